@@ -1,0 +1,1 @@
+"""Grades the gate and times the factory."""

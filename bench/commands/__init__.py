@@ -1,0 +1,1 @@
+"""One module per `framegate bench` command; each has a `register(app)`."""

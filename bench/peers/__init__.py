@@ -1,0 +1,1 @@
+"""Other renderers, drawing the same scenes for the speed benchmark."""

@@ -1,0 +1,42 @@
+"""The `framegate` command: finds the subcommands, and turns errors into exit statuses."""
+
+import importlib
+import logging
+import pkgutil
+import sys
+from importlib.metadata import entry_points
+from types import ModuleType
+
+import typer
+
+from framegate.factory import commands
+from framegate.gate.errors import FramegateError, UnfinishedError
+
+
+def register_all(package: ModuleType, app: typer.Typer) -> None:
+    """Add the commands of every module in a package."""
+    for module in pkgutil.iter_modules(package.__path__):
+        importlib.import_module(f"{package.__name__}.{module.name}").register(app)
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+    @app.callback()
+    def framegate() -> None:
+        """Turn a YAML file into a labelled street dataset, and gate every batch of it."""
+
+    register_all(commands, app)
+    for entry_point in entry_points(group="framegate.commands"):
+        entry_point.load()(app)
+    return app
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("framegate").setLevel(logging.INFO)
+    try:
+        build_app()(prog_name="framegate")
+    except (FramegateError, OSError) as error:
+        print(f"framegate: {error}", file=sys.stderr)
+        sys.exit(error.status if isinstance(error, FramegateError) else UnfinishedError.status)

@@ -1,0 +1,1 @@
+"""Reads other generators' folders for the gate."""

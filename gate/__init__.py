@@ -1,0 +1,1 @@
+"""Decides whether stored frames are what was declared."""

@@ -1,0 +1,1 @@
+"""Three ways in which an analysis fools itself, and the checks against them."""

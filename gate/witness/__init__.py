@@ -1,0 +1,1 @@
+"""A second opinion on a frame, from its record, by rays and with none of the renderer's kernels."""

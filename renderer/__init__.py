@@ -1,0 +1,20 @@
+"""Draws one labelled street frame from a program and three seeds."""
+
+from typing import TYPE_CHECKING
+
+from framegate.renderer.frame import Camera, Frame, Seeds
+from framegate.renderer.program import Program
+
+if TYPE_CHECKING:
+    from framegate.renderer.street import StreetRenderer
+
+__all__ = ["Camera", "Frame", "Program", "Seeds", "StreetRenderer"]
+
+
+def __getattr__(name: str) -> object:
+    """Import numba only for callers that render: reading a release does not need it."""
+    if name == "StreetRenderer":
+        from framegate.renderer.street import StreetRenderer
+
+        return StreetRenderer
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

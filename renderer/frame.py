@@ -1,0 +1,85 @@
+"""What a renderer is given and what it returns. docs/conventions.md states the conventions."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Seeds(NamedTuple):
+    """Three unsigned 64-bit integers that decide a frame, given the code and the program."""
+
+    scene: int
+    look: int
+    sensor: int
+
+
+@dataclass
+class Camera:
+    """A pinhole: x right, y down, z forward, with the top-left pixel's centre at (0, 0)."""
+
+    intrinsics: Array  # (3, 3) float64
+    world_from_camera: Array  # (4, 4) float64; world x along the road, y left, z up, in metres
+
+    def rays(self, columns: Array, rows: Array) -> Array:
+        """The rays through these pixels in the camera's frame, scaled to z = 1: (..., 3)."""
+        (fx, _, cx), (_, fy, cy) = self.intrinsics[:2]
+        x, y = np.broadcast_arrays((columns - cx) / fx, (rows - cy) / fy)
+        return np.stack([x, y, np.ones_like(x)], axis=-1)
+
+
+# A row of `Frame.objects`. Another renderer may give any of these fields that include the first
+# four. Boxes are half-open pixel ranges (left, top, right, bottom).
+OBJECT = np.dtype(
+    [
+        ("instance", "u2"),  # its value in `Frame.instance`
+        ("label", "u1"),  # its value in `Frame.semantic`
+        ("box", "i4", 4),  # of its visible pixels; zeros if it has none
+        ("pixels", "i4"),  # how many are visible
+        ("range_m", "f4"),  # from the camera to `centre_m`
+        ("visible", "?"),  # pixels >= labels.visible_min_pixels
+        ("amodal_box", "i4", 4),  # of the whole object, hidden or outside the image
+        ("amodal_pixels", "i4"),  # how many it would cover in the image with nothing in front
+        ("visible_fraction", "f4"),  # pixels / amodal_pixels
+        ("truncation", "f4"),  # the share of `amodal_box` that is outside the image
+        ("centre_m", "f4", 3),  # of its upright 3D box, in the world
+        ("size_m", "f4", 3),  # length (along its heading), width, height
+        ("heading_deg", "f4"),  # anticlockwise from world x, seen from above
+        ("keypoints", "f4", (17, 3)),  # COCO's: column, row, flag (0 none, 1 hidden, 2 visible)
+    ]
+)
+
+
+@dataclass
+class Frame:
+    """One picture and its labels. A field that the renderer does not provide is None."""
+
+    image: Array | None = None  # (H, W, 3) uint8 RGB
+    depth_mm: Array | None = None  # (H, W) uint32 planar z, 0 where nothing is hit
+    instance: Array | None = None  # (H, W) uint16, 0 for no object
+    semantic: Array | None = None  # (H, W) uint8 Cityscapes label ids
+    camera: Camera | None = None
+    objects: Array | None = None  # structured rows, see OBJECT
+    record: dict[str, Array] | None = None  # tables of structured rows, see record.py
+    range_mm: Array | None = None  # (H, W) uint32 along the ray, if labels.range_map
+    normal: Array | None = None  # (H, W, 3) int8, 127 x the camera-frame normal, if labels.normals
+
+
+# The per-pixel fields of a frame: their type, and their shape after (H, W).
+MAPS: dict[str, tuple[type[np.generic], tuple[int, ...]]] = {
+    "image": (np.uint8, (3,)),
+    "depth_mm": (np.uint32, ()),
+    "instance": (np.uint16, ()),
+    "semantic": (np.uint8, ()),
+    "range_mm": (np.uint32, ()),
+    "normal": (np.int8, (3,)),
+}
+
+
+class Renderer(Protocol):
+    """Anything built from a `Program` that makes the same frame from the same seeds."""
+
+    def render(self, seeds: Seeds) -> Frame: ...

@@ -1,0 +1,97 @@
+"""Compiles kernels, and caches each under a hash of every source file that it could inline.
+
+numba's own cache looks at the kernel's file alone, so it keeps running a callee's old code.
+There is no `fastmath` here and must be none: it changes bits from one CPU to the next.
+"""
+
+import functools
+import logging
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar, cast
+
+import numba
+import xxhash
+from numba.core import caching
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_ROOT = Path(__file__).parents[1]
+_IMPORT = re.compile(rb"^from (framegate[\w.]*) import", re.MULTILINE)
+
+
+def cache_folder() -> Path:
+    """Where compiled kernels and built models are kept. Deleting it loses only time."""
+    if folder := os.environ.get("FRAMEGATE_CACHE"):
+        return Path(folder)
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "framegate"
+
+
+@functools.cache
+def source_digest(module: str) -> str:
+    """A hash of a module's source and of all that it takes by `from framegate... import`."""
+    path = _ROOT.joinpath(*module.split(".")[1:])
+    source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
+    imported = "".join(source_digest(name.decode()) for name in _IMPORT.findall(source))
+    return xxhash.xxh3_64_hexdigest(source + imported.encode())
+
+
+@functools.cache
+def _announce() -> None:
+    logging.getLogger("framegate").info("Compiling kernels; this happens once after an install.")
+
+
+class _Locator(caching._CacheLocator):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any], path: str) -> None:
+        self._py_file = path
+        self._module = function.__module__
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], path: str) -> "_Locator":
+        return cls(function, path)
+
+    def get_cache_path(self) -> str:
+        build = f"{numba.__version__}-{numba.config.CPU_NAME}-{numba.config.BOUNDSCHECK}"
+        return str(cache_folder() / "kernels" / build / self.get_source_stamp())
+
+    def get_source_stamp(self) -> str:
+        return source_digest(self._module)
+
+    def get_disambiguator(self) -> str:
+        return "kernel"
+
+
+class _Files(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes: ClassVar = [_Locator]
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    _impl_class = _Files
+
+    def load_overload(self, signature: object, context: object) -> object:
+        compiled = super().load_overload(signature, context)
+        if compiled is None:
+            _announce()
+        return compiled
+
+
+def kernel(function: Function) -> Function:
+    """A compiled function that Python calls. It indexes unchecked, and x / 0 is inf or NaN."""
+    compiled = numba.njit(error_model="numpy", no_cfunc_wrapper=True)(function)
+    if not numba.config.DISABLE_JIT:
+        compiled._cache = _Cache(function)
+    return cast(Function, compiled)
+
+
+def step(function: Function) -> Function:
+    """A part of a kernel. It cannot allocate, so it counts no references; Python can run it."""
+    return cast(Function, register_jitable(error_model="numpy", _nrt=False)(function))
+
+
+def inline(function: Function) -> Function:
+    """A `step` that is small or hot enough to be copied into its callers."""
+    options = {"error_model": "numpy", "_nrt": False, "forceinline": True}
+    return cast(Function, register_jitable(**options)(function))

@@ -1,0 +1,1 @@
+"""The built-in meshes and textures, made from exact arithmetic alone."""
