@@ -1,0 +1,163 @@
+"""A config: the program, and how many frames of it to make and how to split them."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, PrivateAttr, StringConstraints, field_validator
+
+from framegate.factory.merging import Layers
+from framegate.factory.yamlfile import Document, Places, parse_yaml, read_yaml
+from framegate.gate.errors import InputError
+from framegate.renderer.distributions import Section
+from framegate.renderer.program import Program
+
+BUNDLED = Path(__file__).parents[1] / "configs"
+MAX_FRAMES = 10**10
+MAX_BATCH_SIZE = 100_000
+MAX_FILES = 32  # in one chain of `extends`
+
+# A split names a file, on file systems that ignore case too, and a Hugging Face split.
+SPLIT_NAME = r"^[a-z][a-z0-9_]{0,31}$"
+
+
+class GateSection(Section):
+    """How much the audits look at. Tolerances are in the protocol."""
+
+    replay_rows: int = Field(
+        default=29,
+        ge=29,
+        le=MAX_BATCH_SIZE,
+        description="How many rows of each batch are made again.",
+    )
+
+
+class Config(Program):
+    """A program and the settings of a run."""
+
+    extends: None = Field(None, exclude=True, description="A file or bundled name, or a list.")
+    seed: int = Field(0, ge=0, lt=2**64, description="Every frame's seeds follow from it.")
+    frames: int = Field(1000, ge=1, le=MAX_FRAMES, description="How many, siblings included.")
+    siblings: int = Field(1, ge=1, le=10_000, description="How many frames share each scene.")
+    batch_size: int = Field(
+        256, ge=1, le=MAX_BATCH_SIZE, description="How many frames are gated and released at once."
+    )
+    splits: dict[Annotated[str, StringConstraints(pattern=SPLIT_NAME)], float] = Field(
+        {"train": 0.8, "test": 0.2}, max_length=32, description="Each name's share of the scenes."
+    )
+    protocol: str | None = Field(None, description="A frozen protocol's file; else the built-in.")
+    licence: str | None = Field(
+        None, min_length=1, max_length=500, description="For the datasheet, such as CC-BY-4.0."
+    )
+    gate: GateSection = GateSection()
+
+    _places: Places = PrivateAttr(default_factory=lambda: Places({(): "the config"}))
+
+    @field_validator("splits")
+    @classmethod
+    def _whole_run(cls, splits: dict[str, float]) -> dict[str, float]:
+        if reserved := set(splits) & {"manifest", "all"}:
+            raise ValueError(f"{min(reserved)} is a reserved name")
+        if negative := [name for name, share in splits.items() if share < 0]:
+            raise ValueError(f"{negative[0]} must be 0 or more")
+        if abs((total := math.fsum(splits.values())) - 1) > 1e-6:
+            raise ValueError(f"the fractions sum to {total:g}, not 1")
+        return dict(sorted(splits.items()))
+
+    @property
+    def program(self) -> Program:
+        return Program(**{name: getattr(self, name) for name in Program.model_fields})
+
+    @property
+    def places(self) -> Places:
+        """Where each key was written, for errors that are found after loading."""
+        return self._places
+
+
+def bundled_configs() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(BUNDLED.glob("*.yaml"), key=lambda p: p.stem)}
+
+
+def load_config(
+    source: str | os.PathLike[str],
+    overrides: Sequence[str] | Mapping[str, Any] = (),
+    *,
+    frames: int | None = None,
+    seed: int | None = None,
+) -> Config:
+    """Read a file or a bundled name, with overrides as `["a.b=value"]` or `{"a.b": value}`."""
+    path = _find(os.fspath(source), Path())
+    if path is None:
+        raise InputError(f"{source}: {_no_such_config()}")
+    layers = Layers(Config, str(path))
+    for document in _lineage(path, (), []):
+        layers.add_file(document)
+    if isinstance(overrides, Mapping):
+        settings = [(key, value, f"override {key}") for key, value in overrides.items()]
+    else:
+        settings = [_setting(text) for text in overrides]
+    options = {"frames": frames, "seed": seed}
+    settings += [(key, value, f"--{key}") for key, value in options.items() if value is not None]
+    for key, value, place in settings:
+        data = value
+        for part in reversed(key.split(".")):
+            data = {part: data}
+        layers.add_setting(_normalised(Document(data, Places({(): place})), Path()), key.count("."))
+    config = layers.places.validate(Config, layers.data)
+    config._places = layers.places
+    return config
+
+
+def _setting(text: str) -> tuple[str, Any, str]:
+    key, equals, value = text.partition("=")
+    place = f"--set {text:.80}"
+    if not equals or not all(key.strip().split(".")):
+        raise InputError(f"{place}: write it as key=value, such as sensor.blur_px=0.8")
+    return key.strip(), parse_yaml(value, place).data, place
+
+
+def _find(name: str, folder: Path) -> Path | None:
+    path = folder / os.path.expanduser(name)  # noqa: PTH111 (Path's raises on an unknown user)
+    is_file = os.path.exists(path) and not path.is_dir()  # noqa: PTH110 (and on a long name)
+    return path if is_file else bundled_configs().get(name)
+
+
+def _no_such_config() -> str:
+    return f"is no file, nor one of the bundled configs ({', '.join(bundled_configs())})"
+
+
+def _lineage(path: Path, children: tuple[Path, ...], read: list[Path]) -> list[Document]:
+    """The files that `path` extends, oldest first, and then itself."""
+    document = read_yaml(path)
+    read.append(path)
+    parents = document.data.pop("extends", None) or []
+    documents = []
+    for name in parents if isinstance(parents, list) else [parents]:
+        parent = _find(name, path.parent) if isinstance(name, str) else None
+        if parent is None:
+            raise document.places.error(("extends",), f"{name!r} {_no_such_config()}")
+        chain = (*children, path)
+        if any(parent.samefile(child) for child in chain):
+            cycle = " -> ".join(map(str, (*chain, parent)))
+            raise document.places.error(("extends",), f"makes a cycle: {cycle}")
+        if len(read) >= MAX_FILES:
+            raise document.places.error(("extends",), f"is past the limit of {MAX_FILES} files")
+        documents += _lineage(parent, chain, read)
+    return [*documents, _normalised(document, path.parent)]
+
+
+def _normalised(document: Document, folder: Path) -> Document:
+    """Spell `licence` one way, and make paths absolute: each is relative to its own file."""
+    data, lines = document.data, document.places.lines
+    if "license" in data:
+        if "licence" in data:
+            raise document.places.error(("license",), "duplicate key: licence is given too")
+        data["licence"], lines["licence",] = data.pop("license"), lines.get(("license",), lines[()])
+    assets = data.get("scene") and isinstance(data["scene"], dict) and data["scene"].get("assets")
+    holders = [(asset, "file") for asset in assets.values()] if isinstance(assets, dict) else []
+    for holder, key in [(data, "protocol"), *holders]:
+        if isinstance(holder, dict) and isinstance(holder.get(key), str):
+            holder[key] = str((folder / os.path.expanduser(holder[key])).absolute())  # noqa: PTH111
+    return document
