@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
+from framegate.gate.laws.world import FLOOR, STREET, World
 from framegate.renderer.frame import Array
 from framegate.renderer.library import Library
 from framegate.renderer.program import Program
@@ -22,7 +23,14 @@ class Precision:
     """How exactly the frames are stored. The defaults are those of a release."""
 
     depth_step_mm: float = 1.0
-    depth_relative: float = 0.0  # of a floating-point or non-linear encoding
+    depth_relative: float = 0.0  # the step of a floating-point encoding, as a share of the depth
+    depth_inverse_per_mm: float = 0.0  # the step in 1 / depth of a z-buffer
+    box_px: float = 0.0  # how far a box's side may be from its mask's
+
+    def depth_error_mm(self, depth_mm: Array) -> Array:
+        """The most that storing these depths can have moved them."""
+        share = self.depth_relative + self.depth_inverse_per_mm * depth_mm
+        return (self.depth_step_mm + share * depth_mm) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +42,18 @@ class Declared:
     library: Library | None = None  # with a record
     siblings: int = 1  # frames n * siblings to (n + 1) * siblings - 1 share a scene
     precision: Precision = Precision()
+    stated_world: World | None = None
+
+    @property
+    def world(self) -> World:
+        """As stated; or else the street for frames with a record, and a bare floor for others."""
+        return self.stated_world or (STREET if "record" in self.provides else FLOOR)
+
+    @property
+    def facts(self) -> frozenset[str]:
+        """`provides` and what follows from it. A clause runs if all that it `needs` is here."""
+        implied = {"intrinsics"} if "camera" in self.provides else set()
+        return self.provides | implied | ({"ground"} if self.world.ground else set())
 
 
 class Evidence:

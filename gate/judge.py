@@ -97,12 +97,12 @@ class Inspection:
         self._gate = gate
         self._tallies: Tallies = {}
         self._results = {clause.name: self._unjudged(clause) for clause in gate.clauses}
-        self._running = [c for c in gate.clauses if c.needs <= gate.declared.provides]
+        self._running = [c for c in gate.clauses if c.needs <= gate.declared.facts]
         self._least_margin = dict.fromkeys(self._results, math.inf)
         self.seconds: dict[str, float] = defaultdict(float)  # shared work counts for who asks first
 
     def _unjudged(self, clause: Clause) -> Result:
-        missing = sorted(clause.needs - self._gate.declared.provides)
+        missing = sorted(clause.needs - self._gate.declared.facts)
         reason = f"needs {', '.join(missing)}" if missing else "no frame has anything to measure"
         scope: Literal["frame", "batch"] = "frame" if isinstance(clause, FrameClause) else "batch"
         return Result(clause.name, scope, "skipped", unit=clause.tolerance.unit, detail=reason)

@@ -1,0 +1,115 @@
+"""The table of objects follows from the masks, and the masks hold only known values."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
+from framegate.gate.laws.survey import pixel, survey_of
+from framegate.renderer.frame import Array
+
+
+class _Rule(NamedTuple):
+    broken: Array  # by row of `objects`
+    says: Callable[[int], str]
+
+
+def _row_rules(evidence: Evidence, seen: Array, owners: Array) -> Iterator[_Rule]:
+    rows, declared = evidence.objects.rows, evidence.declared
+    fields, pixels = rows.dtype.names or (), seen["pixels"]
+    keys = owners << 16 | rows["instance"]
+    order = np.argsort(keys, kind="stable")
+    repeated = np.zeros(len(rows), bool)
+    repeated[order[:-1]] = np.diff(keys[order]) == 0
+    yield _Rule(repeated, lambda _: "shares its id with another row")
+    yield _Rule(rows["instance"] == 0, lambda _: "has the id that means no object")
+    if "semantic" in declared.provides:
+        strangers = seen["strangers"]
+        yield _Rule(strangers > 0, lambda i: f"has {strangers[i]} pixels of another class")
+    boxes = np.column_stack([seen[side] for side in ("left", "top", "right", "bottom")])
+    yield _Rule(
+        ~(np.abs(rows["box"] - boxes) <= declared.precision.box_px).all(axis=1),
+        lambda i: (
+            f"has the box {rows['box'][i].tolist()}, but "
+            + (f"its mask's is {boxes[i].tolist()}" if pixels[i] else "no pixel in the mask")
+        ),
+    )
+    if "pixels" in fields:
+        yield _Rule(
+            rows["pixels"] != pixels,
+            lambda i: f"counts {rows['pixels'][i]} pixels, but its mask has {pixels[i]}",
+        )
+    if "visible" in fields and declared.program:
+        least = declared.program.labels.visible_min_pixels
+        yield _Rule(
+            rows["visible"] != (pixels >= least),
+            lambda i: (
+                f"has {pixels[i]} pixels and visible = {rows['visible'][i]}, "
+                f"but the declared threshold is {least}"
+            ),
+        )
+
+
+def _label(evidence: Evidence) -> Reading:
+    maps, objects, world = evidence.stack.maps, evidence.objects, evidence.declared.world
+    found = survey_of(evidence, "instance", *{"semantic"} & evidence.declared.provides)
+    owners = objects.owners()
+    rules = list(_row_rules(evidence, found.seen, owners))
+    wrong = np.flatnonzero(np.any([rule.broken for rule in rules], axis=0))
+    counts = np.bincount(owners[wrong], minlength=len(evidence.stack))
+    unlisted, unnumbered = found.unlisted["value"] > 0, found.unnumbered["value"] > 0
+    where = np.where(unlisted[:, None], pixel(found.unlisted), pixel(found.unnumbered))
+    box = objects.rows["box"][wrong[::-1]]
+    where[owners[wrong[::-1]]] = (box[:, :2] + box[:, 2:]) // 2
+
+    def explain(position: int) -> str:
+        column, row = where[position]
+        if counts[position]:
+            first = wrong[owners[wrong] == position][0]
+            thing = objects.rows[first]
+            says = next(rule.says(first) for rule in rules if rule.broken[first])
+            return f"{world.name(thing['label'])} {thing['instance']} {says}"
+        if unlisted[position]:
+            return f"id {maps['instance'][position, row, column]} at ({column}, {row}) has no box"
+        name = world.name(maps["semantic"][position, row, column])
+        return f"{name} at ({column}, {row}) has no instance id"
+
+    return Reading((counts + unlisted + unnumbered).astype(float), explain, where)
+
+
+def _ids(evidence: Evidence) -> Reading:
+    found = survey_of(evidence, "semantic").unknown
+
+    def explain(position: int) -> str:
+        count, column, row = found[position].item()
+        labels = evidence.stack.maps["semantic"][position]
+        known = np.isin(labels, list(evidence.declared.world.names))
+        # A filter leaves its blends on outlines, so few of them have four neighbours alike.
+        padded = np.pad(labels, 1, mode="edge")
+        around = padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]
+        inside = np.all([labels == other for other in around], axis=0)
+        blended = count > 4 and not (inside & ~known).any()
+        return f"{count:.0f} pixels, such as ({column}, {row}), are of no declared class" + (
+            "; they all lie on outlines, so the mask was anti-aliased, resized or compressed"
+            if blended
+            else ""
+        )
+
+    return Reading(found["value"], explain, pixel(found))
+
+
+LABEL = FrameClause(
+    "label",
+    "Each id has one row, whose class, box, pixel count and visible flag follow from the masks.",
+    frozenset({"instance", "objects"}),
+    Tolerance(0, "objects", "exact"),
+    _label,
+)
+IDS = FrameClause(
+    "ids",
+    "Every pixel is of a known class, never a blend of two.",
+    frozenset({"semantic"}),
+    Tolerance(0, "pixels", "exact"),
+    _ids,
+)

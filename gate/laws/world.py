@@ -1,0 +1,55 @@
+"""What the laws take for granted about the scene and its classes."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from framegate.renderer import classes
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    """The meaning of each value in a class map, and the shape of the ground. World z is up."""
+
+    names: Mapping[int, str] = field(default_factory=dict)  # every known class
+    countable: frozenset[int] = frozenset()  # each thing of these has an id and a row
+    sky: frozenset[int] = frozenset()  # never has a depth
+    hollow: frozenset[int] = frozenset()  # may lack one
+    ground: frozenset[int] = frozenset()  # lies in z = 0
+    raised: frozenset[int] = frozenset()  # lies from z = 0 to `kerb_m`
+    kerb_m: float = 0.0
+    rough_m: float = 0.0  # how far the ground may be from z = 0 under the camera,
+    slope: float = 0.0  # and how much further for each metre away
+    reach_m: float = 0.0  # it is unbroken this far from the origin, with nothing under it
+    near_m: float = 0.0  # nothing nearer than this is drawn
+
+    def name(self, label: int) -> str:
+        return self.names.get(int(label), f"class {label}")
+
+    @property
+    def depth_below_mm(self) -> float:
+        """How far under z = 0 something other than the ground may be seen."""
+        return 0.0 if self.reach_m else math.inf
+
+
+_COUNTABLE = frozenset(label for label in classes.CLASS_NAMES if label >= classes.FIRST_COUNTABLE)
+
+STREET = World(
+    names=classes.CLASS_NAMES,
+    countable=_COUNTABLE,
+    sky=frozenset({classes.SKY}),
+    ground=frozenset({classes.ROAD, classes.TERRAIN}),
+    raised=frozenset({classes.SIDEWALK}),
+    kerb_m=0.19,
+    reach_m=4000,
+    near_m=0.05,
+)
+
+# All that the conventions promise of a plug-in's frames: Cityscapes' 34 ids, and a road in z = 0.
+FLOOR = World(
+    names={label: classes.CLASS_NAMES.get(label, f"class {label}") for label in range(34)},
+    countable=_COUNTABLE,
+    sky=frozenset({classes.SKY}),
+    hollow=frozenset({classes.CLASSES["unlabelled"]}),
+    ground=frozenset({classes.ROAD}),
+)
