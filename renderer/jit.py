@@ -19,8 +19,9 @@ from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _ROOT = Path(__file__).parents[1]
-_IMPORT = re.compile(rb"^from (framegate[\w.]*) import", re.MULTILINE)
+_IMPORT = re.compile(r"^from framegate([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def cache_folder() -> Path:
@@ -33,10 +34,14 @@ def cache_folder() -> Path:
 @functools.cache
 def source_digest(module: str) -> str:
     """A hash of a module's source and of all that it takes by `from framegate... import`."""
-    path = _ROOT.joinpath(*module.split(".")[1:])
-    source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
-    imported = "".join(source_digest(name.decode()) for name in _IMPORT.findall(source))
-    return xxhash.xxh3_64_hexdigest(source + imported.encode())
+    source = _ROOT.joinpath(*module.split(".")[1:]).with_suffix(".py").read_text(encoding="utf-8")
+    imported = []
+    for origin, names in _IMPORT.findall(source):
+        if _ROOT.joinpath(*origin.split(".")).is_dir():
+            imported += [f"framegate{origin}.{name}" for name in re.findall(r"\w+", names)]
+        else:
+            imported.append(f"framegate{origin}")
+    return xxhash.xxh3_64_hexdigest((source + "".join(map(source_digest, imported))).encode())
 
 
 @functools.cache
@@ -80,7 +85,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
 def kernel(function: Function) -> Function:
     """A compiled function that Python calls. It indexes unchecked, and x / 0 is inf or NaN."""
-    compiled = numba.njit(error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(**_OPTIONS)(function)
     if not numba.config.DISABLE_JIT:
         compiled._cache = _Cache(function)
     return cast(Function, compiled)
@@ -88,10 +93,9 @@ def kernel(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """A part of a kernel. It cannot allocate, so it counts no references; Python can run it."""
-    return cast(Function, register_jitable(error_model="numpy", _nrt=False)(function))
+    return cast(Function, register_jitable(**_OPTIONS, _nrt=False)(function))
 
 
 def inline(function: Function) -> Function:
     """A `step` that is small or hot enough to be copied into its callers."""
-    options = {"error_model": "numpy", "_nrt": False, "forceinline": True}
-    return cast(Function, register_jitable(**options)(function))
+    return cast(Function, register_jitable(**_OPTIONS, _nrt=False, forceinline=True)(function))

@@ -1,0 +1,159 @@
+"""The light that arrives at each point: from the sun past shadows, from the sky, and from lamps."""
+
+import numpy as np
+
+from framegate.renderer.frame import Array
+from framegate.renderer.jit import inline, step
+from framegate.renderer.laws import (
+    CONTACT_HEIGHT_M,
+    LAMP_REACH_M,
+    SHADOW_BORDER_TEXELS,
+    SHADOW_CASCADE_RATIO,
+    SHADOW_LIFT_TEXELS,
+)
+from framegate.renderer.look import Look
+from framegate.renderer.points import F, clamp
+from framegate.renderer.shadows import HEIGHT_BIAS_M, Shadows
+
+Triple = tuple[np.float32, np.float32, np.float32]
+_Row = tuple[np.float32, np.float32, np.float32, np.float32]
+
+
+@inline
+def triple(values: Array) -> Triple:
+    return F(values[0]), F(values[1]), F(values[2])
+
+
+@inline
+def of_point(vectors: Array, i: int) -> Triple:
+    return vectors[0, i], vectors[1, i], vectors[2, i]
+
+
+@inline
+def dot3(a: Triple | _Row, b: Triple) -> np.float32:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@inline
+def _row(values: Array) -> _Row:
+    return values[0], values[1], values[2], values[3]
+
+
+@inline
+def _aim(shadows: Shadows, cascade: int, lift: np.float32, points: np.void, count: int) -> None:
+    """Point those that this cascade covers at the texel up and left of them."""
+    side, frame = shadows.heights.shape[1], shadows.frames[cascade]
+    right, down, up = _row(frame[0]), _row(frame[1]), _row(frame[2])
+    centre, reach = F((side - 1) / 2), F((side - 1) / 2 - SHADOW_BORDER_TEXELS)
+    stride, first = F(side), F(cascade * side * side)
+    for i in range(count):
+        position, normal = of_point(points["position"], i), of_point(points["normal"], i)
+        x, y = dot3(right, position) + right[3], dot3(down, position) + down[3]
+        inside = (abs(x - centre) < reach) & (abs(y - centre) < reach) & (dot3(up, normal) > 0)
+        x, y = x + lift * dot3(right, normal), y + lift * dot3(down, normal)
+        height = dot3(up, position) + up[3] + lift * dot3(up, normal)
+        column, row = np.floor(x), np.floor(y)
+        texel = first + row * stride + column if inside else F(points["shadow_texel"][i])
+        points["shadow_texel"][i] = np.int32(texel)
+        points["shadow_u"][i] = x - column if inside else points["shadow_u"][i]
+        points["shadow_v"][i] = y - row if inside else points["shadow_v"][i]
+        points["shadow_height"][i] = height if inside else points["shadow_height"][i]
+
+
+@step
+def _find_sunlit(lighting: np.void, shadows: Shadows, points: np.void, count: int) -> None:
+    """The share of the sun that reaches each point: a bilinear blend of four depth tests."""
+    for i in range(count):
+        points["sunlit"][i], points["shadow_texel"][i] = 1.0, -1
+    if not lighting["shadow_texel_m"]:
+        return
+    lift = SHADOW_LIFT_TEXELS * lighting["shadow_texel_m"]
+    _aim(shadows, 1, F(lift * SHADOW_CASCADE_RATIO), points, count)
+    _aim(shadows, 0, F(lift), points, count)
+    heights, side = shadows.heights.flat, shadows.heights.shape[1]
+    for i in range(count):
+        texel = points["shadow_texel"][i]
+        if texel >= 0:
+            height = points["shadow_height"][i] + HEIGHT_BIAS_M
+            a, b = F(heights[texel] <= height), F(heights[texel + 1] <= height)
+            c, d = F(heights[texel + side] <= height), F(heights[texel + side + 1] <= height)
+            upper, lower = a + (b - a) * points["shadow_u"][i], c + (d - c) * points["shadow_u"][i]
+            points["sunlit"][i] = upper + (lower - upper) * points["shadow_v"][i]
+
+
+@inline
+def _ordered(bits: np.int32) -> np.int32:
+    """Turns a float's bits into an integer that sorts as it does, and back."""
+    return np.int32(bits ^ (bits >> 31 & 0x7FFFFFFF))
+
+
+@step
+def _extent(points: np.void, axis: int, count: int) -> tuple[np.float32, np.float32]:
+    """Least and greatest position. They are found as integers, whose min and max vectorise."""
+    low, high = np.int32(2**31 - 1), np.int32(-(2**31))
+    for i in range(count):
+        value = _ordered(F(points["position"][axis, i]).view(np.int32))
+        low, high = min(low, value), max(high, value)
+    return np.int32(_ordered(low)).view(F), np.int32(_ordered(high)).view(F)
+
+
+@inline
+def _darken(blot: np.void, strength: np.float32, points: np.void, count: int) -> None:
+    x0, y0, z0 = triple(blot["middle"])
+    along, across = (blot["along"][0], blot["along"][1]), (blot["across"][0], blot["across"][1])
+    for i in range(count):
+        x, y, z = of_point(points["position"], i)
+        a = (x - x0) * along[0] + (y - y0) * along[1]
+        b = (x - x0) * across[0] + (y - y0) * across[1]
+        within = clamp(F(1) - a * a - b * b, 0, 1)
+        low = clamp(F(1) - (z - z0) * F(1 / CONTACT_HEIGHT_M), 0, 1)
+        points["openness"][i] *= F(1) - strength * within * low
+
+
+@inline
+def _shine(lamp: Triple, colour: Triple, points: np.void, count: int) -> None:
+    for i in range(count):
+        x, y, z = of_point(points["position"], i)
+        to_lamp = (lamp[0] - x, lamp[1] - y, lamp[2] - z)
+        squared = dot3(to_lamp, to_lamp)
+        fade = clamp(F(1) - squared * F(1 / LAMP_REACH_M**2), 0, 1)
+        facing = max(dot3(to_lamp, of_point(points["normal"], i)), F(0))
+        amount = facing * fade * fade / ((squared + F(1)) * np.sqrt(squared + F(1)))
+        for c in range(3):
+            points["light"][c, i] += amount * colour[c]
+
+
+@step
+def illuminate(look: Look, shadows: Shadows, points: np.void, count: int) -> None:
+    """Fill `sunlit`, `openness` (to the sky) and `light`."""
+    lighting = look.lighting[0]
+    _find_sunlit(lighting, shadows, points, count)
+    xs, ys, zs = _extent(points, 0, count), _extent(points, 1, count), _extent(points, 2, count)
+
+    for i in range(count):
+        points["openness"][i] = 1.0
+    for number in range(lighting["blots"]):
+        blot = look.blots[number]
+        x, y, z = triple(blot["middle"])
+        near_x = xs[0] - blot["reach"][0] < x < xs[1] + blot["reach"][0]
+        near_y = ys[0] - blot["reach"][1] < y < ys[1] + blot["reach"][1]
+        if near_x and near_y and zs[0] < z + CONTACT_HEIGHT_M:
+            _darken(blot, lighting["contact"], points, count)
+
+    to_sun, sun = triple(lighting["to_sun"]), triple(lighting["sun"])
+    above, below = triple(lighting["above"]), triple(lighting["below"])
+    for i in range(count):
+        normal = of_point(points["normal"], i)
+        facing = dot3(normal, to_sun)
+        direct = max(facing, F(0)) * points["sunlit"][i]
+        points["sunlit"][i] *= clamp(facing * F(8), 0, 1)
+        upward = F(0.5) + F(0.5) * normal[2]
+        for c in range(3):
+            ambient = below[c] + (above[c] - below[c]) * upward
+            points["light"][c, i] = sun[c] * direct + ambient * points["openness"][i]
+
+    for number in range(lighting["lamps"]):
+        x, y, z = triple(look.lamps[number])
+        dx, dy = max(xs[0] - x, x - xs[1], F(0)), max(ys[0] - y, y - ys[1], F(0))
+        if dx * dx + dy * dy < LAMP_REACH_M**2:
+            _shine((x, y, z), triple(lighting["lamp"]), points, count)

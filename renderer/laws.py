@@ -1,0 +1,65 @@
+"""The constants of the picture that a program declares. docs/picture.md gives their formulas.
+
+The renderer and the witness both read these, and share nothing else about how a pixel is made.
+"""
+
+NEAR_M = 0.05
+
+# From a pixel's centre, in columns and rows. Labels use the first; their mean is the centre too.
+SAMPLE_OFFSETS = ((0.0, 0.0), (0.125, -0.375), (0.25, 0.25), (-0.375, 0.125))
+
+# The street.
+GROUND_HALF_SIDE_M = 4000.0
+STREET_START_M = -100.0
+STREET_LENGTH_M = 700.0
+SIDE_ROAD_LENGTH_M = 300.0
+FRONTAGE_DEPTH_M = 20.0
+EDGE_LINE_INSET_M = 0.35
+CAMERA_ROOM_M = (2.0, 0.9, 0.3)  # kept clear ahead and behind, to each side, and above
+TOUCH_M = 0.001  # things may overlap, or overhang their zone, by this much
+ABREAST_GAP_M = 0.02
+
+# A mesh has the next finer level of detail once its radius spans this many pixels.
+DETAIL_RADIUS_PX = (48.0, 14.0)
+DETAIL_MOST_RADIUS_M = 2.5
+
+# Textures: a pixel spans from 1 to 2 texels, divided by this, along each axis.
+TEXEL_FIT = 1.5
+
+# Shadows.
+SHADOW_CASCADE_RATIO = 4.0
+SHADOW_LEAD = 0.35  # a cascade's middle lies this many of its widths ahead of the camera
+SHADOW_BORDER_TEXELS = 3.0
+SHADOW_LIFT_TEXELS = 1.5  # along the normal, so that a flat surface cannot shade itself
+SHADOW_FINEST_LEVEL = 1
+
+# Light.
+SUN_WARMING = (0.3, -0.1, -0.6)
+HORIZON_BRIGHTNESS = 1.5
+ZENITH_BLUEING = (-0.7, -0.42, 0.1)
+SKY_KNEE = 0.25
+GROUND_BOUNCE = 0.12
+LAMP_COLOUR = (1.0, 0.8, 0.55)
+LAMP_POWER = 50.0
+LAMP_REACH_M = 25.0
+CONTACT_MARGIN_M = 0.25
+CONTACT_SPREAD = 1.3
+CONTACT_HEIGHT_M = 0.5
+FRESNEL_FLOOR = 0.08
+HIGHLIGHT = 0.5
+CLOUD_SCALE = 0.12
+CLOUD_BEND = 0.15
+CLOUD_EDGE = 4.0
+SKY_HAZE_M = 100.0
+
+# The sensor.
+BLUR_REACH_SD = 2.5
+METER_GRID = (6, 4)  # columns, rows
+METER_FLOOR = 1e-6
+MOST_AUTO_GAIN = 64.0
+MOST_WHITE_BALANCE = 2.0
+NOISE_LEVELS = 8192  # equally likely quantiles of the unit normal
+GAMMA_STEPS = 16384  # of the square root of the linear value
+
+# A keypoint is hidden by anything more than its own flesh in front of it: face, then body.
+KEYPOINT_DEPTH_M = (0.04,) * 5 + (0.14, 0.14, 0.1, 0.1, 0.08, 0.08, 0.22, 0.22) + (0.14,) * 4

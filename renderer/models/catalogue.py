@@ -1,0 +1,132 @@
+"""Every built-in model by name, and the library that a program needs."""
+
+import functools
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from framegate.renderer.frame import Array
+from framegate.renderer.jit import cache_folder, source_digest
+from framegate.renderer.library import Imported, Library, Model, read_arrays, write_arrays
+from framegate.renderer.models import (
+    bicycles,
+    buildings,
+    furniture,
+    paving,
+    people,
+    plants,
+    vehicles,
+)
+from framegate.renderer.models.packing import pack
+from framegate.renderer.models.shapes import Dice, Mesh
+from framegate.renderer.models.textures import paint_texture
+from framegate.renderer.program import Program
+from framegate.renderer.record import PAINTS
+
+Builder = Callable[[Dice], list[Mesh]]
+
+_GROUND: dict[str, Builder] = {
+    "terrain": paving.terrain,
+    "road": paving.road,
+    "side_road": paving.side_road,
+    "pavement": paving.pavement,
+    "zebra": paving.zebra,
+    "dashed_line": paving.line((0,), dash_m=3),
+    "solid_line": paving.line((0,)),
+    "double_line": paving.line((-0.12, 0.12)),
+    "white_line": paving.line((0,)),
+    "yellow_line": paving.line((-0.1, 0.1), yellow=True),
+}
+
+# How each is built, and in how many variants.
+_THINGS: dict[str, tuple[Builder, int]] = {
+    "person": (people.person, 128),
+    "cyclist": (bicycles.cyclist, 12),
+    "bicycle": (bicycles.bicycle, 1),
+    "car": (vehicles.car, 16),
+    "van": (vehicles.van, 6),
+    "truck": (vehicles.truck, 3),
+    "bus": (vehicles.bus, 2),
+    "house": (buildings.house, 14),
+    "shop": (buildings.shop, 16),
+    "office": (buildings.office, 8),
+    "wall": (buildings.wall, 6),
+    "fence": (buildings.fence, 6),
+    "hedge": (plants.hedge, 4),
+    "tree": (plants.tree, 6),
+    "bare_tree": (plants.bare_tree, 5),
+    "bush": (plants.bush, 6),
+    "pole": (furniture.pole, 6),
+    "street_lamp": (furniture.street_lamp, 6),
+    "traffic_light": (furniture.traffic_light, 6),
+    "sign": (furniture.sign, 12),
+    "bollard": (furniture.bollard, 8),
+    "bin": (furniture.litter_bin, 8),
+    "bench": (furniture.bench, 2),
+    "board": (furniture.board, 8),
+    "cabinet": (furniture.cabinet, 8),
+    "shelter": (furniture.shelter, 3),
+    "manhole": (paving.manhole, 4),
+    "patch": (paving.patch, 8),
+    "arrow": (paving.arrow, 8),
+}
+
+
+def _kept(name: str, build: Callable[[], Sequence[Array]]) -> Sequence[Array]:
+    """Build once for each version of the sources."""
+    path = cache_folder() / "models" / source_digest(__name__) / f"{name}.npz"
+    if path.exists():
+        return read_arrays(path)
+    arrays = build()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+        file.write(write_arrays(arrays))
+    Path(file.name).replace(path)
+    return arrays
+
+
+@functools.cache
+def _model(name: str) -> Model:
+    def build() -> Model:
+        builder, count = _THINGS.get(name) or (_GROUND[name], 1)
+        return pack((builder(Dice(name, variant)) for variant in range(count)), name in _THINGS)
+
+    return Model(*_kept(f"model-{name}", build))
+
+
+@functools.cache
+def _texture(name: str) -> Array:
+    return _kept(f"texture-{name}", lambda: [paint_texture(name)])[0]
+
+
+def build_library(program: Program) -> Library:
+    """The ground, and the models and patterns that the program can draw."""
+    scene = program.scene
+    imported: dict[str, Imported] = {}
+    for name, asset in sorted(scene.assets.items()):
+        if asset.content is None:
+            raise ValueError(f"the asset {name!r} is not loaded; get the program from load_config")
+        imported[name] = asset.content
+
+    pools = {name: {name: 1.0} for name in imported}
+    for name in sorted({name for group in scene.things.values() for name in group.model.names}):
+        joining = {
+            n: a.weight for n, a in sorted(scene.assets.items()) if (a.joins or a.label) == name
+        }
+        pools[name] = {name: 1.0} | joining
+
+    models = {name: _model(name) for name in (*_GROUND, *pools) if name not in imported}
+    patterns = {
+        name for paint in PAINTS for name in getattr(program.look.paints, paint).pattern.names
+    }
+    names = {
+        "plain",
+        "clouds",
+        *patterns,
+        *(str(n) for model in models.values() for n in model.textures),
+    }
+    textures = {name: _texture(name) for name in sorted(names)}
+    for name, content in imported.items():
+        models[name] = content.model
+        textures |= content.textures
+    return Library(models, textures, pools)

@@ -1,0 +1,227 @@
+"""People: a jointed skeleton in a pose, skinned with smooth tubes and dressed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from framegate.renderer.exact import sin_cos
+from framegate.renderer.frame import Array
+from framegate.renderer.models.shapes import Dice, Material, Mesh, Shape, at_each_level, grey
+
+_TOP = Material(paint="top", gloss=0.03, tile_m=0.6)
+_BOTTOM = Material(paint="bottom", tile_m=0.6)
+_SKIN = Material(paint="skin", gloss=0.05)
+_HAIR = Material(paint="hair", gloss=0.05, tile_m=0.3)
+_ACCESSORY = Material(paint="accessory", gloss=0.1, tile_m=0.5)
+_SHOE = _ACCESSORY._replace(colour=grey(0.5))
+
+_SIDES = (1, -1)  # left, right
+_THIGH_M, _SHIN_M, _UPPER_ARM_M, _FOREARM_M, _ANKLE_M = 0.42, 0.41, 0.29, 0.26, 0.08
+_TORSO_M = 0.52
+
+
+def _swing(start: Array, length: float, forward_deg: float, outward: float = 0.0) -> Array:
+    """The far end of a bone that hangs from `start`."""
+    sin, cos = sin_cos(forward_deg)
+    return np.asarray(start + length * np.array([sin, outward, -cos]))
+
+
+@dataclass
+class Pose:
+    """Angles in degrees from hanging straight down, forward positive; left then right."""
+
+    thighs: tuple[float, float]
+    knees: tuple[float, float]  # the bend
+    arms: tuple[float, float]
+    elbows: tuple[float, float]
+    lean: float
+    stance: float  # how far the legs splay
+    tuck: float = 0.0  # how far the forearms turn in
+
+
+def _walking(dice: Dice) -> Pose:
+    sin, cos = sin_cos(dice.between(0, 360))
+    stride, swing = dice.between(16, 26), dice.between(5, 24)
+    thighs = (5 + stride * sin, 5 - stride * sin)
+    knees = (10 + 45 * max(cos, 0) - 8 * sin, 10 + 45 * max(-cos, 0) + 8 * sin)
+    arms = (-swing * sin, swing * sin)
+    elbows = (dice.between(8, 35), dice.between(8, 35))
+    return Pose(thighs, knees, arms, elbows, dice.between(1, 8), dice.between(-0.04, 0.02))
+
+
+def _standing(dice: Dice) -> Pose:
+    thighs = (dice.between(-5, 8), dice.between(-5, 8))
+    knees = (dice.between(0, 10), dice.between(0, 10))
+    arms = (dice.between(-8, 6), dice.between(-8, 6))
+    elbows = (dice.between(5, 25), dice.between(5, 25))
+    return Pose(thighs, knees, arms, elbows, dice.between(-2, 4), dice.between(-0.03, 0.08))
+
+
+def _busy_hands(pose: Pose, dice: Dice) -> None:
+    match dice.pick(("free", "free", "free", "pockets", "pockets", "phone", "folded")):
+        case "pockets":
+            pose.arms, pose.elbows, pose.tuck = (-16, -16), (55, 55), 0.3
+        case "phone":
+            pose.arms, pose.elbows = (pose.arms[0], 15), (pose.elbows[0], dice.between(85, 140))
+        case "folded":
+            pose.arms, pose.elbows, pose.tuck = (5, 5), (80, 85), 0.6
+
+
+class Figure:
+    """One person: a pose, a build and what they wear."""
+
+    def __init__(self, dice: Dice, pose: Pose, child: bool = False) -> None:
+        self.build = dice.between(0.9, 1.22)
+        self.hip_width, self.shoulder_width = dice.between(0.16, 0.19), dice.between(0.18, 0.215)
+        self.head_size = 1.25 if child else dice.between(0.97, 1.06)
+        self.hem = dice.pick((0.0, 0.04, 0.1, 0.12, 0.18, 0.3, 0.42))  # of the top, below the hips
+        self.skirt = dice.between(0.35, 0.7) if dice.chance(0.16) else 0.0
+        self.bare_arms, self.bare_shins = self.hem < 0.11 and dice.chance(0.3), dice.chance(0.08)
+        self.open_front = dice.chance(0.3)
+        self.hair = dice.pick(("short", "short", "short", "long", "long", "hat", "hood"))
+        self.bag = dice.pick((None, None, None, "back", "hand", "shoulder"))
+        self.bag_side = dice.pick((0, 1))
+        self.trousers = dice.between(0.9, 1.2)
+
+        self.pelvis = np.zeros(3)
+        self.neck = _swing(self.pelvis, -_TORSO_M, -pose.lean)
+        self.head = self.neck + (0.025, 0, 0.06 + 0.11 * self.head_size)
+        self.legs, self.arms = [], []
+        for i, side in enumerate(_SIDES):
+            hip = np.array([0, side * 0.088, 0])
+            knee = _swing(hip, _THIGH_M, pose.thighs[i], side * pose.stance)
+            ankle = _swing(knee, _SHIN_M, pose.thighs[i] - pose.knees[i], side * pose.stance)
+            self.legs.append(np.array([hip, knee, ankle]))
+            shoulder = self.neck + (0, side * self.shoulder_width, -0.05)
+            elbow = _swing(shoulder, _UPPER_ARM_M, pose.arms[i], side * 0.14 * self.build)
+            wrist = _swing(elbow, _FOREARM_M, pose.arms[i] + pose.elbows[i], -side * pose.tuck)
+            self.arms.append(np.array([shoulder, elbow, wrist]))
+
+    def keypoints(self) -> Array:
+        face = [
+            (0.1, 0, -0.015),
+            (0.085, 0.032, 0.02),
+            (0.085, -0.032, 0.02),
+            (0, 0.078, 0),
+            (0, -0.078, 0),
+        ]
+        limbs = [
+            pair[side][joint]
+            for pair in (self.arms, self.legs)
+            for joint in range(3)
+            for side in (0, 1)
+        ]
+        return np.concatenate([self.head + np.array(face) * self.head_size, limbs])
+
+    def skin(self, shape: Shape, level: int) -> None:
+        sides = (8, 6, 4)[level]
+        plump = (1.04, 1.1, 1.25)[level]  # a polygon is thinner than the circle round it
+        self._torso(shape, level, sides, plump)
+        for side in (0, 1):
+            self._leg(shape, level, self.legs[side], sides, plump)
+            self._arm(shape, level, self.arms[side], max(sides - 2, 4), plump)
+        self._head(shape, level, sides, plump)
+        self._bag(shape)
+
+    def _torso(self, shape: Shape, level: int, sides: int, plump: float) -> None:
+        hips, chest, depth = self.hip_width * self.build, self.shoulder_width, 0.115 * self.build
+        profile = [
+            (-self.hem / _TORSO_M, depth + 0.12 * self.hem + 0.01, hips + 0.08 * self.hem + 0.008),
+            (0.3, depth, hips * 0.92),
+            (0.68, depth * 1.08, (chest + hips) / 2),
+            (0.92, depth * 0.8, chest),
+            (1.06, 0.045, 0.05),
+        ]
+        rows = np.array([profile[i] for i in (0, 1, 3, 4)] if level == 2 else profile)
+        path = np.outer(rows[:, 0], self.neck)
+        path[0, 0] = 0.0
+        shape.tube(path, rows[:, 1:] * plump, sides, _TOP)
+        if self.open_front and level < 2:
+            front = path[1:4] + np.outer(rows[1:4, 1], (0.92, 0, 0))
+            shape.tube(front, [(0.025, 0.05)], 4, _ACCESSORY)
+        if self.skirt:
+            radii = np.array([(depth, hips), (depth + 0.09, hips + 0.035)]) * plump
+            shape.tube([(0, 0, 0.05), (0.02, 0, -self.skirt)], radii, sides, _BOTTOM)
+        elif self.hem < 0.11:
+            radii = np.array([(depth * 0.9, hips * 0.97), (depth * 0.8, hips * 0.92)]) * plump
+            shape.tube([(0, 0, 0.03), (0, 0, -0.12)], radii, sides, _BOTTOM)
+
+    def _leg(self, shape: Shape, level: int, joints: Array, sides: int, plump: float) -> None:
+        hip, knee, ankle = joints
+        cloth = 0.85 if self.skirt else self.trousers
+        radii = np.array([0.088 * self.build, 0.061 * cloth, 0.06 * cloth, 0.043 * cloth]) * plump
+        path = np.array([hip, knee, knee + (ankle - knee) * 0.35, ankle - (0, 0, 0.02)])
+        if self.bare_shins:
+            shape.tube(path[:2], radii[:2], sides, _BOTTOM)
+            shape.tube(path[1:], radii[1:] * 0.85, sides, _SKIN)
+        else:
+            kept = [0, 1, 3] if level else [0, 1, 2, 3]
+            shape.tube(path[kept], radii[kept], sides, _BOTTOM)
+        tip = max(ankle[0] - knee[0], -0.3) * 0.35
+        sole = ankle + np.array(
+            [(-0.07, 0, -0.035), (0.04, 0, -0.035 + tip / 3), (0.18, 0, -0.05 + tip)]
+        )
+        shape.tube(
+            sole[::2] if level else sole,
+            (0.055, 0.04) if level else (0.05, 0.055, 0.03),
+            max(sides - 2, 4),
+            _SHOE,
+            cap=True,
+        )
+
+    def _arm(self, shape: Shape, level: int, joints: Array, sides: int, plump: float) -> None:
+        shoulder, elbow, wrist = joints
+        radii = np.array([0.02, 0.058, 0.049, 0.038]) * plump * (self.build + 0.3 * self.hem)
+        path = np.array(
+            [shoulder * (1, 0.8, 1) + (0, 0, 0.045), shoulder - (0, 0, 0.02), elbow, wrist]
+        )
+        if self.bare_arms:
+            shape.tube(path[:3], radii[:3], sides, _TOP)
+            shape.tube(path[2:], radii[2:] * 0.8, sides, _SKIN)
+        else:
+            shape.tube(path[level // 2 :], radii[level // 2 :], sides, _TOP)
+        if level < 2:
+            hand = wrist + np.outer((-0.05, 0.2, 0.5), wrist - elbow)
+            shape.tube(hand, (0.028, 0.042, 0.012), 4, _SKIN)
+
+    def _head(self, shape: Shape, level: int, sides: int, plump: float) -> None:
+        radii = np.array([0.094 * plump, 0.075 * plump, 0.115]) * self.head_size
+        shape.ball(self.head, radii, sides, _SKIN)
+        if level < 2:
+            shape.tube([self.neck, self.head], 0.052, 5, _SKIN)
+        cover = {"hat": _ACCESSORY, "hood": _TOP}.get(self.hair, _HAIR)
+        shape.ball(
+            self.head + (-0.012, 0, 0.04), radii * (1.06, 1.12, 0.82), sides, cover, top_only=True
+        )
+        drop = {"long": 0.24, "hood": 0.2}.get(self.hair, 0.075)
+        nape = self.head + np.array([(-0.06, 0, -drop), (-0.03, 0, 0.05)])
+        widths = np.array([(0.6, 0.8 + 1.6 * drop), (0.92, 1.12)]) * radii[:2]
+        shape.tube(nape, widths, sides, _TOP if self.hair == "hood" else _HAIR)
+
+    def _bag(self, shape: Shape) -> None:
+        side = _SIDES[self.bag_side]
+        if self.bag == "back":
+            path = np.outer((0.2, 0.3, 0.8, 0.92), self.neck) - (0.19 * self.build, 0, 0)
+            shape.tube(path, [(0.04, 0.1), (0.1, 0.17), (0.09, 0.16), (0.02, 0.06)], 6, _ACCESSORY)
+        elif self.bag == "hand":
+            x, y, z = self.arms[self.bag_side][2]
+            shape.box((x - 0.16, x + 0.18), (y, y + side * 0.12), (z - 0.46, z - 0.12), _ACCESSORY)
+        elif self.bag == "shoulder":
+            y = side * self.hip_width * self.build
+            shape.box((-0.2, 0.1), (y, y + side * 0.12), (-0.1, 0.16), _ACCESSORY)
+
+    def mesh(self, label: str, scale: float = 1.0, shift: tuple[float, ...] = (0, 0, 0)) -> Mesh:
+        levels = at_each_level(self.skin)
+        for rows in (rows for shape in levels for rows in shape.vertices):
+            rows[:, :3] = rows[:, :3] * scale + shift
+        return Mesh(label, levels, keypoints=self.keypoints() * scale + shift)
+
+
+def person(dice: Dice) -> list[Mesh]:
+    child = dice.chance(0.08)
+    pose = _walking(dice) if dice.chance(0.7) else _standing(dice)
+    _busy_hands(pose, dice)
+    figure = Figure(dice, pose, child)
+    lowest = min(leg[2, 2] for leg in figure.legs) - _ANKLE_M
+    scale = dice.between(0.6, 0.8) if child else 1.0
+    return [figure.mesh("person", scale, (0, 0, -lowest * scale))]

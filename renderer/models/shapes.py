@@ -1,0 +1,210 @@
+"""Builds meshes from quads, boxes and lofts."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from framegate.renderer.exact import sin_cos
+from framegate.renderer.frame import Array
+from framegate.renderer.library import LEVELS
+
+Points = Any  # anything that numpy reads as an array of coordinates
+
+_WHOLE_TEXTURE = ((0.0, 1.0), (1.0, 1.0), (1.0, 0.0), (0.0, 0.0))
+
+
+class Material(NamedTuple):
+    colour: tuple[float, float, float] = (1.0, 1.0, 1.0)  # linear
+    paint: str | None = None
+    texture: str | None = None
+    gloss: float = 0.0
+    glow: float = 0.0
+    emission: float = 0.0
+    tile_m: float = 1.0  # how much of a surface one repeat of its texture covers
+
+
+def grey(level: float) -> tuple[float, float, float]:
+    return level, level, level
+
+
+class Dice:
+    """Seeded choices for a variant. It uses only the one stream that numpy promises to keep."""
+
+    def __init__(self, name: str, variant: int = 0) -> None:
+        self._bits = np.random.PCG64([*name.encode(), variant])
+
+    def fractions(self, *shape: int) -> Array:
+        return (self._bits.random_raw(shape) >> np.uint64(11)) / 2.0**53
+
+    def between(self, low: float, high: float) -> float:
+        return low + (high - low) * float(self.fractions(1)[0])
+
+    def chance(self, p: float) -> bool:
+        return self.between(0, 1) < p
+
+    def pick(self, options: Sequence[Any]) -> Any:
+        return options[int(self.between(0, len(options)))]
+
+
+def length(vectors: Array) -> Array:
+    x, y, z = vectors[..., 0], vectors[..., 1], vectors[..., 2]
+    return np.asarray(np.sqrt(x * x + y * y + z * z))
+
+
+def unit(vectors: Points) -> Array:
+    vectors = np.asarray(vectors, float)
+    return np.asarray(vectors / np.maximum(length(vectors), 1e-12)[..., None])
+
+
+def cross(a: Array, b: Array) -> Array:
+    return np.asarray(a[..., [1, 2, 0]] * b[..., [2, 0, 1]] - a[..., [2, 0, 1]] * b[..., [1, 2, 0]])
+
+
+_CIRCLES = {n: sin_cos((np.arange(n) + 0.5) * 360.0 / n) for n in range(3, 17)}
+
+
+@dataclass
+class Shape:
+    """One level of detail of one mesh, in the making."""
+
+    vertices: list[Array] = field(default_factory=list)  # rows of position, normal, uv
+    faces: list[tuple[Array, Material, bool]] = field(default_factory=list)  # a surface each
+    size: int = 0
+
+    def add(
+        self,
+        positions: Points,
+        normals: Points,
+        uvs: Points,
+        corners: Points,
+        material: Material,
+        two_sided: bool = False,
+    ) -> None:
+        """Add one surface."""
+        rows = np.empty((len(positions), 8))
+        rows[:, :3], rows[:, 3:6], rows[:, 6:] = positions, normals, uvs
+        self.vertices.append(rows)
+        self.faces.append((np.asarray(corners) + self.size, material, two_sided))
+        self.size += len(rows)
+
+    def polygon(self, corners: Points, material: Material, uvs: Points = None) -> None:
+        """A flat, convex face, anticlockwise from outside. A quad with a texture of its own shows
+        it once, upright if its first edge is its bottom; others tile it by the metre."""
+        corners = np.asarray(corners, float)
+        normal = unit(cross(corners[2] - corners[0], corners[-1] - corners[1]))
+        if uvs is None and material.texture and len(corners) == 4:
+            uvs = _WHOLE_TEXTURE
+        elif uvs is None:
+            axes = ([1, 2], [0, 2], [0, 1])[int(np.argmax(abs(normal)))]
+            uvs = corners[:, axes] / material.tile_m
+        fan = [(0, i, i + 1) for i in range(1, len(corners) - 1)]
+        self.add(corners, normal, uvs, fan, material)
+
+    def panel(
+        self, facing: str, at: float, span: Points, heights: Points, material: Material
+    ) -> None:
+        """An upright rectangle that faces "+x", "-x", "+y" or "-y"."""
+        (left, right), (bottom, top) = sorted(span, reverse=facing in ("-x", "+y")), heights
+        outline = ((left, bottom), (right, bottom), (right, top), (left, top))
+        self.polygon([(at, s, z) if "x" in facing else (s, at, z) for s, z in outline], material)
+
+    def slab(self, xs: Points, ys: Points, z: float, material: Material) -> None:
+        """A level rectangle that faces up."""
+        corners = np.array(
+            [(xs[0], ys[0], z), (xs[1], ys[0], z), (xs[1], ys[1], z), (xs[0], ys[1], z)]
+        )
+        self.polygon(corners, material, corners[:, :2] / material.tile_m)
+
+    def box(self, xs: Points, ys: Points, zs: Points, material: Material) -> None:
+        xs, ys = sorted(xs), sorted(ys)
+        for facing, at, span in (
+            ("-x", xs[0], ys),
+            ("+x", xs[1], ys),
+            ("-y", ys[0], xs),
+            ("+y", ys[1], xs),
+        ):
+            self.panel(facing, at, span, zs, material)
+        self.slab(xs, ys, zs[1], material)
+        if zs[0] > 0.9:
+            self.slab(xs[::-1], ys, zs[0], material)
+
+    def loft(self, rings: Array, material: Material) -> None:
+        """A smooth skin over rings (rings, sides, 3) that run anticlockwise about their advance."""
+        count, sides = rings.shape[:2]
+        steps = np.arange(count)
+        along = rings[np.minimum(steps + 1, count - 1)] - rings[np.maximum(steps - 1, 0)]
+        closed = np.arange(sides + 1) % sides
+        normals = unit(
+            cross(rings[:, (closed + 1) % sides] - rings[:, closed - 1], along[:, closed])
+        )
+        girth = max(sum(length(ring - ring[closed[1:]]).tolist()) for ring in rings)
+        uvs = np.empty((count, sides + 1, 2))
+        uvs[..., 0] = np.arange(sides + 1) * (girth / sides)
+        uvs[..., 1] = np.cumsum(length(rings[:, 0] - rings[np.maximum(steps - 1, 0), 0]))[:, None]
+        a = (steps[:-1, None] * (sides + 1) + np.arange(sides)).ravel()
+        corners = np.stack([a, a + 1, a + sides + 2, a, a + sides + 2, a + sides + 1], 1).reshape(
+            -1, 3
+        )
+        positions, uvs = rings[:, closed].reshape(-1, 3), uvs.reshape(-1, 2) / material.tile_m
+        self.add(positions, normals.reshape(-1, 3), uvs, corners, material)
+
+    def tube(
+        self, path: Points, radii: Points, sides: int, material: Material, cap: bool = False
+    ) -> None:
+        """Round a path. A radius may be a pair: fore and aft, then sideways (along y)."""
+        path = np.asarray(path, float)
+        radii = np.asarray(radii, float)
+        radii = np.broadcast_to(radii.reshape(-1, 1) if radii.ndim < 2 else radii, (len(path), 2))
+        steps = np.arange(len(path))
+        ahead = unit(path[np.minimum(steps + 1, len(path) - 1)] - path[np.maximum(steps - 1, 0)])
+        sideways = np.array([0.0, 1.0, 0.0] if abs(ahead[:, 1]).max() < 0.9 else [0.0, 0.0, 1.0])
+        first = unit(cross(sideways, ahead))
+        second = cross(ahead, first)
+        sin, cos = _CIRCLES[sides]
+        rings = path[:, None] + (first * radii[:, :1])[:, None] * cos[:, None]
+        rings += (second * radii[:, 1:])[:, None] * sin[:, None]
+        self.loft(rings, material)
+        if cap:
+            self.polygon(rings[-1], material)
+            self.polygon(rings[0, ::-1], material)
+
+    def ball(
+        self, centre: Points, radii: Points, sides: int, material: Material, top_only: bool = False
+    ) -> None:
+        bands = max(sides // 2 + 1, 3)
+        sin, cos = sin_cos(
+            np.arange(bands + 1) * ((96.0 if top_only else 168.0) / bands)
+            - (12.0 if top_only else 84.0)
+        )
+        path = np.asarray(centre) + np.outer(sin, (0, 0, radii[2]))
+        self.tube(path, np.outer(cos, radii[:2]), sides, material)
+
+    def disc(
+        self, facing: str, centre: Points, radius: float, sides: int, material: Material
+    ) -> None:
+        """An upright regular polygon that shows its texture once."""
+        sin, cos = _CIRCLES[sides]
+        right = {"+x": (0, 1, 0), "-x": (0, -1, 0), "+y": (-1, 0, 0), "-y": (1, 0, 0)}[facing]
+        corners = np.asarray(centre) + radius * (np.outer(sin, right) - np.outer(cos, (0, 0, 1)))
+        self.polygon(corners, material, np.stack([0.5 + sin / 2, 0.5 + cos / 2], 1))
+
+
+@dataclass
+class Mesh:
+    """A labelled shape at every level of detail."""
+
+    label: str
+    levels: Sequence[Shape]
+    layer: int = 0
+    stretches: bool = False
+    lamp: Points = None
+    keypoints: Points = None
+
+
+def at_each_level(build: Callable[[Shape, int], object]) -> list[Shape]:
+    shapes = [Shape() for _ in range(LEVELS)]
+    for level, shape in enumerate(shapes):
+        build(shape, level)
+    return shapes

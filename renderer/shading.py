@@ -1,0 +1,171 @@
+"""Deferred shading, a tile at a time: the radiance that reaches each pixel."""
+
+import numpy as np
+
+from framegate.renderer.frame import Array
+from framegate.renderer.illumination import Triple, dot3, illuminate, of_point, triple
+from framegate.renderer.jit import inline, kernel, step
+from framegate.renderer.laws import (
+    CLOUD_BEND,
+    CLOUD_EDGE,
+    CLOUD_SCALE,
+    FRESNEL_FLOOR,
+    HIGHLIGHT,
+    SKY_HAZE_M,
+    SKY_KNEE,
+)
+from framegate.renderer.library import CLOUDS, Shelf
+from framegate.renderer.look import Look
+from framegate.renderer.points import POINTS, TILE_COLUMNS, TILE_ROWS, F, clamp, gather, locate
+from framegate.renderer.program import CameraSection
+from framegate.renderer.shadows import Shadows
+from framegate.renderer.surfaces import REMEMBERED_FACES, SURFACE, apply_textures, interpolate
+from framegate.renderer.view import View
+
+
+@inline
+def _towards_zenith(up: np.float32) -> np.float32:
+    up = max(up, F(0))
+    return up * F(1 + SKY_KNEE) / (up + F(SKY_KNEE))
+
+
+@inline
+def _highlight(alignment: np.float32) -> np.float32:
+    """The 32nd power. The floor keeps it clear of denormal numbers, which are slow."""
+    power = max(alignment, F(0.25))
+    for _ in range(5):
+        power *= power
+    return F(HIGHLIGHT) * power
+
+
+@inline
+def _clearness(optical_depth: np.float32) -> np.float32:
+    """The share of light that fog lets through: (1 + x / 4)^-4, which is close to exp(-x)."""
+    root = F(1) / (F(1) + F(0.25) * optical_depth)
+    return root * root * (root * root)
+
+
+@inline
+def _direction(position: Triple) -> tuple[Triple, np.float32]:
+    distance = np.sqrt(dot3(position, position))
+    unit = F(1) / distance
+    return (position[0] * unit, position[1] * unit, position[2] * unit), distance
+
+
+@step
+def _reflect(lighting: np.void, points: np.void, count: int) -> None:
+    to_sun, sun = triple(lighting["to_sun"]), triple(lighting["sun"])
+    horizon, zenith = triple(lighting["horizon"]), triple(lighting["zenith"])
+    fog = lighting["fog_per_m"]
+    for i in range(count):
+        ray, distance = _direction(of_point(points["position"], i))
+        normal = of_point(points["normal"], i)
+        facing = dot3(ray, normal)
+        twice = F(2) * facing
+        mirrored = (
+            ray[0] - twice * normal[0],
+            ray[1] - twice * normal[1],
+            ray[2] - twice * normal[2],
+        )
+        grazing = F(1) - abs(facing)
+        fresnel = F(FRESNEL_FLOOR) + F(1 - FRESNEL_FLOOR) * grazing * grazing * (grazing * grazing)
+        gloss = points["gloss"][i] * points["alpha"][i]
+        from_sky = (
+            gloss * fresnel * points["openness"][i] * clamp(F(0.3) + F(2) * mirrored[2], 0.15, 1)
+        )
+        from_sun = gloss * points["sunlit"][i] * _highlight(dot3(mirrored, to_sun))
+        emitted = points["emission"][i] * points["alpha"][i]
+        height, clear = _towards_zenith(mirrored[2]), _clearness(fog * distance)
+        for c in range(3):
+            leaving = points["colour"][c, i] * (points["light"][c, i] + emitted)
+            leaving += (
+                from_sky * (horizon[c] + (zenith[c] - horizon[c]) * height) + from_sun * sun[c]
+            )
+            points["radiance"][c, i] = horizon[c] + (leaving - horizon[c]) * clear
+
+
+@step
+def _shade_sky(view: View, shelf: Shelf, lighting: np.void, points: np.void, count: int) -> None:
+    for i in range(count):
+        points["depth"][i] = 1.0
+    locate(view, points, count)
+    first_texel, side = shelf.first_texel[CLOUDS], F(shelf.texture_side[CLOUDS])
+    shift = lighting["cloud_shift"] - np.floor(lighting["cloud_shift"])
+    drift = F(lighting["cloud_shift"] / 100.0)
+    for i in range(count):
+        ray, _ = _direction(of_point(points["position"], i))
+        spread = F(CLOUD_SCALE) / (abs(ray[2]) + F(CLOUD_BEND))
+        u, v = ray[0] * spread + shift, ray[1] * spread + drift
+        points["u"][i], points["v"][i] = u - np.floor(u), v - np.floor(v)
+        points["u_span"][i] = points["v_span"][i] = 0.0
+        points["first_texel"][i], points["side"][i] = first_texel, side
+        for c in range(3):
+            points["normal"][c, i], points["colour"][c, i] = ray[c], 1.0
+    apply_textures(shelf.texels, points, count)  # colour: a cloud's shade; alpha: its density
+
+    to_sun, sun = triple(lighting["to_sun"]), triple(lighting["sun"])
+    horizon, zenith = triple(lighting["horizon"]), triple(lighting["zenith"])
+    threshold, brightness = F(1) - lighting["clouds"], F(2) * lighting["sky"]
+    haze = lighting["fog_per_m"] * F(SKY_HAZE_M)
+    for i in range(count):
+        ray = of_point(points["normal"], i)
+        height, glare = _towards_zenith(ray[2]), _highlight(dot3(ray, to_sun))
+        cover = clamp((points["alpha"][i] - threshold) * F(CLOUD_EDGE), 0, 1)
+        clear = _clearness(haze / (abs(ray[2]) + F(0.02)))
+        for c in range(3):
+            blue = horizon[c] + (zenith[c] - horizon[c]) * height + sun[c] * glare
+            cloud = points["colour"][c, i] * (brightness + F(0.4) * sun[c])
+            points["radiance"][c, i] = (
+                horizon[c] + (blue + (cloud - blue) * cover - horizon[c]) * clear
+            )
+
+
+@step
+def _deposit(points: np.void, count: int, radiance: Array) -> None:
+    for i in range(count):
+        pixel, weight = np.uint32(points["pixel"][i]), points["weight"][i]
+        for c in range(3):
+            radiance[c, pixel] += weight * points["radiance"][c, i]
+
+
+@kernel
+def _shade(
+    view: View,
+    shelf: Shelf,
+    look: Look,
+    shadows: Shadows,
+    scratch: tuple[Array, Array],
+    radiance: Array,
+) -> None:
+    height, width = view.samples.shape[1:]
+    solid, sky, surfaces = scratch[0][0], scratch[0][1], scratch[1]
+    for surface in surfaces:
+        surface["tag"] = 0
+    for top in range(0, height, TILE_ROWS):
+        for left in range(0, width, TILE_COLUMNS):
+            solids, skies = gather(view, left, top, solid, sky)
+            if solids:
+                interpolate(view, shelf, look, surfaces, solid, solids)
+                apply_textures(shelf.texels, solid, solids)
+                locate(view, solid, solids)
+                illuminate(look, shadows, solid, solids)
+                _reflect(look.lighting[0], solid, solids)
+                _deposit(solid, solids, radiance)
+            if skies:
+                _shade_sky(view, shelf, look.lighting[0], sky, skies)
+                _deposit(sky, skies, radiance)
+
+
+class Shader:
+    """Keeps its buffer from frame to frame, so the radiance lasts until the next call."""
+
+    def __init__(self, camera: CameraSection, shelf: Shelf) -> None:
+        self._shelf = shelf
+        self._scratch = (np.zeros(2, POINTS), np.zeros(REMEMBERED_FACES, SURFACE))
+        self._radiance = np.empty((3, camera.height, camera.width), np.float32)
+
+    def __call__(self, view: View, look: Look, shadows: Shadows) -> Array:
+        """(3, H, W) float32 linear RGB."""
+        self._radiance.fill(0)
+        _shade(view, self._shelf, look, shadows, self._scratch, self._radiance.reshape(3, -1))
+        return self._radiance

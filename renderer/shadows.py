@@ -1,0 +1,75 @@
+"""Two shadow maps, a fine one near the camera and a coarse one round it, seen from the sun."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from framegate.renderer.exact import sin_cos
+from framegate.renderer.frame import Array
+from framegate.renderer.jit import kernel
+from framegate.renderer.laws import SHADOW_CASCADE_RATIO, SHADOW_FINEST_LEVEL, SHADOW_LEAD
+from framegate.renderer.look import Look
+from framegate.renderer.raster import Geometry, rasterise
+from framegate.renderer.scene import Scene
+from framegate.renderer.vectors import Affine, Row, Vector, apply_row, dot, vector
+
+CASCADES = 2
+HEIGHT_BIAS_M = 4096.0  # added to a map's heights, which keeps them above an empty texel's 0
+
+
+class Shadows(NamedTuple):
+    heights: Array  # (cascade, n, n) float64: of what is nearest the sun, along its direction
+    frames: Array  # (cascade, 3, 4) float32: to (column, row, height) from the camera's position
+
+
+@kernel
+def _frame(
+    lighting: Array, light: Array, camera: Array, pose: Array, cascade: int, shadows: Shadows
+) -> Affine:
+    side = shadows.heights.shape[1]
+    texel = lighting[0]["shadow_texel_m"] * (SHADOW_CASCADE_RATIO if cascade else 1.0)
+    sin, cos = sin_cos(np.float64(camera[0]["yaw_deg"]))
+    lead = SHADOW_LEAD * side * texel
+    middle = (pose[0, 3] + lead * cos, pose[1, 3] + lead * sin, 0.0)
+    sun = vector(lighting[0]["to_sun"])
+    sin, cos = sin_cos(np.float64(light[0]["sun_azimuth_deg"]))
+    right: Vector = (-sin / texel, cos / texel, 0.0)
+    level = sun[0] * cos + sun[1] * sin
+    down: Vector = (sun[2] * cos / texel, sun[2] * sin / texel, -level / texel)
+    centre = (side - 1) / 2
+    rows: tuple[Row, Row, Row] = (
+        (right[0], right[1], right[2], centre - dot(right, middle)),
+        (down[0], down[1], down[2], centre - dot(down, middle)),
+        (sun[0], sun[1], sun[2], HEIGHT_BIAS_M),
+    )
+    for axis in range(3):
+        for column in range(3):
+            shadows.frames[cascade, axis, column] = rows[axis][column]
+        offset = apply_row(rows[axis], (pose[0, 3], pose[1, 3], pose[2, 3]))
+        shadows.frames[cascade, axis, 3] = offset - (HEIGHT_BIAS_M if axis == 2 else 0.0)
+    return rows
+
+
+class ShadowMaps:
+    """Keeps its buffers from frame to frame, so shadows last until the next call."""
+
+    def __init__(self, texels: int, geometry: Geometry) -> None:
+        self._geometry = geometry
+        self._casts = geometry.meshes["layer"] == 0
+        self._centre = np.zeros((1, 2))
+        self._samples = np.zeros((CASCADES, 1, texels, texels), np.int64)
+        heights = self._samples.view(np.float64).reshape(CASCADES, texels, texels)
+        self._shadows = Shadows(heights, np.zeros((CASCADES, 3, 4), np.float32))
+
+    def __call__(self, scene: Scene, look: Look, light: Array) -> Shadows:
+        if light["sun"][0] > 0:
+            instances, pose = scene.instances, scene.camera.world_from_camera
+            levels = np.maximum(instances["level"], SHADOW_FINEST_LEVEL)
+            levels[~self._casts[instances["mesh"]]] = -1
+            self._samples.fill(0)
+            for cascade, samples in enumerate(self._samples):
+                frame = _frame(
+                    look.lighting, light, scene.draws["camera"], pose, cascade, self._shadows
+                )
+                rasterise(self._geometry, instances, levels, frame, True, self._centre, samples)
+        return self._shadows
