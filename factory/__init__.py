@@ -1,1 +1,26 @@
 """Turns a config into a gated release, and a release into what people train on."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from framegate.factory.config import load_config
+    from framegate.factory.run import generate
+    from framegate.factory.store.frames import open_release
+    from framegate.factory.verification import verify
+
+__all__ = ["generate", "load_config", "open_release", "verify"]
+
+_MODULES = {
+    "generate": "run",
+    "load_config": "config",
+    "open_release": "store.frames",
+    "verify": "verification",
+}
+
+
+def __getattr__(name: str) -> object:
+    """Import each when it is first used, so that a command loads only what it needs."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -4,11 +4,12 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field, PrivateAttr, StringConstraints, field_validator
+from pydantic import Field, PrivateAttr, field_validator
 
 from framegate.factory.merging import Layers
+from framegate.factory.store.form import MAX_BATCH_SIZE, SplitName
 from framegate.factory.yamlfile import Document, Places, parse_yaml, read_yaml
 from framegate.gate.errors import InputError
 from framegate.renderer.distributions import Section
@@ -16,11 +17,7 @@ from framegate.renderer.program import Program
 
 BUNDLED = Path(__file__).parents[1] / "configs"
 MAX_FRAMES = 10**10
-MAX_BATCH_SIZE = 100_000
 MAX_FILES = 32  # in one chain of `extends`
-
-# A split names a file, on file systems that ignore case too, and a Hugging Face split.
-SPLIT_NAME = r"^[a-z][a-z0-9_]{0,31}$"
 
 
 class GateSection(Section):
@@ -44,7 +41,7 @@ class Config(Program):
     batch_size: int = Field(
         256, ge=1, le=MAX_BATCH_SIZE, description="How many frames are gated and released at once."
     )
-    splits: dict[Annotated[str, StringConstraints(pattern=SPLIT_NAME)], float] = Field(
+    splits: dict[SplitName, float] = Field(
         {"train": 0.8, "test": 0.2}, max_length=32, description="Each name's share of the scenes."
     )
     protocol: str | None = Field(None, description="A frozen protocol's file; else the built-in.")
@@ -108,6 +105,18 @@ def load_config(
     config = layers.places.validate(Config, layers.data)
     config._places = layers.places
     return config
+
+
+def as_config(
+    config: Config | str | os.PathLike[str], frames: int | None = None, seed: int | None = None
+) -> Config:
+    """A config that may be loaded already, with another length or seed."""
+    if not isinstance(config, Config):
+        return load_config(config, frames=frames, seed=seed)
+    changes = {key: v for key, v in {"frames": frames, "seed": seed}.items() if v is not None}
+    changed = config.places.validate(Config, dict(config) | changes)
+    changed._places = config.places
+    return changed
 
 
 def _setting(text: str) -> tuple[str, Any, str]:

@@ -1,0 +1,98 @@
+"""`framegate generate`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from framegate.factory import terminal
+from framegate.gate.errors import RefusedError
+
+if TYPE_CHECKING:
+    from framegate.factory.run import Outcome
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(generate)
+
+
+def generate(
+    config: terminal.ConfigArgument,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, or a run to go on with.")],
+    frames: Annotated[int | None, typer.Option(help="Instead of the config's `frames`.")] = None,
+    seed: terminal.SeedOption = None,
+    workers: Annotated[int | None, typer.Option(help="Processes; one a core by default.")] = None,
+    settings: terminal.SetOption = None,
+    keep_going: Annotated[
+        bool, typer.Option("--keep-going", help="After a refused batch, make the others too.")
+    ] = False,
+    renderer: terminal.RendererOption = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")
+    ] = None,
+    stall_seconds: Annotated[
+        float, typer.Option(help="A worker that is silent for this long has hung.")
+    ] = 60,
+    rehash: Annotated[
+        bool, typer.Option(help="On resuming, check released files' hashes as well as sizes.")
+    ] = True,
+    json: terminal.JsonOption = False,
+) -> None:
+    """Make, gate and release a config's frames. Run it again to resume, extend or mend a run."""
+    from framegate.factory import run
+    from framegate.factory.config import load_config
+
+    loaded = load_config(config, settings or (), frames=frames, seed=seed)
+    with terminal.progress("Generating", loaded.frames) as advance:
+        try:
+            outcome = run.generate(
+                loaded,
+                out,
+                workers=workers,
+                keep_going=keep_going,
+                renderer=renderer,
+                scheduler=scheduler,
+                stall_s=stall_seconds,
+                rehash=rehash,
+                advance=advance,
+            )
+        except run.RunRefusedError as refusal:
+            outcome = refusal.outcome
+    for refusal_text in outcome.refusals():
+        print(refusal_text, file=sys.stderr)
+    if json:
+        refused = [
+            {"first": v.first, "stop": v.stop, "failures": list(map(vars, v.failures))}
+            for v in outcome.refused
+        ]
+        terminal.print_json(vars(outcome) | {"folder": str(outcome.folder), "refused": refused})
+    else:
+        print(_summary(outcome, out))
+    if not outcome.passed:
+        raise typer.Exit(RefusedError.status)
+
+
+def _summary(outcome: "Outcome", out: Path) -> str:
+    splits = ", ".join(f"{name} {count:,}" for name, count in outcome.splits.items())
+    if outcome.passed:
+        lines = [f"Sealed {out}: all {outcome.frames:,} frames passed the gate ({splits})."]
+    else:
+        clauses = dict.fromkeys(r.clause for verdict in outcome.refused for r in verdict.failures)
+        batches = f"{len(outcome.refused)} batch{'es' * (len(outcome.refused) > 1)}"
+        lines = [
+            f"Not sealed: {batches} failed {', '.join(clauses)}; "
+            f"{sum(outcome.splits.values()):,} of {outcome.frames:,} frames are released in {out}."
+        ]
+    if outcome.mended:
+        lines.append(f"Damaged batches made again: {len(outcome.mended)}.")
+    if outcome.made:
+        rate = outcome.made / outcome.elapsed_s
+        lines.append(
+            f"Made {outcome.made:,} frames in {outcome.elapsed_s:.1f} s, {rate:,.0f} a second."
+        )
+    elif not outcome.passed:
+        lines.append(
+            "A refusal stands: mend its cause and use a new folder, or amend the protocol."
+        )
+    return "\n".join(lines)

@@ -1,0 +1,205 @@
+"""`generate`: begins, resumes, extends or mends a run."""
+
+import logging
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from time import perf_counter
+
+from framegate.factory.batch import BatchJob, Staged, Stopwatch
+from framegate.factory.config import Config, as_config
+from framegate.factory.header import protocol_of
+from framegate.factory.messages import describe_refusal
+from framegate.factory.plugins import BUILT_IN, Plugin, RendererSource
+from framegate.factory.releasing import Releaser
+from framegate.factory.resuming import (
+    Step,
+    all_steps,
+    begin_run,
+    check_installation,
+    existing_run,
+    mend_library,
+    readable_seal,
+    survey,
+)
+from framegate.factory.store.release import QUARANTINE, Release, split_totals
+from framegate.factory.store.writing import writing
+from framegate.factory.studio import Studio, unheard
+from framegate.factory.workers import (
+    MAX_WORKERS,
+    STALL_S,
+    Advance,
+    core_count,
+    in_process,
+    on_local_workers,
+)
+from framegate.gate.errors import InputError, RefusedError, UnfinishedError
+from framegate.gate.verdict import Ledger, Verdict
+
+Runner = Callable[[BatchJob, Iterable[range], Advance], Generator[Staged, None, None]]
+
+_log = logging.getLogger("framegate")
+
+
+@dataclass
+class Outcome:
+    """How a run stands after a call of `generate`."""
+
+    folder: Path
+    frames: int  # asked for
+    renderer: str
+    passed: bool = False  # all of them are released and sealed
+    splits: dict[str, int] = field(default_factory=dict)  # released frames, up to any refusal
+    made: int = 0  # frames that this call made, released or not
+    mended: list[int] = field(default_factory=list)  # damaged batches made again, by first frame
+    refused: list[Verdict] = field(default_factory=list)
+    repeats: int = 0
+    elapsed_s: float = 0
+    seconds: dict[str, float] = field(default_factory=dict)  # by step, over all workers
+
+    def verdicts(self) -> list[Verdict]:
+        """Of every batch, released or refused, in order."""
+        release = Release(self.folder)
+        batches = sorted(release.batches() + release.refused(), key=lambda batch: batch.first)
+        return [batch.verdict() for batch in batches]
+
+    def refusals(self) -> Iterator[str]:
+        return (describe_refusal(v, self.folder, self.renderer) for v in self.refused)
+
+
+class RunRefusedError(RefusedError):
+    """The gate refused a batch, and the run stopped there."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        super().__init__(outcome)
+        self.outcome = outcome
+
+    def __str__(self) -> str:
+        return "\n".join(self.outcome.refusals())
+
+
+def generate(
+    config: Config | str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    frames: int | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    keep_going: bool = False,
+    renderer: RendererSource = None,
+    scheduler: str | None = None,
+    stall_s: float = STALL_S,
+    rehash: bool = True,
+    advance: Advance = unheard,
+) -> Outcome:
+    """Make a config's frames in `out`, gate and release each batch, and seal the run.
+
+    A refused batch raises `RunRefusedError`. With `keep_going` the other batches are made too, and
+    the outcome tells. `workers=1` works in this process; the default is a process for each core.
+    Without `rehash`, a resumed run checks only the sizes of the files that it finds.
+    """
+    started, folder = perf_counter(), Path(out).absolute()
+    config = as_config(config, frames, seed)
+    if workers is not None and not 1 <= workers <= MAX_WORKERS:
+        raise InputError(f"--workers must be from 1 to {MAX_WORKERS}, not {workers}")
+    if not stall_s > 0:
+        raise InputError(f"--stall-seconds must be above 0, not {stall_s}")
+    plugin = Plugin(renderer)
+    config = plugin.configure(config)
+    existing_run(folder, config, plugin.name)
+    studio = Studio(plugin, config.program)
+    tolerances = protocol_of(config, studio.provides)["tolerances"]
+    outcome = Outcome(folder, config.frames, plugin.name)
+    try:
+        with _runner(plugin, config, workers, scheduler, stall_s) as runner:
+            folder.mkdir(parents=True, exist_ok=True)
+            with writing(folder) as staging:
+                # Asked again under the lock: another run may have begun here meanwhile.
+                if existing_run(folder, config, plugin.name) is None:
+                    begin_run(folder, staging, config, plugin.name, studio)
+                job = BatchJob(folder, staging, config, plugin, tolerances, studio)
+                _drive(job, runner, outcome, keep_going, rehash, advance)
+    except OSError as error:
+        raise UnfinishedError(
+            f"{folder}: could not finish: {error}. What was released is whole; run the same "
+            "command to resume"
+        ) from error
+    outcome.elapsed_s = perf_counter() - started
+    if outcome.refused and not keep_going:
+        raise RunRefusedError(outcome)
+    return outcome
+
+
+def _runner(
+    plugin: Plugin, config: Config, workers: int | None, scheduler: str | None, stall_s: float
+) -> AbstractContextManager[Runner]:
+    if scheduler is not None:
+        from framegate.factory.cluster import on_cluster
+
+        if workers is not None:
+            raise InputError(
+                "give --workers or --scheduler, not both: a cluster has its own workers"
+            )
+        if not plugin.travels:
+            raise InputError(f"a cluster's workers cannot import {plugin.name}; put it in a module")
+        return on_cluster(scheduler, stall_s)
+    one_batch = config.frames <= config.batch_size and plugin.name == BUILT_IN
+    if workers == 1 or (workers is None and one_batch):
+        return nullcontext(in_process)
+    if not plugin.travels:
+        _log.warning("Workers cannot import %s, so it runs in this process alone.", plugin.name)
+        return nullcontext(in_process)
+    return nullcontext(partial(on_local_workers, count=workers or core_count(), stall_s=stall_s))
+
+
+def _drive(
+    job: BatchJob,
+    runner: Runner,
+    outcome: Outcome,
+    keep_going: bool,
+    rehash: bool,
+    advance: Advance,
+) -> None:
+    config, release, watch = job.config, Release(job.folder, check=True), Stopwatch()
+    former = readable_seal(release)
+    existing = survey(release, former, config.frames, rehash=rehash)
+    batch_size = min(config.batch_size, release.header.form.longest_batch)
+
+    def steps() -> Iterator[Step]:
+        return all_steps(existing, config.frames, batch_size)
+
+    # A refusal stands, and is never made again in the hope that it passes.
+    standing = [step.span.start for step in existing if step.state == "refused"]
+    outcome.refused = [release.batch(first, QUARANTINE).verdict() for first in standing]
+    if standing and not keep_going:
+        outcome.splits = split_totals(release.spans(partial=True))
+        return
+    check_installation(release, existing, job.studio, config.gate.replay_rows)
+    mend_library(release, job.staging, config.program)
+    releaser = Releaser(release, job.staging, Ledger(job.gate, config.splits))
+    with closing(runner(job, (step.span for step in steps() if step.to_make), advance)) as made:
+        for step in steps():
+            if not step.to_make:
+                if step.state == "released":
+                    releaser.recall(step.span.start)
+                advance(len(step.span))
+                continue
+            staged = next(made)
+            watch.add(staged.seconds)
+            with watch.on("driver"):
+                verdict = releaser.decide(staged, step.digest)
+            outcome.made += len(step.span)
+            if not verdict.passed:
+                outcome.refused.append(verdict)
+                if not keep_going:
+                    break
+            elif step.state == "damaged":
+                outcome.mended.append(step.span.start)
+    if not outcome.refused:
+        with watch.on("seal"):
+            releaser.seal(config.licence, former)
+    outcome.passed, outcome.repeats = not outcome.refused, releaser.repeats
+    outcome.splits, outcome.seconds = split_totals(releaser.spans), dict(watch.seconds)

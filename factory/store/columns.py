@@ -1,0 +1,138 @@
+"""A stack of frames as an Arrow table, and back.
+
+Arrays go through their buffers: `pyarrow.array` would import pandas wherever that is installed.
+"""
+
+import json
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+
+from framegate.factory.store import maps, png
+from framegate.factory.store.form import Form
+from framegate.renderer.frame import Array
+from framegate.renderer.stack import Rows, Stack
+
+_HUGGING_FACE = json.dumps({"info": {"features": {"image": {"_type": "Image"}}}})
+
+
+def schema_of(form: Form) -> pa.Schema:
+    types = {"frame": pa.int64()} | dict.fromkeys(form.maps, pa.binary())
+    types["image"] = pa.struct({"bytes": pa.binary(), "path": pa.string()})
+    if "camera" in form.fields:
+        camera = np.dtype([("intrinsics", float, (3, 3)), ("world_from_camera", float, (4, 4))])
+        types["camera"] = to_arrow(np.empty(0, camera)).type
+    if "objects" in form.fields:
+        types["objects"] = pa.list_(to_arrow(np.empty(0, form.objects_dtype)).type)
+    if form.record:
+        types["record"] = pa.struct(dict.fromkeys(form.record, pa.binary()))
+    return pa.schema(types, {"huggingface": _HUGGING_FACE, "framegate": form.model_dump_json()})
+
+
+def table_of(stack: Stack, schema: pa.Schema) -> pa.Table:
+    columns = {"frame": to_arrow(stack.numbers)}
+    for name, values in stack.maps.items():
+        columns[name] = binary_of(png.encode(values) if name == "image" else maps.encode(values))
+    columns["image"] = _struct(bytes=columns["image"], path=pa.nulls(len(stack), pa.string()))
+    if stack.intrinsics is not None and stack.world_from_camera is not None:
+        columns["camera"] = _struct(
+            intrinsics=to_arrow(stack.intrinsics),
+            world_from_camera=to_arrow(stack.world_from_camera),
+        )
+    if stack.objects is not None:
+        starts = to_arrow(stack.objects.starts.astype(np.int32))
+        columns["objects"] = pa.ListArray.from_arrays(starts, to_arrow(stack.objects.rows))
+    if stack.record:
+        tables = {
+            name: _binary(table.starts * table.rows.itemsize, table.rows.view(np.uint8))
+            for name, table in stack.record.items()
+        }
+        columns["record"] = _struct(**tables)
+    return pa.Table.from_arrays([columns[name] for name in schema.names], schema=schema)
+
+
+def stack_of(table: pa.RecordBatch, form: Form) -> Stack:
+    """Everything is copied out of the table, so the stack may be written to."""
+    stack = Stack(to_numpy(table["frame"]).copy(), {})
+    for name in form.maps:
+        if name == "image":
+            files = _blobs(table[name].field("bytes"))
+            stack.maps[name] = png.decode(files, form.height, form.width)
+        else:
+            stack.maps[name] = maps.decode(name, _blobs(table[name]), form.height, form.width)
+    if "camera" in form.fields:
+        stack.intrinsics = to_numpy(table["camera"].field("intrinsics")).copy()
+        stack.world_from_camera = to_numpy(table["camera"].field("world_from_camera")).copy()
+    if "objects" in form.fields:
+        starts, structs = _offsets(table["objects"]), table["objects"].values
+        rows = np.empty(starts[-1] - starts[0], form.objects_dtype)
+        for name in rows.dtype.names or ():
+            rows[name] = to_numpy(structs.field(name).slice(starts[0], len(rows)))
+        stack.objects = Rows(rows, starts - starts[0])
+    if "record" in form.fields:
+        dtypes = form.record_dtypes.items()
+        stack.record = {name: _rows(table["record"].field(name), dtype) for name, dtype in dtypes}
+    return stack
+
+
+def to_arrow(array: Array) -> pa.Array:
+    """Fields become a struct, and further axes fixed-size lists."""
+    if array.dtype.names:
+        return _struct(**{name: to_arrow(array[name]) for name in array.dtype.names})
+    flat = np.ascontiguousarray(array).reshape(-1)
+    data = np.packbits(flat, bitorder="little") if flat.dtype == bool else flat
+    kind = pa.from_numpy_dtype(flat.dtype)
+    values = pa.Array.from_buffers(kind, flat.size, [None, pa.py_buffer(data)])
+    for length in reversed(array.shape[1:]):
+        values = pa.FixedSizeListArray.from_arrays(values, length)
+    return values
+
+
+def to_numpy(array: pa.Array) -> Array:
+    """Numbers, or fixed-size lists of them, as a view where Arrow's layout allows."""
+    if array.null_count:
+        raise ValueError("a value is null")
+    if pa.types.is_fixed_size_list(array.type):
+        size = array.type.list_size
+        values = to_numpy(array.values.slice(array.offset * size, len(array) * size))
+        return values.reshape(len(array), size, *values.shape[1:])
+    data, stop = array.buffers()[1] or b"", array.offset + len(array)
+    if pa.types.is_boolean(array.type):
+        bits = np.unpackbits(np.frombuffer(data, np.uint8), count=stop, bitorder="little")
+        return bits[array.offset :].view(bool)
+    dtype = {"float": "float32"}.get(str(array.type), str(array.type))
+    return np.frombuffer(data, dtype, stop)[array.offset :]
+
+
+def binary_of(blobs: Sequence[bytes]) -> pa.Array:
+    return _binary(np.cumsum([0, *map(len, blobs)]), b"".join(blobs))
+
+
+def _binary(offsets: Array, data: Array | bytes) -> pa.Array:
+    buffers = [None, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.binary(), len(offsets) - 1, buffers)
+
+
+def _struct(**fields: pa.Array) -> pa.Array:
+    return pa.StructArray.from_arrays(list(fields.values()), list(fields))
+
+
+def _offsets(array: pa.Array) -> Array:
+    offsets = np.frombuffer(array.buffers()[1], np.int32, len(array) + 1, 4 * array.offset)
+    return offsets.astype(np.int64)
+
+
+def _blobs(array: pa.Array) -> list[memoryview]:
+    data = np.frombuffer(array.buffers()[2] or b"", np.uint8).data
+    return [data[start:stop] for start, stop in pairwise(_offsets(array).tolist())]
+
+
+def _rows(array: pa.Array, dtype: np.dtype) -> Rows:
+    offsets = _offsets(array)
+    starts, left_over = np.divmod(offsets - offsets[0], dtype.itemsize)
+    if left_over.any():
+        raise ValueError("a table of the record ends in the middle of a row")
+    data = np.frombuffer(array.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
+    return Rows(data.copy().view(dtype), starts)

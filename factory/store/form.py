@@ -1,0 +1,94 @@
+"""The form that all frames of a run share. It is stored, so reading needs no other schema."""
+
+import math
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, Field, StringConstraints, model_validator
+
+from framegate.renderer.frame import MAPS
+from framegate.renderer.program import MAX_PIXELS, MAX_SIDE_PX
+
+FIELDS = (*MAPS, "camera", "objects", "record")
+
+# A stack is one row group on disk. It is closed when it reaches either of these.
+STACK_BYTES = 16 * 2**20
+STACK_FRAMES = 256
+MAX_TABLE_BYTES = 32 * 2**20  # the objects and record of one frame
+MAX_BATCH_SIZE = 1_000_000
+_MAX_STACKS = 2048  # in one batch; a writer holds some 30 kB for each until it closes its file
+_MAX_ROW_BYTES = 2**16
+
+# A split names a file, on file systems that ignore case too, and a Hugging Face split.
+SplitName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,31}$")]
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$")]
+Number = Literal[
+    "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
+    "float32", "float64",
+]  # fmt: skip
+Shape = Annotated[list[Annotated[int, Field(ge=1)]], Field(max_length=4)]
+Columns = Annotated[list[tuple[Name, Number, Shape]], Field(min_length=1, max_length=1000)]
+
+
+class Form(BaseModel, frozen=True):
+    """Which fields the frames have, their size, and each table's columns: name, type, shape."""
+
+    fields: list[str]
+    height: int = Field(ge=1, le=MAX_SIDE_PX)
+    width: int = Field(ge=1, le=MAX_SIDE_PX)
+    objects: Columns | None = None
+    record: dict[Name, Columns] = Field(default={}, max_length=256)
+
+    @model_validator(mode="after")
+    def _can_be_stored(self) -> Self:
+        if "image" not in self.fields or self.fields != [f for f in FIELDS if f in self.fields]:
+            raise ValueError(f"fields must be image and some of {', '.join(FIELDS[1:])}")
+        if ("objects" in self.fields) != (self.objects is not None):
+            raise ValueError("objects must be described if, and only if, they are stored")
+        if self.height * self.width > MAX_PIXELS:
+            raise ValueError(f"the frames are over the limit of {MAX_PIXELS:,} pixels")
+        for columns in filter(None, [self.objects, *self.record.values()]):
+            if sum(np.dtype(t).itemsize * math.prod(s) for _, t, s in columns) > _MAX_ROW_BYTES:
+                raise ValueError(f"a table's row is over the limit of {_MAX_ROW_BYTES:,} bytes")
+            dtype_of(columns)
+        return self
+
+    @cached_property
+    def maps(self) -> dict[str, tuple[np.dtype, tuple[int, ...]]]:
+        """The type and shape of each per-pixel field."""
+        return {
+            name: (np.dtype(dtype), (self.height, self.width, *channels))
+            for name, (dtype, channels) in MAPS.items()
+            if name in self.fields
+        }
+
+    @cached_property
+    def objects_dtype(self) -> np.dtype:
+        return dtype_of(self.objects or [])
+
+    @cached_property
+    def record_dtypes(self) -> dict[str, np.dtype]:
+        return {name: dtype_of(columns) for name, columns in self.record.items()}
+
+    @cached_property
+    def frame_bytes(self) -> int:
+        """Of one frame's per-pixel fields."""
+        return sum(dtype.itemsize * math.prod(shape) for dtype, shape in self.maps.values())
+
+    @property
+    def stack_frames(self) -> int:
+        return min(STACK_FRAMES, math.ceil(STACK_BYTES / self.frame_bytes))
+
+    @property
+    def longest_batch(self) -> int:
+        return _MAX_STACKS * self.stack_frames
+
+
+def columns_of(dtype: np.dtype) -> list[Any]:
+    return [(name, dtype[name].base.name, list(dtype[name].shape)) for name in dtype.names or ()]
+
+
+def dtype_of(columns: Columns) -> np.dtype:
+    """Packed, so that no digest covers padding."""
+    return np.dtype([(name, number, tuple(shape)) for name, number, shape in columns])

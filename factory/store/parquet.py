@@ -1,0 +1,142 @@
+"""The Parquet files of a batch: its manifest, and a file of frames for each split."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from framegate.factory.store.columns import binary_of, schema_of, stack_of, to_arrow, to_numpy
+from framegate.factory.store.files import DamageError, regular
+from framegate.factory.store.form import (
+    MAX_BATCH_SIZE,
+    MAX_TABLE_BYTES,
+    STACK_BYTES,
+    STACK_FRAMES,
+    Form,
+)
+from framegate.gate.manifest import Manifest
+from framegate.renderer.stack import Stack
+
+_COUNTING = ("frame", "scene_seed", "look_seed", "sensor_seed")
+MANIFEST_SCHEMA = pa.schema(
+    {"frame": pa.int64()}
+    | dict.fromkeys(_COUNTING[1:], pa.uint64())
+    | {"split": pa.string(), "image_digest": pa.uint64(), "labels_digest": pa.uint64()}
+)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    """Turn what the content of a file can cause into damage. A failing disk stays an OSError."""
+    try:
+        yield
+    except (OSError, ValueError, pa.ArrowException) as error:
+        if getattr(error, "errno", None):
+            raise
+        raise DamageError(path, f"cannot be read: {str(error).strip()}") from None
+
+
+def manifest_table(rows: Manifest, splits: Sequence[str]) -> pa.Table:
+    columns = {name: to_arrow(column) for name, column in rows.columns().items()}
+    names = [name.encode() for name in splits]
+    columns["split"] = binary_of([names[code] for code in rows.split.tolist()]).view(pa.string())
+    return pa.Table.from_arrays(list(columns.values()), schema=MANIFEST_SCHEMA)
+
+
+def write_manifest(path: Path, rows: Manifest, splits: Sequence[str]) -> None:
+    pq.write_table(
+        manifest_table(rows, splits),
+        path,
+        compression="zstd",
+        use_dictionary=["split"],
+        column_encoding=dict.fromkeys(_COUNTING, "DELTA_BINARY_PACKED"),
+        write_statistics=["frame"],
+        store_schema=False,
+    )
+
+
+def read_manifest(path: Path, first: int, splits: Sequence[str]) -> Manifest:
+    with _reading(path), pq.ParquetFile(regular(path), read_dictionary=["split"]) as file:
+        expected = MANIFEST_SCHEMA.set(4, pa.field("split", pa.dictionary(pa.int32(), pa.string())))
+        if file.schema_arrow != expected or file.num_row_groups != 1:
+            raise ValueError("it is not laid out as a manifest")
+        _within_limits(file.metadata.row_group(0), MAX_BATCH_SIZE, 64 * MAX_BATCH_SIZE)
+        table = _read_group(file, 0)
+        columns = {name: to_numpy(table[name]) for name in table.schema.names if name != "split"}
+        codes = np.array([splits.index(n) for n in table["split"].dictionary.to_pylist()], np.uint8)
+        table["split"].validate(full=True)
+        rows = Manifest(split=codes[to_numpy(table["split"].indices)], **columns)
+        if not np.array_equal(rows.frame, np.arange(first, first + len(rows))):
+            raise ValueError(f"its frames do not count up from {first}")
+        return rows
+
+
+def frame_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+    """Each table given to `write_table` becomes a row group."""
+    leaves = [leaf for field in schema for leaf in _leaves(field.name, field.type)]
+    tables = ("frame", "camera", "objects", "record")  # pixels are compressed frame by frame
+    compression = {leaf: "zstd" if leaf.startswith(tables) else "none" for leaf in leaves}
+    return pq.ParquetWriter(
+        path, schema, compression=compression, use_dictionary=False, write_statistics=["frame"]
+    )
+
+
+def _leaves(path: str, kind: pa.DataType) -> list[str]:
+    if pa.types.is_struct(kind):
+        return [leaf for field in kind for leaf in _leaves(f"{path}.{field.name}", field.type)]
+    return _leaves(f"{path}.list.element", kind.value_type) if kind.num_fields else [path]
+
+
+class FrameFile:
+    """A split's frames in one batch. It holds no open file, so forks and threads may share it."""
+
+    def __init__(self, path: Path, form: Form) -> None:
+        self.path, self._form = path, form
+        with _reading(path):
+            self._metadata = pq.read_metadata(regular(path))
+            if self._metadata.schema.to_arrow_schema() != schema_of(form):
+                raise ValueError("its columns are not those that run.json describes")
+        groups = range(self._metadata.num_row_groups)
+        self.starts = np.cumsum([0, *(self._metadata.row_group(n).num_rows for n in groups)])
+
+    def locate(self, row: int) -> tuple[int, int]:
+        """A row's group, and its place there."""
+        if row >= self.starts[-1]:
+            raise DamageError(self.path, "holds fewer frames than the manifest lists")
+        group = int(np.searchsorted(self.starts, row, side="right")) - 1
+        return group, row - int(self.starts[group])
+
+    def group(self, number: int) -> pa.RecordBatch:
+        """One row group, with its pixels still compressed."""
+        # Noise can grow a little when it is compressed, and lists carry their levels.
+        most_bytes = 2 * (STACK_BYTES + self._form.frame_bytes + MAX_TABLE_BYTES)
+        with _reading(self.path):
+            _within_limits(self._metadata.row_group(number), STACK_FRAMES, most_bytes)
+            with pq.ParquetFile(self.path, metadata=self._metadata, pre_buffer=False) as file:
+                return _read_group(file, number)
+
+    def decode(self, rows: pa.RecordBatch) -> Stack:
+        with _reading(self.path):
+            if len(rows) > self._form.stack_frames:
+                raise ValueError("a row group holds more pixels than framegate writes")
+            return stack_of(rows, self._form)
+
+    def stacks(self) -> Iterator[Stack]:
+        return (self.decode(self.group(number)) for number in range(len(self.starts) - 1))
+
+
+def _within_limits(group: pq.RowGroupMetaData, most_rows: int, most_bytes: int) -> None:
+    """Refuse a row group that a few bytes on disk would make huge in memory."""
+    columns = [group.column(number) for number in range(group.num_columns)]
+    size = sum(max(column.total_uncompressed_size, column.num_values) for column in columns)
+    repeated = any(c.has_dictionary_page and c.path_in_schema != "split" for c in columns)
+    if not 1 <= group.num_rows <= most_rows or size > most_bytes or repeated:
+        raise ValueError("a row group is over the limits of what framegate writes")
+
+
+def _read_group(file: pq.ParquetFile, number: int) -> pa.RecordBatch:
+    (rows,) = file.read_row_group(number, use_threads=False).combine_chunks().to_batches()
+    return rows

@@ -1,0 +1,143 @@
+"""A run's folder: its header, its batches and its seal. Reading one runs none of its content."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, Field, StringConstraints, model_validator
+
+from framegate.factory.store.batches import MANIFEST, Batch, batch_name, firsts_in
+from framegate.factory.store.files import DamageError, read_json
+from framegate.factory.store.form import MAX_BATCH_SIZE, Form, SplitName
+from framegate.gate.errors import InputError
+from framegate.gate.manifest import Manifest
+from framegate.gate.verdict import Checksum, Verdict
+
+HEADER, SEAL = "run.json", "release.json"
+LIBRARY, RELEASED, QUARANTINE, LABBOOK = "library", "released", "quarantine", "labbook"
+STAGING, LOCK = ".staging", ".lock"  # only while a run writes, or after it was killed
+
+_MAX_SEAL_BYTES = 512 * 2**20
+
+# No part begins with a dot, so no path leaves the folder.
+_PART = "[A-Za-z0-9][A-Za-z0-9_.-]*"
+InnerPath = Annotated[str, StringConstraints(pattern=f"^{_PART}(/{_PART})*$", max_length=200)]
+
+
+class Header(BaseModel):
+    """run.json. It is written once, before any batch."""
+
+    format: Literal[1] = 1
+    identity: str  # a hash of the program, seed, siblings, splits, assets and renderer
+    renderer: str  # its name, for people to read: nothing is ever imported from here
+    golden_digest: str
+    code_digest: str
+    versions: dict[str, str]
+    protocol: dict[str, Any]
+    splits: dict[SplitName, Annotated[float, Field(ge=0, le=1)]] = Field(
+        min_length=1, max_length=32
+    )
+    form: Form  # names the fields that the digests cover
+    config: dict[str, Any]  # resolved, as the run began; plain data, whatever today's schema is
+    library: dict[InnerPath, Checksum]
+
+
+class Span(BaseModel):
+    """A batch's frames, [first, stop), and how many of them each split holds."""
+
+    first: int = Field(ge=0)
+    stop: int
+    splits: dict[SplitName, Annotated[int, Field(ge=1)]]
+    digest: str  # of its manifest's values
+
+    @classmethod
+    def of(cls, verdict: Verdict) -> Self:
+        return cls(**{name: getattr(verdict, name) for name in cls.model_fields})
+
+    @model_validator(mode="after")
+    def _adds_up(self) -> Self:
+        if not 0 < sum(self.splits.values()) == self.stop - self.first <= MAX_BATCH_SIZE:
+            raise ValueError("its counts do not add up")
+        return self
+
+
+def split_totals(spans: Iterable[Span]) -> dict[str, int]:
+    totals: Counter[str] = Counter()
+    for span in spans:
+        totals.update(span.splits)
+    return dict(sorted(totals.items()))
+
+
+class Seal(BaseModel):
+    """release.json: exactly what a run that passed consists of."""
+
+    format: Literal[1] = 1
+    identity: str
+    frames: int = Field(ge=1)
+    licence: str | None
+    repeats: int  # frames whose image repeats an earlier one, as the sensor explains
+    batches: list[Span]
+    files: dict[InnerPath, Checksum]
+
+    @model_validator(mode="after")
+    def _no_gap(self) -> Self:
+        stops = [0, *(batch.stop for batch in self.batches)]
+        if stops != [*(batch.first for batch in self.batches), self.frames]:
+            raise ValueError("its batches do not cover its frames")
+        return self
+
+
+class Release:
+    """A run's folder, sealed or not. With `check`, header and seal must match their own hashes."""
+
+    def __init__(self, folder: str | os.PathLike[str], *, check: bool = False) -> None:
+        self.folder = Path(folder).absolute()
+        self._check = check
+        if not any((self.folder / name).exists() for name in (HEADER, SEAL, RELEASED)):
+            why = f"it has no {HEADER}" if self.folder.is_dir() else "there is no such folder"
+            raise InputError(f"{folder}: is not a framegate release: {why}")
+        self.header = read_json(self.folder / HEADER, Header, check=check)
+        self.splits = sorted(self.header.splits)
+
+    @cached_property
+    def seal(self) -> Seal | None:
+        if not os.path.lexists(self.folder / SEAL):
+            return None
+        return read_json(self.folder / SEAL, Seal, check=self._check, limit=_MAX_SEAL_BYTES)
+
+    def batch(self, first: int, place: str = RELEASED) -> Batch:
+        return self.batch_in(self.folder / place / batch_name(first), first)
+
+    def batch_in(self, folder: Path, first: int) -> Batch:
+        return Batch(folder, first, self.header.form, self.splits, self.header.identity)
+
+    def batches(self, place: str = RELEASED) -> list[Batch]:
+        """Those on disk under `RELEASED` or `QUARANTINE`, in order, whatever the seal says."""
+        return [self.batch(first, place) for first in firsts_in(self.folder / place)]
+
+    def refused(self) -> list[Batch]:
+        """The quarantined batches that were not released later, under an amended protocol."""
+        return [b for b in self.batches(QUARANTINE) if not self.batch(b.first).folder.exists()]
+
+    def spans(self, *, partial: bool = False) -> list[Span]:
+        """The sealed batches, or with `partial` all that are released so far."""
+        if partial:
+            return [Span.of(batch.verdict()) for batch in self.batches()]
+        if self.seal is None:
+            raise InputError(
+                f"{self.folder}: is not sealed: its run is unfinished or was refused. Run the same "
+                "`framegate generate` again, or ask for the partial release"
+            )
+        return self.seal.batches
+
+    def rows_of(self, span: Span) -> Manifest:
+        batch = self.batch(span.first)
+        rows = batch.manifest()
+        if (rows.digest(), rows.counts(self.splits)) != (span.digest, span.splits):
+            raise DamageError(
+                batch.folder / MANIFEST, "is altered: its rows are not the released ones"
+            )
+        return rows

@@ -1,0 +1,90 @@
+"""What the commands share: their common options, progress on stderr, and results on stdout."""
+
+import json
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from time import monotonic
+from typing import Annotated
+
+import typer
+
+from framegate.gate.errors import InputError
+
+ConfigArgument = Annotated[
+    str, typer.Argument(metavar="CONFIG", help="A YAML file, or the name of a bundled config.")
+]
+FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override a key, such as sensor.blur_px=0.8."),
+]
+SeedOption = Annotated[int | None, typer.Option(help="Instead of the config's `seed`.")]
+RendererOption = Annotated[
+    str | None,
+    typer.Option(metavar="MODULE:CLASS", help="A plug-in renderer, importable from here."),
+]
+PictureOption = Annotated[Path, typer.Option("--out", metavar="PNG", help="The picture to write.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+_LOG_EVERY_S = 30
+
+
+def print_json(data: object) -> None:
+    print(json.dumps(data, indent=2))
+
+
+def check_picture_path(path: Path) -> None:
+    """A slip of the hand must not replace a config or a part of a release with a picture."""
+    if path.suffix.lower() != ".png" or os.path.isdir(path):  # noqa: PTH112 (Path's can raise)
+        raise InputError(f"--out {path}: must name a .png file")
+
+
+def save_picture(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+
+
+@contextmanager
+def progress(
+    action: str, total: int | None, unit: str = "frames"
+) -> Iterator[Callable[[int], None]]:
+    """A function to call with how many more are done: a bar on a terminal, or lines in a log.
+
+    Meanwhile what a plug-in prints goes to stderr, since stdout is for results.
+    """
+    with (
+        redirect_stdout(sys.stderr),
+        (_bar if sys.stderr.isatty() else _lines)(action, total, unit) as advance,
+    ):
+        yield advance
+
+
+@contextmanager
+def _lines(action: str, total: int | None, unit: str) -> Iterator[Callable[[int], None]]:
+    done, due = 0, monotonic() + _LOG_EVERY_S
+
+    def advance(more: int) -> None:
+        nonlocal done, due
+        done += more
+        if monotonic() >= due:
+            due = monotonic() + _LOG_EVERY_S
+            of_total = f" of {total:,}" if total else ""
+            logging.getLogger("framegate").info(f"{action}: {done:,}{of_total} {unit}")
+
+    yield advance
+
+
+@contextmanager
+def _bar(action: str, total: int | None, unit: str) -> Iterator[Callable[[int], None]]:
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (bars.TextColumn(action), bars.BarColumn(), bars.MofNCompleteColumn())
+    times = (bars.TextColumn(unit), bars.TimeElapsedColumn(), bars.TimeRemainingColumn())
+    with bars.Progress(*columns, *times, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(action, total=total)
+        yield lambda more: bar.advance(task, more)

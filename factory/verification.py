@@ -1,0 +1,306 @@
+"""`verify`: are the files what was released, and does this installation still make them?"""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from framegate.factory.header import changes, drift
+from framegate.factory.messages import describe_failure, list_frames
+from framegate.factory.plugins import BUILT_IN, Plugin, RendererSource
+from framegate.factory.replaying import studio_for
+from framegate.factory.store.batches import VERDICT
+from framegate.factory.store.files import DamageError, damage_in
+from framegate.factory.store.frames import open_release
+from framegate.factory.store.release import (
+    HEADER,
+    LABBOOK,
+    LOCK,
+    QUARANTINE,
+    SEAL,
+    STAGING,
+    Release,
+    Seal,
+    Span,
+)
+from framegate.factory.studio import Beat, Studio, unheard
+from framegate.factory.workers import STALL_S, Advance, core_count, in_process, on_local_workers
+from framegate.gate import audits
+from framegate.gate.errors import InputError, RefusedError
+from framegate.gate.joins import Joins, overlaps
+from framegate.gate.manifest import Manifest
+from framegate.renderer.frame import Array
+
+DEFAULT_REPLAY = 59  # finds a fault on 5% of the frames with 95% probability
+
+_UNSEALED = {SEAL, QUARANTINE, LABBOOK, STAGING, LOCK, "lost+found"}
+_WORTH_WORKERS_BYTES = 2**29  # of decoded frames; below this, starting them takes longer
+
+
+@dataclass
+class Verification:
+    """What `verify` found. Each list holds one kind of trouble, and is empty if there is none."""
+
+    folder: str
+    frames: int = 0
+    files: int = 0
+    damaged: list[dict[str, str]] = field(default_factory=list)  # each a file and its problem
+    unsealed: list[str] = field(default_factory=list)  # why the run is not whole
+    failed: list[str] = field(default_factory=list)  # the joins, worked out again
+    drift: list[str] = field(default_factory=list)  # how this installation's frames differ
+    leaks: list[str] = field(default_factory=list)  # across the splits of two releases
+    replayed: int = 0
+    differing: list[int] = field(default_factory=list)  # the replayed frames that differ
+    replay: str = ""  # what the replay could find, or why there was none
+    shared: list[dict[str, Any]] = field(default_factory=list)  # with the other release
+
+    @property
+    def passed(self) -> bool:
+        return not (self.damaged or self.unsealed or self.failed or self.drift or self.leaks)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def note(self, damage: DamageError) -> None:
+        name = damage.path.relative_to(self.folder).as_posix()
+        if not any(found["file"] == name for found in self.damaged):
+            self.damaged.append({"file": name, "problem": damage.problem})
+
+
+@dataclass
+class _Checked:
+    """One batch, as a worker found it."""
+
+    damage: list[DamageError]
+    rows: Manifest | None = None
+    may_repeat: list[int] = field(default_factory=list)
+    replayed: int = 0
+    differing: list[int] = field(default_factory=list)
+
+
+@dataclass
+class _CheckJob:
+    folder: Path
+    plugin: Plugin | None
+    sample: Array | None  # the frames to replay; None for all
+    given_studio: Studio | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _CheckJob, (self.folder, self.plugin, self.sample)
+
+    @cached_property
+    def release(self) -> Release:
+        return Release(self.folder)
+
+    @cached_property
+    def studio(self) -> Studio:
+        assert self.plugin is not None
+        return self.given_studio or studio_for(self.release, self.plugin)
+
+    def __call__(self, span: range, beat: Beat) -> _Checked:
+        batch, checked = self.release.batch(span.start), _Checked([])
+        try:
+            verdict = batch.verdict()
+            if not verdict.passed:
+                raise DamageError(batch.folder / VERDICT, "is that of a refused batch")
+            for name, due in verdict.files.items():
+                checked.damage += damage_in(batch.folder, {name: due})
+                beat(0)
+            rows = checked.rows = self.release.rows_of(Span.of(verdict))
+            checked.may_repeat = verdict.may_repeat
+            self._replay(rows, checked, beat)
+            for code, split in enumerate(batch.splits):
+                integrity = audits.Integrity(rows.take(rows.split == code))
+                for stack in batch.stacks(rows, split):
+                    integrity.add(stack)
+                    beat(len(stack))
+                if failed := integrity.finish().frames:
+                    problem = f"fails the integrity audit on {list_frames(failed)}"
+                    checked.damage.append(DamageError(batch.path_of(split), problem))
+        except DamageError as damage:
+            checked.damage.append(damage)
+        return checked
+
+    def _replay(self, rows: Manifest, checked: _Checked, beat: Beat) -> None:
+        chosen = rows if self.sample is None else rows.take(np.isin(rows.frame, self.sample))
+        if self.plugin is not None and len(chosen):
+            render = partial(self.studio.stacks, beat=lambda _: beat(0))
+            checked.differing = audits.replay(chosen, render, len(rows)).frames
+            checked.replayed = len(chosen)
+
+
+def verify(
+    folder: str | os.PathLike[str],
+    replay: int | Literal["all"] | None = None,
+    against: str | os.PathLike[str] | None = None,
+    *,
+    renderer: RendererSource = None,
+    workers: int | None = None,
+    advance: Advance = unheard,
+) -> Verification:
+    """Check every file and every stored frame, and make `replay` of the frames again.
+
+    A plug-in's frames are replayed only if `renderer` names it. Nothing is written.
+    """
+    if not (replay in (None, "all") or (isinstance(replay, int) and replay >= 0)):
+        raise InputError(f"--replay takes a number of frames or `all`, not {replay!r}")
+    found = Verification(str(Path(folder).absolute()))
+    other = None if against is None else open_release(against)
+    try:
+        release = Release(folder, check=True)
+    except DamageError as damage:
+        found.note(damage)
+        found.replay = f"not replayed: {HEADER} is damaged"
+        return found
+    spans = _check_listing(release, found)
+    found.frames = sum(map(len, spans))
+    plugin, studio = _renderer_for(release, found, renderer, replay)
+    count = {None: DEFAULT_REPLAY, "all": found.frames}.get(replay, replay)  # type: ignore[arg-type]
+    sample = None
+    if isinstance(count, int) and count < found.frames:
+        places = audits.replay_sample(0, found.frames, count, key=found.frames)
+        starts = np.cumsum([0, *map(len, spans)])
+        owners = np.searchsorted(starts, places, side="right") - 1
+        sample = np.array([span.start for span in spans])[owners] + places - starts[owners]
+    job = _CheckJob(release.folder, plugin, sample, studio)
+    work = found.frames * release.header.form.frame_bytes * (4 if sample is None and plugin else 1)
+    workers = workers or (core_count() if work > _WORTH_WORKERS_BYTES else 1)
+    if workers == 1 or len(spans) == 1 or (plugin and not plugin.travels):
+        batches = in_process(job, spans, advance)
+    else:
+        batches = on_local_workers(job, spans, advance, workers, STALL_S)
+    with closing(batches):
+        kept = _gather(batches, release, found, keep=other is not None)
+    if plugin is not None:
+        found.replay = _replay_remark(found)
+    if found.differing:
+        found.drift.append(
+            f"{len(found.differing)} of {found.replayed} replayed frames differ from the manifest: "
+            f"{list_frames(found.differing)}{changes(release.header)}"
+        )
+    if other is not None:
+        _compare(Manifest.join(kept), release, other.rows(), other.release, found)
+    return found
+
+
+def _replay_remark(found: Verification) -> str:
+    if not found.replayed:
+        return "not replayed: no intact manifest holds a chosen frame"
+    return audits.replay_reach(found.replayed, found.frames)
+
+
+def _check_listing(release: Release, found: Verification) -> list[range]:
+    """Check the files outside the batches, look for extra ones, and return the batches."""
+    seal: Seal | None = None
+    try:
+        seal = release.seal
+        if seal is None:
+            found.unsealed.append(f"{SEAL} is missing: the run is unfinished or was refused")
+    except DamageError as error:
+        found.note(error)
+    for batch in release.refused():
+        found.unsealed.append(f"{batch.folder.relative_to(release.folder)} was refused")
+    if seal is None:
+        for damage in damage_in(release.folder, release.header.library):
+            found.note(damage)
+        return list(_unsealed_spans(release, found))
+    found.files = len(seal.files) + 1
+    # Workers hash the Parquet files against each batch's verdict, so long as that is intact.
+    small = {name: due for name, due in seal.files.items() if not name.endswith(".parquet")}
+    doubted = set()
+    for damage in damage_in(release.folder, small):
+        found.note(damage)
+        doubted.add(damage.path.parent)
+    large = {n: due for n, due in seal.files.items() if (release.folder / n).parent in doubted}
+    for damage in damage_in(release.folder, large):
+        found.note(damage)
+    later = [batch.folder for batch in release.batches() if batch.first >= seal.frames]
+    for path in _files_in(release.folder):
+        if path.relative_to(release.folder).as_posix() not in seal.files:
+            why = "; an extension of the run is unfinished" if path.parent in later else ""
+            found.note(DamageError(path, f"is extra: the seal does not list it{why}"))
+    return [range(span.first, span.stop) for span in seal.batches]
+
+
+def _unsealed_spans(release: Release, found: Verification) -> Iterator[range]:
+    for batch in release.batches():
+        try:
+            yield range(batch.first, batch.verdict().stop)
+        except DamageError as damage:
+            found.note(damage)
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    for place, folders, files in os.walk(folder):
+        if place == str(folder):
+            folders[:], files = (sorted(set(names) - _UNSEALED) for names in (folders, files))
+        links = [name for name in folders if Path(place, name).is_symlink()]
+        yield from (Path(place, name) for name in sorted(files + links))
+
+
+def _renderer_for(
+    release: Release, found: Verification, renderer: RendererSource, replay: object
+) -> tuple[Plugin | None, Studio | None]:
+    if replay == 0:
+        found.replay = "not replayed, as asked"
+        return None, None
+    if renderer is None and release.header.renderer != BUILT_IN:
+        found.replay = (
+            f"not replayed: its header names the plug-in {release.header.renderer!r}; if you trust "
+            "that code, name it with --renderer"
+        )
+        if replay is not None:
+            raise InputError(f"{release.folder}: {found.replay}")
+        return None, None
+    plugin = Plugin(renderer)
+    try:
+        studio = studio_for(release, plugin)
+    except DamageError as damage:
+        found.note(damage)
+        found.replay = "not replayed: the library is damaged"
+        return None, None
+    except RefusedError as refusal:
+        found.drift.append(str(refusal))
+        found.replay = "not replayed: this installation cannot run the program"
+        return None, None
+    if reason := drift(release.header, studio):
+        found.drift.append(reason)
+    return plugin, studio
+
+
+def _gather(
+    batches: Iterator[_Checked], release: Release, found: Verification, keep: bool
+) -> list[Manifest]:
+    joins, kept = Joins(release.header.splits), [Manifest.blank(0, 0)]
+    for checked in batches:
+        for damage in checked.damage:
+            found.note(damage)
+        found.replayed += checked.replayed
+        found.differing += checked.differing
+        if (rows := checked.rows) is None:
+            continue
+        may_repeat = np.isin(rows.frame, checked.may_repeat)
+        for result in joins.judge(rows, may_repeat)[0]:
+            if result.status == "fail":
+                found.failed.append(describe_failure(result, rows.frame[0], rows.frame[-1] + 1))
+        joins.accept(rows, may_repeat)
+        kept += [rows] * keep
+    return kept
+
+
+def _compare(
+    rows: Manifest, release: Release, other_rows: Manifest, other: Release, found: Verification
+) -> None:
+    for overlap in overlaps(rows, release.splits, other_rows, other.splits):
+        frames = overlap.frames[:100].tolist()
+        found.shared.append(overlap._asdict() | {"count": len(overlap.frames), "frames": frames})
+        if overlap.leaks:
+            found.leaks.append(
+                f"{len(overlap.frames)} frames of {overlap.split} share their {overlap.kind} with "
+                f"{overlap.other_split} of {other.folder}: {list_frames(overlap.frames.tolist())}"
+            )

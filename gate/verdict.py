@@ -1,0 +1,86 @@
+"""A batch's verdict, and the ledger that adds the run's own clauses to it in batch order."""
+
+import base64
+import math
+import zlib
+from collections.abc import Mapping
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from framegate.gate.clause import Result
+from framegate.gate.joins import Joins
+from framegate.gate.judge import Gate, Tallies, add_tallies
+from framegate.gate.manifest import Manifest
+from framegate.renderer.frame import Array
+
+_MOST_PACKED_VALUES = 2**21
+
+
+class Packed(BaseModel):
+    """A float64 array in JSON: its shape, and its bytes deflated and in base64."""
+
+    shape: list[Annotated[int, Field(ge=0)]] = Field(max_length=8)
+    data: str
+
+    @classmethod
+    def of(cls, array: Array) -> Self:
+        deflated = zlib.compress(np.asarray(array, "<f8").tobytes(), 1)
+        return cls(shape=list(np.shape(array)), data=base64.b64encode(deflated).decode())
+
+    def array(self) -> Array:
+        size = 8 * min(math.prod(self.shape), _MOST_PACKED_VALUES)
+        data = zlib.decompressobj().decompress(base64.b64decode(self.data), size + 1)
+        return np.frombuffer(data, "<f8").reshape(self.shape).copy()
+
+
+class Checksum(BaseModel, frozen=True):
+    bytes: int
+    sha256: str
+
+
+class Verdict(BaseModel):
+    """What the gate found on frames [first, stop). The same batch always gets the same verdict."""
+
+    identity: str  # of the run
+    first: int = Field(ge=0)
+    stop: int = Field(ge=1)
+    passed: bool = False  # until the ledger has had its say
+    results: list[Result]
+    splits: dict[str, int]  # how many frames each holds
+    repeats: int = 0  # frames whose image repeats an earlier one, as the sensor explains
+    digest: str  # of the manifest's values
+    files: dict[str, Checksum]  # the batch's other files
+    # What the run's clauses need from this batch, so that no later one reads its frames:
+    tallies: dict[str, Packed]
+    may_repeat: list[int]  # the frames that the declared sensor could repeat
+
+    @property
+    def failures(self) -> list[Result]:
+        return [result for result in self.results if result.status == "fail"]
+
+    def unpacked_tallies(self) -> Tallies:
+        return {name: packed.array() for name, packed in self.tallies.items()}
+
+
+class Ledger:
+    """Small summaries of the accepted batches. Batches come in order, whoever finishes first."""
+
+    def __init__(self, gate: Gate, fractions: Mapping[str, float]) -> None:
+        self._gate = gate
+        self._joins = Joins(fractions)
+        self.tallies: Tallies = {}
+
+    def judge(self, verdict: Verdict, rows: Manifest) -> Verdict:
+        """The verdict with the run's clauses, as they stand if this batch joins the run."""
+        joined, repeats = self._joins.judge(rows, np.isin(rows.frame, verdict.may_repeat))
+        tallies = add_tallies(self.tallies, verdict.unpacked_tallies())
+        pooled = self._gate.judge_run(tallies, verdict.first, verdict.stop)
+        results = [*(r for r in verdict.results if r.scope != "run"), *joined, *pooled]
+        passed = all(result.status != "fail" for result in results)
+        return verdict.model_copy(update={"results": results, "repeats": repeats, "passed": passed})
+
+    def accept(self, verdict: Verdict, rows: Manifest) -> None:
+        self._joins.accept(rows, np.isin(rows.frame, verdict.may_repeat))
+        self.tallies = add_tallies(self.tallies, verdict.unpacked_tallies())
