@@ -99,18 +99,18 @@ class Frames(Sequence[Frame]):
     def _wanted(self, rows: Manifest) -> Any:
         return rows.split == self.release.splits.index(self.split) if self.split else slice(None)
 
-    def _manifests(self) -> Iterator[Manifest]:
+    def manifests(self) -> Iterator[Manifest]:
         return (rows.take(self._wanted(rows)) for rows in map(self.release.rows_of, self.spans))
 
     @cached_property
     def manifest(self) -> pa.Table:
         """Row i describes frame i of this sequence."""
-        tables = [manifest_table(rows, self.release.splits) for rows in self._manifests()]
+        tables = [manifest_table(rows, self.release.splits) for rows in self.manifests()]
         return pa.concat_tables(tables) if tables else MANIFEST_SCHEMA.empty_table()
 
     def rows(self) -> Manifest:
         """The manifest as numpy columns."""
-        return Manifest.join([Manifest.blank(0, 0), *self._manifests()])
+        return Manifest.join([Manifest.blank(0, 0), *self.manifests()])
 
 
 def _numbered(stacks: Iterator[Stack]) -> Iterator[tuple[int, Frame]]:

@@ -1,0 +1,47 @@
+"""An exam's scores as a table with a row for each scene, for `framegate study`."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+from framegate.gate.exam.grading import Exam
+
+
+def scene_table(exam: Exam) -> pa.Table:
+    """The first two siblings of a scene are its two passes; without a sibling, `second` is null.
+
+    A frame stands for its tallest person or, if it has none, for its most person-like window.
+    """
+    samples, passes = exam.samples, defaultdict(list)
+    starts = np.flatnonzero(np.diff(samples.picture, prepend=-1))
+    for start, scores in zip(starts, np.split(exam.scores, starts[1:]), strict=True):
+        row = start if samples.person[start] else start + scores.argmax()
+        passes[exam.pictures[samples.picture[start]].scene].append(row)
+
+    table = []
+    for first, *siblings in passes.values():
+        second = next((s for s in siblings if samples.person[s] == samples.person[first]), None)
+        left, top, right, bottom = samples.box[first].tolist() if samples.person[first] else [0] * 4
+        table.append(
+            {
+                "scene": exam.pictures[samples.picture[first]].name,
+                "person": int(samples.person[first]),
+                "height_px": float(bottom - top),
+                "width_px": float(right - left),
+                "column_px": (left + right) / 2,
+                "first": float(exam.scores[first]),
+                "second": None if second is None else float(exam.scores[second]),
+                "first_brightness": float(samples.brightness[first]),
+                "second_brightness": None if second is None else float(samples.brightness[second]),
+            }
+        )
+    return pa.Table.from_pylist(table)
+
+
+def write_scene_table(exam: Exam, path: Path) -> None:
+    write = pyarrow.parquet.write_table if path.suffix == ".parquet" else pyarrow.csv.write_csv
+    write(scene_table(exam), path)

@@ -1,0 +1,62 @@
+"""A run's stored frames as labelled pictures. Depth, masks and records are never decoded."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache, partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from framegate.factory.store.batches import Batch
+from framegate.factory.store.columns import stack_of
+from framegate.factory.store.files import damage_in
+from framegate.factory.store.form import Form
+from framegate.factory.store.parquet import FrameFile
+from framegate.gate.errors import InputError
+from framegate.gate.exam.pictures import Picture, figures_of
+from framegate.renderer.frame import Array
+
+
+def stored_pictures(batches: Iterable[Batch], split: str | None, most: int) -> list[Picture]:
+    """The first `most` frames of one split, or of all, in the order of their numbers."""
+    reader = _Reader()
+    return list(islice((p for batch in batches for p in reader.pictures(batch, split, most)), most))
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._group = lru_cache(4)(FrameFile.group)
+
+    def pictures(self, batch: Batch, split: str | None, most: int) -> Iterator[Picture]:
+        form, verdict, rows = batch.form, batch.verdict(), batch.manifest()
+        if form.objects is None:
+            raise InputError(f"{batch.folder}: its frames have no objects, so nobody is labelled")
+        for damage in damage_in(batch.folder, verdict.files):
+            raise damage
+        labels, images = (_only(form, field) for field in ("objects", "image"))
+        found = {}
+        for name in verdict.splits.keys() & {split} if split else verdict.splits:
+            file = FrameFile(batch.path_of(name), form)
+            for group in np.flatnonzero(file.starts[:-1] < most).tolist():
+                stack = stack_of(file.group(group), labels)
+                assert stack.objects is not None
+                for row, frame in enumerate(stack.numbers.tolist()):
+                    found[frame] = Picture(
+                        f"frame {frame}",
+                        form.width,
+                        form.height,
+                        partial(self._pixels, file, group, row, images),
+                        figures_of(stack.objects.of(row)),
+                        int(rows.scene_seed[frame - batch.first]),
+                    )
+        return (found[frame] for frame in sorted(found))
+
+    def _pixels(self, file: FrameFile, group: int, row: int, form: Form) -> Array:
+        rows: pa.RecordBatch = self._group(file, group)
+        return np.asarray(stack_of(rows.slice(row, 1), form).maps["image"][0])
+
+
+def _only(form: Form, field: str) -> Form:
+    kept: dict[str, Any] = form.model_dump() | {"fields": [field]}
+    return Form.model_construct(**kept)
