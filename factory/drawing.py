@@ -54,7 +54,7 @@ _NEAR_TO_FAR = np.array(
 )
 _DEPTH_SPAN_M = (1, 200)
 _INSTANCE_COLOURS = np.array(
-    [[255 * c for c in colorsys.hsv_to_rgb(n * 0.618 % 1, 0.8, 1)] for n in range(256)], np.uint8
+    [[255 * c for c in colorsys.hsv_to_rgb(n * 0.618 % 1, 0.65, 1)] for n in range(256)], np.uint8
 )
 _PAPER, _INK, _GAP_PX, _LINE_PX = (24, 24, 28), (230, 230, 230), 6, 18
 
@@ -132,7 +132,9 @@ def boxes_layer(frame: Frame, size: Size) -> Picture:
         pen.rectangle((left, top, max(left, right - 1), max(top, bottom - 1)), outline=colour)
         if clear and bottom - top >= 24:
             name = CLASS_NAMES.get(int(row["label"]), str(row["label"]))
-            pen.text((left, max(0, top - 12)), name, colour, stroke_width=1, stroke_fill="black")
+            corner = left + 1, max(0, top - 12)
+            pen.rectangle((left, corner[1], left + pen.textlength(name) + 1, corner[1] + 11), colour)
+            pen.text(corner, name, "black")
     return layer
 
 

@@ -116,7 +116,7 @@ def _compare(frame: Frame, replayed: Frame, panels: dict[str, Picture]) -> str:
         colours = drawing.difference_colours(stored, getattr(replayed, name))
         count = np.count_nonzero(colours[..., 0])
         if count or name == "image":
-            panels[f"{name}: {count} pixels differ from the replay"] = drawing.picture(
+            panels[f"{name}: pixels that differ from the replay: {count}"] = drawing.picture(
                 colours, size
             )
         differing += [name] * bool(count)

@@ -1,6 +1,7 @@
-"""Label maps as one zstd frame each. docs/release.md shows how to decode them with numpy."""
+"""Label maps under zstd, one by one. docs/release.md shows how to decode them with numpy."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -8,45 +9,78 @@ import pyarrow as pa
 from framegate.renderer.frame import MAPS, Array
 
 _ZSTD = pa.Codec("zstd", 1)
-_BIAS = np.uint32(0x80808080)  # so that a small difference of either sign changes one byte alone
+_ESCAPE = -128
+_CACHED_PIXELS = 2**16  # small maps are worked on together, so many at a time
 
 
 def encode(maps: Array) -> list[bytes]:
-    """Distances are smooth, so they go as second differences down columns, in byte planes."""
     if maps.dtype == np.uint32:
-        maps = _byte_planes(_down(_down(maps)) + _BIAS)
+        return [blob for part in _parts(maps) for blob in _encode_distances(maps[part])]
     return [_ZSTD.compress(one, asbytes=True) for one in maps]
 
 
 def decode(name: str, blobs: Sequence[memoryview], height: int, width: int) -> Array:
     dtype, channels = MAPS[name]
     maps = np.empty((len(blobs), height, width, *channels), dtype)
+    if maps.dtype == np.uint32:
+        for part in _parts(maps):
+            _decode_differences(blobs[part], maps[part].view(np.int32))
+        add_down(maps, maps)
+        return maps
     size, target = maps[0].nbytes, maps.view(np.uint8).reshape(-1).data
     for position, blob in enumerate(blobs):
         target[position * size : (position + 1) * size] = _ZSTD.decompress(blob, size, asbytes=True)
-    if maps.dtype == np.uint32:
-        planes = maps.view(np.uint8).reshape(len(blobs), 4, height, width)
-        maps = planes[:, 3].astype(np.uint32)
-        for plane in (2, 1, 0):
-            maps <<= 8
-            maps |= planes[:, plane]
-        maps -= _BIAS
-        for _ in range(2):
-            for row in range(1, height):
-                maps[:, row] += maps[:, row - 1]
     return maps
 
 
-def _down(maps: Array) -> Array:
-    differences = np.empty_like(maps)
-    differences[:, 0] = maps[:, 0]
-    np.subtract(maps[:, 1:], maps[:, :-1], out=differences[:, 1:])
-    return differences
+def subtract_down(maps: Array, out: Array) -> None:
+    """Each row of each map less the row above it, wrapping round."""
+    out[:, 0] = maps[:, 0]
+    np.subtract(maps[:, 1:], maps[:, :-1], out=out[:, 1:])
 
 
-def _byte_planes(maps: Array) -> Array:
-    planes = np.empty((len(maps), 4, *maps.shape[1:]), np.uint8)
-    for plane in range(4):
-        planes[:, plane] = maps
-        maps >>= 8
-    return planes
+def add_down(differences: Array, out: Array) -> None:
+    """The inverse of `subtract_down`. np.cumsum down columns is not vectorised."""
+    out[:, 0] = differences[:, 0]
+    for row in range(1, out.shape[1]):
+        np.add(out[:, row - 1], differences[:, row], out=out[:, row])
+
+
+def _parts(maps: Array) -> Iterator[slice]:
+    step = max(1, _CACHED_PIXELS // maps[0].size)
+    return (slice(start, start + step) for start in range(0, len(maps), step))
+
+
+def _encode_distances(maps: Array) -> list[bytes]:
+    """Ground is level along rows and walls down columns, so a difference each way leaves little.
+
+    What is left takes a byte a pixel. The few that do not fit are marked, and follow as int32.
+    """
+    down, left = np.empty((2, *maps.shape), np.int32)
+    subtract_down(maps.view(np.int32), down)
+    down, left = down.reshape(len(maps), -1), left.reshape(len(maps), -1)
+    subtract_down(down, left)
+    small = left.astype(np.int8)
+    unfit = np.flatnonzero(np.add(left, 127, out=down).view(np.uint32) > 254)
+    small.put(unfit, _ESCAPE)
+    large = left.take(unfit)
+    starts = np.searchsorted(unfit, np.arange(len(maps) + 1) * small.shape[1]).tolist()
+    raws = (b"".join((one, large[a:b])) for one, (a, b) in zip(small, pairwise(starts), strict=True))
+    return [len(raw).to_bytes(4, "little") + _ZSTD.compress(raw, asbytes=True) for raw in raws]
+
+
+def _decode_differences(blobs: Sequence[memoryview], out: Array) -> None:
+    pixels, raws = out[0].size, []
+    for blob in blobs:
+        size = int.from_bytes(blob[:4], "little")
+        if not pixels <= size <= 5 * pixels:
+            raise ValueError("a map of distances states an impossible size")
+        raws.append(memoryview(_ZSTD.decompress(blob[4:], size, asbytes=True)))
+    small = np.frombuffer(b"".join([raw[:pixels] for raw in raws]), np.int8)
+    large = np.frombuffer(b"".join([raw[pixels:] for raw in raws]), np.int32)
+    unfit = np.flatnonzero(small == _ESCAPE)
+    if len(unfit) != len(large):
+        raise ValueError("a map of distances has the wrong number of large differences")
+    left = small.astype(np.int32)
+    left.put(unfit, large)
+    np.cumsum(left.reshape(len(out), -1), axis=1, dtype=np.int32, out=out.reshape(len(out), -1))

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from isal import isal_zlib
 
+from framegate.factory.store.maps import add_down, subtract_down
 from framegate.renderer.frame import Array
 
 _UP = 2
+_WINDOW_BITS = 9  # in noise, far matches are chance ones that cost both time and bytes
 _IDAT_CRC = isal_zlib.crc32(b"IDAT")
 
 
@@ -34,14 +36,12 @@ def _around(start: bytes, deflated: bytes | memoryview) -> tuple[bytes, bytes]:
 def encode(images: Array) -> list[bytes]:
     """(n, H, W, 3) uint8 as n files."""
     count, height, width, _ = images.shape
-    rows = images.reshape(count, height, 3 * width)
     lines = np.empty((count, height, 1 + 3 * width), np.uint8)
     lines[:, :, 0] = _UP
-    lines[:, 0, 1:] = rows[:, 0]
-    np.subtract(rows[:, 1:], rows[:, :-1], out=lines[:, 1:, 1:])
+    subtract_down(images.reshape(count, height, 3 * width), lines[:, :, 1:])
     start, files = _start(height, width), []
     for image in lines:
-        deflated = isal_zlib.compress(image, 1)
+        deflated = isal_zlib.compress(image, 1, _WINDOW_BITS)
         before, after = _around(start, deflated)
         files.append(b"".join((before, deflated, after)))
     return files
@@ -67,7 +67,5 @@ def decode(files: Sequence[memoryview], height: int, width: int) -> Array:
     if np.any(lines[:, :, 0] != _UP):
         raise ValueError("an image has another filter than Up")
     images = np.empty((len(files), height, 3 * width), np.uint8)
-    images[:, 0] = lines[:, 0, 1:]
-    for row in range(1, height):  # np.cumsum down columns is not vectorised
-        np.add(images[:, row - 1], lines[:, row, 1:], out=images[:, row])
+    add_down(lines[:, :, 1:], images)
     return images.reshape(len(files), height, width, 3)
