@@ -1,0 +1,1 @@
+"""Known faults, injected into the real pipeline to grade the gate."""

@@ -1,0 +1,1 @@
+"""Automatic one-token changes to the renderer, which grade the gate on faults nobody listed."""

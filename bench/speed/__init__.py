@@ -1,0 +1,1 @@
+"""Times the factory against its peers and its own targets."""

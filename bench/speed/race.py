@@ -1,0 +1,160 @@
+"""Runs every contender once a round, in turn, and takes each ratio within a round."""
+
+import platform
+import re
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from framegate.bench.peers.shots import agreement, shots_of
+from framegate.bench.speed import renders
+from framegate.bench.speed.figures import Report, Spread, Target
+from framegate.bench.speed.renders import Lap, StageTimer, first_seeds, lap
+from framegate.bench.speed.runs import run_lap, start_seconds
+from framegate.factory.config import load_config
+from framegate.factory.workers import core_count
+from framegate.gate.errors import UnfinishedError
+from framegate.renderer import StreetRenderer
+from framegate.renderer.frame import Array
+
+_TRIANGLES = 15_000
+_LAB_FRAMES = 10  # for each street frame
+_BATCHES = {"street": 1, "lab": 2}
+
+# The name, the contender that should be slower, the faster one, and the bound on their ratio.
+_RATIOS = (
+    ("street, four stages, against MuJoCo", "street MuJoCo", "street", {"at_least": 4}),
+    ("street, four stages, against moderngl", "street moderngl", "street", {"at_least": 1.5}),
+    ("street against MuJoCo on 15,000 triangles", "15,000 MuJoCo", "street", {"at_least": 2}),
+    ("street released, against MuJoCo", "street MuJoCo", "street released", {"at_least": 2}),
+    ("lab released, against moderngl", "lab moderngl", "lab released", {"at_least": 2}),
+    ("two workers over one", "street released", "street, 2 workers", {"at_least": 1.8}),
+    ("time for 4 times the pixels", "street, 4x pixels", "street", {"at_most": 4.4}),
+    ("time for 10 times the objects", "street, 10x objects", "street", {"at_most": 10}),
+)
+
+
+def _machine() -> dict[str, str]:
+    listing = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", listing.read_text()) if listing.exists() else None
+    return {
+        "cpu": f"{model[1] if model else platform.machine()}, {core_count()} cores",
+        "python": platform.python_version(),
+        "numba": version("numba"),
+    }
+
+
+class Race:
+    def __init__(self, parts: Collection[str], frames: int, stack: ExitStack) -> None:
+        self.report = Report(_machine())
+        self._stack = stack
+        self._contenders: dict[str, Callable[[], Lap]] = {}
+        self._laps: dict[str, list[Lap]] = {}
+        for name, count in (("street", frames), ("lab", _LAB_FRAMES * frames)):
+            config = load_config(name)
+            if "render" in parts or "stages" in parts:
+                seeds = first_seeds(config, count)
+                self._contenders[f"{name} stages"] = partial(StageTimer(config.program).lap, seeds)
+            if "render" in parts:
+                self._enter_peers(name, count)
+            if "release" in parts or ("workers" in parts and name == "street"):
+                self._contenders[f"{name} released"] = partial(run_lap, config, _BATCHES[name])
+        if "workers" in parts:
+            batches = 2 * _BATCHES["street"]
+            self._contenders["street, 2 workers"] = partial(
+                run_lap, load_config("street"), batches, 2
+            )
+        if "scaling" in parts:
+            self._enter_scaled(frames)
+
+    def _enter_peers(self, name: str, count: int) -> None:
+        config = load_config(name)
+        renderer, seeds = StreetRenderer(config.program), first_seeds(config, count)
+        shots, shelf = shots_of(renderer, seeds), renderer.library.shelf
+        heavy = renders.shots_near(renderer, config, _TRIANGLES, count) if name == "street" else []
+        peers = self._stack.enter_context(renders.open_peers(renderer, shots + heavy))
+        self._contenders[name] = partial(lap, renderer.render, seeds)
+        frames = [renderer.render(each) for each in seeds]
+        for who, peer in peers.items():
+            found = agreement(frames, [peer.draw(shot) for shot in shots])
+            if not found.same_scene:
+                raise UnfinishedError(f"{who} did not draw {name}'s scenes: {found}")
+            self.report.agreement[f"{name} {who}"] = found._asdict()
+            self.report.machine |= {who: version(who), "OpenGL": peer.driver}
+            self._contenders[f"{name} {who}"] = partial(lap, peer.draw, shots)
+        if heavy:
+            self._contenders["15,000 MuJoCo"] = partial(lap, peers["MuJoCo"].draw, heavy)
+        for label, group in ((name, shots), ("15,000", heavy)):
+            if group:
+                triangles = np.mean([shot.triangles(shelf) for shot in group])
+                self.report.notes[f"triangles in a {label} scene"] = round(triangles)
+
+    def _enter_scaled(self, count: int) -> None:
+        config = load_config("street")
+        plain, seeds = StreetRenderer(config.program), first_seeds(config, count)
+        size = {"camera.width": 2 * config.camera.width, "camera.height": 2 * config.camera.height}
+        large = StreetRenderer(load_config("street", size).program)
+        things = renders.things_placed(plain, seeds)
+        crowded = renders.crowded("street", 10 * things, seeds)
+        self.report.notes["objects in a street scene"] = round(things)
+        self.report.notes["objects in a crowded one"] = round(renders.things_placed(crowded, seeds))
+        for name, renderer in (("", plain), (", 4x pixels", large), (", 10x objects", crowded)):
+            self._contenders[f"street{name}"] = partial(lap, renderer.render, seeds)
+
+    def run_round(self, number: int) -> None:
+        """Odd rounds go backwards, so that a drift in the machine's speed favours nobody."""
+        for name in list(self._contenders)[:: -1 if number % 2 else 1]:
+            self._laps.setdefault(name, []).append(self._contenders[name]())
+
+    def _series(self, contender: str, part: str = "frame") -> Array:
+        return np.array([each[part] for each in self._laps[contender]])
+
+    def sum_up(self) -> None:
+        report, targets = self.report, self.report.targets
+        for name, laps in self._laps.items():
+            if "frame" in laps[0]:
+                report.frame_ms[name] = Spread.of(self._series(name))
+            config, _, kind = name.partition(" ")
+            if kind in ("stages", "released") and config in _BATCHES:
+                steps = (step for step in laps[0] if step not in ("frame", "bytes"))
+                costs = {step: Spread.of(self._series(name, step)) for step in steps}
+                report.stage_ms.setdefault(config, {}).update(costs)
+        for name, slower, faster, bound in _RATIOS:
+            if {slower, faster} <= self._laps.keys():
+                ratio = Spread.of(self._series(slower) / self._series(faster))
+                targets.append(Target(name, ratio, "x", **bound))
+        for config in _BATCHES:
+            if (run := f"{config} released") in self._laps:
+                share = Spread.of(100 * self._series(run, "gate") / self._series(run))
+                targets.append(
+                    Target(f"the gate's share of a {config} run", share, "%", at_most=40)
+                )
+        if "street released" in self._laps:
+            size = Spread.of(self._series("street released", "bytes") / 1000)
+            targets.append(
+                Target("a street frame on disk, but for its image", size, "kB", at_most=150)
+            )
+
+
+def measure(
+    parts: Collection[str], rounds: int, frames: int, advance: Callable[[int], None]
+) -> Report:
+    with ExitStack() as stack:
+        race = Race(parts, frames, stack)
+        for number in range(rounds):
+            race.run_round(number)
+            advance(1)
+    race.sum_up()
+    if "warm" in parts:
+        for config in _BATCHES:
+            start_seconds(config)  # fills the cache
+            seconds = Spread.of([start_seconds(config) for _ in range(min(rounds, 3))])
+            race.report.targets.append(Target(f"warm start of {config}", seconds, "s", at_most=2))
+    if "cold" in parts:
+        seconds = Spread.of([start_seconds("street", first=True)])
+        race.report.targets.append(Target("first start of street", seconds, "s", at_most=45))
+    return race.report

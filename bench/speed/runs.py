@@ -1,0 +1,66 @@
+"""Whole runs and starts. They are timed by the wall clock, so waiting for the disk counts."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+import pyarrow.parquet as pq
+
+from framegate.bench.speed.renders import Lap
+from framegate.factory.config import Config
+from framegate.factory.run import generate
+from framegate.gate.errors import UnfinishedError
+
+_MAKING = {"render", "digest", "encode", "sync"}  # every other step of a batch is the gate's
+
+
+def _bytes_beside_images(folder: Path) -> int:
+    total = 0
+    for path in folder.glob("released/*/*"):
+        total += path.stat().st_size
+        if path.suffix == ".parquet":
+            groups = pq.read_metadata(path).to_dict()["row_groups"]
+            chunks = (chunk for group in groups for chunk in group["columns"])
+            total -= sum(
+                c["total_compressed_size"] for c in chunks if c["path_in_schema"] == "image.bytes"
+            )
+    return total
+
+
+def run_lap(config: Config, batches: int, workers: int = 1) -> Lap:
+    """From the first frame rendered to the last batch released: what a longer run repeats."""
+    frames, beats = batches * config.batch_size, []
+    with TemporaryDirectory(prefix="framegate-speed-") as folder:
+        outcome = generate(
+            config,
+            folder,
+            frames=frames,
+            workers=workers,
+            advance=lambda done: beats.append(perf_counter()) if done and not beats else None,
+        )
+        seconds = perf_counter() - beats[0] - outcome.seconds.pop("seal")
+        stored = _bytes_beside_images(Path(folder))
+    gate = sum(spent for step, spent in outcome.seconds.items() if step not in _MAKING)
+    steps = outcome.seconds | {"gate": gate, "frame": seconds}
+    return {step: 1000 * spent / frames for step, spent in steps.items()} | {
+        "bytes": stored / frames
+    }
+
+
+def start_seconds(config: str, *, first: bool = False) -> float:
+    """A new process that releases one frame. A `first` start finds no kernel and no model."""
+    with TemporaryDirectory(prefix="framegate-speed-") as folder:
+        program = [sys.executable, "-c", "from framegate.factory.cli import main; main()"]
+        command = [*program, "generate", config, "--frames", "1", "--out", f"{folder}/run"]
+        environment = os.environ | ({"FRAMEGATE_CACHE": f"{folder}/cache"} if first else {})
+        started = perf_counter()
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+        seconds = perf_counter() - started
+    if done.returncode:
+        raise UnfinishedError(f"a run of one frame of {config} failed: {done.stderr}")
+    if first and "Compiling" not in done.stderr:
+        raise UnfinishedError("a first start did not say that it was compiling")
+    return seconds
