@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from framegate.gate.laws.world import FLOOR, STREET, World
+from framegate.gate.laws.world import FLOOR, STREET, Sensor, World
 from framegate.renderer.frame import Array
 from framegate.renderer.library import Library
 from framegate.renderer.program import Program
@@ -25,6 +25,9 @@ class Precision:
     depth_step_mm: float = 1.0
     depth_relative: float = 0.0  # the step of a floating-point encoding, as a share of the depth
     depth_inverse_per_mm: float = 0.0  # the step in 1 / depth of a z-buffer
+    depth_top_mm: float = 0.0  # the largest depth of an integer encoding, unless it means empty
+    depth_stored_as: str = "depth_mm"  # or "range_mm", from which the depth was then worked out
+    image_step: float = 1.0  # in grey levels; a JPEG's is that of its quantisation table
     box_px: float = 0.0  # how far a box's side may be from its mask's
 
     def depth_error_mm(self, depth_mm: Array) -> Array:
@@ -43,6 +46,7 @@ class Declared:
     siblings: int = 1  # frames n * siblings to (n + 1) * siblings - 1 share a scene
     precision: Precision = Precision()
     stated_world: World | None = None
+    sensor: Sensor | None = None  # without a record
 
     @property
     def world(self) -> World:
@@ -52,8 +56,17 @@ class Declared:
     @property
     def facts(self) -> frozenset[str]:
         """`provides` and what follows from it. A clause runs if all that it `needs` is here."""
-        implied = {"intrinsics"} if "camera" in self.provides else set()
-        return self.provides | implied | ({"ground"} if self.world.ground else set())
+        implied = {
+            "intrinsics": "camera" in self.provides,
+            "mask": self.provides & {"instance", "semantic"},
+            "classes": self.world.names,
+            "ground": self.world.ground,
+            "sky": self.world.sky,
+            "sky_colour": self.world.sky_blue_over_red,
+            "sensor": self.sensor,
+            "lossless": self.precision.image_step <= 1,
+        }
+        return self.provides | {fact for fact, holds in implied.items() if holds}
 
 
 class Evidence:

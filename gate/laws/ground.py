@@ -3,6 +3,7 @@
 import numpy as np
 
 from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
+from framegate.gate.laws.diagnosis import conventions_that_fit
 from framegate.gate.laws.survey import SNAP_PX, pixel, survey_of
 from framegate.renderer.frame import Array, Camera
 
@@ -15,6 +16,11 @@ def _or_nan(values: Array, evidence: Evidence) -> Array:
 
 def _class_at(evidence: Evidence, position: int, column: int, row: int) -> str:
     return evidence.declared.world.name(evidence.stack.maps["semantic"][position, row, column])
+
+
+def _diagnosis(evidence: Evidence, position: int, worst: tuple[int, int]) -> str:
+    fits = conventions_that_fit(evidence.stack.frame(position), evidence.declared, worst)
+    return f"; {', or '.join(fits)}" if fits else ""
 
 
 def _horizon(evidence: Evidence) -> Reading:
@@ -39,7 +45,7 @@ def _ground(evidence: Evidence) -> Reading:
         return (
             f"{_class_at(evidence, position, column, row)} at ({column}, {row}), {depth_m:.3f} m "
             f"away, is {abs(z_m) * 1000:.4g} mm {'above' if z_m > 0 else 'below'} the ground plane"
-        )
+        ) + _diagnosis(evidence, position, (column, row))
 
     return Reading(_or_nan(found["value"], evidence), explain, pixel(found))
 
@@ -75,7 +81,7 @@ GROUND = FrameClause(
 EMPTY = FrameClause(
     "empty",
     "Sky has no depth, and every surface has one.",
-    frozenset({"depth_mm", "semantic"}),
+    frozenset({"depth_mm", "semantic", "classes"}),
     Tolerance(0, "pixels", "exact"),
     _empty,
 )

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
+from framegate.gate.laws.boxes import boxes_against_classes, describe_box
+from framegate.gate.laws.edges import interior
 from framegate.gate.laws.survey import pixel, survey_of
 from framegate.renderer.frame import Array
 
@@ -28,11 +30,13 @@ def _row_rules(evidence: Evidence, seen: Array, owners: Array) -> Iterator[_Rule
         strangers = seen["strangers"]
         yield _Rule(strangers > 0, lambda i: f"has {strangers[i]} pixels of another class")
     boxes = np.column_stack([seen[side] for side in ("left", "top", "right", "bottom")])
+    inside = (boxes - rows["box"]) * [1, 1, -1, -1]
+    off = -inside * (pixels > 0)[:, None] if declared.world.amodal else np.abs(inside)
     yield _Rule(
-        ~(np.abs(rows["box"] - boxes) <= declared.precision.box_px).all(axis=1),
+        ~(off <= declared.precision.box_px).all(axis=1),
         lambda i: (
-            f"has the box {rows['box'][i].tolist()}, but "
-            + (f"its mask's is {boxes[i].tolist()}" if pixels[i] else "no pixel in the mask")
+            f"has the box {describe_box(rows['box'][i])}, but "
+            + (f"its mask's is {describe_box(boxes[i])}" if pixels[i] else "no pixel in the mask")
         ),
     )
     if "pixels" in fields:
@@ -40,18 +44,21 @@ def _row_rules(evidence: Evidence, seen: Array, owners: Array) -> Iterator[_Rule
             rows["pixels"] != pixels,
             lambda i: f"counts {rows['pixels'][i]} pixels, but its mask has {pixels[i]}",
         )
-    if "visible" in fields and declared.program:
-        least = declared.program.labels.visible_min_pixels
+    if "visible" in fields:
+        program = declared.program
+        least = program.labels.visible_min_pixels if program else declared.world.boxed_from_pixels
         yield _Rule(
             rows["visible"] != (pixels >= least),
             lambda i: (
-                f"has {pixels[i]} pixels and visible = {rows['visible'][i]}, "
-                f"but the declared threshold is {least}"
+                f"has {pixels[i]} pixels and is given as {'' if rows['visible'][i] else 'not '}"
+                f"visible, but the declared threshold is {least}"
             ),
         )
 
 
 def _label(evidence: Evidence) -> Reading:
+    if "instance" not in evidence.declared.provides:
+        return boxes_against_classes(evidence)
     maps, objects, world = evidence.stack.maps, evidence.objects, evidence.declared.world
     found = survey_of(evidence, "instance", *{"semantic"} & evidence.declared.provides)
     owners = objects.owners()
@@ -86,10 +93,7 @@ def _ids(evidence: Evidence) -> Reading:
         labels = evidence.stack.maps["semantic"][position]
         known = np.isin(labels, list(evidence.declared.world.names))
         # A filter leaves its blends on outlines, so few of them have four neighbours alike.
-        padded = np.pad(labels, 1, mode="edge")
-        around = padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]
-        inside = np.all([labels == other for other in around], axis=0)
-        blended = count > 4 and not (inside & ~known).any()
+        blended = count > 4 and not (interior(labels) & ~known).any()
         return f"{count:.0f} pixels, such as ({column}, {row}), are of no declared class" + (
             "; they all lie on outlines, so the mask was anti-aliased, resized or compressed"
             if blended
@@ -102,14 +106,14 @@ def _ids(evidence: Evidence) -> Reading:
 LABEL = FrameClause(
     "label",
     "Each id has one row, whose class, box, pixel count and visible flag follow from the masks.",
-    frozenset({"instance", "objects"}),
+    frozenset({"mask", "objects"}),
     Tolerance(0, "objects", "exact"),
     _label,
 )
 IDS = FrameClause(
     "ids",
     "Every pixel is of a known class, never a blend of two.",
-    frozenset({"semantic"}),
+    frozenset({"semantic", "classes"}),
     Tolerance(0, "pixels", "exact"),
     _ids,
 )

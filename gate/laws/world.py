@@ -1,8 +1,9 @@
-"""What the laws take for granted about the scene and its classes."""
+"""What the laws take for granted about the scene, its classes and the sensor."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from framegate.renderer import classes
 
@@ -22,6 +23,9 @@ class World:
     slope: float = 0.0  # and how much further for each metre away
     reach_m: float = 0.0  # it is unbroken this far from the origin, with nothing under it
     near_m: float = 0.0  # nothing nearer than this is drawn
+    sky_blue_over_red: tuple[float, float] | None = None  # bounds on the ratio of its grey levels
+    boxed_from_pixels: int = 1  # without a program: a thing has a box if it has this many pixels
+    amodal: bool = False  # boxes also enclose what is hidden
 
     def name(self, label: int) -> str:
         return self.names.get(int(label), f"class {label}")
@@ -30,6 +34,15 @@ class World:
     def depth_below_mm(self) -> float:
         """How far under z = 0 something other than the ground may be seen."""
         return 0.0 if self.reach_m else math.inf
+
+
+class Sensor(NamedTuple):
+    """A grey level is 255 (gain x electrons / full well)^(1 / gamma). Pairs are (least, most)."""
+
+    gain: tuple[float, float]
+    full_well_e: tuple[float, float]
+    read_noise_e: tuple[float, float]
+    gamma: float
 
 
 _COUNTABLE = frozenset(label for label in classes.CLASS_NAMES if label >= classes.FIRST_COUNTABLE)

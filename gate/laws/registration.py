@@ -1,0 +1,200 @@
+"""The edges of the image, the masks and the depth lie on one another.
+
+Outlines from one map are laid on the contrast of another, as declared and in each rival way:
+shifted, flipped, or taken from another frame. A rival wins by the sum of its gains over small
+tiles, in units of that sum's spread, so that no one long edge or bright lamp decides.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from framegate.gate.clause import (
+    NOTHING,
+    Declared,
+    Evidence,
+    FrameClause,
+    PooledClause,
+    Reading,
+    Tolerance,
+)
+from framegate.gate.laws.edges import Edges, depth_contrast, depth_jumps, image_contrast, outlines
+from framegate.renderer.frame import Array
+
+_TILE_PX = 4
+_REACH_PX = 3
+_SURE_SD = 6
+_AMPLE_TILES = 3000
+
+
+class _Outline(NamedTuple):
+    """The edges of one direction, as indices into that direction's array."""
+
+    frame: Array
+    line: Array
+    place: Array
+
+    def under(self, contrast: Array, shift: int = 0) -> Array:
+        place = np.clip(self.place + shift, 0, contrast.shape[2] - 1)
+        return np.asarray(contrast[self.frame, self.line, place])
+
+    def by_tile(self, values: Array, shape: tuple[int, ...]) -> Array:
+        """Sums of a value on each edge: (frames, tiles)."""
+        down, across = shape[1] // _TILE_PX + 1, shape[2] // _TILE_PX + 1
+        tile = (self.frame * down + self.line // _TILE_PX) * across + self.place // _TILE_PX
+        return np.bincount(tile, values, shape[0] * down * across).reshape(shape[0], -1)
+
+
+def _outline(edges: Array) -> _Outline:
+    return _Outline(*np.unravel_index(np.flatnonzero(edges), edges.shape))
+
+
+def _lead(gains: Array) -> Array:
+    return np.asarray(gains.sum(axis=1) / np.sqrt((gains**2).sum(axis=1) + 1))
+
+
+def _scores(edges: Edges, contrast: Edges) -> Array:
+    found = [(_outline(one), values) for one, values in zip(edges, contrast, strict=True)]
+    return np.hstack([one.by_tile(one.under(values), values.shape) for one, values in found])
+
+
+def _best_partners(edges: Edges, contrast: Edges) -> Array:
+    """For each frame's contrast, the position of the frame whose outlines suit it best."""
+    count = len(edges[0])
+    suits = sum(
+        values.reshape(count, -1) @ one.reshape(count, -1).T.astype(np.float32)
+        for one, values in zip(edges, contrast, strict=True)
+    )
+    return np.asarray(np.argmax(suits, axis=1))
+
+
+def _rivals(edges: Edges, contrast: Edges, numbers: Array) -> Iterator[tuple[Array, list[str]]]:
+    """Each rival's lead on each frame, and what it would mean there."""
+    for axis, one, values in zip("xy", edges, contrast, strict=True):
+        outline = _outline(one)
+        in_place = outline.under(values)
+        for shift in (*range(-_REACH_PX, 0), *range(1, _REACH_PX + 1)):
+            gains = outline.by_tile(outline.under(values, shift) - in_place, values.shape)
+            yield _lead(gains), [f"it is off by {-shift:+d} px in {axis}"] * len(numbers)
+    as_declared, (across, down) = _scores(edges, contrast), edges
+    for says, flipped in {
+        "one is upside down: its rows are bottom first": (across[:, ::-1], down[..., ::-1]),
+        "one is mirrored": (across[..., ::-1], down[:, ::-1]),
+        "one is turned by 180 degrees": (across[:, ::-1, ::-1], down[:, ::-1, ::-1]),
+    }.items():
+        yield _lead(_scores(flipped, contrast) - as_declared), [says] * len(numbers)
+    partners = _best_partners(edges, contrast)
+    gains = _scores((across[partners], down[partners]), contrast) - as_declared
+    yield _lead(gains), [f"that of frame {number} does" for number in numbers[partners]]
+
+
+def _mask_outlines(evidence: Evidence) -> dict[str, Edges]:
+    maps = evidence.stack.maps
+    names = sorted(evidence.declared.provides & {"instance", "semantic"})
+    return {f"{name} mask": outlines(maps[name]) for name in names}
+
+
+def _depth_outlines(evidence: Evidence) -> dict[str, Edges]:
+    return {"depth": evidence.shared(depth_jumps)}
+
+
+def _large_enough(evidence: Evidence) -> bool:
+    return min(next(iter(evidence.stack.maps.values())).shape[1:3]) > 2 * _REACH_PX
+
+
+def _registers(
+    outlines_of: Callable[[Evidence], dict[str, Edges]],
+    contrast_of: Callable[[Evidence], Edges],
+    other: str,
+) -> Callable[[Evidence], Reading]:
+    def measure(evidence: Evidence) -> Reading:
+        if not _large_enough(evidence):
+            return Reading(np.full(len(evidence.stack), NOTHING))
+        leads, meanings = [], []
+        for name, edges in evidence.shared(outlines_of).items():
+            seen = edges[0].any(axis=(1, 2)) | edges[1].any(axis=(1, 2))
+            for lead, says in _rivals(edges, evidence.shared(contrast_of), evidence.stack.numbers):
+                leads.append(np.where(seen, lead, NOTHING))
+                meanings.append((name, says))
+        best = np.argmax(leads, axis=0)
+
+        def explain(position: int) -> str:
+            name, says = meanings[best[position]]
+            return f"the {name} does not lie on the {other}: {says[position]}"
+
+        return Reading(np.max(leads, axis=0), explain)
+
+    return measure
+
+
+def _tally_offsets(evidence: Evidence) -> Array:
+    """For x and y, the phase of the contrast around the outlines, as sums over tiles.
+
+    With a period of four pixels, `ahead` is its sine and `on` its cosine.
+    """
+    tally = np.zeros((2, 6))
+    if not _large_enough(evidence):
+        return tally
+    masks = evidence.shared(_mask_outlines).values()
+    for axis, values in enumerate(evidence.shared(image_contrast)):
+        outline = _outline(np.any([edges[axis] for edges in masks], axis=0))
+        at = {shift: outline.under(values, shift) for shift in range(-2, 3)}
+        ahead = outline.by_tile(at[1] - at[-1], values.shape).ravel()
+        on = outline.by_tile(at[0] - (at[2] + at[-2]) / 2, values.shape).ravel()
+        tally[axis] = ahead.sum(), on.sum(), ahead @ ahead, on @ on, ahead @ on, np.sum(on != 0)
+    return tally
+
+
+def _judge_offsets(tally: Array, declared: Declared) -> tuple[float, str]:
+    ahead, on, ahead_2, on_2, both, tiles = tally.T
+    strength = np.hypot(ahead, on)
+    clear = strength > _SURE_SD * np.sqrt((ahead_2 + on_2) / 2)
+    if not clear.any():
+        if tiles.sum() < _AMPLE_TILES:
+            return NOTHING, "too few outlines show in the images"
+        return np.inf, "the images show no trace of the masks' outlines; do they belong together?"
+    strength = np.where(clear, strength, np.inf)
+    offsets = -np.arctan2(ahead, on) * 2 / np.pi * clear
+    errors = np.sqrt(ahead_2 * on**2 - 2 * both * ahead * on + on_2 * ahead**2) / strength**2
+    least = np.maximum(np.abs(offsets) - _SURE_SD * errors * 2 / np.pi, 0)
+    says = f"the masks are ({offsets[0]:+.2f}, {offsets[1]:+.2f}) px from the images"
+    if least.max() > OFFSET.tolerance.value:
+        halves = np.rint(np.abs(offsets) * 2)
+        axes = " and ".join(np.array(["x", "y"])[halves == halves.max()])
+        size = {1: "half a pixel", 2: "one pixel"}.get(halves.max(), "over a pixel")
+        says += f": {size} off in {axes}"
+    return float(least.max()), says
+
+
+_LEAD = Tolerance(5, "sd", "clean frames; the floor under contrast is the image's own step")
+
+MASK = FrameClause(
+    "mask",
+    "The image's edges lie where the masks' do.",
+    frozenset({"image", "mask"}),
+    _LEAD,
+    _registers(_mask_outlines, image_contrast, "image"),
+)
+OUTLINE = FrameClause(
+    "outline",
+    "The depth jumps where the masks have edges.",
+    frozenset({"depth_mm", "mask"}),
+    _LEAD,
+    _registers(_mask_outlines, depth_contrast, "depth"),
+)
+SILHOUETTE = FrameClause(
+    "silhouette",
+    "The image's edges lie where the depth jumps.",
+    frozenset({"image", "depth_mm"}),
+    _LEAD,
+    _registers(_depth_outlines, image_contrast, "image"),
+)
+OFFSET = PooledClause(
+    "offset",
+    "Over many frames, the masks lie on the images to a fraction of a pixel.",
+    frozenset({"image", "mask"}),
+    Tolerance(0.25, "px", "clean frames, where gamma and shadows move edges; less 6 sd"),
+    _tally_offsets,
+    _judge_offsets,
+)
