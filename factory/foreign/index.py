@@ -1,0 +1,171 @@
+"""Lists a folder's frames, and every file that is missing, left over or in two minds."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+from framegate.factory.foreign.annotations import Annotated, read_shared
+from framegate.factory.foreign.layout import Layout
+from framegate.factory.foreign.patterns import fill
+from framegate.factory.foreign.reading import FileError
+from framegate.factory.yamlfile import Places
+
+
+class Flaw(NamedTuple):
+    """Something wrong with a file, or with the frame that it names."""
+
+    file: str
+    clause: str
+    detail: str
+    frame: int | None = None
+
+
+@dataclass(slots=True)
+class Entry:
+    """One frame's files, as paths from the root, by their section of the layout."""
+
+    number: int
+    fields: dict[str, str]
+    files: dict[str, str]
+    split: str | None = None
+    annotated: Annotated | None = None  # from a file that many frames share
+    complete: bool = True
+
+    @property
+    def name(self) -> str:
+        return next(iter(self.files.values()))
+
+
+@dataclass
+class Index:
+    entries: list[Entry]
+    flaws: list[Flaw] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)  # beside the frames, but in no pattern
+
+    def refuse(self, entry: Entry, detail: str) -> None:
+        entry.complete = False
+        self.flaws.append(Flaw(entry.name, "files", detail, entry.number))
+
+
+def _in_counting_order(path: str) -> list[str]:
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path)]
+
+
+def _find(layout: Layout, root: Path, places: Places) -> dict[str, dict[str, dict[str, str]]]:
+    """Each section's files. One that two patterns match goes to the more particular."""
+    patterns = layout.patterns
+    matches = {name: pattern.find(root) for name, pattern in patterns.items()}
+    found = {}
+    for name, pattern in patterns.items():
+        closer = [n for n, p in patterns.items() if p.fixed_characters > pattern.fixed_characters]
+        paths = set(matches[name]).difference(*(matches[other] for other in closer))
+        if not paths:
+            problem = f"{pattern.text} matches no file in {root.absolute()}"
+            raise places.error((*name.split("."), "files"), problem)
+        found[name] = {path: matches[name][path] for path in sorted(paths, key=_in_counting_order)}
+    return found
+
+
+def index_folder(layout: Layout, root: Path, places: Places) -> Index:
+    found = _find(layout, root, places)
+    first, *partners = found
+    frames = enumerate(found[first].items())
+    index = Index([Entry(number, fields, {first: path}) for number, (path, fields) in frames])
+    for name in partners:
+        _pair(index, layout, first, name, found[name], places)
+    if layout.boxes and layout.boxes.shared:
+        _attach_annotations(index, root, layout)
+    for entry in index.entries:
+        _assign_split(index, layout, entry)
+    taken = {path for paths in found.values() for path in paths}
+    for folder in sorted({Path(path).parent for path in taken}):
+        beside = (file for file in (root / folder).iterdir() if file.is_file())
+        paths = ((folder / file.name).as_posix() for file in beside if file.name[0] != ".")
+        index.unread += sorted(path for path in paths if path not in taken)
+    return index
+
+
+def _pair(
+    index: Index,
+    layout: Layout,
+    first: str,
+    name: str,
+    files: dict[str, dict[str, str]],
+    places: Places,
+) -> None:
+    """Give each frame the file of section `name` that agrees with it on the fields they share."""
+    patterns = layout.patterns
+    shared = [field for field in patterns[name].fields if field in patterns[first].fields]
+    if not shared and len(files) > 1:
+        problem = f"matches {len(files)} files, but shares no field with {first}.files"
+        raise places.error((*name.split("."), "files"), problem)
+    by_key = defaultdict(list)
+    for path, fields in files.items():
+        by_key[tuple(fields[field] for field in shared)].append(path)
+    unused = dict(by_key)
+    for entry in index.entries:
+        key = tuple(entry.fields[field] for field in shared)
+        unused.pop(key, None)
+        match by_key[key]:
+            case [path]:
+                entry.files[name] = path
+            case [one, other, *_]:
+                index.refuse(entry, f"has two {name} files: {one} and {other}")
+            case _ if not (name == "boxes" and layout.boxes and layout.boxes.optional):
+                wanted = fill(patterns[name].text, entry.fields)
+                for star in (field for field in shared if "*" in field):
+                    wanted = wanted.replace(star.rstrip("0123456789"), entry.fields[star], 1)
+                index.refuse(entry, f"has no {name} file: {wanted} is missing")
+    for paths in unused.values():
+        index.flaws += [Flaw(path, "files", f"has no {first} file to go with it") for path in paths]
+
+
+def _attach_annotations(index: Index, root: Path, layout: Layout) -> None:
+    """A listed image is the frame of that file name or, among several, of that path."""
+    assert layout.boxes
+    users: dict[str, list[Entry]] = defaultdict(list)
+    for entry in index.entries:
+        if "boxes" in entry.files:
+            users[entry.files["boxes"]].append(entry)
+    for file, entries in users.items():
+        try:
+            listed = read_shared(root, file, layout.boxes.format)
+        except FileError as error:
+            for entry in entries:
+                index.refuse(entry, str(error))
+            continue
+        by_name = defaultdict(list)
+        for entry in entries:
+            by_name[entry.name.rpartition("/")[2]].append(entry)
+        for name, annotated in listed:
+            alike = by_name[name.rpartition("/")[2]]
+            if len(alike) > 1:
+                alike = [entry for entry in alike if f"/{entry.name}".endswith(f"/{name}")]
+            if len(alike) != 1:
+                problem = "could be any of several frames" if alike else "is not among the frames"
+                index.flaws.append(Flaw(file, "files", f"lists {name}, which {problem}"))
+            elif alike[0].annotated:
+                index.refuse(alike[0], f"is listed twice in {file}")
+            else:
+                alike[0].annotated = annotated
+        for entry in entries:
+            if not entry.annotated and not layout.boxes.optional:
+                index.refuse(entry, f"is not listed in {file}")
+
+
+def _assign_split(index: Index, layout: Layout, entry: Entry) -> None:
+    if layout.split:
+        entry.split = fill(layout.split, entry.fields)
+    elif layout.splits:
+        names = [
+            name
+            for name, patterns in layout.splits.items()
+            if any(fnmatchcase(entry.name, pattern) for pattern in patterns)
+        ]
+        if len(names) == 1:
+            entry.split = names[0]
+        else:
+            index.refuse(entry, f"is in {' and '.join(names) or 'none'} of the splits")

@@ -1,0 +1,54 @@
+"""File patterns whose `{fields}` say which frame a file belongs to."""
+
+import glob
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+FIELD = re.compile(r"\{(\w+)\}")
+
+_TOKEN = re.compile(r"(\{\w+\}|\*\*/|\*)")
+
+
+class Pattern:
+    """`{name}` and `*` match within one folder's name or one file's; `**/` matches any folders.
+
+    A name that comes twice must match the same text. Stars are fields too, named by their order.
+    """
+
+    def __init__(self, text: str) -> None:
+        parts = _TOKEN.split(text.removeprefix("./"))
+        literals, tokens = parts[::2], parts[1::2]
+        if text.startswith("/") or not text.strip("./"):
+            raise ValueError("needs a path from `root`; put the folder itself in `root`")
+        if re.search("[{}]", "".join(literals)):
+            raise ValueError("has a stray brace; a field is written {name}")
+        self.text, self.fixed_characters = text, len("".join(literals))
+        self.fields: list[str] = []
+        expression, self._glob = re.escape(literals[0]), glob.escape(literals[0])
+        for token, literal in zip(tokens, literals[1:], strict=True):
+            name = token.strip("{}")
+            if name == token:
+                name += str(sum(field.rstrip("0123456789") == token for field in self.fields))
+            if name in self.fields:
+                expression += f"(?P=f{self.fields.index(name)})"
+            else:
+                matches = {"**/": "(?:[^/]+/)*", "*": "[^/]*?"}.get(token, "[^/]+?")
+                expression += f"(?P<f{len(self.fields)}>{matches})"
+                self.fields.append(name)
+            expression += re.escape(literal)
+            star = token if token == "**/" else "" if self._glob.endswith("*") else "*"
+            self._glob += star + glob.escape(literal)
+        self._expression = re.compile(expression)
+
+    def find(self, root: Path) -> dict[str, dict[str, str]]:
+        """Each matching path from `root`, with its fields. Names that begin with a dot are not."""
+        found = {}
+        for path in glob.iglob(self._glob, root_dir=root, recursive=True):  # noqa: PTH207
+            if match := self._expression.fullmatch(Path(path).as_posix()):
+                found[match[0]] = dict(zip(self.fields, match.groups(), strict=True))
+        return found
+
+
+def fill(template: str, fields: Mapping[str, str]) -> str:
+    return FIELD.sub(lambda field: fields.get(field[1], field[0]), template)

@@ -1,0 +1,137 @@
+"""Arrays out of other programs' files. Nothing here can run code that a file holds."""
+
+import functools
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from framegate.factory.yamlfile import read_yaml
+from framegate.gate.errors import InputError
+from framegate.renderer.frame import Array
+
+_CONTAINERS = (".npy", ".npz", ".h5", ".hdf5")
+
+
+class FileError(Exception):
+    """One file is not what the layout says. The check names it and goes on."""
+
+
+class Pixels(NamedTuple):
+    values: Array  # (H, W) or (H, W, channels)
+    step: float = 1  # a JPEG's quantisation, in grey levels
+    halved: bool = False  # 16-bit colour, of which Pillow keeps the high bytes
+
+
+@contextmanager
+def blaming(file: str) -> Iterator[None]:
+    """Decoders raise all sorts of things on a damaged file; each becomes a `FileError`."""
+    try:
+        yield
+    except ImportError as error:
+        problem = f"needs {error.name}; install framegate with its `foreign` extra"
+        raise InputError(f"reading {file} {problem}") from None
+    except FileError as error:
+        raise FileError(f"{file} {error}") from None
+    except KeyError as error:
+        raise FileError(f"{file} has no key {error}") from None
+    except Exception as error:
+        raise FileError(f"{file} cannot be read: {error}") from None
+
+
+def read_pixels(path: Path, key: str | None, *, as_colours: bool) -> Pixels:
+    """A picture as it is stored. A palette gives its indices, unless colours are asked for."""
+    if path.suffix.lower() == ".exr":
+        pixels = Pixels(_exr(path, key))
+    elif path.suffix.lower() in _CONTAINERS:
+        pixels = Pixels(_contained(path, key))
+    else:
+        pixels = _picture(path, as_colours)
+    values = pixels.values
+    if values.ndim == 3 and values.shape[2] == 1:
+        values = values[..., 0]
+    if values.ndim < 2 or values.shape[2:] not in [(), (2,), (3,), (4,)] or not values.size:
+        raise FileError(f"has the shape {values.shape}, not rows x columns x up to 4 channels")
+    if values.dtype.kind not in "buif":
+        raise FileError(f"holds {values.dtype}, not numbers")
+    return pixels._replace(values=values)
+
+
+def _picture(path: Path, as_colours: bool) -> Pixels:
+    # Named formats only: Pillow would hand a PostScript file to Ghostscript.
+    with Image.open(path, formats=("PNG", "JPEG", "TIFF", "BMP", "WEBP", "PPM")) as picture:
+        halved = picture.mode in ("RGB", "RGBA") and ";16" in str(picture.tile)
+        tables = getattr(picture, "quantization", None)
+        step = max(2.0, float(np.mean(tables[0][:3]))) if tables else 1.0
+        convert = as_colours and picture.mode in ("P", "1", "LA", "CMYK")
+        return Pixels(np.asarray(picture.convert("RGB") if convert else picture), step, halved)
+
+
+def _exr(path: Path, key: str | None) -> Array:
+    import OpenEXR
+
+    with OpenEXR.File(str(path), separate_channels=True) as file:
+        channels = {name: held.pixels for part in file.parts for name, held in part.channels.items()}
+    if not channels:
+        raise FileError("is damaged or cut short")
+    if key in channels or (key is None and len(channels) == 1):
+        return np.asarray(channels[key or next(iter(channels))])
+    prefix = f"{key}." if key else ""
+    layer = {name[len(prefix) :]: held for name, held in channels.items() if name.startswith(prefix)}
+    if set("RGB") <= set(layer):
+        return np.stack([layer[name] for name in "RGBA" if name in layer], axis=-1)
+    if len(layer) == 1:
+        return np.asarray(layer.popitem()[1])
+    raise FileError(_no_such(key, list(channels)))
+
+
+def _no_such(key: str | None, keys: list[str]) -> str:
+    wanted = f"has no {key!r}" if key else "needs a `key`"
+    return f"{wanted}; it holds {', '.join(sorted(keys)[:30])}"
+
+
+def _contained(path: Path, key: str | None) -> Array:
+    if path.suffix.lower() == ".npy":
+        return np.asarray(np.load(path, allow_pickle=False))
+    if path.suffix.lower() == ".npz":
+        opened = np.load(path, allow_pickle=False)
+    else:
+        import h5py
+
+        opened = h5py.File(path, "r", locking=False)
+    with opened as arrays:
+        key = key or (next(iter(arrays)) if len(arrays) == 1 else None)
+        if key is None or key not in arrays:
+            raise FileError(_no_such(key, list(arrays)))
+        return np.asarray(arrays[key])
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+@functools.lru_cache(maxsize=4)
+def _document(path: Path, modified_ns: int) -> Any:
+    return read_json(path) if path.suffix.lower() == ".json" else read_yaml(path).data
+
+
+def read_numbers(path: Path, key: str | None) -> Array:
+    """The numbers at a key, flattened. In a text file, the key is the word that begins the line."""
+    if path.suffix.lower() in _CONTAINERS:
+        return _contained(path, key).astype(float).ravel()
+    if path.suffix.lower() in (".json", ".yaml", ".yml"):
+        value = _document(path, path.stat().st_mtime_ns)
+        for step in key.split(".") if key else ():
+            if isinstance(value, dict) and step not in value:
+                raise FileError(_no_such(step, list(map(str, value))))
+            value = value[int(step) if isinstance(value, list) else step]
+        return np.array(value, float).ravel()
+    lines = [re.findall(r"[^\s,:]+", line) for line in path.read_text("utf-8-sig").splitlines()]
+    if key:
+        lines = [{words[0]: words[1:] for words in lines if words}[key]]
+    return np.array([word for words in lines for word in words], float)
