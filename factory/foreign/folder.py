@@ -16,7 +16,9 @@ from framegate.factory.foreign.linking import objects_of
 from framegate.factory.foreign.patterns import fill
 from framegate.factory.foreign.reading import FileError, Pixels, blaming, read_numbers, read_pixels
 from framegate.gate.clause import Declared, Precision
+from framegate.gate.clauses import clauses_for
 from framegate.gate.errors import InputError
+from framegate.gate.judge import Gate
 from framegate.gate.laws.world import Sensor, World
 from framegate.renderer.classes import CLASSES, FIRST_COUNTABLE
 from framegate.renderer.frame import Array, Camera, Frame
@@ -113,13 +115,24 @@ class Folder:
             image_step=max(pixels.step for pixels in first) if layout.image else 1,
             box_px=layout.boxes.within_px if layout.boxes else 0,
         )
+        given = layout.sensor
+        sensor = Sensor(*(getattr(given, name) for name in Sensor._fields)) if given else None
         declared = Declared(
-            _provides(layout),
-            precision=precision,
-            stated_world=_world(layout),
-            sensor=Sensor(**dict(layout.sensor)) if layout.sensor else None,
+            _provides(layout), precision=precision, stated_world=_world(layout), sensor=sensor
         )
         return cls(layout, root, declared, size, depth_type)
+
+    @property
+    def waived(self) -> dict[str, str]:
+        """The clauses that the layout switches off, each with the reason."""
+        waived = dict.fromkeys(self.layout.waive, "the layout waives it")
+        if self.layout.semantic and self.layout.semantic.others:
+            waived["ids"] = "`semantic.others` allows any value"
+        return waived
+
+    def gate(self) -> Gate:
+        clauses = [clause for clause in clauses_for(self.declared) if clause.name not in self.waived]
+        return Gate(clauses, self.declared, self.layout.tolerances)
 
     def read(self, entry: Entry) -> Frame:
         """Raises `FileError`, which names the file at fault."""
@@ -137,7 +150,16 @@ class Folder:
         self._add_camera(frame, entry, size[1], size[0])
         if layout.boxes:
             frame.objects = self._objects(frame, entry, size[1], size[0])
+        if layout.sensor and layout.sensor.frame_gain:
+            frame.record = {"gain": self._gain(entry, layout.sensor.frame_gain)}
         return frame
+
+    def _gain(self, entry: Entry, source: Source) -> Array:
+        with blaming(entry.files["sensor.frame_gain"]):
+            gain = self._numbers(entry, "sensor.frame_gain", source.key)
+            if gain.size not in (1, 3) or not (np.isfinite(gain) & (gain > 0)).all():
+                raise FileError(f"has the gain {gain.tolist()}, not 1 or 3 numbers above 0")
+            return gain * np.ones(3)
 
     def _decode(self, frame: Frame, name: str, pixels: Pixels) -> None:
         layout = self.layout

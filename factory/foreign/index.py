@@ -22,6 +22,9 @@ class Flaw(NamedTuple):
     detail: str
     frame: int | None = None
 
+    def __str__(self) -> str:
+        return self.detail if self.detail.startswith(self.file) else f"{self.file}: {self.detail}"
+
 
 @dataclass(slots=True)
 class Entry:

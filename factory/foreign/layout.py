@@ -167,6 +167,7 @@ class Sky(Section):
 
 class SensorLayout(Section):
     gain: Bounds = (1, 1)
+    frame_gain: Source | None = None  # times `gain`: one number, or one for each channel
     full_well_e: Bounds
     read_noise_e: Bounds
     gamma: float = Field(2.2, ge=1, le=3)
@@ -210,6 +211,7 @@ class Layout(Section):
         sections: dict[str, Source | Boxes | None] = {**self.pictures, "boxes": self.boxes}
         if camera := self.camera:
             sections |= {"camera.intrinsics": camera.intrinsics, "camera.pose": camera.pose}
+        sections["sensor.frame_gain"] = self.sensor.frame_gain if self.sensor else None
         return {name: Pattern(section.files) for name, section in sections.items() if section}
 
     def _class_names(self) -> Iterator[tuple[str, str]]:

@@ -78,7 +78,7 @@ def _clipping(evidence: Evidence, position: int) -> Finding:
     farthest = depth.max()
     for limit in farthest, depth.min(initial=farthest, where=depth > 0):
         plateau = depth == limit
-        if (count := np.count_nonzero(plateau)) < 8:
+        if (count := int(np.count_nonzero(plateau))) < 8:
             continue
         row, column = map(int, np.unravel_index(np.argmax(plateau), depth.shape))
         says = f"{count} pixels are clamped at {limit / 1000:g} m"

@@ -81,7 +81,7 @@ GROUND = FrameClause(
 EMPTY = FrameClause(
     "empty",
     "Sky has no depth, and every surface has one.",
-    frozenset({"depth_mm", "semantic", "classes"}),
+    frozenset({"depth_mm", "semantic", "sky"}),
     Tolerance(0, "pixels", "exact"),
     _empty,
 )

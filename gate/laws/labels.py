@@ -9,6 +9,7 @@ from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
 from framegate.gate.laws.boxes import boxes_against_classes, describe_box
 from framegate.gate.laws.edges import interior
 from framegate.gate.laws.survey import pixel, survey_of
+from framegate.gate.laws.world import UNKNOWN
 from framegate.renderer.frame import Array
 
 
@@ -94,7 +95,8 @@ def _ids(evidence: Evidence) -> Reading:
         known = np.isin(labels, list(evidence.declared.world.names))
         # A filter leaves its blends on outlines, so few of them have four neighbours alike.
         blended = count > 4 and not (interior(labels) & ~known).any()
-        return f"{count:.0f} pixels, such as ({column}, {row}), are of no declared class" + (
+        value = f" of value {labels[row, column]}" if labels[row, column] < UNKNOWN else ""
+        return f"{count:.0f} pixels, such as ({column}, {row}){value}, are of no known class" + (
             "; they all lie on outlines, so the mask was anti-aliased, resized or compressed"
             if blended
             else ""

@@ -23,9 +23,9 @@ _LINE = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
 _PATTERNS = np.kron(_LINE, _LINE).astype(np.float32)
 
 
-def _variance(levels: Array, sensor: Sensor, most: bool) -> Array:
+def _variance(levels: Array, sensor: Sensor, gains: Array, most: bool) -> Array:
     """The least or the most variance of a grey level that the sensor can give."""
-    per_electron = sensor.gain[most] / sensor.full_well_e[not most]
+    per_electron = gains * sensor.gain[most] / sensor.full_well_e[not most]
     linear = (levels / 255) ** sensor.gamma
     of_linear = per_electron * linear + (per_electron * sensor.read_noise_e[most]) ** 2
     return np.asarray(of_linear * (levels / (sensor.gamma * linear)) ** 2 + 1 / 12)
@@ -48,8 +48,11 @@ def _chi_squares(evidence: Evidence) -> Array:
     blocks = blocks[:, ::stride, :, ::stride].swapaxes(2, 3)
     patterns = _PATTERNS @ blocks.reshape(count, blocks.shape[1] * blocks.shape[2], 9, 3)
     levels = np.maximum(patterns[:, :, :1] / 3, 1)
-    least, most = _variance(levels, sensor, False), _variance(levels, sensor, True)
-    electrons = (levels / 255) ** sensor.gamma * sensor.full_well_e[1] / sensor.gain[0]
+    # A folder may give each frame's own gain for each channel, as a camera's metadata does.
+    noted = (evidence.stack.record or {}).get("gain")
+    gains = noted.rows.reshape(count, 1, 1, 3) if noted else np.ones(3)
+    least, most = (_variance(levels, sensor, gains, end) for end in (False, True))
+    electrons = (levels / 255) ** sensor.gamma * sensor.full_well_e[1] / (sensor.gain[0] * gains)
     texture = (patterns[:, :, 1:8] ** 2).mean(axis=2, keepdims=True)
     margin = _CLEAR_SD * np.sqrt(np.maximum(least, texture))
     usable = (electrons >= _FEWEST_ELECTRONS) & (levels > margin) & (levels < 255 - margin)

@@ -32,12 +32,12 @@ def _blended(labels: Array) -> tuple[float, tuple[int, int]]:
     direct, slivers, where = 0, 0, (-1, -1)
     solid = is_solid[labels]
     for turned, (ids, firm) in enumerate([(labels, solid), (labels.T, solid.T)]):
-        direct += np.count_nonzero((ids[:, 1:] != ids[:, :-1]) & firm[:, 1:] & firm[:, :-1])
+        direct += int(np.count_nonzero((ids[:, 1:] != ids[:, :-1]) & firm[:, 1:] & firm[:, :-1]))
         for gap in 1, 2:
             between = (ids[:, gap + 1 :] != ids[:, : -gap - 1]) & firm[:, gap + 1 :]
             between &= firm[:, : -gap - 1] & ~firm[:, 1:-gap] & ~firm[:, gap:-1]
             if between.any():
-                slivers += np.count_nonzero(between)
+                slivers += int(between.sum())
                 line, place = map(int, np.argwhere(between)[0])
                 where = (line, place + 1) if turned else (place + 1, line)
     return slivers / (direct + slivers + _BY_CHANCE), where

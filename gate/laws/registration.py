@@ -100,7 +100,7 @@ def _depth_outlines(evidence: Evidence) -> dict[str, Edges]:
 
 
 def _large_enough(evidence: Evidence) -> bool:
-    return min(next(iter(evidence.stack.maps.values())).shape[1:3]) > 2 * _REACH_PX
+    return bool(min(next(iter(evidence.stack.maps.values())).shape[1:3]) > 2 * _REACH_PX)
 
 
 def _registers(

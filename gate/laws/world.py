@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from framegate.renderer import classes
 
+UNKNOWN = 255  # in a class map, stands for any stored value that a byte cannot hold
+
 
 @dataclass(frozen=True, eq=False)
 class World:
@@ -28,7 +30,7 @@ class World:
     amodal: bool = False  # boxes also enclose what is hidden
 
     def name(self, label: int) -> str:
-        return self.names.get(int(label), f"class {label}")
+        return self.names.get(int(label), f"class {label}") if self.names else "object"
 
     @property
     def depth_below_mm(self) -> float:
