@@ -26,7 +26,8 @@ def _stored(evidence: Evidence, position: int) -> Array:
 def _steps(evidence: Evidence, position: int) -> Finding:
     """Rounding turns a slope into terraces, with no depth anywhere in the frame between two."""
     depth = _stored(evidence, position)
-    levels = np.unique(depth[depth > 0])
+    ascending = np.sort(depth, axis=None)
+    levels = ascending[np.diff(ascending, prepend=np.uint32(0)) > 0]
     if len(levels) <= _TERRACES:
         return Finding(NOTHING)
     is_riser = np.zeros(len(levels), bool)

@@ -12,6 +12,8 @@ from framegate.gate.laws.survey import pixel, survey_of
 from framegate.gate.laws.world import UNKNOWN
 from framegate.renderer.frame import Array
 
+_SINGLE = 1e-6  # a fraction's rounding to single precision, several times over
+
 
 class _Rule(NamedTuple):
     broken: Array  # by row of `objects`
@@ -57,6 +59,33 @@ def _row_rules(evidence: Evidence, seen: Array, owners: Array) -> Iterator[_Rule
         )
 
 
+def _amodal_rules(rows: Array, pixels: Array, size: tuple[int, ...]) -> Iterator[_Rule]:
+    """What is seen of an object is a part of the whole."""
+    fields = set(rows.dtype.names or ())
+    if "amodal_pixels" in fields:
+        whole = rows["amodal_pixels"]
+        yield _Rule(whole < pixels, lambda i: f"shows {pixels[i]} of its {whole[i]} pixels")
+        if "visible_fraction" in fields:
+            fraction = rows["visible_fraction"]
+            yield _Rule(
+                ~(np.abs(fraction * whole - pixels) <= _SINGLE * whole),
+                lambda i: f"has visible_fraction {fraction[i]:g}, not {pixels[i]} / {whole[i]}",
+            )
+    if "amodal_box" in fields:
+        box = rows["amodal_box"].astype(float)
+        # It is of the exact outline, and a rasteriser snaps that.
+        outside = ((box - rows["box"]) * [1, 1, -1, -1] > 1).any(axis=1) & (pixels > 0)
+        yield _Rule(outside, lambda i: f"is seen outside its amodal box {describe_box(box[i])}")
+        if "truncation" in fields:
+            cut = np.clip(box, 0, size[::-1] * 2)
+            areas = [np.prod(sides[:, 2:] - sides[:, :2], axis=1) for sides in (cut, box)]
+            due = 1 - areas[0] / np.maximum(areas[1], 1)
+            yield _Rule(
+                ~(np.abs(rows["truncation"] - due) <= _SINGLE) & (areas[0] > 0),
+                lambda i: f"has truncation {rows['truncation'][i]:g}, not {due[i]:g}",
+            )
+
+
 def _label(evidence: Evidence) -> Reading:
     if "instance" not in evidence.declared.provides:
         return boxes_against_classes(evidence)
@@ -64,6 +93,7 @@ def _label(evidence: Evidence) -> Reading:
     found = survey_of(evidence, "instance", *{"semantic"} & evidence.declared.provides)
     owners = objects.owners()
     rules = list(_row_rules(evidence, found.seen, owners))
+    rules += _amodal_rules(objects.rows, found.seen["pixels"], maps["instance"].shape[1:])
     wrong = np.flatnonzero(np.any([rule.broken for rule in rules], axis=0))
     counts = np.bincount(owners[wrong], minlength=len(evidence.stack))
     unlisted, unnumbered = found.unlisted["value"] > 0, found.unnumbered["value"] > 0

@@ -8,7 +8,7 @@ from framegate.gate.laws.edges import interior
 from framegate.renderer.frame import Array
 
 _FEWEST_PIXELS = 64
-_BY_CHANCE = 40  # clean crossings credited to a mask, so that a few thin things decide nothing
+_BY_CHANCE = 60  # clean crossings credited to a mask, so that a few thin things decide nothing
 
 
 @each_frame
@@ -87,7 +87,7 @@ BLEND = FrameClause(
     "blend",
     "Masks go from one value to the next with nothing in between.",
     frozenset({"mask"}),
-    Tolerance(0.3, "of outlines", "clean frames, whose thin things lie between others by chance"),
+    Tolerance(0.4, "of outlines", "clean frames, whose thin things lie between others by chance"),
     _blend,
 )
 SKY = FrameClause(

@@ -167,7 +167,7 @@ def _judge_offsets(tally: Array, declared: Declared) -> tuple[float, str]:
     return float(least.max()), says
 
 
-_LEAD = Tolerance(5, "sd", "clean frames; the floor under contrast is the image's own step")
+_LEAD = Tolerance(4, "sd", "clean frames; the floor under contrast is the image's own step")
 
 MASK = FrameClause(
     "mask",
