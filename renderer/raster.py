@@ -24,6 +24,8 @@ TRIANGLE_BITS = MAX_TRIANGLES.bit_length()
 # What lies flat on the ground is behind all else, so its nearness is only its layer's rank.
 _LAYER_NEARNESS = 1e-12
 _BEHIND = 16
+# A volume under this share of its terms is only rounding: the plane passes through the camera.
+_EDGE_ON = 2.0**-52
 
 _CORNER = np.dtype(
     [("x", "f8"), ("y", "f8"), ("w", "f8"), ("lift", "f8"), ("row", "f8"), ("outside", "i8")]
@@ -61,6 +63,11 @@ def _project(to_screen: Affine, point: Vector, parallel: bool) -> tuple[float, f
     """Homogeneous x, y and w, and the `lift` for which nearness is lift / w."""
     x, y, z = apply(to_screen, point)
     return (x, y, 1.0, z) if parallel else (x, y, z, 1.0)
+
+
+@inline
+def _sizes(point: Vector) -> Vector:
+    return abs(point[0]), abs(point[1]), abs(point[2])
 
 
 @step
@@ -159,7 +166,8 @@ def draw_mesh(
         volume = dot(a, cross(c, b))  # above 0 if it faces the viewer
         if volume < 0.0 and triangle["two_sided"]:
             b, c, q, r, volume = c, b, r, q, -volume
-        if not volume > 0.0:
+        sums = mix(_sizes(a), _sizes(b), _sizes(c), (1.0, 1.0, 1.0))
+        if not volume > _EDGE_ON * sums[0] * sums[1] * sums[2]:
             continue
         edges = (cross(c, b), cross(a, c), cross(b, a))
         share = 1.0 / volume

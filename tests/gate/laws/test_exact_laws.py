@@ -3,6 +3,7 @@ import pytest
 
 from framegate.gate.clause import Declared
 from framegate.gate.laws.listing import FOR_ALL_FRAMES
+from framegate.renderer import Seeds, StreetRenderer
 from framegate.renderer.classes import ROAD, SIDEWALK, SKY
 from framegate.renderer.program import Program
 
@@ -87,3 +88,12 @@ def test_a_promised_map_that_is_missing_fails(boards, judge):
     frame = boards(PROGRAM)
     frame.depth_mm = None
     assert set(failures(judge(FOR_ALL_FRAMES, DECLARED, [frame]))) == {"ground", "empty"}
+
+
+@pytest.mark.parametrize("across", [-1, 1])
+def test_a_kerb_seen_edge_on_is_not_drawn(judge, across):
+    lens = {"width": 97, "height": 48, "across": across, "pitch_deg": {"uniform": [-2, 10]}}
+    program = Program(camera=lens, scene={"things": {}, "road_width_m": {"uniform": [6, 9]}})
+    renderer = StreetRenderer(program)
+    frames = [renderer.render(Seeds(n, n, n)) for n in range(40)]
+    assert not failures(judge(FOR_ALL_FRAMES, Declared(program.provides(), program), frames))
