@@ -4,7 +4,7 @@ import colorsys
 import io
 import math
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -120,7 +120,7 @@ def _on_canvas(points: Array) -> list[float]:
     return list(np.clip(np.nan_to_num(points), -20_000, 20_000).ravel().tolist())
 
 
-def boxes_layer(frame: Frame, size: Size) -> Picture:
+def boxes_layer(frame: Frame, size: Size, names: Mapping[int, str] = CLASS_NAMES) -> Picture:
     """Each visible box, named if there is room. One below the `visible` threshold is faint."""
     layer, pen, scale = _canvas(frame, size)
     for row in [] if frame.objects is None else frame.objects:
@@ -131,7 +131,7 @@ def boxes_layer(frame: Frame, size: Size) -> Picture:
         colour = (*_INSTANCE_COLOURS[int(row["instance"]) % 256].tolist(), 255 if clear else 120)
         pen.rectangle((left, top, max(left, right - 1), max(top, bottom - 1)), outline=colour)
         if clear and bottom - top >= 24:
-            name = CLASS_NAMES.get(int(row["label"]), str(row["label"]))
+            name = names.get(int(row["label"]), str(row["label"]))
             corner = left + 1, max(0, top - 12)
             pen.rectangle((left, corner[1], left + pen.textlength(name) + 1, corner[1] + 11), colour)
             pen.text(corner, name, "black")

@@ -58,6 +58,7 @@ class Declared:
         """`provides` and what follows from it. A clause runs if all that it `needs` is here."""
         implied = {
             "intrinsics": "camera" in self.provides,
+            "boxes_3d": self.program,  # if its objects have those fields
             "mask": self.provides & {"instance", "semantic"},
             "classes": self.world.names,
             "ground": self.world.ground,

@@ -20,7 +20,6 @@ _EXPLAINED = 3  # failing frames for each clause and batch, since a diagnosis ta
 
 
 class Judged(NamedTuple):
-    span: range
     results: list[Result]
     tallies: Tallies
     flaws: list[Flaw]
@@ -57,14 +56,14 @@ class FolderJob:
         inspection = Inspection(gate)
         stacks = [Stack.of(list(frames), list(frames.values())) for frames in by_size.values()]
         if not stacks:
-            return Judged(span, [], {}, flaws, [], [])
+            return Judged([], {}, flaws, [], [])
         evidence = [inspection.add(stack) for stack in stacks]
         results, tallies = inspection.finish(span.start, span.stop)
         for result in results:
             flaws += self._explain(gate, result, evidence)
         numbers = [number for frames in by_size.values() for number in frames]
         prints = [prints_of(stack) for stack in stacks if "image" in stack.maps]
-        return Judged(span, results, tallies, flaws, numbers, prints)
+        return Judged(results, tallies, flaws, numbers, prints)
 
     def _explain(self, gate: Gate, result: Result, stacks: list[Evidence]) -> Iterator[Flaw]:
         clause = next(clause for clause in gate.clauses if clause.name == result.clause)

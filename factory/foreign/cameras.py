@@ -77,7 +77,9 @@ def pose_of(stored: Array, layout: Pose, ground_z_m: float) -> Array:
 
 def mounted(height_m: float, pitch_deg: float, roll_deg: float) -> Array:
     pose = np.eye(4)
-    pose[:3, :3] = Rotation.from_euler("YX", [pitch_deg, roll_deg], degrees=True).as_matrix() @ _LEVEL
+    pose[:3, :3] = (
+        Rotation.from_euler("YX", [pitch_deg, roll_deg], degrees=True).as_matrix() @ _LEVEL
+    )
     pose[2, 3] = height_m
     return pose
 

@@ -5,17 +5,19 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from xxhash import xxh3_64_hexdigest
 
 from framegate.factory.foreign.batches import FolderJob, Judged
 from framegate.factory.foreign.folder import Folder
 from framegate.factory.foreign.index import Entry, Flaw, index_folder
 from framegate.factory.foreign.layout import Layout
 from framegate.factory.foreign.patterns import fill
-from framegate.factory.workers import STALL_S, core_count, in_process, on_local_workers
+from framegate.factory.workers import STALL_S, Advance, core_count, in_process, on_local_workers
 from framegate.factory.yamlfile import Places, read_yaml
 from framegate.gate.clause import Result
 from framegate.gate.errors import InputError
@@ -23,6 +25,8 @@ from framegate.gate.judge import Tallies, add_tallies
 from framegate.gate.laws import copies
 from framegate.gate.laws.listing import FOR_ALL_FRAMES, WITHOUT_A_RECORD
 from framegate.gate.verdict import Verdict
+
+Progress = Callable[[int], AbstractContextManager[Advance]]  # given the count of frames
 
 _LAWS = [clause.name for clause in FOR_ALL_FRAMES + WITHOUT_A_RECORD]
 _JOINS = ["dup", "lineage", "near-copy"]
@@ -37,6 +41,7 @@ _TO_DECLARE = {
     "mask": "`semantic` or `instance`",
     "classes": "`semantic.classes`",
     "objects": "`boxes`",
+    "boxes_3d": "3D boxes, in the `kitti` format",
     "intrinsics": "`camera`",
     "camera": "`camera.pose` or `camera.height_m`",
     "ground": "`ground.classes`",
@@ -56,7 +61,6 @@ class FolderCheck:
     folder: Folder
     entries: list[Entry]
     verdict: Verdict
-    batches: list[tuple[range, list[Result]]]
     flaws: list[Flaw]
     unread: list[str]
 
@@ -70,7 +74,7 @@ def check_folder(
     *,
     require: Sequence[str] = (),
     workers: int | None = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = lambda _: nullcontext(lambda _: None),
 ) -> FolderCheck:
     """Judge the frames that a layout describes. It only reads."""
     document = read_yaml(Path(layout_path))
@@ -93,6 +97,8 @@ def check_folder(
     results = [_in_file_terms(result, entries) for result in results]
     results += _unmet(results, require)
     verdict = Verdict(
+        identity=xxh3_64_hexdigest(layout.model_dump_json(exclude={"root"}).encode()),
+        digest=xxh3_64_hexdigest(b"".join(p.image.tobytes() for b in judged for p in b.prints)),
         first=0,
         stop=len(entries),
         passed=all(result.status != "fail" for result in results),
@@ -103,8 +109,7 @@ def check_folder(
         may_repeat=[],
     )
     flaws.sort(key=lambda flaw: -1 if flaw.frame is None else flaw.frame)
-    batches = [(batch.span, batch.results) for batch in judged]
-    return FolderCheck(folder, entries, verdict, batches, flaws, index.unread)
+    return FolderCheck(folder, entries, verdict, flaws, index.unread)
 
 
 def _check_names(layout: Layout, places: Places, require: Sequence[str]) -> None:
@@ -116,20 +121,17 @@ def _check_names(layout: Layout, places: Places, require: Sequence[str]) -> None
         raise InputError(f"--require {name}: no such clause; {unknown(name, CLAUSES)}")
     for key, known in ("tolerances", _LAWS), ("waive", _LAWS + _JOINS):
         for name in set(getattr(layout, key)) - set(known):
-            raise places.error((key,), f"{name} is not a clause that it takes; {unknown(name, known)}")
+            raise places.error(
+                (key,), f"{name} is not a clause that it takes; {unknown(name, known)}"
+            )
 
 
-def _run(job: FolderJob, workers: int, progress: Callable[[int, int], None]) -> list[Judged]:
-    done, spans = 0, job.spans()
-
-    def advance(frames: int) -> None:
-        nonlocal done
-        done += frames
-        progress(done, len(job.entries))
-
-    if workers == 1 or len(spans) == 1:
-        return list(in_process(job, spans, advance))
-    return list(on_local_workers(job, spans, advance, workers, STALL_S))
+def _run(job: FolderJob, workers: int, progress: Progress) -> list[Judged]:
+    spans = job.spans()
+    with progress(len(job.entries)) as advance:
+        if workers == 1 or len(spans) == 1:
+            return list(in_process(job, spans, advance))
+        return list(on_local_workers(job, spans, advance, workers, STALL_S))
 
 
 def _skipped(clause: str, reason: str) -> Result:
@@ -167,7 +169,9 @@ def _combine(folder: Folder, judged: list[Judged], count: int) -> Iterable[Resul
         yield replace(max(own, key=_closeness), frames=frames)
 
 
-def _join(folder: Folder, entries: list[Entry], judged: list[Judged]) -> dict[str, list[Flaw] | str]:
+def _join(
+    folder: Folder, entries: list[Entry], judged: list[Judged]
+) -> dict[str, list[Flaw] | str]:
     """For each clause across frames, its flaws, or why it is skipped."""
     layout = folder.layout
     read = [entries[number] for batch in judged for number in batch.numbers]
@@ -187,7 +191,11 @@ def _join(folder: Folder, entries: list[Entry], judged: list[Judged]) -> dict[st
     joins: dict[str, tuple[dict[str, object], str, Callable[[], list[copies.Match]]]] = {
         "dup": ({**image}, "has the image of", lambda: copies.repeats(prints())),
         "lineage": ({**split, "lineage": layout.lineage}, "has the lineage of", lineage),
-        "near-copy": ({**image, **split}, "is a near-copy of", lambda: copies.near_copies(prints(), splits)),
+        "near-copy": (
+            {**image, **split},
+            "is a near-copy of",
+            lambda: copies.near_copies(prints(), splits),
+        ),
     }
     found: dict[str, list[Flaw] | str] = {}
     for name, (needs, says, find) in joins.items():

@@ -106,7 +106,10 @@ def decode_depth(pixels: Pixels, layout: Depth) -> Array:
 
 def _whole_numbers(pixels: Pixels, layout: Packed, declared: list[int | str]) -> Array:
     values = _one_channel(pixels, layout, colours=is_colour_coded(declared))
-    if values.dtype.kind == "f" and (broken := ~(np.rint(values) == values) | np.isinf(values)).any():
+    if (
+        values.dtype.kind == "f"
+        and (broken := ~(np.rint(values) == values) | np.isinf(values)).any()
+    ):
         raise FileError(
             f"has {broken.sum()} ids that are not whole, such as {values[broken][0]:g}: "
             "it was anti-aliased or resized"

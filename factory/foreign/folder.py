@@ -47,7 +47,9 @@ def _world(layout: Layout) -> World:
         world = replace(
             world, ground=named(ground.classes), rough_m=ground.rough_m, slope=ground.slope
         )
-    return replace(world, boxed_from_pixels=boxes.min_pixels, amodal=boxes.amodal) if boxes else world
+    return (
+        replace(world, boxed_from_pixels=boxes.min_pixels, amodal=boxes.amodal) if boxes else world
+    )
 
 
 def _provides(layout: Layout) -> frozenset[str]:
@@ -59,6 +61,7 @@ def _provides(layout: Layout) -> frozenset[str]:
         "semantic": layout.semantic,
         "instance": layout.instance,
         "objects": layout.boxes,
+        "boxes_3d": layout.boxes and layout.boxes.format == "kitti",
         "intrinsics": camera,
         "camera": camera and (camera.pose or tilted or (camera.height_m and can_fit)),
     }
@@ -131,7 +134,9 @@ class Folder:
         return waived
 
     def gate(self) -> Gate:
-        clauses = [clause for clause in clauses_for(self.declared) if clause.name not in self.waived]
+        clauses = [
+            clause for clause in clauses_for(self.declared) if clause.name not in self.waived
+        ]
         return Gate(clauses, self.declared, self.layout.tolerances)
 
     def read(self, entry: Entry) -> Frame:
@@ -143,7 +148,9 @@ class Folder:
                 pixels = _pixels(layout, self.root, entry, name)
                 found = pixels.values.shape[:2]
                 if found != (size := size or found):
-                    others = "most frames are" if entry.files[name] == entry.name else "its frame is"
+                    others = (
+                        "most frames are" if entry.files[name] == entry.name else "its frame is"
+                    )
                     raise FileError(f"is {found[1]}x{found[0]}, but {others} {size[1]}x{size[0]}")
                 self._decode(frame, name, pixels)
         assert size
@@ -187,7 +194,9 @@ class Folder:
     def _add_camera(self, frame: Frame, entry: Entry, width: int, height: int) -> None:
         """Range needs the lens to become depth, and a tilt that is not given needs the depth."""
         if lens := self.layout.camera:
-            frame.camera = Camera(self._intrinsics(entry, lens.intrinsics, width, height), np.eye(4))
+            frame.camera = Camera(
+                self._intrinsics(entry, lens.intrinsics, width, height), np.eye(4)
+            )
         if (stored := frame.depth_mm) is not None:
             if frame.camera and self.declared.precision.depth_stored_as == "range_mm":
                 frame.range_mm = _rounded(stored)

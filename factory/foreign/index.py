@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
@@ -45,8 +45,8 @@ class Entry:
 @dataclass
 class Index:
     entries: list[Entry]
-    flaws: list[Flaw] = field(default_factory=list)
-    unread: list[str] = field(default_factory=list)  # beside the frames, but in no pattern
+    flaws: list[Flaw]
+    unread: list[str]  # beside the frames, but in no pattern
 
     def refuse(self, entry: Entry, detail: str) -> None:
         entry.complete = False
@@ -76,7 +76,8 @@ def index_folder(layout: Layout, root: Path, places: Places) -> Index:
     found = _find(layout, root, places)
     first, *partners = found
     frames = enumerate(found[first].items())
-    index = Index([Entry(number, fields, {first: path}) for number, (path, fields) in frames])
+    entries = [Entry(number, fields, {first: path}) for number, (path, fields) in frames]
+    index = Index(entries, flaws=[], unread=[])
     for name in partners:
         _pair(index, layout, first, name, found[name], places)
     if layout.boxes and layout.boxes.shared:

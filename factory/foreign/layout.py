@@ -87,14 +87,14 @@ class Semantic(Packed):
 
 
 class Instance(Packed):
-    background: list[MaskValue] = [0, -1]
+    background: list[MaskValue] = Field([0, -1])
 
 
 class Boxes(Section):
     files: Files
     format: Literal["coco", "yolo", "kitti", "scalabel", "unity"]
-    names: list[str] = []
-    classes: dict[str, str] = {}
+    names: list[str] = Field([])
+    classes: dict[str, str] = Field({})
     required_for: list[str] | None = None
     min_pixels: int = Field(1, ge=1)
     within_px: Size = 0.5
@@ -194,10 +194,10 @@ class Layout(Section):
     sensor: SensorLayout | None = None
     mixed_sizes: bool = False
     split: str | None = None
-    splits: dict[str, list[str]] = {}
+    splits: dict[str, list[str]] = Field({})
     lineage: str | None = None
-    tolerances: dict[str, Size] = {}
-    waive: list[str] = []
+    tolerances: dict[str, Size] = Field({})
+    waive: list[str] = Field([])
 
     @property
     def pictures(self) -> dict[str, Picture]:

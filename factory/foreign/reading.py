@@ -76,13 +76,17 @@ def _exr(path: Path, key: str | None) -> Array:
     import OpenEXR
 
     with OpenEXR.File(str(path), separate_channels=True) as file:
-        channels = {name: held.pixels for part in file.parts for name, held in part.channels.items()}
+        channels = {
+            name: held.pixels for part in file.parts for name, held in part.channels.items()
+        }
     if not channels:
         raise FileError("is damaged or cut short")
     if key in channels or (key is None and len(channels) == 1):
         return np.asarray(channels[key or next(iter(channels))])
     prefix = f"{key}." if key else ""
-    layer = {name[len(prefix) :]: held for name, held in channels.items() if name.startswith(prefix)}
+    layer = {
+        name[len(prefix) :]: held for name, held in channels.items() if name.startswith(prefix)
+    }
     if set("RGB") <= set(layer):
         return np.stack([layer[name] for name in "RGBA" if name in layer], axis=-1)
     if len(layer) == 1:

@@ -6,9 +6,10 @@ from framegate.factory.foreign.check import FolderCheck
 from framegate.gate.clause import Result
 
 _MOST_FILES = 10
+_UNEVEN = "If the ground is not a true plane, declare ground.rough_m and ground.slope."
 
 
-def _figure(result: Result) -> str:
+def figure(result: Result) -> str:
     if result.measured is None or result.limit is None:
         return ""
     return f"{result.measured:.3g}, limit {result.limit:.3g} ({result.unit})"
@@ -27,7 +28,7 @@ def _printable(text: str) -> str:
 def summarise(check: FolderCheck) -> str:
     verdict, lines = check.verdict, []
     for result in verdict.results:
-        said = [_figure(result)] if result.status != "skipped" else [result.detail]
+        said = [figure(result)] if result.status != "skipped" else [result.detail]
         if result.clause == "files":
             flaws = [str(flaw) for flaw in check.flaws if flaw.clause == "files"]
             said = _some(flaws) or [result.detail]
@@ -37,6 +38,8 @@ def summarise(check: FolderCheck) -> str:
         status = "FAIL" if result.status == "fail" else result.status
         body = textwrap.indent("\n".join(filter(None, said)), " " * 20).lstrip()
         lines.append(f"{result.clause:<11} {status:<7} {body}")
+        if result.clause == "ground" and result.detail.endswith("the ground plane"):
+            lines.append(" " * 20 + _UNEVEN)
     if check.unread:
         lines += ["", "These lie beside the frames, but no pattern matches them:"]
         lines += [f"  {line}" for line in _some(check.unread)]

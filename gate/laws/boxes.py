@@ -92,7 +92,7 @@ def _range(evidence: Evidence, position: int) -> Finding:
 RANGE = FrameClause(
     "range",
     "An object's pixels, placed by their depth, are within reach of its 3D box.",
-    frozenset({"depth_mm", "instance", "intrinsics", "objects"}),
+    frozenset({"depth_mm", "instance", "intrinsics", "objects", "boxes_3d"}),
     Tolerance(1, "x the box's radius", "half its diagonal, half a depth step and one pixel"),
     _range,
 )

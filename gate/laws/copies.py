@@ -1,4 +1,4 @@
-"""Repeats and leaks among frames that have no seeds: by digest, by a lineage key, and by likeness."""
+"""Repeats and leaks among frames with no seeds: by digest, by a lineage key, and by likeness."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -30,7 +30,9 @@ def prints_of(stack: Stack) -> Prints:
     images, maps = stack.maps["image"], stack.maps
     geometry = np.zeros(len(stack), np.uint64)
     if "depth_mm" in maps and "instance" in maps:
-        for position, (depth, ids) in enumerate(zip(maps["depth_mm"], maps["instance"], strict=True)):
+        for position, (depth, ids) in enumerate(
+            zip(maps["depth_mm"], maps["instance"], strict=True)
+        ):
             if ids.min() < ids.max():
                 geometry[position] = xxh3_64_intdigest(depth.data, xxh3_64_intdigest(ids.data))
     cells = images @ np.ones(3, np.float32)

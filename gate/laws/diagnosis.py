@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from framegate.gate.clause import Declared
-from framegate.gate.laws.survey import ARITHMETIC_RAD
+from framegate.gate.laws.survey import ARITHMETIC_RAD, SNAP_PX
 from framegate.renderer.frame import Array, Camera, Frame
 
 RANGE_NOT_PLANAR = "depth fits range, not planar z"
@@ -35,7 +35,8 @@ class _Belief:
         rises = self.camera.rays(self.columns, self.rows) @ up[:3]
         # Twice the step, because undoing a wrong convention also stretches the rounding.
         allowed = 2 * self.declared.precision.depth_error_mm(self.depth_mm) * np.abs(rises)
-        allowed += self.depth_mm * (2 * ARITHMETIC_RAD + world.slope) + world.rough_m * 1000
+        slack = 2 * ARITHMETIC_RAD + world.snapped * SNAP_PX / self.camera.intrinsics[0, 0]
+        allowed += self.depth_mm * (slack + world.slope) + world.rough_m * 1000
         return np.asarray((up[3] * 1000 + self.depth_mm * rises) / allowed)
 
     def fits(self) -> bool:

@@ -72,5 +72,7 @@ def depth_jumps(evidence: Evidence) -> Edges:
 
 
 def depth_contrast(evidence: Evidence) -> Edges:
-    across, down = (jumps - _surround(jumps.astype(np.float32)) for jumps in evidence.shared(depth_jumps))
+    across, down = (
+        jumps - _surround(jumps.astype(np.float32)) for jumps in evidence.shared(depth_jumps)
+    )
     return across, down

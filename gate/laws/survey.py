@@ -127,7 +127,7 @@ def _views(evidence: Evidence, height: int, width: int) -> Array:
         widest_x = np.maximum(cx, width - 1 - cx) / fx
         widest_y = np.maximum(cy, height - 1 - cy) / fy
         longest = np.sqrt(1 + widest_x**2 + widest_y**2)
-        views["slack"] = ARITHMETIC_RAD * longest
+        views["slack"] = ARITHMETIC_RAD * longest + world.snapped * SNAP_PX / views["focal_px"]
         # A ray that dips more than `far_dip` meets the ground before it ends, and one that dips
         # more than `near_dip` may meet it too near to be drawn.
         reach_m = world.reach_m - np.abs(stack.world_from_camera[:, :2, 3]).max(axis=1)

@@ -23,6 +23,7 @@ class World:
     kerb_m: float = 0.0
     rough_m: float = 0.0  # how far the ground may be from z = 0 under the camera,
     slope: float = 0.0  # and how much further for each metre away
+    snapped: bool = True  # the renderer may round its vertices, which tilts the ground a little
     reach_m: float = 0.0  # it is unbroken this far from the origin, with nothing under it
     near_m: float = 0.0  # nothing nearer than this is drawn
     sky_blue_over_red: tuple[float, float] | None = None  # bounds on the ratio of its grey levels
@@ -56,6 +57,7 @@ STREET = World(
     ground=frozenset({classes.ROAD, classes.TERRAIN}),
     raised=frozenset({classes.SIDEWALK}),
     kerb_m=0.19,
+    snapped=False,
     reach_m=4000,
     near_m=0.05,
 )
