@@ -65,7 +65,7 @@ def matrix_of(position: Array, quaternion: Array, order: str) -> Array:
 
 def pose_of(stored: Array, layout: Pose, ground_z_m: float) -> Array:
     """`world_from_camera`, in a right-handed world whose z is up from the ground."""
-    pose = np.eye(4)
+    pose: Array = np.eye(4)
     pose.flat[: stored.size] = _finite(stored, (12, 16), "a 3x4 or 4x4 matrix").ravel()
     if layout.maps == "camera_from_world":
         pose = np.linalg.inv(pose)
