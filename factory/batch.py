@@ -24,7 +24,7 @@ from framegate.factory.store.batches import MANIFEST, Batch, batch_name
 from framegate.factory.store.columns import schema_of, table_of
 from framegate.factory.store.files import DamageError, checksum, sync
 from framegate.factory.store.parquet import frame_writer, write_manifest
-from framegate.factory.store.release import LIBRARY, Release
+from framegate.factory.store.release import Release
 from framegate.factory.studio import Beat, Studio, unheard
 from framegate.gate.audits import Integrity, replay, replay_sample
 from framegate.gate.clause import Declared, Evidence, Result
@@ -34,7 +34,6 @@ from framegate.gate.errors import UnfinishedError
 from framegate.gate.judge import Findings, Gate, Inspection
 from framegate.gate.manifest import Manifest
 from framegate.gate.verdict import Packed, Verdict
-from framegate.renderer.library import Library
 from framegate.renderer.stack import Stack
 
 
@@ -75,7 +74,7 @@ class Staged(NamedTuple):
 def gate_of(release: Release, config: Config, tolerances: Mapping[str, float]) -> Gate:
     """The gate of a run, which judges against the release's own copy of the library."""
     provides = frozenset(release.header.form.fields)
-    library = Library.load(release.folder / LIBRARY) if "record" in provides else None
+    library = release.library() if "record" in provides else None
     declared = Declared(provides, config.program, library, config.siblings)
     return Gate(clauses_for(declared), declared, tolerances)
 

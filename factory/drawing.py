@@ -133,7 +133,9 @@ def boxes_layer(frame: Frame, size: Size, names: Mapping[int, str] = CLASS_NAMES
         if clear and bottom - top >= 24:
             name = names.get(int(row["label"]), str(row["label"]))
             corner = left + 1, max(0, top - 12)
-            pen.rectangle((left, corner[1], left + pen.textlength(name) + 1, corner[1] + 11), colour)
+            pen.rectangle(
+                (left, corner[1], left + pen.textlength(name) + 1, corner[1] + 11), colour
+            )
             pen.text(corner, name, "black")
     return layer
 

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from framegate.factory.batch import Staged
+from framegate.factory.messages import describe_failure
 from framegate.factory.store.batches import VERDICT, Batch
 from framegate.factory.store.files import (
     DamageError,
@@ -17,7 +18,6 @@ from framegate.factory.store.files import (
 from framegate.factory.store.release import HEADER, QUARANTINE, SEAL, Release, Seal, Span
 from framegate.factory.store.writing import replace_file
 from framegate.gate.errors import RefusedError
-from framegate.gate.manifest import Manifest
 from framegate.gate.verdict import Checksum, Ledger, Verdict
 
 
@@ -30,11 +30,15 @@ class Releaser:
         self.spans: list[Span] = []
         self.repeats = 0
 
-    def recall(self, first: int) -> None:
+    def recall(self, first: int, *, last: bool) -> None:
         """Take in a batch that was released earlier."""
         batch = self._release.batch(first)
         verdict = batch.verdict()
-        self._accept(batch, verdict, self._release.rows_of(Span.of(verdict)))
+        rows = self._release.rows_of(Span.of(verdict))
+        if failures := self._ledger.recall(verdict, rows, last=last):
+            failure = describe_failure(failures[0], first, verdict.stop)
+            raise RefusedError(f"{self._release.folder}: cannot be sealed: {failure}")
+        self._list(batch, verdict)
 
     def decide(self, staged: Staged, remakes: str | None = None) -> Verdict:
         """Release a staged batch or quarantine it. One that `remakes` a digest must have it."""
@@ -53,11 +57,11 @@ class Releaser:
             _mend(target, staged.folder, verdict)
         else:
             publish(staged.folder, target.folder)
-        self._accept(target, verdict, staged.rows)
+        self._ledger.accept(verdict, staged.rows)
+        self._list(target, verdict)
         return verdict
 
-    def _accept(self, batch: Batch, verdict: Verdict, rows: Manifest) -> None:
-        self._ledger.accept(verdict, rows)
+    def _list(self, batch: Batch, verdict: Verdict) -> None:
         self.spans.append(Span.of(verdict))
         self.repeats += verdict.repeats
         inner = batch.folder.relative_to(self._release.folder).as_posix()

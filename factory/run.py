@@ -184,7 +184,7 @@ def _drive(
         for step in steps():
             if not step.to_make:
                 if step.state == "released":
-                    releaser.recall(step.span.start)
+                    releaser.recall(step.span.start, last=step.span.stop == config.frames)
                 advance(len(step.span))
                 continue
             staged = next(made)

@@ -4,12 +4,14 @@ import logging
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import threading
 import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, Pipe, wait
 from time import monotonic
@@ -41,7 +43,31 @@ def in_process(
     job: Job[Outcome], spans: Iterable[range], advance: Advance
 ) -> Generator[Outcome, None, None]:
     for span in spans:
-        yield job(span, advance)
+        with _sure_to_interrupt():
+            outcome = job(span, advance)
+        yield outcome
+
+
+@contextmanager
+def _sure_to_interrupt() -> Iterator[None]:
+    """Compiled code can turn Ctrl-C into another error, which would pass for a clause's failure."""
+    usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if not usual or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    pressed = threading.Event()
+
+    def interrupt(*_: object) -> None:
+        pressed.set()
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        if pressed.is_set():
+            raise KeyboardInterrupt
 
 
 @dataclass(eq=False)

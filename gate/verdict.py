@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from framegate.gate.clause import Result
+from framegate.gate.errors import RefusedError
 from framegate.gate.joins import Joins
 from framegate.gate.judge import Gate, Tallies, add_tallies
 from framegate.gate.manifest import Manifest
@@ -75,12 +76,31 @@ class Ledger:
     def judge(self, verdict: Verdict, rows: Manifest) -> Verdict:
         """The verdict with the run's clauses, as they stand if this batch joins the run."""
         joined, repeats = self._joins.judge(rows, np.isin(rows.frame, verdict.may_repeat))
-        tallies = add_tallies(self.tallies, verdict.unpacked_tallies())
-        pooled = self._gate.judge_run(tallies, verdict.first, verdict.stop)
+        pooled = self._gate.judge_run(self._with(verdict), verdict.first, verdict.stop)
         results = [*(r for r in verdict.results if r.scope != "run"), *joined, *pooled]
         passed = all(result.status != "fail" for result in results)
         return verdict.model_copy(update={"results": results, "repeats": repeats, "passed": passed})
 
     def accept(self, verdict: Verdict, rows: Manifest) -> None:
         self._joins.accept(rows, np.isin(rows.frame, verdict.may_repeat))
-        self.tallies = add_tallies(self.tallies, verdict.unpacked_tallies())
+        self.tallies = self._with(verdict)
+
+    def recall(self, verdict: Verdict, rows: Manifest, *, last: bool) -> list[Result]:
+        """Accept a batch that passed earlier, and return what fails now.
+
+        Something can, if a gap before it has been filled since.
+        """
+        results, _ = self._joins.judge(rows, np.isin(rows.frame, verdict.may_repeat))
+        self.accept(verdict, rows)
+        if last:
+            results += self._gate.judge_run(self.tallies, verdict.first, verdict.stop)
+        return [result for result in results if result.status == "fail"]
+
+    def _with(self, verdict: Verdict) -> Tallies:
+        try:
+            return add_tallies(self.tallies, verdict.unpacked_tallies())
+        except (ValueError, zlib.error) as error:
+            raise RefusedError(
+                f"the sums of frames {verdict.first} to {verdict.stop - 1} do not fit those of the "
+                f"batches before ({error}); another version of the gate made some of them"
+            ) from None

@@ -1,5 +1,6 @@
 """`framegate generate`."""
 
+import resource
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -59,6 +60,9 @@ def generate(
             )
         except run.RunRefusedError as refusal:
             outcome = refusal.outcome
+        except KeyboardInterrupt:
+            print("Interrupted. The same command resumes the run.", file=sys.stderr)
+            raise
     for refusal_text in outcome.refusals():
         print(refusal_text, file=sys.stderr)
     if json:
@@ -66,11 +70,19 @@ def generate(
             {"first": v.first, "stop": v.stop, "failures": list(map(vars, v.failures))}
             for v in outcome.refused
         ]
-        terminal.print_json(vars(outcome) | {"folder": str(outcome.folder), "refused": refused})
+        plain = {"folder": str(outcome.folder), "refused": refused, "peak_mb": _peak_mb()}
+        terminal.print_json(vars(outcome) | plain)
     else:
         print(_summary(outcome, out))
     if not outcome.passed:
         raise typer.Exit(RefusedError.status)
+
+
+def _peak_mb() -> dict[str, float]:
+    """The most memory that this process took, and that any of its local workers did."""
+    unit = 1 if sys.platform == "darwin" else 1024
+    whose = {"driver": resource.RUSAGE_SELF, "worker": resource.RUSAGE_CHILDREN}
+    return {name: resource.getrusage(who).ru_maxrss * unit / 1e6 for name, who in whose.items()}
 
 
 def _summary(outcome: "Outcome", out: Path) -> str:

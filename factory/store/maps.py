@@ -65,7 +65,9 @@ def _encode_distances(maps: Array) -> list[bytes]:
     small.put(unfit, _ESCAPE)
     large = left.take(unfit)
     starts = np.searchsorted(unfit, np.arange(len(maps) + 1) * small.shape[1]).tolist()
-    raws = (b"".join((one, large[a:b])) for one, (a, b) in zip(small, pairwise(starts), strict=True))
+    raws = (
+        b"".join((one, large[a:b])) for one, (a, b) in zip(small, pairwise(starts), strict=True)
+    )
     return [len(raw).to_bytes(4, "little") + _ZSTD.compress(raw, asbytes=True) for raw in raws]
 
 

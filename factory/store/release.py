@@ -10,11 +10,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, Field, StringConstraints, model_validator
 
 from framegate.factory.store.batches import MANIFEST, Batch, batch_name, firsts_in
-from framegate.factory.store.files import DamageError, read_json
+from framegate.factory.store.files import DamageError, damage_in, read_json
 from framegate.factory.store.form import MAX_BATCH_SIZE, Form, SplitName
 from framegate.gate.errors import InputError
 from framegate.gate.manifest import Manifest
 from framegate.gate.verdict import Checksum, Verdict
+from framegate.renderer.library import Library
 
 HEADER, SEAL = "run.json", "release.json"
 LIBRARY, RELEASED, QUARANTINE, LABBOOK = "library", "released", "quarantine", "labbook"
@@ -107,6 +108,15 @@ class Release:
         if not os.path.lexists(self.folder / SEAL):
             return None
         return read_json(self.folder / SEAL, Seal, check=self._check, limit=_MAX_SEAL_BYTES)
+
+    def library(self) -> Library:
+        """The meshes and textures that records refer to. Only frames with a record have them."""
+        if damage := damage_in(self.folder, self.header.library):
+            raise damage[0]
+        try:
+            return Library.load(self.folder / LIBRARY)
+        except (ValueError, FileNotFoundError) as error:
+            raise DamageError(self.folder / LIBRARY, f"cannot be used: {error}") from None
 
     def batch(self, first: int, place: str = RELEASED) -> Batch:
         return self.batch_in(self.folder / place / batch_name(first), first)

@@ -118,3 +118,8 @@ class Slow(Toy):
     def render(self, seeds):
         time.sleep(0.004)
         return super().render(seeds)
+
+
+class ByProcess(Toy):
+    def render(self, seeds):
+        return super().render(seeds._replace(sensor=seeds.sensor + os.getpid()))

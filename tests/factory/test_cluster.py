@@ -1,0 +1,87 @@
+"""A real Dask scheduler and its workers, on loopback."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+from toy_runs import HERE, toy, tree
+
+from framegate.gate.errors import UnfinishedError
+
+pytestmark = pytest.mark.slow
+
+LOCAL = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+class Cluster:
+    def __init__(self, folder):
+        self._folder, self.processes = folder, []
+        self._file = folder / "scheduler.json"
+
+    def _start(self, *arguments, **environment):
+        command = [sys.executable, "-m", "dask", *arguments, *LOCAL, "--scheduler-file", self._file]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        environment = os.environ | {"DASK_TEMPORARY_DIRECTORY": str(self._folder)} | environment
+        self.processes.append(subprocess.Popen(command, env=environment, cwd=self._folder, **quiet))
+
+    def start(self, *workers):
+        """Start a worker for each environment given, and return the scheduler's address."""
+        from distributed import Client
+
+        self._start("scheduler", "--port", "0")
+        for environment in workers:
+            self._start("worker", "--nthreads", "1", "--no-nanny", **environment)
+        with Client(scheduler_file=str(self._file), timeout=120) as client:
+            client.wait_for_workers(len(workers), timeout=120)
+        return json.loads(self._file.read_text())["address"]
+
+
+@pytest.fixture
+def cluster(tmp_path, monkeypatch):
+    monkeypatch.chdir(HERE)  # workers import the plug-in from the driver's folder
+    started = Cluster(tmp_path)
+    yield started
+    for process in started.processes:
+        process.kill()
+        process.wait()
+
+
+@pytest.mark.parametrize(("renderer", "left"), [("toys:Dying", 1), ("toys:Hanging", 2)])
+def test_a_cluster_gives_the_same_files_though_a_worker_is_lost(cluster, tmp_path, renderer, left):
+    (tmp_path / "lives").mkdir()
+    (tmp_path / "lives/one").touch()
+    settings = {"renderer.marker": str(tmp_path / "lives"), "frames": 120}
+    address = cluster.start({}, {})
+    toy(
+        tmp_path / "there", settings, renderer=renderer, workers=None, scheduler=address, stall_s=10
+    )
+    assert not (tmp_path / "lives/one").exists()
+    assert sum(worker.poll() is None for worker in cluster.processes[1:]) == left
+    toy(tmp_path / "here", settings, renderer=renderer)
+    assert tree(tmp_path / "there") == tree(tmp_path / "here")
+
+
+def test_only_workers_that_make_the_golden_frame_contribute(cluster, tmp_path, caplog):
+    options = {"renderer": "toys:Changing", "workers": None}
+    options["scheduler"] = cluster.start({}, {"TOY_CHANGE": "all"})
+    toy(tmp_path / "there", frames=120, **options)
+    assert "its golden frame differs" in caplog.text
+    toy(tmp_path / "here", frames=120, renderer="toys:Changing")
+    assert tree(tmp_path / "there") == tree(tmp_path / "here")
+
+    cluster.processes[1].kill()
+    time.sleep(1)
+    with pytest.raises(UnfinishedError, match=r"no worker can contribute.*golden frame"):
+        toy(tmp_path / "there", frames=140, **options)
+
+
+def test_a_scheduler_that_dies_leaves_the_run_unfinished(cluster, tmp_path):
+    def kill_the_scheduler(_):
+        cluster.processes[0].kill()
+
+    options = {"scheduler": cluster.start({}), "advance": kill_the_scheduler}
+    with pytest.raises(UnfinishedError, match="scheduler is gone"):
+        toy(tmp_path / "run", frames=10_000, workers=None, **options)

@@ -1,0 +1,100 @@
+import json
+import shlex
+from functools import partial
+
+import numpy as np
+import pytest
+from PIL import Image
+from toy_runs import TOY, flip_a_bit, run_cli
+
+from framegate.factory import drawing, load_config
+from framegate.factory.config import bundled_configs
+from framegate.renderer import Frame
+from framegate.renderer.frame import OBJECT
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    return partial(run_cli, monkeypatch, capsys)
+
+
+def test_generate_verify_show_and_mend(cli, tmp_path):
+    make = ("generate", "lab", "--out", "run", "--frames", 12, "--seed", 5)
+    status, out, _ = cli(*make, "--set", "sensor.blur_px=0.8", "--json")
+    assert (status, json.loads(out)["passed"], json.loads(out)["made"]) == (0, True, 12)
+    status, out, _ = cli("verify", "run", "--replay", "all", "--json")
+    assert (status, json.loads(out)["replayed"]) == (0, 12)
+    status, out, _ = cli("show", "run", 11, "--out", "a.png")
+    assert (status, "its replay is identical" in out) == (0, True)
+    assert Image.open("a.png").width > 1000
+
+    flip_a_bit(tmp_path / "run/released/batch-000000000000/train.parquet")
+    status, out, _ = cli("verify", "run")
+    assert (status, "released/batch-000000000000/train.parquet is altered" in out) == (1, True)
+    assert cli(*make)[0] == 2
+    assert cli(*make, "--set", "sensor.blur_px=0.8")[0] == cli("verify", "run")[0] == 0
+
+
+def test_a_refusal_exits_1_with_a_command_that_shows_it(cli):
+    status, _, errors = cli(
+        "generate", TOY, "--out", "a run", "--renderer", "toys:Stale", "--workers", 1
+    )
+    assert status == 1
+    status, out, _ = cli(*shlex.split(errors.split("To see it: framegate")[1]))
+    assert (status, "was refused" in out, "has the image of frame 3" in out) == (0, True, True)
+
+
+def test_a_plug_in_is_found_in_the_current_folder_and_kept_off_stdout(cli, tmp_path):
+    (tmp_path / "my_own.py").write_text("from toys import Raising as Mine")
+    status, out, errors = cli(
+        "generate", TOY, "--out", "run", "--renderer", "my_own:Mine", "--workers", 1
+    )
+    assert (status, out) == (3, "")
+    assert "no such texture" in errors
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "generate nowhere.yaml --out run",
+        "generate lab --out run --frames 0",
+        "generate lab --out run --workers 0",
+        "generate lab --out run --set sensor.blur_px=9",
+        "verify run",
+        "verify . --replay some",
+        "show . 0 --out a.png",
+        "preview lab --out lab.yaml",
+        "preview lab --out a.png --frames 100000",
+        "configs nowhere",
+    ],
+)
+def test_bad_input_exits_2_and_writes_nothing(cli, tmp_path, command):
+    status, out, errors = cli(*command.split())
+    assert (status, out, errors[:11]) == (2, "", "framegate: ")
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_preview_is_a_sheet_of_different_scenes_and_nothing_else(cli, tmp_path):
+    assert cli("preview", "lab", "--out", "a.png", "--frames", 2, "--labels")[0] == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["a.png"]
+    left, right = np.split(np.array(Image.open("a.png"))[6:-6, 3:-3], 2, axis=1)
+    assert left.std() > 10
+    assert (left != right).mean() > 0.5
+
+
+@pytest.mark.parametrize("name", bundled_configs())
+def test_a_printed_config_loads_as_the_bundled_one(cli, tmp_path, name):
+    assert name in cli("configs")[1].split()
+    (tmp_path / f"{name}.yaml").write_text(cli("configs", name)[1])
+    assert load_config(f"{name}.yaml") == load_config(name)
+
+
+def test_a_box_is_drawn_on_its_pixels_and_nonsense_draws_too():
+    objects = np.zeros(2, OBJECT)
+    objects["box"], objects["pixels"] = [(2, 1, 5, 3), (2**31 - 1, 9, -(2**31), -9)], 1
+    objects["keypoints"][1] = np.nan, np.inf, 2
+    frame = Frame(np.zeros((6, 8, 3), np.uint8), objects=objects)
+    rows, columns = np.nonzero(np.array(drawing.boxes_layer(frame, (32, 24)))[..., 3])
+    assert (columns.min(), rows.min(), columns.max(), rows.max()) == (8, 4, 19, 11)
+    assert drawing.overlay(frame, (32, 24), drawing.LAYERS, [(-5, 10**9)]).size == (32, 24)

@@ -1,0 +1,89 @@
+import copy
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from framegate.gate.audits import replay_reach, replay_sample
+from framegate.gate.digests import digests_of
+from framegate.gate.joins import FirstSeen, Joins
+from framegate.gate.manifest import Manifest
+from framegate.gate.splits import split_of
+from framegate.renderer.frame import MAPS, OBJECT, Camera, Frame
+from framegate.renderer.stack import Stack
+
+FRACTIONS = {"train": 0.7, "never": 0, "test": 0.2, "val": 0.1}
+
+
+def test_splits_take_their_shares_independently_in_any_order_of_names():
+    seeds = np.arange(200_000, dtype=np.uint64) + 12345
+    codes = split_of(seeds, FRACTIONS)
+    np.testing.assert_array_equal(codes, split_of(seeds, dict(reversed(FRACTIONS.items()))))
+    assert codes.min() == 1
+    pairs = np.bincount(3 * (codes[::2] - 1) + codes[1::2] - 1)
+    shares = np.outer([0.2, 0.7, 0.1], [0.2, 0.7, 0.1]).ravel()
+    assert stats.chisquare(pairs, shares * pairs.sum()).pvalue > 1e-3
+
+
+def test_first_seen_agrees_with_a_dict_and_keeps_few_runs():
+    random, index, twin = np.random.default_rng(0), FirstSeen(), {}
+    for batch in range(300):
+        keys = random.integers(5000, size=random.integers(1, 40)).astype(np.uint64) << 51
+        values = 100 * batch + np.arange(len(keys))
+        due = [twin.setdefault(k, v) for k, v in zip(keys.tolist(), values.tolist(), strict=True)]
+        assert index.first_values(keys, values).tolist() == due
+        index.add(keys, values)
+        assert len(index._runs) <= 13
+
+
+def rows_of(first, digests):
+    rows = Manifest.blank(first, first + len(digests))
+    rows.image_digest[:], rows.scene_seed[:] = digests, rows.frame
+    rows.split = split_of(rows.scene_seed, FRACTIONS)
+    return rows
+
+
+def test_a_repeat_is_honest_only_if_both_rows_may_repeat():
+    joins = Joins(FRACTIONS)
+    joins.accept(rows_of(0, [10, 11, 12]), np.array([True, False, True]))
+    later = rows_of(3, [10, 11, 12, 13, 13, 14, 14])
+    (dup, lineage), honest = joins.judge(later, np.array([1, 1, 0, 1, 1, 0, 0], bool))
+    assert (dup.frames, honest, lineage.status) == ([4, 5, 9], 2, "pass")
+    assert joins.judge(rows_of(3, [13]), np.array([False]))[0][0].status == "pass"
+
+
+def test_lineage_finds_a_scene_that_an_earlier_batch_has_in_another_split():
+    joins, earlier, later = Joins(FRACTIONS), rows_of(0, [1]), rows_of(1, [2])
+    earlier.scene_seed, earlier.split = later.scene_seed, later.split % 3 + 1
+    joins.accept(earlier, np.array([False]))
+    (_, lineage), _ = joins.judge(later, np.array([False]))
+    assert (lineage.frames, "has the scene of frame 0" in lineage.detail) == ([1], True)
+
+
+@pytest.mark.parametrize("among", [100, 1000])
+def test_a_replay_sample_finds_a_fault_as_often_as_it_says(among):
+    samples = np.array([replay_sample(500, 500 + among, 29, 2**40 * key) for key in range(1000)])
+    assert np.all(np.diff(samples) > 0)
+    assert (samples.min(), samples.max()) == (500, 499 + among)
+    assert "a fault on 9.8% of them with 95% probability" in replay_reach(29, among)
+    for faulty in (samples % 10 == 3, samples >= 500 + 0.9 * among):
+        assert faulty.any(axis=1).mean() > 0.93
+
+
+def test_every_byte_of_a_frame_is_in_one_of_its_digests():
+    frame = Frame(
+        **{name: np.zeros((2, 2, *shape), dtype) for name, (dtype, shape) in MAPS.items()},
+        camera=Camera(np.eye(3), np.eye(4)),
+        objects=np.zeros(1, OBJECT),
+        record={name: np.zeros(1, [("x", "f4")]) for name in "ab"},
+    )
+    frames, changed = [frame], copy.deepcopy(frame)
+    arrays = [getattr(changed, name) for name in MAPS] + [changed.objects]
+    for array in [*arrays, *vars(changed.camera).values(), *changed.record.values()]:
+        for at in range(array.nbytes):
+            array.reshape(-1).view(np.uint8)[at] ^= 1
+            frames.append(copy.deepcopy(changed))
+            array.reshape(-1).view(np.uint8)[at] ^= 1
+    image, labels = digests_of(Stack.of(range(len(frames)), frames))
+    assert (len(set(image)), len(set(labels))) == (13, len(frames) - 12)
+    assert digests_of(Stack.of([0], frames[-1:])).labels == labels[-1]
