@@ -12,6 +12,7 @@ from framegate.renderer.laws import (
     CONTACT_MARGIN_M,
     CONTACT_SPREAD,
     GROUND_BOUNCE,
+    HORIZON_BLUEING,
     HORIZON_BRIGHTNESS,
     LAMP_COLOUR,
     LAMP_POWER,
@@ -87,8 +88,11 @@ def _light(drawn: np.void, lighting: np.void) -> None:
     for c in range(3):
         warming = drawn["sun_warmth"] * SUN_WARMING[c]
         sun = drawn["sun"] * (1.0 + warming)
-        horizon = drawn["sky"] * HORIZON_BRIGHTNESS * (1.0 + warming / 2)
-        zenith = drawn["sky"] * (1.0 + drawn["sky_blueness"] * ZENITH_BLUEING[c])
+        blueing = drawn["sky_blueness"] * ZENITH_BLUEING[c]
+        horizon = (
+            drawn["sky"] * HORIZON_BRIGHTNESS * (1.0 + warming / 3 + HORIZON_BLUEING * blueing)
+        )
+        zenith = drawn["sky"] * (1.0 + blueing)
         lighting["to_sun"][c] = to_sun[c]
         lighting["sun"][c] = sun
         lighting["horizon"][c] = horizon

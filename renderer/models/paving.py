@@ -1,5 +1,6 @@
 """The ground: terrain, roads, pavements and what is painted on them."""
 
+import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -50,7 +51,7 @@ def pavement(_: Dice) -> list[Mesh]:
         shape.slab((0, 1), ys, 1, _KERB)
     face = _KERB._replace(colour=grey(0.8))
     outline = np.array([(0, -0.5), (1, -0.5), (1, 0.5), (0, 0.5), (0, -0.5)])
-    for start, end in zip(outline[:-1], outline[1:], strict=True):
+    for start, end in itertools.pairwise(outline):
         corners = np.array([(*start, 0), (*end, 0), (*end, 1), (*start, 1)])
         shape.polygon(corners, face, corners[:, :2] / face.tile_m)
     return [Mesh("sidewalk", [shape] * LEVELS, stretches=True)]

@@ -1,0 +1,16 @@
+"""The witness's own random numbers. They depend on a frame's number alone, never on its image."""
+
+import numpy as np
+import xxhash
+
+from framegate.renderer.frame import Array
+
+
+def luck(purpose: str, numbers: Array, count: int) -> Array:
+    """(len(numbers), count) uniform numbers strictly between 0 and 1, by MurmurHash3's finaliser."""
+    bits = numbers.astype(np.uint64)[:, None] << np.uint64(24) | np.arange(count, dtype=np.uint64)
+    bits ^= np.uint64(xxhash.xxh3_64_intdigest(purpose.encode()))
+    for multiplier in (0xFF51AFD7ED558CCD, 0xC4CEB9FE1A85EC53, 0xFF51AFD7ED558CCD):
+        bits ^= bits >> np.uint64(33)
+        bits *= np.uint64(multiplier)
+    return ((bits >> np.uint64(12)) + 0.5) / 2.0**52

@@ -1,0 +1,85 @@
+"""A stack's records, checked so far that kernels can index with them."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from framegate.gate.clause import Evidence
+from framegate.renderer.frame import Array
+from framegate.renderer.library import LEVELS
+from framegate.renderer.program import MAX_THINGS, Program
+from framegate.renderer.record import EXPOSURE, INSTANCE, Sheet, sheets
+from framegate.renderer.stack import Rows
+
+_ONE_A_FRAME = ("camera", "scene", "look", "light", "sensor", "exposure")
+
+
+@dataclass(frozen=True, eq=False)
+class Programmed:
+    """Makes a program hashable by identity, so that what follows from it is worked out once."""
+
+    program: Program
+
+    def __hash__(self) -> int:
+        return id(self.program)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Programmed) and other.program is self.program
+
+
+@functools.lru_cache(maxsize=4)
+def sheets_of(programmed: Programmed) -> dict[str, Sheet]:
+    return sheets(programmed.program)
+
+
+def _require(holds: object, problem: str) -> None:
+    if not np.all(holds):
+        raise ValueError(f"a record is malformed: {problem}")
+
+
+def _below(values: Array, stop: int | Array) -> Array:
+    return (values >= 0) & (values < stop)
+
+
+def tables_of(evidence: Evidence) -> dict[str, Rows]:
+    """Raises ValueError unless every table is there, and every reference leads somewhere."""
+    record, declared = evidence.record, sheets_of(Programmed(evidence.program))
+    types = {name: sheet.dtype for name, sheet in declared.items()}
+    for name, dtype in (types | {"instances": INSTANCE, "exposure": EXPOSURE}).items():
+        _require(
+            name in record and record[name].rows.dtype == dtype,
+            f"{name} is missing or has other columns",
+        )
+        rows, starts = record[name]
+        _require(name not in _ONE_A_FRAME or np.diff(starts) == 1, f"{name} is not one row")
+        finite = [np.isfinite(rows[column]).all() for column in dtype.names or ()]
+        _require(finite, f"{name} holds NaN or infinity")
+    for name, sheet in declared.items():
+        rows = record[name].rows
+        _require(_below(rows["group"], len(sheet.laws)), f"{name} names an undeclared group")
+        for column, names in sheet.names.items():
+            _require(_below(rows[column], len(names)), f"{name}.{column} is no known name")
+
+    things, instances, paints = (
+        np.diff(record["things"].starts),
+        record["instances"],
+        record["paints"],
+    )
+    _require(things <= MAX_THINGS, "it has too many things")
+    _require(_below(instances.rows["mesh"], len(evidence.library.shelf.meshes)), "no such mesh")
+    _require(_below(instances.rows["level"], LEVELS), "no such level of detail")
+    _require(instances.rows["scale"] > 0, "an instance's scale is not above 0")
+    _require(_below(instances.rows["owner"], things[instances.owners()] + 1), "no such owner")
+    _require(_below(paints.rows["index"], things[paints.owners()] + 1), "a paint has no owner")
+    return record
+
+
+def worst_by_frame(
+    values: Array, owners: Array, frames: int, empty: float = 0.0
+) -> tuple[Array, Array]:
+    """For each frame, the greatest of its rows' values (NaN first) and that row, or `empty` and -1."""
+    worst, rows = np.full(frames, empty), np.full(frames, -1)
+    order = np.argsort(values, kind="stable")  # the last one written for a frame stays
+    worst[owners[order]], rows[owners[order]] = values[order], order
+    return worst, rows
