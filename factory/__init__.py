@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from framegate.factory.config import load_config
+    from framegate.factory.exports.exporting import export
     from framegate.factory.run import generate
     from framegate.factory.store.frames import open_release
     from framegate.factory.verification import verify
 
-__all__ = ["generate", "load_config", "open_release", "verify"]
+__all__ = ["export", "generate", "load_config", "open_release", "verify"]
 
 _MODULES = {
+    "export": "exports.exporting",
     "generate": "run",
     "load_config": "config",
     "open_release": "store.frames",

@@ -1,1 +1,1 @@
-"""Writers for other tools' formats, and the readers that check them."""
+"""Releases in other tools' formats. A format is a writer, a reader and a line in `formats.py`."""

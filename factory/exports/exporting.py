@@ -1,0 +1,191 @@
+"""`export`: write beside the target, read all of it back, then publish it by one rename."""
+
+import json
+import os
+import shutil
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from framegate.factory.exports.formats import FORMATS, Format
+from framegate.factory.exports.options import Options
+from framegate.factory.exports.plan import Plan, open_sources, refuse_leaks
+from framegate.factory.exports.readers.comparison import differences
+from framegate.factory.exports.readers.found import Found
+from framegate.factory.exports.writers.samples import Sample, sample_of
+from framegate.factory.store.files import publish, sync
+from framegate.factory.store.release import HEADER, RELEASED
+from framegate.gate.errors import InputError, RefusedError, UnfinishedError
+
+Advance = Callable[[int], None]
+Progress = Callable[[str, int], AbstractContextManager[Advance]]
+
+SUMMARY = "export.json"
+
+
+class ReadBackError(RefusedError):
+    """An export does not say what its releases say."""
+
+    def __init__(self, where: str, problem: str) -> None:
+        super().__init__(where, problem)
+        self.where, self.problem = where, problem
+
+    def __str__(self) -> str:
+        return (
+            f"the export differs from the release when read back, so none was made: {self.where}: "
+            f"{self.problem}"
+        )
+
+
+def _unseen(action: str, total: int) -> AbstractContextManager[Advance]:
+    return nullcontext(lambda more: None)
+
+
+def export(
+    releases: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+    format: str,
+    out: str | os.PathLike[str],
+    options: Options | None = None,
+    *,
+    partial: bool = False,
+    progress: Progress = _unseen,
+) -> dict[str, Any]:
+    """Write one or several releases as a dataset in the new folder `out`; returns its summary."""
+    plan = plan_export(releases, format, options or Options(), partial=partial)
+    target = _free_folder(Path(out))
+    staging = target.with_name(f".unfinished-export-{uuid.uuid4().hex[:12]}")
+    total = sum(plan.splits.values())
+    try:
+        staging.mkdir(parents=True)
+        with progress("Writing", total) as advance:
+            summary = write_export(staging, format, plan, advance)
+        with progress("Reading back", total) as advance:
+            if error := next(read_back(staging, format, plan, advance), None):
+                raise error
+        _sync_all(staging)
+        publish(staging, target)
+    except OSError as error:
+        raise UnfinishedError(f"{out}: could not finish, so nothing is there: {error}") from error
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+    return summary
+
+
+def plan_export(
+    releases: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+    format: str,
+    options: Options,
+    *,
+    partial: bool = False,
+) -> Plan:
+    if format not in FORMATS:
+        raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}")
+    kind = FORMATS[format]
+    if options.boxes not in (None, *kind.boxes):
+        raise InputError(f"--boxes {options.boxes}: {format} holds masks of visible pixels only")
+    regions = options.ignore_regions and kind.can_ignore
+    options = replace(options, boxes=options.boxes or kind.boxes[0], ignore_regions=regions)
+    folders = [releases] if isinstance(releases, str | os.PathLike) else releases
+    sources = open_sources(folders, partial=partial)
+    needs = {*kind.needs, *(f"objects.{column}" for column in options.needs)}
+    for source in sources:
+        if missing := sorted(needs - source.provides):
+            raise InputError(f"{source.name}: has no {', '.join(missing)}, which this export needs")
+    refuse_leaks(sources)
+    return Plan(sources, options)
+
+
+def _free_folder(out: Path) -> Path:
+    target = Path(os.path.realpath(out))
+    if os.path.lexists(target) and (not target.is_dir() or any(target.iterdir())):
+        raise InputError(f"--out {out}: is there already; name a new or an empty folder")
+    if os.path.ismount(target) or target == Path.cwd():
+        raise InputError(f"--out {out}: cannot be replaced by a rename; name a folder inside it")
+    for parent in target.parents:
+        if parent.is_file():
+            raise InputError(f"--out {out}: {parent} is a file")
+        if (parent / HEADER).exists() and (parent / RELEASED).exists():
+            raise InputError(f"--out {out}: is inside a release, which holds only what it sealed")
+    return target
+
+
+def write_export(folder: Path, format: str, plan: Plan, advance: Advance) -> dict[str, Any]:
+    counts = Counter[str]()
+
+    def samples(split: str) -> Iterator[Sample]:
+        for number, frame in plan.frames(split):
+            yield sample_of(number, frame, plan.options, counts)
+            advance(1)
+
+    for split in plan.splits:
+        FORMATS[format].write(folder, plan, split, samples(split))
+    summary = {
+        "format": format,
+        "options": asdict(plan.options),
+        "splits": plan.splits,
+        "labelled": {name: counts.pop(name, 0) for name in plan.options.classes},
+        "not_labelled": dict(sorted(counts.items())),
+        "releases": [
+            {
+                "name": source.release.folder.name,
+                "identity": source.release.header.identity,
+                "licence": source.licence,
+                "sealed": source.release.seal is not None,
+                "offset": source.offset,
+                "frames": sum(span.stop - span.first for span in source.spans),
+                "left_out": list(source.left_out()),
+            }
+            for source in plan.sources
+        ],
+    }
+    (folder / SUMMARY).write_text(json.dumps(summary, indent=1) + "\n")
+    return summary
+
+
+def read_back(folder: Path, format: str, plan: Plan, advance: Advance) -> Iterator[ReadBackError]:
+    """The first difference in each frame that has one. A split ends where it cannot be read."""
+    kind = FORMATS[format]
+    holds = _held(kind, plan)
+    for split in plan.splits:
+        reader = kind.read(folder, split)
+        try:
+            for number, frame in plan.frames(split):
+                where = f"{split} frame {number}"
+                found = _next(reader, where)
+                if found is None or found.number != number:
+                    raise ReadBackError(where, "it is missing or out of order")
+                if problem := next(differences(found, frame, plan.options, holds), None):
+                    yield ReadBackError(where, problem)
+                advance(1)
+            if extra := _next(reader, split):
+                raise ReadBackError(split, f"frame {extra.number} is not the release's")
+        except ReadBackError as error:
+            yield error
+
+
+def _held(kind: Format, plan: Plan) -> set[str]:
+    sources = {"masks": "instance"} | {name: "camera" for name in kind.holds if "camera" in name}
+    return {"image", *(name for name in kind.holds if sources.get(name, name) in plan.provides)}
+
+
+def _next(reader: Iterator[Found], where: str) -> Found | None:
+    """What a file's content can cause is a difference. A failing disk stays an OSError."""
+    try:
+        return next(reader, None)
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        if getattr(error, "errno", None) and not isinstance(error, FileNotFoundError):
+            raise
+        problem = str(error) if isinstance(error, ValueError | OSError) else repr(error)
+        raise ReadBackError(where, problem) from error
+
+
+def _sync_all(folder: Path) -> None:
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir():
+                _sync_all(Path(entry))
+            sync(Path(entry))

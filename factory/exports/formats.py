@@ -1,0 +1,56 @@
+"""The formats: how each is written and read, what it needs of a release, and what it holds."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from framegate.factory.exports.plan import Plan
+from framegate.factory.exports.readers import cityscapes as cityscapes_reader
+from framegate.factory.exports.readers import coco as coco_reader
+from framegate.factory.exports.readers import kitti as kitti_reader
+from framegate.factory.exports.readers import webdataset as webdataset_reader
+from framegate.factory.exports.readers import yolo as yolo_reader
+from framegate.factory.exports.readers.found import Found
+from framegate.factory.exports.writers import cityscapes, coco, kitti, webdataset, yolo
+from framegate.factory.exports.writers.samples import Sample
+from framegate.renderer.frame import MAPS
+
+_SOLID = ("centre_m", "size_m", "heading_deg", "truncation", "visible_fraction")
+
+
+@dataclass(frozen=True)
+class Format:
+    write: Callable[[Path, Plan, str, Iterable[Sample]], None]
+    read: Callable[[Path, str], Iterator[Found]]
+    needs: tuple[str, ...]  # of every release
+    holds: tuple[str, ...] = ()  # besides images and boxes, where the releases have it
+    boxes: tuple[Literal["visible", "amodal"], ...] = ("visible", "amodal")  # the default first
+    can_ignore: bool = True  # whether it lists regions to ignore
+
+
+FORMATS = {
+    "coco": Format(coco.write, coco_reader.read, ("objects",), ("masks", "objects.keypoints")),
+    "yolo": Format(yolo.write, yolo_reader.read, ("objects",), can_ignore=False),
+    "kitti": Format(
+        kitti.write,
+        kitti_reader.read,
+        needs=("camera", "objects", *(f"objects.{column}" for column in _SOLID)),
+        holds=("depth_mm", "camera.intrinsics"),
+        boxes=("amodal", "visible"),
+    ),
+    "cityscapes": Format(
+        cityscapes.write,
+        cityscapes_reader.read,
+        needs=("semantic", "instance", "objects"),
+        holds=("semantic", "masks"),
+        boxes=("visible",),
+        can_ignore=False,
+    ),
+    "webdataset": Format(
+        webdataset.write,
+        webdataset_reader.read,
+        needs=(),
+        holds=(*MAPS, "camera.intrinsics", "camera.world_from_camera", "objects.keypoints"),
+    ),
+}

@@ -1,0 +1,43 @@
+"""Which objects an export labels, and with which box."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from framegate.gate.errors import InputError
+from framegate.renderer.classes import CLASSES, FIRST_COUNTABLE
+
+COUNTABLE = tuple(name for name, label in CLASSES.items() if label >= FIRST_COUNTABLE)
+
+
+@dataclass(frozen=True)
+class Options:
+    """An object of one of `classes` that shows a pixel is labelled if it meets every minimum.
+
+    If it misses one, it becomes a region to ignore, or without `ignore_regions` is left out.
+    """
+
+    classes: tuple[str, ...] = COUNTABLE  # numbered in this order
+    boxes: Literal["visible", "amodal"] | None = None  # by default, the format's own kind
+    min_height_px: int = 0  # of the exported box
+    min_visibility: float = 0.0  # the share of the object that nothing hides
+    min_pixels: int | None = None  # by default, the release's own threshold: the `visible` flag
+    ignore_regions: bool = True
+
+    def __post_init__(self) -> None:
+        if unknown := [name for name in self.classes if name not in COUNTABLE]:
+            raise InputError(f"--classes: {unknown[0]!r} is not one of {', '.join(COUNTABLE)}")
+        if not self.classes or len(set(self.classes)) < len(self.classes):
+            raise InputError("--classes must name at least one class, and each only once")
+        if self.boxes not in (None, "visible", "amodal"):
+            raise InputError(f"--boxes must be visible or amodal, not {self.boxes!r}")
+        if not 0 <= self.min_visibility <= 1:
+            raise InputError(f"--min-visibility must be from 0 to 1, not {self.min_visibility}")
+        for name, value in ("height", self.min_height_px), ("pixels", self.min_pixels or 0):
+            if value < 0:
+                raise InputError(f"--min-{name} must be 0 or more, not {value}")
+
+    @property
+    def needs(self) -> set[str]:
+        """The columns of `objects` that these options read, beyond those that all have."""
+        asked = {"amodal_box": self.boxes == "amodal", "visible_fraction": self.min_visibility}
+        return {column for column, used in asked.items() if used}

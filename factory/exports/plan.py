@@ -1,0 +1,125 @@
+"""What goes into an export: the releases' batches, checked not to leak, and their numbering."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+from framegate.factory.exports.options import Options
+from framegate.factory.messages import list_frames, shortest
+from framegate.factory.store.frames import Frames
+from framegate.factory.store.release import Release, Span, split_totals
+from framegate.gate.errors import InputError, RefusedError
+from framegate.gate.joins import overlaps
+from framegate.renderer.frame import Frame
+
+
+@dataclass(frozen=True)
+class Source:
+    """A release's frame n is number `offset + n` in the export."""
+
+    release: Release
+    spans: list[Span]
+    offset: int
+
+    @property
+    def name(self) -> str:
+        return shortest(self.release.folder)
+
+    @property
+    def provides(self) -> set[str]:
+        """Its frames' fields, and its objects' columns as `objects.NAME`."""
+        form = self.release.header.form
+        return {*form.fields, *(f"objects.{name}" for name, _, _ in form.objects or ())}
+
+    @property
+    def licence(self) -> str | None:
+        seal = self.release.seal
+        return seal.licence if seal else self.release.header.config.get("licence")
+
+    def left_out(self) -> Iterator[dict[str, Any]]:
+        """The ranges of its run that are not among `spans`, and why."""
+        refused = [batch.verdict() for batch in self.release.refused()]
+        made = sorted(
+            [(s.first, s.stop) for s in self.spans] + [(v.first, v.stop) for v in refused]
+        )
+        seal = self.release.seal
+        asked = seal.frames if seal else self.release.header.config.get("frames", 0)
+        for verdict in refused:
+            why = f"refused by {', '.join(dict.fromkeys(r.clause for r in verdict.failures))}"
+            yield {"first": verdict.first, "stop": verdict.stop, "why": why}
+        for (_, first), (stop, _) in zip([(0, 0), *made], [*made, (asked, 0)], strict=True):
+            if first < stop:
+                yield {"first": first, "stop": stop, "why": "not released"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    sources: list[Source]
+    options: Options
+
+    @cached_property
+    def splits(self) -> dict[str, int]:
+        return split_totals(span for source in self.sources for span in source.spans)
+
+    @cached_property
+    def provides(self) -> set[str]:
+        """What all of the releases have."""
+        return set.intersection(*(source.provides for source in self.sources))
+
+    def short_name(self, split: str) -> str:
+        """KITTI's and Cityscapes' loaders know the validation split as `val`."""
+        return "val" if split == "validation" and "val" not in self.splits else split
+
+    def frames(self, split: str) -> Iterator[tuple[int, Frame]]:
+        """A split's frames by rising number, each checked against its digests."""
+        for source in self.sources:
+            for stack in Frames(source.release, source.spans, split).stacks():
+                for position, frame_number in enumerate(stack.numbers.tolist()):
+                    frame = stack.frame(position)
+                    for name in stack.fields() - self.provides:
+                        setattr(frame, name, None)
+                    yield source.offset + frame_number, frame
+
+
+def open_sources(folders: Sequence[str | os.PathLike[str]], *, partial: bool) -> list[Source]:
+    sources, offset = [], 0
+    for folder in folders:
+        release = Release(folder, check=True)
+        if release.seal is None and not partial:
+            raise InputError(
+                f"{folder}: is not sealed: its run is unfinished or was refused. Run the same "
+                "`framegate generate` again, or export its released batches with --partial"
+            )
+        spans = release.spans(partial=partial)
+        if not spans:
+            raise InputError(f"{folder}: has no released batch")
+        sources.append(Source(release, spans, offset))
+        offset += spans[-1].stop
+    if not sources:
+        raise InputError("name at least one release to export")
+    return sources
+
+
+def refuse_leaks(sources: Sequence[Source]) -> None:
+    """No scene or image may be in one split of one release and in another split of another."""
+    for one, other in combinations(sources, 2):
+        if one.release.header.identity == other.release.header.identity:
+            raise InputError(
+                f"{one.name} and {other.name} are the same run, so they hold the same frames; "
+                "export the longer one, or make the other with another --seed"
+            )
+        rows, other_rows = (Frames(s.release, s.spans, None).rows() for s in (one, other))
+        leaks = [
+            f"\n  {found.split} of {one.name} shares {found.kind} with {found.other_split} of "
+            f"{other.name}: {list_frames(found.frames.tolist())}"
+            for found in overlaps(rows, one.release.splits, other_rows, other.release.splits)
+            if found.leaks
+        ]
+        if leaks:
+            raise RefusedError(
+                f"the releases leak into each other's splits:{''.join(leaks)}\n"
+                "Give them the same `splits`, or different seeds"
+            )

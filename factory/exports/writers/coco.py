@@ -1,0 +1,118 @@
+"""COCO: boxes and run-length masks in one file a split, and people's keypoints in another."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from framegate.factory.exports.plan import Plan
+from framegate.factory.exports.writers.samples import Label, Sample, made
+from framegate.renderer.classes import KEYPOINTS
+from framegate.renderer.frame import Array
+
+Entry = dict[str, Any]
+
+_PEOPLE = ("person", "rider")
+_SKELETON = [
+    [16, 14], [14, 12], [17, 15], [15, 13], [12, 13], [6, 12], [7, 13], [6, 7], [6, 8], [7, 9],
+    [8, 10], [9, 11], [2, 3], [1, 2], [1, 3], [2, 4], [3, 5], [4, 6], [5, 7],
+]  # fmt: skip
+
+
+def write(folder: Path, plan: Plan, split: str, samples: Iterable[Sample]) -> None:
+    images, annotations = made(folder / "images" / split), made(folder / "annotations")
+    categories = [{"id": n, "name": name} for n, name in enumerate(plan.options.classes, 1)]
+    joints = {"keypoints": KEYPOINTS, "skeleton": _SKELETON}
+    people = [category | joints for category in categories if category["name"] in _PEOPLE]
+    ids = count(1)  # pycocotools takes id 0 for "no match"
+    with ExitStack() as files:
+        add = files.enter_context(
+            _document(annotations / f"instances_{split}.json", plan, categories)
+        )
+        add_people = None
+        if people and "objects.keypoints" in plan.provides:
+            path = annotations / f"person_keypoints_{split}.json"
+            add_people = files.enter_context(_document(path, plan, people))
+        for sample in samples:
+            image = image_entry(sample)
+            (images / image["file_name"]).write_bytes(sample.png())
+            entries = [(label, entry | {"id": next(ids)}) for label, entry in annotate(sample)]
+            add(image, [entry for _, entry in entries])
+            if add_people:
+                posed = [entry | _pose(label) for label, entry in entries if label.name in _PEOPLE]
+                add_people(image, posed)
+
+
+def image_entry(sample: Sample) -> Entry:
+    size = {"width": sample.width, "height": sample.height}
+    return {"id": sample.number + 1, "file_name": f"{sample.name}.png"} | size
+
+
+def annotate(sample: Sample) -> list[tuple[Label, Entry]]:
+    entries = []
+    for label in sample.labels:
+        left, top, right, bottom = label.box
+        entry = {
+            "image_id": sample.number + 1,
+            "category_id": label.class_index + 1,
+            "bbox": [left, top, right - left, bottom - top],
+            "area": int(label.row["pixels"]),
+            "iscrowd": int(label.ignored),
+        }
+        if sample.frame.instance is not None:
+            runs = _runs(sample.frame.instance, label)
+            entry["segmentation"] = {"size": [sample.height, sample.width], "counts": runs}
+        entries.append((label, entry))
+    return entries
+
+
+def _runs(instance: Array, label: Label) -> list[int]:
+    """Lengths of runs down the columns, outside the mask and inside it in turn."""
+    left, _, right, _ = label.row["box"].tolist()
+    inside = (instance[:, left:right] == label.row["instance"]).ravel("F")
+    changes = np.flatnonzero(np.diff(inside, prepend=False, append=False)) + left * len(instance)
+    runs: list[int] = np.diff(changes, prepend=0, append=instance.size).tolist()
+    return runs if runs[-1] else runs[:-1]
+
+
+def _pose(label: Label) -> Entry:
+    """In the boxes' coordinates, where the first pixel's centre is (0.5, 0.5)."""
+    points = [
+        [round(x + 0.5, 2), round(y + 0.5, 2), int(flag)] if flag else [0, 0, 0]
+        for x, y, flag in label.row["keypoints"].tolist()
+    ]
+    flat = [value for point in points for value in point]
+    return {"keypoints": flat, "num_keypoints": sum(point[2] > 0 for point in points)}
+
+
+@contextmanager
+def _document(
+    path: Path, plan: Plan, categories: list[Entry]
+) -> Iterator[Callable[[Entry, list[Entry]], None]]:
+    """Gives a function that adds an image and its annotations. Neither list is held in memory."""
+    licences = sorted({source.licence for source in plan.sources if source.licence})
+    head = {
+        "info": {"description": "Synthetic frames made and gated by framegate"},
+        "licenses": [{"id": n, "name": name} for n, name in enumerate(licences, 1)],
+        "categories": categories,
+    }
+    with path.open("w") as images, tempfile.TemporaryFile("w+", dir=path.parent) as annotations:
+        separators = {images: "\n", annotations: "\n"}
+
+        def add(image: Entry, entries: list[Entry]) -> None:
+            for file, entry in [(images, image), *((annotations, entry) for entry in entries)]:
+                file.write(separators[file] + json.dumps(entry, separators=(",", ":")))
+                separators[file] = ",\n"
+
+        images.write(json.dumps(head).removesuffix("}") + ',\n"images": [')
+        yield add
+        images.write('\n],\n"annotations": [')
+        annotations.seek(0)
+        shutil.copyfileobj(annotations, images)
+        images.write("\n]}\n")

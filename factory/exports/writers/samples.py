@@ -1,0 +1,86 @@
+"""What the writers are given: frames with their objects chosen, and the files that they share."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from framegate.factory.exports.options import Options
+from framegate.factory.store import png
+from framegate.renderer.classes import CLASS_NAMES
+from framegate.renderer.frame import Array, Frame
+
+
+class Label(NamedTuple):
+    name: str  # of its class
+    class_index: int  # among those exported, from 0
+    box: list[int]  # left, top, right, bottom; half-open and inside the image
+    ignored: bool  # it misses a minimum, so it is neither a target nor background
+    row: Any  # of `Frame.objects`
+
+
+class Sample(NamedTuple):
+    number: int
+    frame: Frame
+    width: int
+    height: int
+    labels: list[Label]
+
+    @property
+    def name(self) -> str:
+        return f"{self.number:06d}"
+
+    @property
+    def targets(self) -> list[Label]:
+        return [label for label in self.labels if not label.ignored]
+
+    def png(self) -> bytes:
+        assert self.frame.image is not None
+        return png.encode(self.frame.image[None])[0]
+
+
+def sample_of(number: int, frame: Frame, options: Options, counts: Counter[str]) -> Sample:
+    """`counts` gains each object, under its class or under why it is not labelled."""
+    assert frame.image is not None
+    height, width = frame.image.shape[:2]
+    objects = frame.objects
+    labels = [] if objects is None else list(_labels(objects, width, height, options, counts))
+    return Sample(number, frame, width, height, labels)
+
+
+def _labels(
+    objects: Array, width: int, height: int, options: Options, counts: Counter[str]
+) -> Iterator[Label]:
+    boxes = objects["amodal_box" if options.boxes == "amodal" else "box"]
+    if options.boxes == "amodal":
+        boxes = np.clip(boxes, 0, [width, height, width, height])
+    enough = boxes[:, 3] - boxes[:, 1] >= options.min_height_px
+    if options.min_visibility:
+        enough &= objects["visible_fraction"] >= np.float32(options.min_visibility)
+    if options.min_pixels is not None:
+        enough &= objects["pixels"] >= options.min_pixels
+    elif "visible" in (objects.dtype.names or ()):
+        enough &= objects["visible"]
+    for row, box, kept in zip(objects, boxes.tolist(), enough.tolist(), strict=True):
+        name = CLASS_NAMES.get(int(row["label"]), "")
+        if name not in options.classes:
+            counts["of other classes"] += 1
+        elif not row["pixels"]:
+            counts["wholly hidden"] += 1
+        else:
+            counts[name if kept else "below a minimum"] += 1
+            if kept or options.ignore_regions:
+                yield Label(name, options.classes.index(name), box, not kept, row)
+
+
+def made(folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def save_map(path: Path, values: Array) -> None:
+    """An 8-bit or 16-bit greyscale PNG."""
+    Image.fromarray(values).save(path, compress_level=1)

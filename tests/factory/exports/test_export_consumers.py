@@ -1,0 +1,165 @@
+"""Each format, opened by the tool that people use for it."""
+
+import itertools
+import json
+
+import numpy as np
+import pytest
+import supervision
+import webdataset
+from PIL import Image
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+from framegate.factory import export
+from framegate.factory.exports.options import COUNTABLE
+from framegate.factory.exports.writers import webdataset as shards
+from framegate.renderer.classes import CLASS_NAMES
+
+
+def visible(frame):
+    return frame.objects[frame.objects["visible"]]
+
+
+@pytest.mark.parametrize("kind", ["bbox", "segm", "keypoints"])
+def test_pycocotools_scores_the_truth_against_itself_at_one(exported, kind):
+    file = "person_keypoints" if kind == "keypoints" else "instances"
+    truth = COCO(exported("coco") / f"annotations/{file}_train.json")
+    guesses = [
+        {key: entry[key] for key in ("image_id", "category_id")}
+        | {"score": 1.0}
+        | ({"segmentation": truth.annToRLE(entry)} if kind == "segm" else {kind: entry[kind]})
+        for entry in truth.anns.values()
+        if not entry["iscrowd"] and entry.get("num_keypoints", 1)
+    ]
+    scoring = COCOeval(truth, truth.loadRes(guesses), kind)
+    scoring.evaluate(), scoring.accumulate(), scoring.summarize()
+    assert len(guesses) > 10
+    assert scoring.stats[0] == pytest.approx(1)
+
+
+def test_pycocotools_decodes_the_masks_boxes_and_keypoints_of_the_release(exported, train):
+    truth = COCO(exported("coco") / "annotations/instances_train.json")
+    people = COCO(exported("coco") / "annotations/person_keypoints_train.json")
+    on_the_body = []
+    for number, frame in train.items():
+        rows = frame.objects[frame.objects["pixels"] > 0]
+        for row, entry in zip(rows, truth.imgToAnns[number + 1], strict=True):
+            mask = truth.annToMask(entry)
+            ys, xs = np.nonzero(mask)
+            assert np.array_equal(mask, frame.instance == row["instance"])
+            assert entry["bbox"] == [xs.min(), ys.min(), np.ptp(xs) + 1, np.ptp(ys) + 1]
+            assert truth.cats[entry["category_id"]]["name"] == CLASS_NAMES[row["label"]]
+            assert entry["iscrowd"] == (not row["visible"])
+            if entry["id"] in people.anns and row["visible"]:
+                points = np.reshape(people.anns[entry["id"]]["keypoints"], (17, 3))
+                on_the_body += [mask[int(y), int(x)] for x, y, flag in points[5:] if flag == 2]
+    assert np.mean(on_the_body) > 0.9
+
+
+def test_supervision_loads_yolo_and_coco_with_the_same_boxes(exported, train):
+    yolo, coco = exported("yolo"), exported("coco")
+    datasets = [
+        supervision.DetectionDataset.from_yolo(
+            *(str(yolo / name) for name in ("images/train", "labels/train", "data.yaml"))
+        ),
+        supervision.DetectionDataset.from_coco(
+            str(coco / "images/train"), str(coco / "annotations/instances_train.json")
+        ),
+    ]
+    for dataset in datasets:
+        assert len(dataset) == len(train)
+        for path, found in dataset.annotations.items():
+            due = visible(train[int(path[-10:-4])])
+            found = found[found.data["iscrowd"] == 0] if "iscrowd" in found.data else found
+            assert np.allclose(found.xyxy, due["box"], atol=1e-3)
+            names = [dataset.classes[index] for index in found.class_id]
+            assert names == [CLASS_NAMES[label] for label in due["label"]]
+    assert (yolo / "data.yaml").read_text().splitlines()[:3] == [
+        "train: images/train",
+        "val: images/validation",
+        "test: images/test",
+    ]
+
+
+def test_webdataset_decodes_every_shard(tilted_street, train, tmp_path, monkeypatch):
+    monkeypatch.setattr(shards, "SHARD_BYTES", 2**20)
+    export(tilted_street, "webdataset", tmp_path / "out")
+    paths = sorted(map(str, tmp_path.glob("out/train-*.tar")))
+    samples = list(webdataset.WebDataset(paths, shardshuffle=False).decode("rgb8"))
+    assert len(paths) > 1
+    assert [int(sample["__key__"]) for sample in samples] == list(train)
+    for sample, frame in zip(samples, train.values(), strict=True):
+        assert np.array_equal(sample["png"], frame.image)
+        for name in ("depth_mm", "instance", "semantic"):
+            assert np.array_equal(sample[f"{name}.npy"], getattr(frame, name))
+        targets = [row for row in sample["json"]["objects"] if not row["ignored"]]
+        assert [row["xyxy"] for row in targets] == visible(frame)["box"].tolist()
+        assert all(COUNTABLE[row["class_index"]] == row["class"] for row in targets)
+
+
+def kitti_objects(folder, number):
+    """Each labelled row's fields, its box's corners as the devkit builds them, and P2."""
+    calibration = (folder / f"training/calib/{number:06d}.txt").read_text().splitlines()
+    p2 = np.array(calibration[2].split()[1:], float).reshape(3, 4)
+    for line in (folder / f"training/label_2/{number:06d}.txt").read_text().splitlines():
+        kind, *fields = line.split()
+        height, width, length, *foot, turn = map(float, fields[7:])
+        cos, sin = np.cos(turn), np.sin(turn)
+        from_box = np.array([[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]])
+        sides = (-length / 2, length / 2), (0, -height), (-width / 2, width / 2)
+        if kind != "DontCare":
+            corners = np.array(list(itertools.product(*sides))) @ from_box.T + foot
+            yield kind, np.array(fields[3:7], float), corners, p2
+
+
+def test_kitti_boxes_projected_through_the_calibration_land_on_their_2d_boxes(exported, train):
+    overlaps = []
+    for number in train:
+        for kind, box, corners, p2 in kitti_objects(exported("kitti"), number):
+            points = corners @ p2[:, :3].T + p2[:, 3]
+            if points[:, 2].min() < 0.1:
+                continue
+            pixels = np.clip(points[:, :2] / points[:, 2:], 0, [319, 179])
+            low, high = pixels.min(axis=0), pixels.max(axis=0)
+            assert (low <= box[:2] + 0.51).all() and (high >= box[2:] - 0.51).all()
+            if kind == "Car":
+                overlaps.append(np.prod(box[2:] - box[:2]) / np.prod(high - low))
+    assert len(overlaps) > 5
+    assert np.median(overlaps) > 0.7  # KITTI's own bar; a car does not fill its box's corners
+
+
+def test_kitti_depth_lifts_each_objects_pixels_into_its_3d_box(exported, train):
+    for number, frame in train.items():
+        depth = np.asarray(Image.open(exported("kitti") / f"training/depth/{number:06d}.png")) / 256
+        assert not depth[frame.depth_mm > 256_000].any()
+        objects = kitti_objects(exported("kitti"), number)
+        for row, (_, _, corners, p2) in zip(visible(frame), objects, strict=True):
+            ys, xs = np.nonzero(frame.instance == row["instance"])
+            points = np.linalg.solve(p2[:, :3], [xs, ys, np.ones_like(xs)] * depth[ys, xs]).T
+            for edge in corners[[4, 2, 1]] - corners[0]:
+                along = (points - corners[0]) @ edge / np.linalg.norm(edge)
+                assert along.min() > -0.05 and along.max() < np.linalg.norm(edge) + 0.05
+    assert any((frame.depth_mm > 256_000).any() for frame in train.values())
+
+
+def test_cityscapes_ids_follow_its_rule(exported, train):
+    folder = exported("cityscapes")
+    assert sorted(path.name for path in (folder / "gtFine").iterdir()) == ["test", "train", "val"]
+    for number, frame in train.items():
+        stem = folder / f"gtFine/train/framegate/framegate_000000_{number:06d}_gtFine"
+        labels, trained, ids = (
+            np.asarray(Image.open(f"{stem}_{kind}Ids.png"))
+            for kind in ("label", "labelTrain", "instance")
+        )
+        assert np.array_equal(labels, frame.semantic)
+        assert set(trained[labels == 7]) == {0} and set(trained[labels == 26]) <= {13}
+        for row in frame.objects[frame.objects["pixels"] > 0]:
+            (value,) = set(ids[frame.instance == row["instance"]].tolist())
+            assert (value // 1000 if row["visible"] else value) == row["label"]
+        assert len(set(ids[ids >= 1000])) == len(visible(frame))
+
+
+def test_no_licence_is_stamped_unless_the_config_gave_one(exported):
+    data = json.loads((exported("coco") / "annotations/instances_test.json").read_text())
+    assert data["licenses"] == []

@@ -1,0 +1,222 @@
+import errno
+import json
+import shutil
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+from framegate.factory import export, generate, load_config
+from framegate.factory.cli import build_app
+from framegate.factory.exports import exporting
+from framegate.factory.exports.formats import FORMATS
+from framegate.factory.exports.options import Options
+from framegate.factory.exports.writers import yolo
+from framegate.gate.errors import InputError, RefusedError, UnfinishedError
+from framegate.renderer import StreetRenderer
+
+
+def lab(folder, seed=1, renderer=None, **settings):
+    config = load_config("lab", {"batch_size": 10} | settings, frames=30, seed=seed)
+    return generate(config, folder, workers=1, renderer=renderer, keep_going=True).folder
+
+
+def annotations(folder):
+    return json.loads((folder / "annotations/instances_train.json").read_text())["annotations"]
+
+
+def test_the_command_applies_every_option(tilted_street, train, tmp_path):
+    options = "--classes car,person --boxes amodal --min-height 12 --min-visibility 0.6 "
+    options += "--min-pixels 1 --no-ignore-regions --format coco --json"
+    arguments = ["export", str(tilted_street), "--out", str(tmp_path / "out"), *options.split()]
+    result = CliRunner().invoke(build_app(), arguments, catch_exceptions=False)
+    rows = np.concatenate([frame.objects for frame in train.values()])
+    boxes = np.clip(rows["amodal_box"], 0, [320, 180, 320, 180])
+    boxes[:, 2:] -= boxes[:, :2]
+    tests = [np.isin(rows["label"], (24, 26)), boxes[:, 3] >= 12, rows["visible_fraction"] >= 0.6]
+    kept = np.all(tests, axis=0)
+    assert all(not test.all() for test in tests) and kept.sum() > 10
+    assert [(entry["category_id"], entry["bbox"]) for entry in annotations(tmp_path / "out")] == [
+        ({26: 1, 24: 2}[label], box.tolist())
+        for label, box in zip(rows["label"][kept], boxes[kept], strict=True)
+    ]
+    assert json.loads(result.stdout) == json.loads((tmp_path / "out/export.json").read_text())
+
+
+@pytest.mark.parametrize(
+    ("format", "options", "message"),
+    [
+        ("voc", {}, "one of coco"),
+        ("coco", {"classes": ("pedestrian",)}, "not one of person"),
+        ("coco", {"classes": ("car", "car")}, "only once"),
+        ("coco", {"min_visibility": 50}, "from 0 to 1"),
+        ("coco", {"min_visibility": float("nan")}, "from 0 to 1"),
+        ("coco", {"min_height_px": -1}, "0 or more"),
+        ("coco", {"boxes": "full"}, "visible or amodal"),
+        ("cityscapes", {"boxes": "amodal"}, "visible pixels only"),
+    ],
+)
+def test_bad_options_are_named(tilted_street, tmp_path, format, options, message):
+    with pytest.raises(InputError, match=message):
+        export(tilted_street, format, tmp_path / "out", Options(**options))
+    assert not list(tmp_path.iterdir())
+
+
+def test_nothing_is_written_over_or_into_a_release(tilted_street, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    for out in (tmp_path, tmp_path / "notes.txt", tmp_path / "notes.txt/a", tilted_street / "yolo"):
+        with pytest.raises(InputError, match="--out"):
+            export(tilted_street, "yolo", out)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize(
+    ("effect", "error"),
+    [
+        (OSError(errno.ENOSPC, "No space left on device"), UnfinishedError),
+        (KeyboardInterrupt, KeyboardInterrupt),
+        (lambda label, sample: (0.5, 0.5, 0.1, 0.1), RefusedError),
+    ],
+)
+def test_an_export_that_fails_leaves_nothing(tilted_street, tmp_path, effect, error):
+    with patch.object(yolo, "place_of", side_effect=effect), pytest.raises(error):
+        export(tilted_street, "yolo", tmp_path / "out")
+    assert not list(tmp_path.iterdir())
+
+
+def test_frames_that_do_not_match_their_digests_are_refused(tmp_path):
+    one, other = lab(tmp_path / "one"), lab(tmp_path / "other", **{"sensor.blur_px": 0.9})
+    name = "released/batch-000000000010/train.parquet"
+    shutil.copy(other / name, one / name)
+    with pytest.raises(RefusedError, match="does not match its digests"):
+        export(one, "yolo", tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_two_releases_join_and_the_same_export_has_the_same_bytes(tmp_path, format):
+    releases = [lab(tmp_path / "one"), lab(tmp_path / "two", 2, **{"camera.width": 64})]
+    summary, _ = (export(releases, format, tmp_path / name) for name in "ab")
+    assert sum(summary["splits"].values()) == 60
+    assert [release["offset"] for release in summary["releases"]] == [0, 30]
+    a, b = ([p.read_bytes() for p in sorted(tmp_path.glob(f"{name}/**/*.*"))] for name in "ab")
+    assert a == b
+
+
+def test_releases_that_leak_or_repeat_each_other_are_refused(tmp_path):
+    one = lab(tmp_path / "one")
+    resplit = lab(tmp_path / "two", splits={"train": 0.3, "test": 0.7})
+    with pytest.raises(RefusedError, match=r"train of .*one shares scenes with test of .*two"):
+        export([one, resplit], "coco", tmp_path / "out")
+    with pytest.raises(InputError, match="the same run"):
+        export([one, one], "coco", tmp_path / "out")
+
+
+class WrongOnce(StreetRenderer):
+    """The second batch of a run with seed 1 has one frame of doubled depth."""
+
+    def render(self, seeds):
+        from framegate.factory.seeding import stream_start
+
+        frame = super().render(seeds)
+        frame.depth_mm *= 1 + (seeds.sensor - stream_start(1, "sensor") == 15)
+        return frame
+
+
+def test_a_partial_export_records_what_it_leaves_out(tmp_path):
+    run = lab(tmp_path / "run", renderer=WrongOnce)
+    shutil.rmtree(run / "released/batch-000000000020")
+    with pytest.raises(InputError, match="--partial"):
+        export(run, "yolo", tmp_path / "out")
+    (release,) = export(run, "yolo", tmp_path / "out", partial=True)["releases"]
+    refused, missing = release["left_out"]
+    assert (refused["first"], refused["stop"]) == (10, 20) and "ground" in refused["why"]
+    assert missing == {"first": 20, "stop": 30, "why": "not released"}
+    assert sorted(int(path.stem) for path in tmp_path.glob("out/images/*/*")) == list(range(10))
+
+
+class ImagesOnly(StreetRenderer):
+    provides = ("image",)
+
+
+def test_a_format_names_the_labels_that_a_plug_in_does_not_give(tmp_path):
+    run = lab(tmp_path / "run", renderer=ImagesOnly)
+    with pytest.raises(InputError, match="has no objects"):
+        export(run, "coco", tmp_path / "out")
+    assert sum(export(run, "webdataset", tmp_path / "out")["splits"].values()) == 30
+
+
+def test_yolo_never_validates_on_its_training_frames(tmp_path, caplog):
+    export(lab(tmp_path / "run", splits={"train": 1}), "yolo", tmp_path / "out")
+    assert "val: images/val\n" in (tmp_path / "out/data.yaml").read_text()
+    assert "no split for `val`" in caplog.text
+
+
+def edit(old, new):
+    return lambda path: path.write_bytes(path.read_bytes().replace(old, new))
+
+
+def shift(path):
+    Image.fromarray(np.roll(Image.open(path), 1, axis=1)).save(path)
+
+
+def cut(path):
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+
+
+def nudge(column):
+    def change(path):
+        rows = [line.split() for line in path.read_text().splitlines()]
+        for row in rows:
+            row[column] = str(float(row[column]) + (1 if column == 2 else 0.02))
+        path.write_text("".join(" ".join(row) + "\n" for row in rows))
+
+    return change
+
+
+def each_annotation(key, change):
+    def rewrite(path):
+        data = json.loads(path.read_text())
+        data["annotations"] = [entry | {key: change(entry[key])} for entry in data["annotations"]]
+        path.write_text(json.dumps(data))
+
+    return rewrite
+
+
+def one_row_down(rle):
+    first, *middle, last = rle["counts"]
+    return rle | {"counts": [first + 1, *middle, last - 1]}
+
+
+@pytest.mark.parametrize(
+    ("format", "pattern", "spoil"),
+    [
+        ("coco", "annotations/*_test.json", cut),
+        ("coco", "annotations/*_test.json", each_annotation("id", lambda n: n - 1)),
+        ("coco", "annotations/*_test.json", each_annotation("segmentation", one_row_down)),
+        ("coco", "annotations/*_test.json", edit(b'"iscrowd":0', b'"iscrowd":1')),
+        ("coco", "annotations/person*", each_annotation("keypoints", lambda k: k[3:] + k[:3])),
+        ("coco", "annotations/person*", lambda path: path.unlink()),
+        ("yolo", "data.yaml", edit(b'"person", "rider"', b'"rider", "person"')),
+        ("yolo", "images/test/*", shift),
+        ("yolo", "images/test/*", lambda path: path.unlink()),
+        ("yolo", "labels/test/*", lambda path: path.write_text(path.read_text() * 2)),
+        *(("kitti", "training/label_2/*", nudge(column)) for column in (1, 2, 3, 8, 10, 12, 14)),
+        ("kitti", "training/depth/*", shift),
+        ("kitti", "training/calib/*", edit(b"e+02", b"e+03")),
+        ("cityscapes", "gtFine/test/*/*instanceIds.png", shift),
+        ("cityscapes", "gtFine/test/*/*labelTrainIds.png", shift),
+        ("webdataset", "test-*.tar", cut),
+        ("webdataset", "test-*.tar", edit(b"'<u4'", b"'>u4'")),
+    ],
+)
+def test_reading_back_finds_a_spoilt_export(
+    tilted_street, exported, tmp_path, format, pattern, spoil
+):
+    folder = shutil.copytree(exported(format), tmp_path / "copy")
+    for path in folder.glob(pattern):
+        spoil(path)
+    plan = exporting.plan_export(tilted_street, format, Options())
+    assert next(exporting.read_back(folder, format, plan, lambda more: None), None)
