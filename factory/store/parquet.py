@@ -1,6 +1,6 @@
 """The Parquet files of a batch: its manifest, and a file of frames for each split."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -109,14 +109,14 @@ class FrameFile:
         group = int(np.searchsorted(self.starts, row, side="right")) - 1
         return group, row - int(self.starts[group])
 
-    def group(self, number: int) -> pa.RecordBatch:
+    def group(self, number: int, columns: list[str] | None = None) -> pa.RecordBatch:
         """One row group, with its pixels still compressed."""
         # Noise can grow a little when it is compressed, and lists carry their levels.
         most_bytes = 2 * (STACK_BYTES + self._form.frame_bytes + MAX_TABLE_BYTES)
         with _reading(self.path):
             _within_limits(self._metadata.row_group(number), STACK_FRAMES, most_bytes)
             with pq.ParquetFile(self.path, metadata=self._metadata, pre_buffer=False) as file:
-                return _read_group(file, number)
+                return _read_group(file, number, columns)
 
     def decode(self, rows: pa.RecordBatch) -> Stack:
         with _reading(self.path):
@@ -126,6 +126,19 @@ class FrameFile:
 
     def stacks(self) -> Iterator[Stack]:
         return (self.decode(self.group(number)) for number in range(len(self.starts) - 1))
+
+    def tables(self, objects: Collection[str], record: Collection[str]) -> Iterator[Stack]:
+        """Those of these objects' columns and record's tables that it has, and no pixels."""
+        columns = [column for column in self._form.objects or () if column[0] in objects]
+        tables = {name: table for name, table in self._form.record.items() if name in record}
+        fields = ["objects"] * bool(columns) + ["record"] * bool(tables)
+        part = Form.model_construct(fields=fields, height=0, width=0, objects=columns, record=tables)
+        paths = [f"objects.list.element.{name}" for name, _, _ in columns]
+        paths += ["frame", *(f"record.{name}" for name in tables)]
+        for number in range(len(self.starts) - 1):
+            with _reading(self.path):
+                stack = stack_of(self.group(number, paths), part)
+            yield stack
 
 
 def _within_limits(group: pq.RowGroupMetaData, most_rows: int, most_bytes: int) -> None:
@@ -137,6 +150,8 @@ def _within_limits(group: pq.RowGroupMetaData, most_rows: int, most_bytes: int) 
         raise ValueError("a row group is over the limits of what framegate writes")
 
 
-def _read_group(file: pq.ParquetFile, number: int) -> pa.RecordBatch:
-    (rows,) = file.read_row_group(number, use_threads=False).combine_chunks().to_batches()
+def _read_group(
+    file: pq.ParquetFile, number: int, columns: list[str] | None = None
+) -> pa.RecordBatch:
+    (rows,) = file.read_row_group(number, columns, use_threads=False).combine_chunks().to_batches()
     return rows

@@ -27,7 +27,7 @@ _CUTS = np.array([1 / 4096, 1 / 256, *np.arange(1, 16) / 16, 1 - 1 / 256, 1 - 1 
 _CONTINUOUS = ("uniform", "log_uniform", "normal")
 
 
-def _outcomes(sheet: Sheet, column: str, law: Distribution) -> dict[float, float]:
+def outcomes_of(sheet: Sheet, column: str, law: Distribution) -> dict[float, float]:
     """A discrete law's possible values, as they are recorded, with their chances."""
     values, weights = np.array([law.low]), np.ones(1)
     if law.kind == "chance":
@@ -72,7 +72,7 @@ class _Knobs:
             spread = (
                 dict(enumerate(np.diff([0, *_CUTS, 1])))
                 if self.continuous[knob]
-                else _outcomes(sheet, column, law)
+                else outcomes_of(sheet, column, law)
             )
             up_to = np.cumsum(list(spread.values()))
             cells += [
