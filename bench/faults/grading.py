@@ -1,0 +1,189 @@
+"""Runs each fault through the real factory, and reads the gate's verdicts against a control run."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from framegate.bench.faults.injection import Fault, FaultyRenderer, run_with
+from framegate.bench.faults.suites import FAULTS
+from framegate.bench.parallel import mapped
+from framegate.factory.config import Config, load_config
+from framegate.factory.seeding import plan_rows
+from framegate.factory.store.batches import Batch
+from framegate.factory.store.release import Release
+from framegate.factory.verification import verify
+from framegate.gate.digests import digests_of
+from framegate.gate.verdict import Verdict
+from framegate.renderer.frame import Array, Frame
+
+CONFIDENCE = 0.95
+_AUDITS = ("integrity", "replay")
+_ORDERS = 2000  # simulated inspections of a run
+_SMALL_PIXELS = 20_000
+
+
+@dataclass
+class Grade:
+    """What the gate made of one fault, or of the control."""
+
+    name: str
+    about: str
+    frames: int
+    touched: int = 0  # frames that are stored otherwise than in the control
+    flagged: int = 0  # those of them that a per-frame clause flags; audits do not count
+    fired: dict[str, int] = field(default_factory=dict)  # how many frames each named; 0 if pooled
+    batches: int = 0
+    refused: int = 0
+    study: str = ""
+    example: tuple[int, Frame, Frame] | None = None  # a frame's number, clean and faulty
+
+    @property
+    def caught(self) -> bool:
+        return bool(self.fired)
+
+    @property
+    def missed(self) -> bool:
+        return self.touched > 0 and not self.caught
+
+    @property
+    def f(self) -> float:
+        return self.touched / self.frames
+
+    @property
+    def c(self) -> float:
+        return self.flagged / max(self.touched, 1)
+
+    @property
+    def k95(self) -> int | None:
+        """How many frames the per-frame clauses must see for 95% detection; None for never."""
+        if self.flagged in (0, self.frames):
+            return 1 if self.flagged else None
+        return math.ceil(math.log(1 - CONFIDENCE) / math.log(1 - self.f * self.c))
+
+    @property
+    def k95_simulated(self) -> int | None:
+        """The same, from inspecting the run's own frames in random orders."""
+        if not self.flagged:
+            return None
+        random = np.random.default_rng(0)
+        waits = [random.choice(self.frames, self.flagged, False).min() + 1 for _ in range(_ORDERS)]
+        return int(np.quantile(waits, CONFIDENCE, method="higher"))
+
+    def as_json(self) -> dict[str, object]:
+        derived = ("caught", "f", "c", "k95", "k95_simulated")
+        plain = {name: value for name, value in vars(self).items() if name != "example"}
+        return (
+            plain | {name: getattr(self, name) for name in derived} | {"caught_by": [*self.fired]}
+        )
+
+
+def bench_config(
+    source: str, faults: Iterable[Fault], frames: int | None = None, seed: int | None = None
+) -> Config:
+    """Small frames come as the study's did, in ten batches of 100; large ones in four of 50."""
+    camera = load_config(source).camera
+    usual, batches = (1000, 10) if camera.width * camera.height <= _SMALL_PIXELS else (200, 4)
+    frames = frames or usual
+    settings = {key: value for fault in faults for key, value in fault.settings.items()}
+    settings["batch_size"] = min(max(math.ceil(frames / batches), 50), 100)
+    return load_config(source, settings, frames=frames, seed=seed)
+
+
+def fired_in(verdicts: Iterable[Verdict]) -> dict[str, int]:
+    """The clauses and audits that failed, each with how many frames it named."""
+    fired: dict[str, int] = {}
+    for result in (result for verdict in verdicts for result in verdict.failures):
+        fired[result.clause] = fired.get(result.clause, 0) + len(result.frames)
+    return fired
+
+
+def stored_batches(folder: Path) -> list[Batch]:
+    """Released or refused, in order."""
+    release = Release(folder)
+    return sorted(release.batches() + release.refused(), key=lambda batch: batch.first)
+
+
+def _stored(folder: Path, frames: int) -> tuple[Array, Array]:
+    """Each frame's digests as stored, whatever the manifest says, and its objects' pixels."""
+    digests, pixels = np.zeros((frames, 2), np.uint64), np.zeros(frames)
+    for batch in stored_batches(folder):
+        for stack in batch.stacks(batch.manifest()):
+            digests[stack.numbers] = np.transpose(digests_of(stack))
+            pixels[stack.numbers] = np.count_nonzero(stack.maps["instance"], axis=(1, 2))
+    return digests, pixels
+
+
+def _frame(folder: Path, number: int) -> Frame:
+    batch = [batch for batch in stored_batches(folder) if batch.first <= number][-1]
+    return batch.stack_at(batch.manifest(), number).frame(0)
+
+
+def _verdicts(grade: Grade, folder: Path) -> set[int]:
+    """Note what fired, and give the frames that a per-frame clause flagged."""
+    verdicts = [batch.verdict() for batch in stored_batches(folder)]
+    grade.fired, grade.batches = fired_in(verdicts), len(verdicts)
+    grade.refused = sum(not verdict.passed for verdict in verdicts)
+    failures = (result for verdict in verdicts for result in verdict.failures)
+    return {n for r in failures if r.scope == "frame" and r.clause not in _AUDITS for n in r.frames}
+
+
+@dataclass(frozen=True)
+class _Trial:
+    config: Config
+    control: Path
+    digests: Array
+    object_pixels: Array
+
+    def __call__(self, name: str) -> Grade:
+        fault = FAULTS[name]
+        grade = Grade(name, fault.about, self.config.frames, study=fault.study)
+        if fault.after_run:
+            self._verify_with(fault, grade)
+            return grade
+        with TemporaryDirectory(dir=self.control.parent) as folder:
+            run = run_with(fault, self.config, folder).folder
+            touched = np.flatnonzero(np.any(_stored(run, grade.frames)[0] != self.digests, axis=1))
+            grade.touched = len(touched)
+            grade.flagged = len(_verdicts(grade, run) & set(touched.tolist()))
+            if grade.touched:
+                number = self._telling(touched)
+                grade.example = number, _frame(self.control, number), _frame(run, number)
+        return grade
+
+    def _verify_with(self, fault: Fault, grade: Grade) -> None:
+        """The share that it touches is that of the rows which `verify` replays by default."""
+        renderer = partial(FaultyRenderer, fault, self.config)
+        found = verify(self.control, renderer=renderer, workers=1)
+        grade.touched = round(grade.frames * len(found.differing) / max(found.replayed, 1))
+        if found.differing:
+            grade.fired, number = {"replay": len(found.differing)}, self._telling(found.differing)
+            seeds = plan_rows(self.config, number, number + 1).seeds()[0]
+            grade.example = number, _frame(self.control, number), renderer().render(seeds)
+
+    def _telling(self, touched: Sequence[int] | Array) -> int:
+        """One with plenty of objects in it, but not one filled by a single bus."""
+        return int(sorted(touched, key=self.object_pixels.__getitem__)[3 * len(touched) // 4])
+
+
+def grade_faults(
+    config: Config,
+    faults: Sequence[Fault],
+    workers: int | None = None,
+    advance: Callable[[int], None] = lambda _: None,
+) -> tuple[Grade, list[Grade]]:
+    """The control's grade, and each fault's."""
+    control, grades = Grade("control", "No fault.", config.frames), []
+    with TemporaryDirectory(prefix="framegate-faults-") as folder:
+        clean = run_with(None, config, Path(folder, "control")).folder
+        _verdicts(control, clean)
+        advance(1)
+        trial = _Trial(config, clean, *_stored(clean, config.frames))
+        for grade in mapped(trial, [fault.name for fault in faults], workers):
+            grades.append(grade)
+            advance(1)
+    return control, grades

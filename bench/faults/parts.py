@@ -1,0 +1,97 @@
+"""Steps that several faults share."""
+
+import copy
+import secrets
+from collections.abc import Callable, Mapping
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from framegate.bench.faults.injection import Sound, Stage
+from framegate.renderer import Camera, Frame
+from framegate.renderer.distributions import Distribution
+from framegate.renderer.frame import Array
+from framegate.renderer.look import LookStage
+from framegate.renderer.scene import Scene
+from framegate.renderer.sensor import SensorStage
+
+
+def misread(node: Any, key: str, change: Callable[[Any], object]) -> Any:
+    """A program with the value at a dotted key changed."""
+    name, _, rest = key.partition(".")
+    old = dict(node)[name]
+    new = {name: misread(old, rest, change) if rest else change(old)}
+    return node | new if isinstance(node, dict) else node.model_copy(update=new)
+
+
+def times(factor: float) -> Callable[[Distribution], Distribution]:
+    """Multiplies each draw of a continuous law or a choice, and the mean of a count."""
+
+    def scale(law: Distribution) -> Distribution:
+        fields = ("mean",) if law.kind in ("chance", "poisson") else ("low", "high", "mean", "sd")
+        scaled = {name: getattr(law, name) * factor for name in fields}
+        return law.model_copy(
+            update=scaled | {"outcomes": [float(o) * factor for o in law.outcomes]}
+        )
+
+    return scale
+
+
+def sensor_off_by(sound: Sound, knob: str, factor: float) -> Stage:
+    """The pixels are made with a wrong value, and the record keeps the right one."""
+    wrong = SensorStage(misread(sound.program, f"sensor.{knob}", times(factor)))
+    return lambda radiance, seed: (wrong(radiance, seed)[0], sound.sensor(radiance, seed)[1])
+
+
+def sensor_with_noise_of(sound: Sound, noise_seed: Callable[[], np.uint64]) -> Stage:
+    """The sensor's settings are drawn from the frame's seed, and its noise from another."""
+    wrong: Any = SensorStage(sound.program)
+    drawer = wrong._drawer
+
+    def sensor(radiance: Array, seed: np.uint64) -> object:
+        wrong._drawer = SimpleNamespace(one_of_each=lambda _: drawer.one_of_each(seed))
+        return wrong(radiance, noise_seed())
+
+    return sensor
+
+
+def entropy() -> np.uint64:
+    return np.uint64(secrets.randbits(64))
+
+
+def look_with_clothes(sound: Sound, colours: Mapping[str, object]) -> LookStage:
+    program = sound.program
+    laws = {knob: Distribution.model_validate(law) for knob, law in colours.items()}
+    for paint in ("top", "bottom"):
+        program = misread(program, f"look.paints.{paint}", lambda old: old.model_copy(update=laws))
+    return LookStage(program, sound.library)
+
+
+def visibility_through(sound: Sound, lens: Callable[[Array], Array]) -> Stage:
+    """Rays follow other intrinsics than the frame's camera gives."""
+
+    def visibility(scene: Scene) -> object:
+        camera = Camera(lens(scene.camera.intrinsics), scene.camera.world_from_camera)
+        return sound.visibility(scene._replace(camera=camera))
+
+    return visibility
+
+
+def labels_of(sound: Sound, scene: Scene, instances: Array) -> Frame:
+    """The labels that the scene would have with other instances. It overwrites the last view."""
+    other = scene._replace(instances=instances)
+    return copy.deepcopy(sound.labels(other, sound.visibility(other)))
+
+
+def without(scene: Scene, absent: Array) -> Array:
+    """The instances, with some put far behind the camera, so that the rest keep their numbers."""
+    instances = scene.instances.copy()
+    instances["position_m"][absent] = (scene.camera.world_from_camera @ (0, 0, -1e4, 1))[:3]
+    return instances
+
+
+def clipped(boxes: Array, frame: Any) -> Array:
+    height, width = frame.instance.shape
+    inside: Array = np.clip(boxes, 0, (width, height, width, height))
+    return inside
