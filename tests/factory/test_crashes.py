@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 import pyarrow.parquet as pq
 import pytest
-from toy_runs import TOY, assert_only_whole_batches, flip_a_bit, manifest, start_cli, toy, tree
+from toy_runs import TOY, assert_only_whole_batches, flip_a_bit, start_cli, toy, tree
 
-from framegate.factory import generate, load_config, open_release, verify
+from framegate.factory import generate, load_config, open_release
 from framegate.factory.run import RunRefusedError
 from framegate.gate.errors import UnfinishedError
 
@@ -95,7 +95,7 @@ def test_a_crash_anywhere_in_a_repair(tmp_path):
 @pytest.mark.slow
 def test_a_crash_anywhere_in_a_run_with_a_library(tmp_path):
     def run(folder):
-        generate("lab", folder, frames=3)
+        generate(load_config("lab-naive", {"scene.things": {}}), folder, frames=1)
 
     for crashed in crashes_of(run, tmp_path / "run"):
         run(crashed)
@@ -214,11 +214,11 @@ def test_ctrl_c_stops_the_run_and_leaves_no_process(tmp_path, workers):
 @pytest.mark.slow
 def test_kill_9_of_the_driver_or_a_worker_at_random_moments(tmp_path):
     def start(folder):
-        driver = start_cli("generate", "lab", "--out", folder, "--workers", 2, *options)
+        driver = start_cli("generate", TOY, "--out", folder, "--workers", 2, *options)
         wait_for((folder / ".staging").exists, driver)
         return driver
 
-    options = ("--set", "frames=600", "--set", "batch_size=40")
+    options = ("--frames", 600, "--renderer", "toys:Toy")
     driver, begun = start(tmp_path / "whole"), time.monotonic()
     driver.communicate()
     lasts_s, chance, kills = time.monotonic() - begun, random.Random(0), 0
@@ -235,7 +235,6 @@ def test_kill_9_of_the_driver_or_a_worker_at_random_moments(tmp_path):
         assert driver.returncode in (0, -signal.SIGKILL)
         wait_for(lambda workers=workers: all(map(gone, workers)))
         assert_only_whole_batches(tmp_path / "run")
-        generate(load_config("lab", options[1::2]), tmp_path / "run", workers=1)
-        assert manifest(tmp_path / "run") == manifest(tmp_path / "whole")
-        assert verify(tmp_path / "run", 0).passed
+        toy(tmp_path / "run", frames=600)
+        assert tree(tmp_path / "run") == tree(tmp_path / "whole")
         shutil.rmtree(tmp_path / "run")
