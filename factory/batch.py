@@ -34,6 +34,7 @@ from framegate.gate.errors import UnfinishedError
 from framegate.gate.judge import Findings, Gate, Inspection
 from framegate.gate.manifest import Manifest
 from framegate.gate.verdict import Packed, Verdict
+from framegate.gate.witness.repeats import may_repeat
 from framegate.renderer.stack import Stack
 
 
@@ -117,7 +118,7 @@ class BatchJob:
         planned = plan_rows(self.config, first, stop)
         self._store(batch, planned, flaws, watch, beat)
         rows = batch.manifest()
-        findings, may_repeat = inspect(batch, rows, self.gate, flaws.problems, watch, beat)
+        findings, repeatable = inspect(batch, rows, self.gate, flaws.problems, watch, beat)
         with watch.on("replay"):
             replayed = self._replay(rows, beat)
         with watch.on("sync"):
@@ -133,7 +134,7 @@ class BatchJob:
             digest=rows.digest(),
             files=files,
             tallies={name: Packed.of(tally) for name, tally in findings.tallies.items()},
-            may_repeat=may_repeat,
+            may_repeat=repeatable,
         )
         return Staged(batch.folder, verdict, rows, dict(watch.seconds))
 
@@ -185,14 +186,14 @@ def inspect(
         promised, provides=promised.provides - set(flawed), stated_world=promised.world
     )
     inspection, integrity = Inspection(replace(gate, declared=usable)), Integrity(rows)
-    may_repeat: list[int] = []
+    repeatable: list[int] = []
     try:
         for stack in watch.each("read back", batch.stacks(rows)):
             with watch.on("integrity"):
                 integrity.add(stack)
             evidence = inspection.add(stack)
             with watch.on("dup"):
-                may_repeat += _may_repeat(evidence)
+                repeatable += _may_repeat(evidence)
             beat(0)
         audit = integrity.finish()
     except DamageError as damage:
@@ -207,9 +208,15 @@ def inspect(
         if clause.needs <= promised.facts and (lacking := clause.needs - usable.facts):
             result.status = "fail"
             result.detail = f"needs {', '.join(sorted(lacking))}, which was not given as promised"
-    return Findings([*results, audit], tallies), sorted(may_repeat)
+    return Findings([*results, audit], tallies), sorted(repeatable)
 
 
 def _may_repeat(evidence: Evidence) -> list[int]:
     """The frames whose image the declared sensor could give twice. It takes a record to tell."""
-    return []
+    if not {"image", "record"} <= evidence.declared.provides:
+        return []
+    try:
+        frames: list[int] = evidence.stack.numbers[may_repeat(evidence)].tolist()
+    except (ValueError, LookupError):
+        return []  # a record that makes no sense excuses nothing, and fails its own clauses
+    return frames

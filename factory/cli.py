@@ -1,5 +1,7 @@
 """The `framegate` command: finds the subcommands, and turns errors into exit statuses."""
 
+import atexit
+import gc
 import importlib
 import logging
 import pkgutil
@@ -33,6 +35,10 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    # Imports make millions of objects that live for ever. Searching them for garbage, meanwhile
+    # and at exit, would take a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("framegate").setLevel(logging.INFO)
     try:

@@ -22,10 +22,10 @@ from framegate.gate.errors import FramegateError, UnfinishedError
 ATTEMPTS = 3
 STALL_S = 60.0
 MAX_WORKERS = 1024
+ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 
 _AHEAD = 4  # tasks for each worker that may be begun before the oldest one ends
 _BEAT_S = 0.2
-_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 
 Outcome = TypeVar("Outcome")
 Job = Callable[[range, Callable[[int], None]], Outcome]  # given frames, and where to report them
@@ -129,7 +129,7 @@ class _Worker:
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=2,  # what a plug-in prints is no result
-                env=dict.fromkeys(_ONE_THREAD, "1") | os.environ | {"PYTHONPATH": path},
+                env=ONE_THREAD | os.environ | {"PYTHONPATH": path},
                 start_new_session=True,  # Ctrl-C is for the driver, which then ends its workers
             )
         self._unsent = [job]

@@ -1,5 +1,6 @@
 """`framegate generate`."""
 
+import os
 import resource
 import sys
 from pathlib import Path
@@ -41,6 +42,10 @@ def generate(
     json: terminal.JsonOption = False,
 ) -> None:
     """Make, gate and release a config's frames. Run it again to resume, extend or mend a run."""
+    from framegate.factory.workers import ONE_THREAD
+
+    os.environ.update(ONE_THREAD | os.environ)  # before numpy starts its threads
+
     from framegate.factory import run
     from framegate.factory.config import load_config
 

@@ -218,6 +218,14 @@ def test_a_run_level_failure_names_the_range_and_survives_a_resume(tmp_path, mon
     assert len(open_release(tmp_path)) == 40
 
 
+def test_a_quiet_sensor_may_repeat_an_image_and_the_seal_counts_it(tmp_path):
+    config = load_config("lab-naive", {"siblings": 3, "batch_size": 4})
+    outcome = generate(config, tmp_path, frames=9, workers=1)
+    images = len({row["image_digest"] for row in manifest(tmp_path)})
+    assert outcome.repeats == open_release(tmp_path).release.seal.repeats == 9 - images >= 6
+    assert verify(tmp_path, 0).passed
+
+
 def test_replay_refuses_an_unseeded_renderer(tmp_path):
     outcome = toy(tmp_path, {"batch_size": 50}, renderer="toys:Unseeded", keep_going=True)
     assert len(failures(outcome)["replay"]) == 29

@@ -1,4 +1,5 @@
 import copy
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -41,6 +42,16 @@ def rows_of(first, digests):
     rows.image_digest[:], rows.scene_seed[:] = digests, rows.frame
     rows.split = split_of(rows.scene_seed, FRACTIONS)
     return rows
+
+
+def test_the_joins_take_under_100_bytes_a_frame_even_while_they_merge():
+    joins, frames = Joins(FRACTIONS), 2**17
+    tracemalloc.start()
+    for first in range(0, frames, 1024):
+        joins.accept(rows_of(first, np.arange(first, first + 1024)), np.zeros(1024, bool))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 100 * frames
 
 
 def test_a_repeat_is_honest_only_if_both_rows_may_repeat():
