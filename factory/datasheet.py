@@ -1,32 +1,92 @@
 """The files that describe a sealed release to people and to other tools."""
 
+import hashlib
+import io
 import json
+import re
+from pathlib import Path
 
+from jinja2 import Environment, StrictUndefined
+from ruamel.yaml import YAML
+
+from framegate.factory.croissant import croissant_of
+from framegate.factory.findings import Finding, add_results, laws_of
+from framegate.factory.plugins import BUILT_IN
 from framegate.factory.store.release import RELEASED, Release, Seal, split_totals
+
+
+class _Markdown(str):
+    """Text that is not escaped."""
 
 
 def datasheet_files(release: Release, seal: Seal) -> dict[str, bytes]:
     """By their names in the folder. `seal` lists every other file, and is not on disk yet."""
-    totals, form = split_totals(seal.batches), release.header.form
+    croissant = json.dumps(croissant_of(release.header, seal), indent=1) + "\n"
+    texts = {"README.md": _card(seal) + _body(release, seal), "croissant.json": croissant}
+    return {name: text.encode(errors="backslashreplace") for name, text in texts.items()}
+
+
+def _card(seal: Seal) -> str:
+    """The header from which Hugging Face `datasets` takes the splits.
+
+    Its cache goes by the folder's name and this header, not by the files. Without the digest it
+    would serve the old frames after a run is extended, or another is made under the same name.
+    """
+    digest = hashlib.sha256("".join(span.digest for span in seal.batches).encode()).hexdigest()
     lines = [
-        "---",
-        *([f"license: {json.dumps(seal.licence)}"] if seal.licence else []),
+        *([f"license: {_yaml(seal.licence, quoted=True).strip()}"] if seal.licence else []),
+        "tags: [synthetic]",
         "configs:",
         "- config_name: default",
+        f"  description: manifests {digest[:32]}",
         "  data_files:",
-        *(f'  - {{split: "{name}", path: "{RELEASED}/*/{name}.parquet"}}' for name in totals),
-        "---",
-        "",
-        "# A framegate release",
-        "",
-        f"{seal.frames:,} synthetic frames of {form.width}x{form.height} pixels, with "
-        f"{', '.join(form.fields)}. {seal.repeats:,} of them repeat an earlier image, as the "
-        "declared sensor explains.",
-        "",
-        "| Split | Frames |",
-        "|---|---|",
-        *(f"| {name} | {count:,} |" for name, count in totals.items()),
-        "",
-        "`run.json` holds the program. `framegate verify` checks every file and replays frames.",
+        *(
+            f'  - {{split: "{name}", path: "{RELEASED}/*/{name}.parquet"}}'
+            for name in split_totals(seal.batches)
+        ),
     ]
-    return {"README.md": "\n".join([*lines, ""]).encode()}
+    return "\n".join(["---", *lines, "---", "", ""])
+
+
+def _body(release: Release, seal: Seal) -> str:
+    header = release.header
+    findings: dict[str, Finding] = {}
+    for span in seal.batches:
+        add_results(findings, release.batch(span.first).verdict().results)
+    environment = Environment(
+        finalize=_as_text, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
+    )
+    template = environment.from_string(Path(__file__).with_suffix(".md.jinja").read_text("utf-8"))
+    config = header.config | {"frames": seal.frames, "licence": seal.licence}
+    return template.render(
+        header=header,
+        seal=seal,
+        form=header.form,
+        splits=split_totals(seal.batches),
+        findings=findings,
+        laws=laws_of(header.form.fields),
+        built_in=header.renderer == BUILT_IN,
+        amendments=header.protocol.get("amendments", []),
+        config=_fenced(_yaml(config)),
+        markdown=_Markdown,
+    )
+
+
+def _as_text(value: object) -> str:
+    """One line in which nothing is Markdown, HTML or the edge of a table's cell."""
+    if isinstance(value, _Markdown):
+        return value
+    return re.sub(r"[\\`*_\[\]<>|&~$#!@]|:(?=/)", r"\\\g<0>", " ".join(str(value).split()))
+
+
+def _fenced(yaml: str) -> _Markdown:
+    fence = "`" * (1 + max(map(len, re.findall("`+", f"``\n{yaml}"))))
+    return _Markdown(f"{fence}yaml\n{yaml}{fence}")
+
+
+def _yaml(data: object, *, quoted: bool = False) -> str:
+    writer, text = YAML(typ="safe", pure=True), io.StringIO()
+    writer.default_style, writer.width = '"' if quoted else None, 2**20  # type: ignore[assignment]
+    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    writer.dump(data, text)
+    return text.getvalue()
