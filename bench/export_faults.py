@@ -4,12 +4,12 @@ Each patches one function of a real writer. The readers are told nothing.
 """
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 from unittest.mock import patch
 
 from framegate.factory.exports.exporting import plan_export, read_back, write_export
@@ -20,7 +20,7 @@ from framegate.factory.exports.writers import coco, kitti, yolo
 @dataclass(frozen=True)
 class ExportFault:
     name: str
-    what: str
+    about: str
     writer: ModuleType
     function: str
     spoil: Callable[[Any], Any]  # from what that function returns to what it returns instead
@@ -29,7 +29,7 @@ class ExportFault:
     def format(self) -> str:
         return self.writer.__name__.rpartition(".")[2]
 
-    def injected(self, on_change: Callable[[], None] = lambda: None) -> Any:
+    def injected(self, on_change: Callable[[], None]) -> Any:
         """A context in which the writer has this fault."""
         right = getattr(self.writer, self.function)
 
@@ -45,28 +45,28 @@ class ExportFault:
 EXPORT_FAULTS = (
     ExportFault(
         "dropped-class",
-        "the first class is taken for background and loses its annotations",
+        "The first class is taken for background and loses its annotations.",
         coco,
         "annotate",
         lambda entries: [(label, entry) for label, entry in entries if label.class_index],
     ),
     ExportFault(
         "swapped-size",
-        "COCO's width and height are exchanged",
+        "COCO's width and height are exchanged.",
         coco,
         "image_entry",
         lambda image: image | {"width": image["height"], "height": image["width"]},
     ),
     ExportFault(
         "yolo-corner",
-        "YOLO rows hold the corner, not the centre",
+        "YOLO rows hold the corner, not the centre.",
         yolo,
         "place_of",
         lambda box: (box[0] - box[2] / 2, box[1] - box[3] / 2, *box[2:]),
     ),
     ExportFault(
         "kitti-axes",
-        "locations are (forward, right, up), not (right, down, forward)",
+        "Locations are (forward, right, up), not (right, down, forward).",
         kitti,
         "location_of",
         lambda place: [place[2], place[0], -place[1]],
@@ -74,33 +74,16 @@ EXPORT_FAULTS = (
 )
 
 
-@dataclass(frozen=True)
-class ExportTrial:
-    """One export and its reading back. Frames are in the order of writing."""
+class ExportTrial(NamedTuple):
+    """Frames are given by their place in the order of writing."""
 
-    name: str
-    what: str
-    format: str
-    touched: list[bool]  # whether the fault changed what was written of each frame
-    flagged: list[bool]
-    evidence: str  # the first difference found
-
-    @property
-    def caught(self) -> bool:
-        return bool(self.evidence)
+    touched: set[int]  # those of which the fault changed what was written
+    flagged: set[int]  # those that differ when read back
+    evidence: str  # the first difference; empty if there is none
 
 
-def try_export_faults(
-    release: Path, faults: Sequence[ExportFault] = EXPORT_FAULTS
-) -> Iterator[ExportTrial]:
-    """Export a sealed release with each fault, and then cleanly in each of their formats."""
-    for fault in faults:
-        yield _trial(release, fault.format, fault)
-    for format in dict.fromkeys(fault.format for fault in faults):
-        yield _trial(release, format, None)
-
-
-def _trial(release: Path, format: str, fault: ExportFault | None) -> ExportTrial:
+def try_export(release: Path, format: str, fault: ExportFault | None = None) -> ExportTrial:
+    """Export a sealed release with a fault, or with none, and read all of it back."""
     plan = plan_export(release, format, Options())
     changes, findings, evidence = _Marks(), _Marks(), ""
     with tempfile.TemporaryDirectory() as folder:
@@ -109,9 +92,7 @@ def _trial(release: Path, format: str, fault: ExportFault | None) -> ExportTrial
         for error in read_back(Path(folder), format, plan, findings.advance):
             findings.mark()
             evidence = evidence or f"{error.where}: {error.problem}"
-    name, what = (fault.name, fault.what) if fault else (f"clean-{format}", "no fault")
-    count = sum(plan.splits.values())
-    return ExportTrial(name, what, format, changes.flags(count), findings.flags(count), evidence)
+    return ExportTrial(changes.marked, findings.marked, evidence)
 
 
 @dataclass
@@ -126,6 +107,3 @@ class _Marks:
 
     def mark(self) -> None:
         self.marked.add(self.position)
-
-    def flags(self, count: int) -> list[bool]:
-        return [position in self.marked for position in range(count)]

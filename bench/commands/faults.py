@@ -18,7 +18,9 @@ def faults(
     config: ConfigOption = "lab",
     suite: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="study (the default), field, labels, subtle or all."),
+        typer.Option(
+            metavar="NAME", help="study (the default), field, labels, subtle, export or all."
+        ),
     ] = None,
     fault: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Just this fault; repeat for more.")
@@ -38,15 +40,15 @@ def faults(
     """Inject known faults into real runs, and see which of them the gate catches."""
     from framegate.bench.faults import report
     from framegate.bench.faults.grading import bench_config, grade_faults
-    from framegate.bench.faults.suites import select
+    from framegate.bench.faults.suites import select_with_exports
     from framegate.factory.pages.page import check_page_path, save_page
 
     if out:
         check_page_path(out)
-    chosen = select(suite or (), fault or ())
+    chosen, exports = select_with_exports(suite or (), fault or ())
     loaded = bench_config(config, chosen, frames, seed)
-    with terminal.progress("Injecting", 1 + len(chosen), "runs") as advance:
-        control, grades = grade_faults(loaded, chosen, workers, advance)
+    with terminal.progress("Injecting", 1 + len(chosen) + len(exports), "runs") as advance:
+        control, grades = grade_faults(loaded, chosen, workers, advance, exports)
     if json:
         rows = {"control": control.as_json(), "faults": [grade.as_json() for grade in grades]}
         terminal.print_json({"config": config, "seed": loaded.seed} | rows)

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from framegate.bench.export_faults import ExportFault, try_export
 from framegate.bench.faults.injection import Fault, FaultyRenderer, run_with
 from framegate.bench.faults.suites import FAULTS
 from framegate.bench.parallel import mapped
@@ -175,6 +176,7 @@ def grade_faults(
     faults: Sequence[Fault],
     workers: int | None = None,
     advance: Callable[[int], None] = lambda _: None,
+    exports: Sequence[ExportFault] = (),
 ) -> tuple[Grade, list[Grade]]:
     """The control's grade, and each fault's."""
     control, grades = Grade("control", "No fault.", config.frames), []
@@ -186,4 +188,13 @@ def grade_faults(
         for grade in mapped(trial, [fault.name for fault in faults], workers):
             grades.append(grade)
             advance(1)
+        for fault in exports if not control.caught else ():
+            found = try_export(clean, fault.format, fault)
+            fired = {"read-back": len(found.flagged)} if found.evidence else {}
+            counts = len(found.touched), len(found.touched & found.flagged)
+            grades.append(Grade(fault.name, fault.about, config.frames, *counts, fired))
+            advance(1)
+        for format in {fault.format for fault in exports if not control.caught}:
+            if (found := try_export(clean, format)).evidence:
+                control.fired["read-back"] = len(found.flagged)
     return control, grades

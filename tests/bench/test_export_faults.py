@@ -1,9 +1,24 @@
-from framegate.bench.export_faults import try_export_faults
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from framegate.bench.export_faults import EXPORT_FAULTS, try_export
+from framegate.factory.cli import build_app
 
 
-def test_reading_back_flags_exactly_the_frames_that_each_exporter_fault_touches(tilted_street):
-    trials = list(try_export_faults(tilted_street))
-    caught = [trial.name for trial in trials if trial.caught]
-    assert caught == ["dropped-class", "swapped-size", "yolo-corner", "kitti-axes"]
-    assert len(trials) == 7
-    assert all(trial.flagged == trial.touched for trial in trials)
+@pytest.mark.parametrize("fault", EXPORT_FAULTS, ids=lambda fault: fault.name)
+def test_reading_back_flags_exactly_the_frames_that_an_exporter_fault_touches(tilted_street, fault):
+    trial = try_export(tilted_street, fault.format, fault)
+    assert trial.flagged == trial.touched and len(trial.touched) > 8
+
+
+def test_the_fault_bench_has_an_export_suite():
+    arguments = "bench faults --suite export --frames 20 --workers 1 --json"
+    result = CliRunner().invoke(build_app(), arguments.split(), catch_exceptions=False)
+    found = json.loads(result.stdout)
+    assert result.exit_code == 0 and not found["control"]["caught"]
+    assert [(row["name"], row["caught_by"], row["c"]) for row in found["faults"]] == [
+        (name, ["read-back"], 1)
+        for name in ("dropped-class", "swapped-size", "yolo-corner", "kitti-axes")
+    ]
