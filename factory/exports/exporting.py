@@ -18,7 +18,7 @@ from framegate.factory.exports.readers.comparison import differences
 from framegate.factory.exports.readers.found import Found
 from framegate.factory.exports.writers.samples import Sample, sample_of
 from framegate.factory.store.files import publish, sync
-from framegate.factory.store.release import HEADER, RELEASED
+from framegate.factory.store.release import check_outside_releases
 from framegate.gate.errors import InputError, RefusedError, UnfinishedError
 
 Advance = Callable[[int], None]
@@ -108,8 +108,7 @@ def _free_folder(out: Path) -> Path:
     for parent in target.parents:
         if parent.is_file():
             raise InputError(f"--out {out}: {parent} is a file")
-        if (parent / HEADER).exists() and (parent / RELEASED).exists():
-            raise InputError(f"--out {out}: is inside a release, which holds only what it sealed")
+    check_outside_releases(out)
     return target
 
 

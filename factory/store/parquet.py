@@ -132,7 +132,9 @@ class FrameFile:
         columns = [column for column in self._form.objects or () if column[0] in objects]
         tables = {name: table for name, table in self._form.record.items() if name in record}
         fields = ["objects"] * bool(columns) + ["record"] * bool(tables)
-        part = Form.model_construct(fields=fields, height=0, width=0, objects=columns, record=tables)
+        part = Form.model_construct(
+            fields=fields, height=0, width=0, objects=columns, record=tables
+        )
         paths = [f"objects.list.element.{name}" for name, _, _ in columns]
         paths += ["frame", *(f"record.{name}" for name in tables)]
         for number in range(len(self.starts) - 1):

@@ -151,3 +151,15 @@ class Release:
                 batch.folder / MANIFEST, "is altered: its rows are not the released ones"
             )
         return rows
+
+
+def check_outside_releases(out: Path) -> None:
+    """A file added to a release would make `verify` refuse it."""
+    for parent in Path(os.path.realpath(out)).parents:
+        if (parent / HEADER).exists() and any(
+            (parent / n).exists() for n in (RELEASED, QUARANTINE)
+        ):
+            raise InputError(
+                f"--out {out}: is inside the release {parent}, which may hold only its own files; "
+                "name a place beside it"
+            )

@@ -1,0 +1,48 @@
+"""Frames under overlays that the reader switches, which `frames.jinja` draws."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from framegate.factory import drawing
+from framegate.factory.pages.page import inline
+from framegate.renderer.frame import Frame
+
+_SIDE_PX = 640
+_QUALITY = 85
+
+
+class Plate(NamedTuple):
+    caption: str
+    urls: dict[str, str]  # of the image and of each overlay, from the lowest
+
+
+class Gallery:
+    """Makes plates until they fill its room, so that no run's pictures make a page too large."""
+
+    def __init__(self, room_bytes: int) -> None:
+        self.room_bytes = room_bytes
+
+    def plate(
+        self,
+        frame: Frame,
+        caption: str,
+        marks: Sequence[Sequence[int]] = (),
+        names: Mapping[int, str] | None = None,
+    ) -> Plate | None:
+        """`marks` are columns and rows to ring; `names` are the classes', if not Cityscapes'."""
+        assert frame.image is not None
+        height, width = frame.image.shape[:2]
+        scale = _SIDE_PX // max(width, height) or _SIDE_PX / max(width, height)
+        size = max(1, round(width * scale)), max(1, round(height * scale))
+        layers = {name: draw(frame, size) for name, draw in drawing.LAYERS.items()}
+        if names is not None:
+            layers["boxes"] = drawing.boxes_layer(frame, size, names)
+        layers["evidence"] = drawing.marks_layer(frame, size, marks)
+        urls = {
+            "image": inline(drawing.picture(frame.image, size), None if scale > 2 else _QUALITY)
+        }
+        for name, layer in layers.items():
+            if layer.getbbox():
+                urls[name] = inline(layer, _QUALITY if name == "depth" else None)
+        self.room_bytes -= sum(map(len, urls.values()))
+        return Plate(caption, urls) if self.room_bytes >= 0 else None

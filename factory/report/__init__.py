@@ -1,0 +1,1 @@
+"""`framegate report`: one page on a run, passed or not."""

@@ -1,0 +1,176 @@
+"""Reads what a report shows from a run's folder, in memory that does not grow with the run."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import Literal
+
+import numpy as np
+
+from framegate.factory.messages import describe_failure
+from framegate.factory.pages.gallery import Gallery, Plate
+from framegate.factory.pages.grid import Grid
+from framegate.factory.replaying import config_of
+from framegate.factory.report.counts import COLUMNS, ObjectCounts
+from framegate.factory.report.draws import DrawCounts
+from framegate.factory.store.batches import Batch
+from framegate.factory.store.files import DamageError, damage_in
+from framegate.factory.store.parquet import FrameFile
+from framegate.factory.store.release import Release, Seal
+from framegate.gate.errors import RefusedError
+from framegate.gate.verdict import Verdict
+
+MOST_REFUSALS = 50  # described in words; the grid shows them all
+DRAWN_FRAMES = 20_000  # about so many frames' draws are counted
+
+_SAMPLES = 12
+_SAMPLES_BYTES, _REFUSALS_BYTES = 2 * 2**20, 3 * 2**20
+_FRAMES_A_REFUSAL = 4
+_MOST_CHARACTERS = 400
+
+
+@dataclass
+class Refusal:
+    first: int
+    stop: int
+    failures: list[str]
+    plates: list[Plate]
+    frame: int  # one to look at
+
+
+@dataclass
+class Survey:
+    release: Release
+    grid: Grid
+    seal: Seal | None = None
+    splits: dict[str, int] = field(default_factory=dict)  # released frames
+    released_batches: int = 0
+    refused_batches: int = 0
+    refused_frames: int = 0
+    refusals: list[Refusal] = field(default_factory=list)
+    damage: dict[str, str] = field(default_factory=dict)  # by file
+    samples: list[Plate] = field(default_factory=list)
+    counts: ObjectCounts = field(default_factory=ObjectCounts)
+    draws: DrawCounts | None = None
+    why_no_draws: str = ""
+
+    @property
+    def frames(self) -> int:
+        return sum(self.splits.values())
+
+    @property
+    def state(self) -> Literal["passed", "refused", "damaged", "unfinished"]:
+        if self.refused_batches:
+            return "refused"
+        if self.damage:
+            return "damaged"
+        return "passed" if self.seal and self.seal.frames == self.frames else "unfinished"
+
+    def note(self, damage: DamageError) -> None:
+        name = damage.path.relative_to(self.release.folder).as_posix()
+        self.damage.setdefault(name, damage.problem[:_MOST_CHARACTERS])
+
+    @contextmanager
+    def noting_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except DamageError as damage:
+            self.note(damage)
+
+
+def survey_run(
+    folder: str | os.PathLike[str], advance: Callable[[int], None] = lambda more: None
+) -> Survey:
+    """Every verdict and every object is read; pixels only for the frames that are shown."""
+    release = Release(folder, check=True)
+    released, refused = release.batches(), release.refused()
+    survey = Survey(release, Grid(len(released) + len(refused)))
+    with survey.noting_damage():
+        survey.seal = release.seal
+    for damage in damage_in(release.folder, survey.seal.files if survey.seal else {}, rehash=False):
+        survey.note(damage)
+    _prepare_draws(survey)
+    gallery, refused_firsts = Gallery(_REFUSALS_BYTES), {batch.first for batch in refused}
+    batches = sorted(released + refused, key=lambda batch: batch.first)
+    stride = 1 + batches[-1].first // DRAWN_FRAMES if batches else 1
+    for place, batch in enumerate(batches):
+        with survey.noting_damage():
+            verdict = batch.verdict()
+            survey.grid.add(verdict.first, verdict.stop, verdict.results)
+            if is_refused := batch.first in refused_firsts:
+                _add_refusal(survey, batch, verdict, gallery)
+            else:
+                survey.released_batches += 1
+                for split, count in verdict.splits.items():
+                    survey.splits[split] = survey.splits.get(split, 0) + count
+            _count(survey, batch, verdict, objects=not is_refused, draws=place % stride == 0)
+            advance(verdict.stop - verdict.first)
+    _add_samples(survey, released)
+    return survey
+
+
+def _prepare_draws(survey: Survey) -> None:
+    stored = survey.release.header.form.record_dtypes
+    try:
+        config = config_of(survey.release)
+    except RefusedError as refusal:
+        survey.why_no_draws = f"This framegate cannot compare them: {refusal}."
+        return
+    draws = DrawCounts(config.program, config.siblings)
+    if all(stored.get(name) == sheet.dtype for name, sheet in draws.sheets.items()):
+        survey.draws = draws
+    else:
+        survey.why_no_draws = "These frames hold no record of the draws that the config declares."
+
+
+def _count(survey: Survey, batch: Batch, verdict: Verdict, *, objects: bool, draws: bool) -> None:
+    tables = survey.draws.sheets if survey.draws and draws else ()
+    for split in verdict.splits if objects or tables else ():
+        file = FrameFile(batch.path_of(split), batch.form)
+        for stack in file.tables(COLUMNS if objects else (), tables):
+            if stack.objects is not None:
+                survey.counts.add(split, stack.objects.rows)
+            if survey.draws and stack.record:
+                survey.draws.add(stack)
+
+
+def _add_refusal(survey: Survey, batch: Batch, verdict: Verdict, gallery: Gallery) -> None:
+    survey.refused_batches += 1
+    survey.refused_frames += verdict.stop - verdict.first
+    if len(survey.refusals) == MOST_REFUSALS:
+        return
+    failures = verdict.failures
+    # Marked frames first, and a frame of each clause in turn. A pooled clause blames none.
+    blamed = ([mark[0] for mark in r.marks] + r.frames[:_FRAMES_A_REFUSAL] for r in failures)
+    in_turn = (number for turn in zip_longest(*blamed) for number in turn if number is not None)
+    own = [number for number in dict.fromkeys(in_turn) if verdict.first <= number < verdict.stop]
+    numbers = own[:_FRAMES_A_REFUSAL] or range(verdict.first, verdict.stop)[:2]
+    words = [describe_failure(r, verdict.first, verdict.stop)[:_MOST_CHARACTERS] for r in failures]
+    refusal = Refusal(verdict.first, verdict.stop, words, [], numbers[0])
+    survey.refusals.append(refusal)
+    for number in numbers:
+        if gallery.room_bytes <= 0:
+            break
+        clauses = ", ".join(dict.fromkeys(r.clause for r in failures if number in r.frames))
+        caption = f"Frame {number} " + (f"fails {clauses}" if clauses else "is one of the batch")
+        marks = [mark[1:] for r in failures for mark in r.marks if mark[0] == number]
+        frame = batch.stack_at(batch.manifest(), number).frame(0)
+        if plate := gallery.plate(frame, caption, marks):
+            refusal.plates.append(plate)
+
+
+def _add_samples(survey: Survey, released: list[Batch]) -> None:
+    """Spread evenly over the released batches, and chosen without a look at them."""
+    gallery, shown = Gallery(_SAMPLES_BYTES), set()
+    for place in np.arange(_SAMPLES if released else 0) * len(released) / _SAMPLES:
+        with survey.noting_damage():
+            batch = released[int(place)]
+            rows = batch.manifest()
+            number = batch.first + int(place % 1 * len(rows))
+            if number not in shown:
+                shown.add(number)
+                caption = f"Frame {number}, {batch.place_of(rows, number)[0]}"
+                if plate := gallery.plate(batch.stack_at(rows, number).frame(0), caption):
+                    survey.samples.append(plate)
