@@ -9,17 +9,15 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from framegate.bench.comparing import fired_in, stored_batches
 from framegate.bench.export_faults import ExportFault, try_export
 from framegate.bench.faults.injection import Fault, FaultyRenderer, run_with
 from framegate.bench.faults.suites import FAULTS
 from framegate.bench.parallel import mapped
 from framegate.factory.config import Config, load_config
 from framegate.factory.seeding import plan_rows
-from framegate.factory.store.batches import Batch
-from framegate.factory.store.release import Release
 from framegate.factory.verification import verify
 from framegate.gate.digests import digests_of
-from framegate.gate.verdict import Verdict
 from framegate.renderer.frame import Array, Frame
 
 CONFIDENCE = 0.95
@@ -93,20 +91,6 @@ def bench_config(
     settings = {key: value for fault in faults for key, value in fault.settings.items()}
     settings["batch_size"] = min(max(math.ceil(frames / batches), 50), 100)
     return load_config(source, settings, frames=frames, seed=seed)
-
-
-def fired_in(verdicts: Iterable[Verdict]) -> dict[str, int]:
-    """The clauses and audits that failed, each with how many frames it named."""
-    fired: dict[str, int] = {}
-    for result in (result for verdict in verdicts for result in verdict.failures):
-        fired[result.clause] = fired.get(result.clause, 0) + len(result.frames)
-    return fired
-
-
-def stored_batches(folder: Path) -> list[Batch]:
-    """Released or refused, in order."""
-    release = Release(folder)
-    return sorted(release.batches() + release.refused(), key=lambda batch: batch.first)
 
 
 def _stored(folder: Path, frames: int) -> tuple[Array, Array]:

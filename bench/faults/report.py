@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from framegate.bench.comparing import differences
 from framegate.bench.faults.grading import Grade
 from framegate.bench.tables import table
 from framegate.factory import drawing
@@ -91,20 +92,6 @@ def _pictures(clean: Frame, faulty: Frame) -> dict[str, Picture]:
     }
 
 
-def _changes(clean: Frame, faulty: Frame) -> list[str]:
-    """Which stored fields differ, since a picture does not show them all."""
-
-    def flat(frame: Frame) -> dict[str, bytes]:
-        assert frame.camera and frame.record and frame.objects is not None
-        columns = {f"objects.{n}": frame.objects[n] for n in frame.objects.dtype.names or ()}
-        record = {f"record.{name}": rows for name, rows in frame.record.items()}
-        fields = vars(frame) | vars(frame.camera) | columns | record | {"objects": None}
-        return {name: v.tobytes() for name, v in fields.items() if isinstance(v, np.ndarray)}
-
-    after = flat(faulty)
-    return [name for name, value in flat(clean).items() if value != after[name]]
-
-
 def _curves(grade: Grade) -> object:
     looks = np.unique(np.geomspace(1, grade.frames, 40).round())
 
@@ -127,7 +114,7 @@ def as_page(source: str, control: Grade, grades: Sequence[Grade]) -> str:
             "grade": grade,
             "number": grade.example[0],
             "pictures": _pictures(*grade.example[1:]),
-            "changes": _changes(*grade.example[1:]),
+            "changes": list(differences([grade.example[1]], [grade.example[2]])),
             "chart": _curves(grade),
         }
         for grade in grades

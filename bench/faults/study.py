@@ -163,7 +163,7 @@ def reused_seeds(config: Config) -> object:
     """Three held-out frames in ten take the seeds of a training frame."""
     rows = plan_rows(config, 0, config.frames)
     training = rows.split == np.argmax(list(config.splits.values()))
-    takers = [number for number in np.flatnonzero(~training) if chosen(number, 0.3)]
+    takers = [number for number in np.flatnonzero(~training).tolist() if chosen(number, 0.3)]
     givers = np.resize(np.flatnonzero(training), len(takers))
     for seeds in (rows.scene_seed, rows.look_seed, rows.sensor_seed):
         seeds[takers] = seeds[givers]

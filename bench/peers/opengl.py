@@ -45,7 +45,7 @@ def _clip_from_world(camera: Camera, width: int, height: int) -> Array:
         [0, 0, (FAR_M + NEAR_M) / (FAR_M - NEAR_M), -2 * FAR_M * NEAR_M / (FAR_M - NEAR_M)],
         [0, 0, 1, 0],
     ]
-    clip: Array = projection @ np.linalg.inv(camera.world_from_camera)
+    clip: Array = np.array(projection) @ np.linalg.inv(camera.world_from_camera)
     return clip
 
 
@@ -76,7 +76,9 @@ def _set(program: Any, **values: Any) -> None:
 
 class ModernGL:
     def __init__(self, program: Program, library: Library) -> None:
-        self._gl = gl = moderngl.create_standalone_context(require=430, backend="egl")
+        egl: Any = {"backend": "egl"}
+        gl: Any = moderngl.create_standalone_context(require=430, **egl)
+        self._gl = gl
         self.driver = f"{gl.info['GL_RENDERER']}, {gl.info['GL_VERSION']}"
         self._meshes, self._texels = library.shelf.meshes, program.look.shadow_texels
         self._size = size = (program.camera.width, program.camera.height)

@@ -32,7 +32,8 @@ def _bytes_beside_images(folder: Path) -> int:
 
 def run_lap(config: Config, batches: int, workers: int = 1) -> Lap:
     """From the first frame rendered to the last batch released: what a longer run repeats."""
-    frames, beats = batches * config.batch_size, []
+    frames = batches * config.batch_size
+    beats: list[float] = []
     with TemporaryDirectory(prefix="framegate-speed-") as folder:
         outcome = generate(
             config,
