@@ -1,0 +1,1 @@
+"""Counts the refusals of clean runs."""

@@ -1,0 +1,167 @@
+"""Random valid configs, which lean towards the corners where a clause might wrongly fail."""
+
+import math
+from collections.abc import Callable, Iterator
+from random import Random
+from typing import Any
+
+from framegate.factory.config import Config, load_config
+from framegate.renderer.distributions import Section
+
+Settings = dict[str, Any]  # by dotted key
+Theme = Callable[[Random, Config], Settings]
+
+_BASES = ("lab", "lab-naive", "lab-target", "street", "street", "street")
+_SIZES = ((1, 1), (400, 1), (1, 240), (7, 7), (400, 240))  # the most columns and rows
+_MOST_PIXELS = 3_000_000  # in a run
+
+
+def _between(dice: Random, low: float, high: float) -> float:
+    """Evenly in the logarithm where the range spans decades."""
+    wide = low > 0 and high > 20 * low
+    value = low * (high / low) ** dice.random() if wide else dice.uniform(low, high)
+    return min(max(float(f"{value:.4g}"), low), high)
+
+
+def _law(dice: Random, low: float, high: float) -> object:
+    """A distribution of any kind within these limits, or a constant at one of them."""
+    a, b = sorted(_between(dice, low, high) for _ in range(2))
+    laws: list[object] = [a, dice.choice((low, high))]
+    if a < b:
+        laws += [{"uniform": [a, b]}, {"choice": {a: 1, b: _between(dice, 0.01, 10)}}]
+        laws += [{"normal": [(a + b) / 2, (b - a) / dice.choice((1, 4))], "within": [a, b]}]
+        laws += [{"log_uniform": [a, b]}] * (a > 0)
+    return dice.choice(laws)
+
+
+def _each_light(base: Config, **knobs: object) -> Settings:
+    return {f"look.light.{name}.{k}": law for name in base.look.light for k, law in knobs.items()}
+
+
+def night(dice: Random, base: Config) -> Settings:
+    lamps = {"count": 6, "model": "street_lamp", "row_from_m": 0, "along_m": 12, "across": 0.03}
+    glow = {"lamps": _law(dice, 0, 0.5), "windows": _law(dice, 0, 0.3)}
+    dark = _each_light(base, sun=0, sky=_law(dice, 0.0001, 0.01), **glow)
+    return dark | {f"scene.things.lamps.{knob}": law for knob, law in lamps.items()}
+
+
+def fog(dice: Random, base: Config) -> Settings:
+    return _each_light(base, fog_per_km=_law(dice, 10, 200))
+
+
+def low_sun(dice: Random, base: Config) -> Settings:
+    shadows = {"sun_elevation_deg": _law(dice, 1, 10), "shadow_blur_m": _law(dice, 0.01, 2)}
+    texels = {"look.shadow_texels": dice.choice((8, 33, 256, 1024))}
+    return _each_light(base, sun=_law(dice, 0.5, 10), **shadows) | texels
+
+
+def saturation(dice: Random, _base: Config) -> Settings:
+    return {"sensor.auto_exposure": dice.randint(0, 1), "sensor.exposure": _law(dice, 1, 1000)}
+
+
+def starved_sensor(dice: Random, _base: Config) -> Settings:
+    noise = {"sensor.read_noise_e": _law(dice, 0, 200), "sensor.full_well_e": _law(dice, 100, 3000)}
+    return noise | {"sensor.noise": True, "sensor.gain": _law(dice, 4, 256)}
+
+
+def no_noise(_dice: Random, _base: Config) -> Settings:
+    return {"sensor.noise": False}
+
+
+def empty(_dice: Random, base: Config) -> Settings:
+    return {f"scene.things.{name}.count": 0 for name in base.scene.things}
+
+
+def crowded(dice: Random, _base: Config) -> Settings:
+    crowd = {
+        "count": {"poisson": dice.randint(100, 400)},
+        "model": {"choice": {"person": 12, "cyclist": 1, "car": 1, "bus": 0.2}},
+        "zone": {"choice": {"road": 1, "pavement": 1}},
+        "along_m": {"uniform": [-5, 40]},
+        "heading_deg": {"uniform": [-180, 180]},
+        "beside": {"chance": 0.3},
+    }
+    return {f"scene.things.crowd.{knob}": law for knob, law in crowd.items()}
+
+
+def steep_camera(dice: Random, _base: Config) -> Settings:
+    return {"camera.pitch_deg": _law(dice, -90, 90), "camera.height_m": _law(dice, 0.2, 100)}
+
+
+def rolled_camera(dice: Random, _base: Config) -> Settings:
+    return {f"camera.{angle}_deg": _law(dice, -180, 180) for angle in ("roll", "yaw")}
+
+
+def _knobs(section: object, path: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Every drawn field of a config, with its declared limits."""
+    if isinstance(section, Section):
+        for knob in section.knobs():
+            limits: Any = type(section).model_fields[knob].json_schema_extra
+            yield f"{path}{knob}", limits
+    if isinstance(section, Section | dict):
+        for name, part in dict(section).items():
+            yield from _knobs(part, f"{path}{name}.")
+
+
+def wild_knobs(dice: Random, base: Config) -> Settings:
+    """Some knobs of each stage, anywhere within their limits. A new knob joins by itself."""
+    settings: Settings = {}
+    for stage in ("camera", "scene", "look", "sensor"):
+        knobs = list(_knobs(getattr(base, stage), f"{stage}."))
+        for key, limits in dice.sample(knobs, 1 + len(knobs) // 10):
+            if limits.get("names"):
+                settings[key] = {"choice": dict.fromkeys(dice.sample(limits["names"], 2), 1)}
+            elif limits.get("whole"):
+                settings[key] = {"chance": round(dice.random(), 2)}
+            elif "low" in limits:
+                settings[key] = _law(dice, limits["low"], limits["high"])
+    return settings
+
+
+THEMES: tuple[Theme, ...] = (
+    *(night, fog, low_sun, saturation, starved_sensor, no_noise),
+    *(empty, crowded, steep_camera, rolled_camera, wild_knobs),
+)
+
+
+def _camera(dice: Random, width: int, height: int) -> Settings:
+    lens: Settings = {"fov_deg": dice.choice((60, _between(dice, 1, 150)))}
+    if dice.random() < 0.3:
+        focal = width * _between(dice, 0.2, 3)
+        centre = {"cx_px": width * dice.uniform(0.2, 0.8), "cy_px": height * dice.uniform(0.2, 0.8)}
+        lens = {"fov_deg": None, "fx_px": focal, "fy_px": focal * dice.uniform(0.8, 1.25)} | centre
+    camera = {"width": width, "height": height, "samples": dice.choice((1, 4))} | lens
+    return {f"camera.{key}": value for key, value in camera.items()}
+
+
+def random_config(seed: int) -> tuple[list[str], dict[str, Any]]:
+    """Its themes, and what its YAML file holds. Consecutive seeds go through every theme."""
+    dice = Random(seed)
+    source = dice.choice(_BASES)
+    base = load_config(source)
+    width, height = (dice.randint(1, most) for most in dice.choices(_SIZES, (1, 1, 1, 2, 15))[0])
+    frames = (
+        1 if dice.random() < 0.1 else min(dice.randint(2, 300), _MOST_PIXELS // (width * height))
+    )
+    settings: Settings = {
+        "extends": source,
+        "seed": seed,
+        "frames": frames,
+        "batch_size": math.ceil(frames / dice.choice((1, 1, 2, 5))),
+        "siblings": dice.choice((1, 1, 2, 7)),
+        "sensor.gamma": dice.choice((2.2, _between(dice, 1, 3))),
+        "labels.visible_min_pixels": dice.choice((1, 20, 500)),
+        "labels.range_map": dice.random() < 0.5,
+        "labels.normals": dice.random() < 0.5,
+    } | _camera(dice, width, height)
+    themes = dict.fromkeys([THEMES[seed % len(THEMES)], *dice.sample(THEMES, dice.randint(0, 2))])
+    for theme in themes:
+        settings |= theme(dice, base)
+    document: dict[str, Any] = {}
+    for key, value in settings.items():
+        *parents, name = key.split(".")
+        holder = document
+        for parent in parents:
+            holder = holder.setdefault(parent, {})
+        holder[name] = value
+    return [theme.__name__ for theme in themes], document
