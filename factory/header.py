@@ -14,8 +14,7 @@ import xxhash
 from framegate.factory.config import Config
 from framegate.factory.store.release import Header
 from framegate.factory.studio import Studio
-from framegate.gate.clause import Declared
-from framegate.gate.clauses import clauses_for
+from framegate.gate.protocol import Protocol
 from framegate.gate.verdict import Checksum
 from framegate.renderer.program import Program
 
@@ -81,14 +80,8 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
 
 
-def protocol_of(config: Config, provides: frozenset[str]) -> dict[str, Any]:
-    """What run.json records of the protocol. The gate takes its `tolerances` from this."""
-    clauses = clauses_for(Declared(provides, config.program))
-    return {"name": "built-in", "tolerances": {c.name: c.tolerance.value for c in clauses}}
-
-
 def header_of(
-    config: Config, renderer: str, studio: Studio, library: dict[str, Checksum]
+    config: Config, renderer: str, studio: Studio, library: dict[str, Checksum], protocol: Protocol
 ) -> Header:
     return Header(
         identity=identity_of(config, renderer),
@@ -96,7 +89,7 @@ def header_of(
         golden_digest=studio.golden_digest,
         code_digest=code_digest(),
         versions=versions(),
-        protocol=protocol_of(config, studio.provides),
+        protocol=protocol.stored(),
         splits=config.splits,
         form=studio.form,
         config=stored_config(config),

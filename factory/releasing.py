@@ -5,6 +5,8 @@ from pathlib import Path
 
 from framegate.factory.batch import Staged
 from framegate.factory.messages import describe_failure
+from framegate.factory.protocol.labbook import LabBook
+from framegate.factory.protocol.running import NamedProtocol
 from framegate.factory.store.batches import VERDICT, Batch
 from framegate.factory.store.files import (
     DamageError,
@@ -24,9 +26,9 @@ from framegate.gate.verdict import Checksum, Ledger, Verdict
 class Releaser:
     """Give it every batch of a run in order, those released earlier too."""
 
-    def __init__(self, release: Release, staging: Path, ledger: Ledger) -> None:
-        self._release, self._staging, self._ledger = release, staging, ledger
-        self._files: dict[str, Checksum] = {}
+    def __init__(self, release: Release, staging: Path, ledger: Ledger, book: LabBook) -> None:
+        self._release, self._staging, self._ledger, self._book = release, staging, ledger, book
+        self._files: dict[str, Checksum] = dict(book.files)
         self.spans: list[Span] = []
         self.repeats = 0
 
@@ -35,12 +37,13 @@ class Releaser:
         batch = self._release.batch(first)
         verdict = batch.verdict()
         rows = self._release.rows_of(Span.of(verdict))
-        if failures := self._ledger.recall(verdict, rows, last=last):
+        overturned = self._book.standing(verdict).failures  # by a later amendment
+        if failures := overturned + self._ledger.recall(verdict, rows, last=last):
             failure = describe_failure(failures[0], first, verdict.stop)
             raise RefusedError(f"{self._release.folder}: cannot be sealed: {failure}")
         self._list(batch, verdict)
 
-    def decide(self, staged: Staged, remakes: str | None = None) -> Verdict:
+    def decide(self, staged: Staged, named: NamedProtocol, remakes: str | None = None) -> Verdict:
         """Release a staged batch or quarantine it. One that `remakes` a digest must have it."""
         target = self._release.batch(staged.verdict.first)
         if remakes not in (None, staged.verdict.digest):
@@ -49,6 +52,8 @@ class Releaser:
                 "manifest listed; it is left as it was"
             )
         verdict = self._ledger.judge(staged.verdict, staged.rows)
+        batch = self._release.batch_in(staged.folder, verdict.first)
+        verdict = named.complete(verdict, batch, self._release, self._book)
         write_synced(staged.folder / VERDICT, json_bytes(verdict))
         if not verdict.passed:
             self._quarantine(staged, verdict)

@@ -36,6 +36,7 @@ from framegate.factory.workers import core_count
 from framegate.gate.audits import replay, replay_sample
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.manifest import Manifest
+from framegate.gate.protocol import Protocol
 from framegate.gate.verdict import Checksum
 from framegate.renderer.program import Program
 
@@ -86,11 +87,12 @@ def existing_run(folder: Path, config: Config, renderer: str) -> Release | None:
 
 
 def begin_run(
-    folder: Path, staging: Path, config: Config, renderer: str, studio: Studio
+    folder: Path, staging: Path, config: Config, renderer: str, studio: Studio, protocol: Protocol
 ) -> Release:
     """Write the header, which makes the folder a run's, and then the library."""
     library = _stage_library(staging, config.program) if "record" in studio.provides else {}
-    replace_file(staging, folder / HEADER, json_bytes(header_of(config, renderer, studio, library)))
+    header = header_of(config, renderer, studio, library, protocol)
+    replace_file(staging, folder / HEADER, json_bytes(header))
     sync(folder.parent)
     if library:
         publish(staging / LIBRARY, folder / LIBRARY)

@@ -11,9 +11,10 @@ from time import perf_counter
 
 from framegate.factory.batch import BatchJob, Staged, Stopwatch
 from framegate.factory.config import Config, as_config
-from framegate.factory.header import protocol_of
 from framegate.factory.messages import describe_refusal
 from framegate.factory.plugins import BUILT_IN, Plugin, RendererSource
+from framegate.factory.protocol.labbook import LabBook
+from framegate.factory.protocol.running import NamedProtocol, release_cleared
 from framegate.factory.releasing import Releaser
 from framegate.factory.resuming import (
     Step,
@@ -109,9 +110,9 @@ def generate(
         raise InputError(f"--stall-seconds must be above 0, not {stall_s}")
     plugin = Plugin(renderer)
     config = plugin.configure(config)
-    existing_run(folder, config, plugin.name)
+    resuming = existing_run(folder, config, plugin.name) is not None
     studio = Studio(plugin, config.program)
-    tolerances = protocol_of(config, studio.provides)["tolerances"]
+    named = NamedProtocol(config, studio.provides, resuming=resuming)
     outcome = Outcome(folder, config.frames, plugin.name)
     try:
         with _runner(plugin, config, workers, scheduler, stall_s) as runner:
@@ -119,9 +120,10 @@ def generate(
             with writing(folder) as staging:
                 # Asked again under the lock: another run may have begun here meanwhile.
                 if existing_run(folder, config, plugin.name) is None:
-                    begin_run(folder, staging, config, plugin.name, studio)
-                job = BatchJob(folder, staging, config, plugin, tolerances, studio)
-                _drive(job, runner, outcome, keep_going, rehash, advance)
+                    begin_run(folder, staging, config, plugin.name, studio, named.protocol)
+                book = named.book_of(Release(folder))
+                job = BatchJob(folder, staging, config, plugin, book.protocol.tolerances, studio)
+                _drive(job, named, book, runner, outcome, keep_going, rehash, advance)
     except OSError as error:
         raise UnfinishedError(
             f"{folder}: could not finish: {error}. What was released is whole; run the same "
@@ -157,6 +159,8 @@ def _runner(
 
 def _drive(
     job: BatchJob,
+    named: NamedProtocol,
+    book: LabBook,
     runner: Runner,
     outcome: Outcome,
     keep_going: bool,
@@ -165,6 +169,8 @@ def _drive(
 ) -> None:
     config, release, watch = job.config, Release(job.folder, check=True), Stopwatch()
     former = readable_seal(release)
+    book.check_kept(former)
+    release_cleared(release, job.staging, book)
     existing = survey(release, former, config.frames, rehash=rehash)
     batch_size = min(config.batch_size, release.header.form.longest_batch)
 
@@ -173,13 +179,15 @@ def _drive(
 
     # A refusal stands, and is never made again in the hope that it passes.
     standing = [step.span.start for step in existing if step.state == "refused"]
-    outcome.refused = [release.batch(first, QUARANTINE).verdict() for first in standing]
+    outcome.refused = [
+        book.standing(release.batch(first, QUARANTINE).verdict()) for first in standing
+    ]
     if standing and not keep_going:
         outcome.splits = split_totals(release.spans(partial=True))
         return
     check_installation(release, existing, job.studio, config.gate.replay_rows)
     mend_library(release, job.staging, config.program)
-    releaser = Releaser(release, job.staging, Ledger(job.gate, config.splits))
+    releaser = Releaser(release, job.staging, Ledger(job.gate, config.splits), book)
     with closing(runner(job, (step.span for step in steps() if step.to_make), advance)) as made:
         for step in steps():
             if not step.to_make:
@@ -190,7 +198,7 @@ def _drive(
             staged = next(made)
             watch.add(staged.seconds)
             with watch.on("driver"):
-                verdict = releaser.decide(staged, step.digest)
+                verdict = releaser.decide(staged, named, step.digest)
             outcome.made += len(step.span)
             if not verdict.passed:
                 outcome.refused.append(verdict)

@@ -7,13 +7,14 @@ from framegate.renderer.frame import Array
 
 FALSE_ALARM_RATE = 1e-4
 SHARES = 16  # no more than this many clauses and audits are statistical; each has one share
+SURPRISE = "-log10 p"  # the unit of a statistical clause
 
 _HALF_SPENT_AT_FRAME = 1000
 
 
 def one_share(origin: str) -> Tolerance:
     """The tolerance of a statistical clause."""
-    return Tolerance(FALSE_ALARM_RATE / SHARES, "-log10 p", origin, statistical=True)
+    return Tolerance(FALSE_ALARM_RATE / SHARES, SURPRISE, origin, statistical=True)
 
 
 def allowance(first: int | Array, stop: int | Array) -> Array:

@@ -49,6 +49,7 @@ class Verdict(BaseModel):
     stop: int = Field(ge=1)
     passed: bool = False  # until the ledger has had its say
     results: list[Result]
+    protocol: str = ""  # the digest of the one that it was judged under
     splits: dict[str, int]  # how many frames each holds
     repeats: int = 0  # frames whose image repeats an earlier one, as the sensor explains
     digest: str  # of the manifest's values
@@ -60,6 +61,10 @@ class Verdict(BaseModel):
     @property
     def failures(self) -> list[Result]:
         return [result for result in self.results if result.status == "fail"]
+
+    def with_results(self, results: list[Result]) -> Self:
+        passed = all(result.status != "fail" for result in results)
+        return self.model_copy(update={"results": results, "passed": passed})
 
     def unpacked_tallies(self) -> Tallies:
         return {name: packed.array() for name, packed in self.tallies.items()}
@@ -78,8 +83,7 @@ class Ledger:
         joined, repeats = self._joins.judge(rows, np.isin(rows.frame, verdict.may_repeat))
         pooled = self._gate.judge_run(self._with(verdict), verdict.first, verdict.stop)
         results = [*(r for r in verdict.results if r.scope != "run"), *joined, *pooled]
-        passed = all(result.status != "fail" for result in results)
-        return verdict.model_copy(update={"results": results, "repeats": repeats, "passed": passed})
+        return verdict.with_results(results).model_copy(update={"repeats": repeats})
 
     def accept(self, verdict: Verdict, rows: Manifest) -> None:
         self._joins.accept(rows, np.isin(rows.frame, verdict.may_repeat))

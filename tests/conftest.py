@@ -23,3 +23,12 @@ def tilted_street(tmp_path_factory):
     settings = {f"camera.{key}": value for key, value in camera.items()}
     config = load_config("street", settings | {"splits": splits, "batch_size": 8}, frames=16)
     return generate(config, tmp_path_factory.mktemp("tilted") / "street", workers=1).folder
+
+
+@pytest.fixture(scope="session")
+def lab_target(tmp_path_factory):
+    """A sealed release to grade `lab` frames on. Copy it to change it."""
+    from framegate.factory import generate
+
+    folder = tmp_path_factory.mktemp("graded") / "lab-target"
+    return generate("lab-target", folder, frames=400, workers=1).folder

@@ -40,7 +40,6 @@ class _Image(BaseModel):
     width: int = Field(ge=8)
     height: int = Field(ge=8)
     sequence: Name | None = None
-    scene_seed: int | None = Field(None, ge=0, lt=2**64)
 
 
 class _Annotation(BaseModel):
@@ -50,7 +49,6 @@ class _Annotation(BaseModel):
     iscrowd: bool = False
     ignore: bool = False
     visible_fraction: float = 1.0
-    truncation: float = 0.0
 
 
 class _Category(BaseModel):
@@ -107,7 +105,7 @@ class Photographs:
                 image.height,
                 partial(_pixels, self._file(image, folder), image),
                 figures[image.id],
-                number if image.scene_seed is None else image.scene_seed,
+                number,
                 image.sequence,
             )
             for number, image in enumerate(self._chosen)
@@ -133,8 +131,10 @@ class Photographs:
         return self._images[key]
 
     def _file(self, image: _Image, folder: Path | None) -> Path:
-        beside = self._path.parent
-        folders = [folder] if folder else [beside, beside / "images", beside.parent]
+        """By default it is near the file, or where annotations/instances_SPLIT.json has it."""
+        beside, split = self._path.absolute().parent, self._path.stem.split("_", 1)[-1]
+        usual = [beside, beside / "images", beside.parent / "images" / split, beside.parent / split]
+        folders = [folder] if folder else usual
         for place in folders:
             if (file := place / image.file_name.replace("\\", "/")).is_file():
                 return file
@@ -169,7 +169,7 @@ def _corners(box: Box, image: _Image) -> tuple[float, float, float, float]:
 def _figure(label: _Annotation, image: _Image, on_foot: bool) -> Figure:
     left, top, right, bottom = box = _corners(label.bbox, image)
     counts = on_foot and right > left and bottom > top and not (label.iscrowd or label.ignore)
-    return Figure(box, counts, label.visible_fraction * (1 - label.truncation))
+    return Figure(box, counts, label.visible_fraction)
 
 
 def _pixels(path: Path, declared: _Image) -> Array:

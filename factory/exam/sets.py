@@ -12,6 +12,8 @@ from xxhash import xxh3_64, xxh3_64_intdigest
 
 from framegate.factory.exam.coco import Photographs
 from framegate.factory.exam.stored import stored_pictures
+from framegate.factory.store.batches import Batch
+from framegate.factory.store.files import damage_in
 from framegate.factory.store.frames import Frames, open_release
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.exam.pictures import Picture
@@ -56,7 +58,8 @@ class ExamSet:
         return xxh3_64(self.image_digests.astype("<u8").tobytes() + labels.encode()).hexdigest()
 
     def refuse_overlap(self, training: Iterable[Manifest]) -> None:
-        scenes = np.array([picture.scene for picture in self.pictures], np.uint64)
+        rendered = [] if self.photographs else self.pictures
+        scenes = np.array([picture.scene for picture in rendered], np.uint64)
         for rows in training:
             for what, theirs, ours in [
                 ("image", rows.image_digest, self.image_digests),
@@ -99,9 +102,15 @@ def first_pictures(frames: Frames, most: int) -> tuple[list[Picture], Array]:
     release = frames.release
     if not frames:
         raise InputError(f"{release.folder}: its split {frames.split!r} has no frames")
-    batches = (release.batch(span.first) for span in frames.spans)
+    batches = (_intact(release.batch(span.first)) for span in frames.spans)
     digests = islice((digest for rows in frames.manifests() for digest in rows.image_digest), most)
     return stored_pictures(batches, frames.split, most), np.fromiter(digests, np.uint64)
+
+
+def _intact(batch: Batch) -> Batch:
+    for damage in damage_in(batch.folder, batch.verdict().files):
+        raise damage
+    return batch
 
 
 def _thumbnail(pixels: Array) -> Array:

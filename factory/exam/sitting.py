@@ -5,10 +5,10 @@ import os
 from pathlib import Path
 
 from framegate.factory.exam.sets import ExamSet, first_pictures
+from framegate.factory.protocol.labbook import LabBook
 from framegate.factory.store.frames import open_release
 from framegate.gate.errors import InputError
 from framegate.gate.exam.grading import Exam, Unit, sit_exam
-from framegate.gate.exam.settings import ExamSettings
 
 _log = logging.getLogger("framegate")
 
@@ -25,7 +25,7 @@ def exam(
 ) -> Exam:
     """Train the fixed detector on a release's `split`, and grade it on a COCO file or a release."""
     frames = open_release(release, split)
-    settings = ExamSettings()
+    settings = LabBook(frames.release).protocol.exam
     exam_set = ExamSet.open(Path(on), settings.max_frames, split=on_split, images=images)
     found = None
     if detections is not None:

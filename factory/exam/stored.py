@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from framegate.factory.store.batches import Batch
 from framegate.factory.store.columns import stack_of
-from framegate.factory.store.files import damage_in
 from framegate.factory.store.form import Form
 from framegate.factory.store.parquet import FrameFile
 from framegate.gate.errors import InputError
@@ -29,14 +28,13 @@ class _Reader:
         self._group = lru_cache(4)(FrameFile.group)
 
     def pictures(self, batch: Batch, split: str | None, most: int) -> Iterator[Picture]:
-        form, verdict, rows = batch.form, batch.verdict(), batch.manifest()
+        form, rows = batch.form, batch.manifest()
         if form.objects is None:
             raise InputError(f"{batch.folder}: its frames have no objects, so nobody is labelled")
-        for damage in damage_in(batch.folder, verdict.files):
-            raise damage
         labels, images = (_only(form, field) for field in ("objects", "image"))
         found = {}
-        for name in verdict.splits.keys() & {split} if split else verdict.splits:
+        held = rows.counts(batch.splits).keys()
+        for name in held & {split} if split else held:
             file = FrameFile(batch.path_of(name), form)
             for group in np.flatnonzero(file.starts[:-1] < most).tolist():
                 stack = stack_of(file.group(group), labels)

@@ -31,6 +31,10 @@ _FEWEST_SCENES = 5  # of each kind, so that every fold has one
 _ENOUGH_SEQUENCES = 10  # fewer give a bootstrap too little to draw from
 
 
+class TooFewError(InputError):
+    """A set lacks people, or anything else."""
+
+
 @dataclass(frozen=True)
 class Exam:
     """The figures, and the scores behind them."""
@@ -58,7 +62,7 @@ def samples_of(pictures: Sequence[Picture], settings: ExamSettings, *, training:
     side, fewest = ("training", _FEWEST_SCENES) if training else ("exam", 1)
     peopled = {picture.scene for picture in pictures if len(picture.boxes(settings)[0])}
     if len(peopled) < fewest:
-        raise InputError(
+        raise TooFewError(
             f"The {side} set has {len(peopled)} scenes with a pedestrian who counts, and needs "
             f"{fewest}. In large frames that is one at least {settings.min_height_px} px tall and "
             f"{settings.min_visible_fraction:.0%} in view."
@@ -66,7 +70,7 @@ def samples_of(pictures: Sequence[Picture], settings: ExamSettings, *, training:
     samples = detector_for(pictures, settings).samples(pictures, training=training)
     empty = {pictures[position].scene for position in samples.picture[~samples.person]}
     if len(empty) < fewest:
-        raise InputError(
+        raise TooFewError(
             f"The {side} set has {len(empty)} scenes with anything but people to score, and needs "
             f"{fewest}: false alarms cannot be counted."
         )

@@ -74,7 +74,7 @@ def _cells(images: Array) -> Array:
     edges /= edges.mean(axis=(1, 2, 3), keepdims=True) + 0.25
     colour = images.reshape(*grid, _STEP_PX, 3).mean(axis=(2, 4), dtype=np.float32)
     hue = colour @ _OPPONENTS / (colour.mean(axis=-1, keepdims=True) + 16)
-    return np.concatenate([np.sqrt(edges), 4 * hue], axis=-1)
+    return np.concatenate([np.sqrt(edges) / 2, 2 * hue], axis=-1)
 
 
 def _strips(cells: Array) -> Array:

@@ -1,0 +1,39 @@
+"""Fresh frames as labelled pictures, made in memory and never released."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from framegate.factory.config import Config
+from framegate.factory.seeding import plan_rows, stream_start
+from framegate.factory.studio import Beat, Studio, unheard
+from framegate.gate.errors import InputError
+from framegate.gate.exam.pictures import Picture, figures_of
+from framegate.gate.manifest import Manifest
+from framegate.renderer.stack import Stack
+
+
+def fresh_rows(config: Config, purpose: str, frames: int) -> Manifest:
+    """The start of a run like this config's, under a seed that no user would pick."""
+    seed = stream_start(config.seed, purpose)
+    return plan_rows(config.model_copy(update={"seed": seed}), 0, frames)
+
+
+def pictures_in(stacks: Iterable[Stack], rows: Manifest) -> list[Picture]:
+    """Of the frames of `rows`, which count from 0."""
+    pictures = []
+    for stack in stacks:
+        if stack.objects is None:
+            raise InputError("The renderer provides no objects, so no detector can be trained.")
+        images = stack.maps["image"]
+        for at, frame in enumerate(stack.numbers.tolist()):
+            figures, scene = figures_of(stack.objects.of(at)), int(rows.scene_seed[frame])
+            pixels, (height, width) = partial(images.__getitem__, at), images.shape[1:3]
+            pictures.append(Picture(f"frame {frame}", width, height, pixels, figures, scene))
+    return pictures
+
+
+def fresh_pictures(
+    studio: Studio, config: Config, purpose: str, frames: int, beat: Beat = unheard
+) -> list[Picture]:
+    rows = fresh_rows(config, purpose, frames)
+    return pictures_in(studio.stacks(rows, beat=beat), rows)

@@ -1,0 +1,47 @@
+"""The canary of a frozen protocol, ready to read a run."""
+
+from pathlib import Path
+
+from framegate.factory.config import Config
+from framegate.factory.exam.sets import ExamSet
+from framegate.factory.exam.stored import stored_pictures
+from framegate.factory.seeding import plan_rows
+from framegate.factory.store.batches import Batch
+from framegate.factory.store.release import Release
+from framegate.gate.canary import Alarm, Canary
+from framegate.gate.clause import Result
+from framegate.gate.errors import InputError, RefusedError
+from framegate.gate.exam.pictures import WINDOW_HEIGHT_PX
+from framegate.gate.protocol import CANARY_FRAMES, Baseline
+
+
+class FrozenCanary:
+    """Setting one up refuses a labelled set that has changed, or that does not suit the run."""
+
+    def __init__(self, baseline: Baseline, protocol: Path, config: Config) -> None:
+        self._baseline = baseline
+        self._set = ExamSet.open(
+            (protocol.parent / baseline.on).resolve(),
+            baseline.settings.max_frames,
+            split=baseline.on_split,
+            images=None if baseline.images is None else protocol.parent / baseline.images,
+        )
+        if self._set.digest() != baseline.set_digest:
+            raise RefusedError(
+                f"{self._set.path}: is not the set that {protocol} was frozen on: its pixels or "
+                "labels have changed. Restore it, or freeze a new protocol"
+            )
+        if (config.camera.height < WINDOW_HEIGHT_PX) != self._set.pictures[0].scored_whole:
+            raise InputError(
+                f"{protocol}: its canary cannot train on frames of {config.camera.height} rows; "
+                "freeze a protocol on this config"
+            )
+        self._set.refuse_overlap([plan_rows(config, 0, CANARY_FRAMES)])
+
+    def judge(self, release: Release, staged: Batch, false_alarm_rate: float) -> Result:
+        """On the batch that completes the canary's frames, and on those before it."""
+        earlier = [b for b in release.batches() + release.refused() if b.first < staged.first]
+        batches = [*sorted(earlier, key=lambda batch: batch.first), staged]
+        canary = Canary(self._set.pictures, self._baseline.settings)
+        reading = canary.read(stored_pictures(batches, None, CANARY_FRAMES))
+        return Alarm(self._baseline.aucs, false_alarm_rate).judge(reading)

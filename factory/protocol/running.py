@@ -1,0 +1,98 @@
+"""Holds a run to its protocol."""
+
+import logging
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from framegate.factory.config import Config
+from framegate.factory.protocol.files import read_protocol
+from framegate.factory.protocol.labbook import LabBook
+from framegate.factory.store.batches import VERDICT, Batch
+from framegate.factory.store.files import damage_in, json_bytes, publish, sync, write_synced
+from framegate.factory.store.release import Release
+from framegate.gate.clause import Clause, Declared, Result
+from framegate.gate.clauses import clauses_for
+from framegate.gate.errors import InputError, RefusedError
+from framegate.gate.protocol import CANARY, CANARY_FRAMES, Protocol
+from framegate.gate.verdict import Verdict
+
+if TYPE_CHECKING:
+    from framegate.factory.protocol.canary import FrozenCanary
+
+_log = logging.getLogger("framegate")
+
+
+class NamedProtocol:
+    """The protocol that a config names, checked before a run writes anything."""
+
+    def __init__(self, config: Config, provides: frozenset[str], *, resuming: bool) -> None:
+        clauses = clauses_for(Declared(provides, config.program))
+        self.protocol = Protocol.built_in(clauses)
+        self._canary: FrozenCanary | None = None
+        if config.protocol is not None:
+            path = Path(config.protocol)
+            self.protocol = read_protocol(path)
+            if not resuming:
+                _refuse_quiet_loosening(path, self.protocol, clauses)
+            if self.protocol.canary is not None:
+                from framegate.factory.protocol import canary
+
+                self._canary = canary.FrozenCanary(self.protocol.canary, path, config)
+
+    def book_of(self, release: Release) -> LabBook:
+        """The run's lab book, if the run began under this protocol."""
+        book = LabBook(release)
+        begun = book.begun_under
+        if begun.name == self.protocol.name == "built-in" or begun.digest == self.protocol.digest:
+            return book
+        if begun.digest not in (version.digest for version in self.protocol.versions()):
+            raise InputError(
+                f"{release.folder}: began under the {begun.name} protocol {begun.digest[:12]}, and "
+                "this config names another. Name that one; `framegate protocol amend` changes it"
+            )
+        _log.warning(
+            "The protocol's file was amended after this run began. The run keeps its own protocol "
+            "until it is amended too."
+        )
+        return book
+
+    def complete(self, verdict: Verdict, staged: Batch, release: Release, book: LabBook) -> Verdict:
+        """A new verdict, with its protocol's digest and, when that is due, the canary's answer."""
+        verdict = verdict.model_copy(update={"protocol": book.protocol.digest})
+        if self._canary is None or verdict.first >= CANARY_FRAMES:
+            return verdict
+        if verdict.stop >= CANARY_FRAMES:
+            result = self._canary.judge(release, staged, book.protocol.tolerances[CANARY])
+        else:
+            result = Result(CANARY, "run", "skipped", detail=f"waits for {CANARY_FRAMES} frames")
+        return verdict.with_results([*verdict.results, result])
+
+
+def _refuse_quiet_loosening(path: Path, protocol: Protocol, clauses: Iterable[Clause]) -> None:
+    """Anyone can work a digest out again, so the tolerances as frozen are checked too."""
+    frozen = protocol.versions()[0].tolerances
+    for clause in clauses:
+        value, usual = frozen.get(clause.name, clause.tolerance.value), clause.tolerance.value
+        if value < usual if clause.tolerance.statistical else value > usual:
+            raise RefusedError(
+                f"{path}: holds {clause.name} to {value:g}, which is looser than this version's "
+                f"{usual:g}, and no amendment says why. Freeze it again"
+            )
+
+
+def release_cleared(release: Release, staging: Path, book: LabBook) -> None:
+    """Release a copy of each refused batch that passes now. The refused one stays where it is."""
+    for batch in release.refused() if book.entries else ():
+        verdict = book.standing(batch.verdict())
+        if not verdict.passed:
+            continue
+        for damage in damage_in(batch.folder, verdict.files):
+            raise damage
+        copy = staging / batch.folder.name
+        copy.mkdir()
+        for name in verdict.files:
+            sync(shutil.copyfile(batch.folder / name, copy / name))
+        write_synced(copy / VERDICT, json_bytes(verdict))
+        publish(copy, release.batch(batch.first).folder)
