@@ -4,6 +4,7 @@ import numpy as np
 
 from framegate.renderer.frame import Array
 from framegate.renderer.jit import inline, step
+from framegate.renderer.lanes import LANES
 from framegate.renderer.laws import (
     CONTACT_HEIGHT_M,
     LAMP_REACH_M,
@@ -13,7 +14,7 @@ from framegate.renderer.laws import (
 )
 from framegate.renderer.look import Look
 from framegate.renderer.points import F, clamp
-from framegate.renderer.shadows import HEIGHT_BIAS_M, Shadows
+from framegate.renderer.shadows import CASCADES, HEIGHT_BIAS_M, Shadows
 
 Triple = tuple[np.float32, np.float32, np.float32]
 _Row = tuple[np.float32, np.float32, np.float32, np.float32]
@@ -39,46 +40,53 @@ def _row(values: Array) -> _Row:
     return values[0], values[1], values[2], values[3]
 
 
-@inline
-def _aim(shadows: Shadows, cascade: int, lift: np.float32, points: np.void, count: int) -> None:
-    """Point those that this cascade covers at the texel up and left of them."""
-    side, frame = shadows.heights.shape[1], shadows.frames[cascade]
-    right, down, up = _row(frame[0]), _row(frame[1]), _row(frame[2])
+@step
+def _aim(shadows: Shadows, texel_m: float, points: np.void, count: int) -> None:
+    """Point each at the texel up and left of it, in the finest map that covers it, or at -1.
+
+    The coarse map has the fine one's axes, so a place in it is the fine place scaled and moved.
+    """
+    side, (fine, coarse) = shadows.side, (shadows.frames[0], shadows.frames[1])
+    right, down, up = _row(fine[0]), _row(fine[1]), _row(fine[2])
+    shrink, origin = F(1 / SHADOW_CASCADE_RATIO), (coarse[0, 3], coarse[1, 3])
     centre, reach = F((side - 1) / 2), F((side - 1) / 2 - SHADOW_BORDER_TEXELS)
-    stride, first = F(side), F(cascade * side * side)
+    lift, rows = F(SHADOW_LIFT_TEXELS * texel_m), F(len(shadows.heights) // (CASCADES * side))
     for i in range(count):
         position, normal = of_point(points["position"], i), of_point(points["normal"], i)
-        x, y = dot3(right, position) + right[3], dot3(down, position) + down[3]
-        inside = (abs(x - centre) < reach) & (abs(y - centre) < reach) & (dot3(up, normal) > 0)
+        across, along = dot3(right, position), dot3(down, position)
+        x, y = across + right[3], along + down[3]
+        near = max(abs(x - centre), abs(y - centre)) < reach
+        x, y = (x, y) if near else (across * shrink + origin[0], along * shrink + origin[1])
+        covered = (max(abs(x - centre), abs(y - centre)) < reach) & (dot3(up, normal) > 0)
         x, y = x + lift * dot3(right, normal), y + lift * dot3(down, normal)
-        height = dot3(up, position) + up[3] + lift * dot3(up, normal)
-        column, row = np.floor(x), np.floor(y)
-        texel = first + row * stride + column if inside else F(points["shadow_texel"][i])
-        points["shadow_texel"][i] = np.int32(texel)
-        points["shadow_u"][i] = x - column if inside else points["shadow_u"][i]
-        points["shadow_v"][i] = y - row if inside else points["shadow_v"][i]
-        points["shadow_height"][i] = height if inside else points["shadow_height"][i]
+        raised = lift if near else lift * F(SHADOW_CASCADE_RATIO)
+        points["shadow_height"][i] = dot3(up, position) + up[3] + raised * dot3(up, normal)
+        points["shadow_u"][i], points["shadow_v"][i] = x - np.floor(x), y - np.floor(y)
+        points["shadow_column"][i] = np.int32(np.floor(x) if covered else F(-1))
+        points["shadow_row"][i] = np.int32(clamp(np.floor(y), 0, rows) + (F(0) if near else rows))
 
 
 @step
 def _find_sunlit(lighting: np.void, shadows: Shadows, points: np.void, count: int) -> None:
     """The share of the sun that reaches each point: a bilinear blend of four depth tests."""
     for i in range(count):
-        points["sunlit"][i], points["shadow_texel"][i] = 1.0, -1
+        points["sunlit"][i] = 1.0
     if not lighting["shadow_texel_m"]:
         return
-    lift = SHADOW_LIFT_TEXELS * lighting["shadow_texel_m"]
-    _aim(shadows, 1, F(lift * SHADOW_CASCADE_RATIO), points, count)
-    _aim(shadows, 0, F(lift), points, count)
-    heights, side = shadows.heights.flat, shadows.heights.shape[1]
+    _aim(shadows, lighting["shadow_texel_m"], points, count)
+    heights, side = shadows.heights, shadows.side
     for i in range(count):
-        texel = points["shadow_texel"][i]
-        if texel >= 0:
+        column, row = points["shadow_column"][i], points["shadow_row"][i]
+        if column >= 0:
             height = points["shadow_height"][i] + HEIGHT_BIAS_M
-            a, b = F(heights[texel] <= height), F(heights[texel + 1] <= height)
-            c, d = F(heights[texel + side] <= height), F(heights[texel + side + 1] <= height)
-            upper, lower = a + (b - a) * points["shadow_u"][i], c + (d - c) * points["shadow_u"][i]
-            points["sunlit"][i] = upper + (lower - upper) * points["shadow_v"][i]
+            upper = np.uint64((row & -LANES) * side + (row & LANES - 1) + column * LANES)
+            lower = np.uint64((row + 1 & -LANES) * side + (row + 1 & LANES - 1) + column * LANES)
+            a, b = heights[upper] <= height, heights[upper + np.uint64(LANES)] <= height
+            c, d = heights[lower] <= height, heights[lower + np.uint64(LANES)] <= height
+            if not (a & b & c & d):
+                u, v = points["shadow_u"][i], points["shadow_v"][i]
+                above, below = F(a) + (F(b) - F(a)) * u, F(c) + (F(d) - F(c)) * u
+                points["sunlit"][i] = above + (below - above) * v
 
 
 @inline
@@ -142,15 +150,13 @@ def illuminate(look: Look, shadows: Shadows, points: np.void, count: int) -> Non
 
     to_sun, sun = triple(lighting["to_sun"]), triple(lighting["sun"])
     above, below = triple(lighting["above"]), triple(lighting["below"])
-    for i in range(count):
-        normal = of_point(points["normal"], i)
-        facing = dot3(normal, to_sun)
-        direct = max(facing, F(0)) * points["sunlit"][i]
-        points["sunlit"][i] *= clamp(facing * F(8), 0, 1)
-        upward = F(0.5) + F(0.5) * normal[2]
-        for c in range(3):
-            ambient = below[c] + (above[c] - below[c]) * upward
-            points["light"][c, i] = sun[c] * direct + ambient * points["openness"][i]
+    for c in range(3):
+        direct, ground, sky = sun[c], below[c], above[c]
+        for i in range(count):
+            normal = of_point(points["normal"], i)
+            ambient = ground + (sky - ground) * (F(0.5) + F(0.5) * normal[2])
+            sunlight = direct * max(dot3(normal, to_sun), F(0)) * points["sunlit"][i]
+            points["light"][c, i] = sunlight + ambient * points["openness"][i]
 
     for number in range(lighting["lamps"]):
         x, y, z = triple(look.lamps[number])

@@ -7,31 +7,45 @@ from framegate.renderer.frame import OBJECT, Array, Frame
 from framegate.renderer.jit import kernel
 from framegate.renderer.objects import describe_objects
 from framegate.renderer.program import Program
-from framegate.renderer.raster import TAG_MASK, Geometry, untag
+from framegate.renderer.raster import Geometry, centre_target, slot_of, tag_of, untag
 from framegate.renderer.scene import Scene
 from framegate.renderer.vectors import dot, vector
 from framegate.renderer.view import FACE, View, at, inverse_depth_of, set_up_face
 
+_REMEMBERED_PLANES = 512
+_PLANE = np.dtype([("tag", "i8"), ("plane", "f8", 3)])
+
 
 @kernel
 def _label_pixels(
-    view: View, meshes: Array, instances: Array, maps: tuple[Array, Array, Array], seen: Array
+    view: View,
+    meshes: Array,
+    instances: Array,
+    planes: Array,
+    maps: tuple[Array, Array, Array],
+    seen: Array,
 ) -> None:
     """Fill the maps, and the box and pixel count of `seen[instance id]`, a run at a time."""
-    height, width = view.samples.shape[1:]
+    height, width = maps[0].shape
     for row in range(height):
-        centres = view.samples[0, row]
+        centres = view.target.samples[row]
         depth_mm, ids, semantic = maps[0][row], maps[1][row], maps[2][row]
         start = 0
         while start < width:
-            tag, stop = centres[start] & TAG_MASK, start + 1
-            while stop < width and centres[np.uint64(stop)] & TAG_MASK == tag:
+            tag, stop = tag_of(centres[start, 0]), start + 1
+            while stop < width and tag_of(centres[np.uint64(stop), 0]) == tag:
                 stop += 1
             number, label, scale, plane = 0, SKY, 0.0, (0.0, 0.0, 1.0)
             if tag:
                 instance = instances[untag(tag)[0]]
                 number, label = instance["instance"], meshes[instance["mesh"]]["label"]
-                scale, plane = 1000.0, inverse_depth_of(view, tag)
+                known = planes[slot_of(tag, _REMEMBERED_PLANES)]
+                if known["tag"] != tag:
+                    known["tag"] = tag
+                    known["plane"][0], known["plane"][1], known["plane"][2] = inverse_depth_of(
+                        view, tag
+                    )
+                scale, plane = 1000.0, vector(known["plane"])
             for column in range(np.uint64(start), np.uint64(stop)):
                 depth_mm[column] = np.int32(scale / at(plane, np.int32(column), row) + 0.5)
                 ids[column], semantic[column] = number, label
@@ -48,7 +62,7 @@ def _map_range(view: View, range_mm: Array) -> None:
     k = view.intrinsics
     for row in range(range_mm.shape[0]):
         for column in range(range_mm.shape[1]):
-            tag = view.samples[0, row, column] & TAG_MASK
+            tag = tag_of(view.target.samples[row, column, 0])
             if tag:
                 ray = ((column - k[0, 2]) / k[0, 0], (row - k[1, 2]) / k[1, 1], 1.0)
                 depth = 1000.0 / at(inverse_depth_of(view, tag), column, row)
@@ -60,7 +74,7 @@ def _map_normals(view: View, faces: Array, normal: Array) -> None:
     face, known = faces[0], 0
     for row in range(normal.shape[0]):
         for column in range(normal.shape[1]):
-            tag = view.samples[0, row, column] & TAG_MASK
+            tag = tag_of(view.target.samples[row, column, 0])
             if not tag:
                 continue
             if tag != known:
@@ -82,14 +96,16 @@ class LabelStage:
     def __init__(self, program: Program, geometry: Geometry) -> None:
         self._labels, self._geometry = program.labels, geometry
         self._shape = (program.camera.height, program.camera.width)
-        self._silhouette = np.zeros((1, *self._shape), np.int64)
+        self._silhouette = centre_target(program.camera.width, program.camera.height)
 
     def __call__(self, scene: Scene, view: View) -> Frame:
         """A frame that lacks only its image and its record."""
         shape, instances = self._shape, scene.instances
         maps = (np.empty(shape, np.uint32), np.empty(shape, np.uint16), np.empty(shape, np.uint8))
         seen = np.zeros(len(instances) + 1, OBJECT)
-        _label_pixels(view, self._geometry.meshes, instances, maps, seen)
+        _label_pixels(
+            view, self._geometry.meshes, instances, np.zeros(_REMEMBERED_PLANES, _PLANE), maps, seen
+        )
         threshold = self._labels.visible_min_pixels
         count = describe_objects(
             view, self._geometry, instances, maps[0], threshold, self._silhouette, seen

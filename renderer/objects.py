@@ -4,8 +4,9 @@ import numpy as np
 
 from framegate.renderer.frame import Array
 from framegate.renderer.jit import inline, kernel, step
+from framegate.renderer.lanes import LANES
 from framegate.renderer.laws import KEYPOINT_DEPTH_M, NEAR_M
-from framegate.renderer.raster import Geometry, draw_mesh, in_view
+from framegate.renderer.raster import Geometry, Target, draw_mesh, in_view
 from framegate.renderer.vectors import Affine, Vector, apply, from_mesh, vector
 from framegate.renderer.view import View, to_screen
 
@@ -43,9 +44,8 @@ def _projected_extent(geometry: Geometry, mesh: np.void, level: int) -> _Extent:
 
 
 @step
-def _amodal(extent: _Extent, silhouette: Array, row: np.void) -> None:
+def _amodal(extent: _Extent, silhouette: Array, width: int, height: int, row: np.void) -> None:
     """Count the silhouette just drawn, and wipe it."""
-    height, width = silhouette.shape
     box = row["amodal_box"]
     box[0], box[1] = np.ceil(extent[0]), np.ceil(extent[1])
     box[2], box[3] = np.floor(extent[2]) + 1.0, np.floor(extent[3]) + 1.0
@@ -56,11 +56,11 @@ def _amodal(extent: _Extent, silhouette: Array, row: np.void) -> None:
         min(box[3], height),
     )
     pixels = 0
-    for y in range(max(top - 1, 0), min(bottom + 1, height)):
-        line = silhouette[y, max(left - 1, 0) : max(right + 1, 0)]
-        for x in range(len(line)):
-            pixels += line[x] != 0
-            line[x] = 0
+    for line in range(max(top - 1, 0) // LANES, min(box[3] // LANES + 1, len(silhouette))):
+        for four in silhouette[line, max(left - 1, 0) : max(right + 1, 0)]:
+            for lane in range(LANES):
+                pixels += (four[lane] != 0) & (line * LANES + lane < height)
+                four[lane] = 0
     row["amodal_pixels"] = pixels
     row["visible_fraction"] = row["pixels"] / pixels
     whole = max(float(box[2] - box[0]) * float(box[3] - box[1]), 1.0)
@@ -100,7 +100,7 @@ def describe_objects(
     instances: Array,
     depth_mm: Array,
     visible_min_pixels: int,
-    silhouette: Array,
+    silhouette: Target,
     seen: Array,
 ) -> int:
     """Finish the rows of `seen`, which is by instance id. Those of objects that would cover a
@@ -112,8 +112,8 @@ def describe_objects(
         if not instance["instance"] or not in_view(mesh, affine, np.bool_(False), width, height):
             continue
         row = seen[instance["instance"]]
-        draw_mesh(geometry, mesh, level, affine, number + 1, view.offsets[:1], silhouette)
-        _amodal(_projected_extent(geometry, mesh, level), silhouette[0], row)
+        draw_mesh(geometry, mesh, level, affine, number + 1, silhouette)
+        _amodal(_projected_extent(geometry, mesh, level), silhouette.samples, width, height, row)
         if not row["amodal_pixels"]:
             continue
         row["instance"], row["label"] = instance["instance"], mesh["label"]

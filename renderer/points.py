@@ -6,8 +6,10 @@ those loops are wrapped in `F`, since a bare 0.5 would widen all that it touches
 
 import numpy as np
 
+from framegate.renderer.frame import Array
 from framegate.renderer.jit import inline, step
-from framegate.renderer.raster import TAG_MASK, TRIANGLE_BITS
+from framegate.renderer.lanes import LANES
+from framegate.renderer.raster import TRIANGLE_BITS, tag_of
 from framegate.renderer.view import View, triangle_of
 
 F = np.float32
@@ -15,7 +17,7 @@ F = np.float32
 TILE_COLUMNS, TILE_ROWS = 64, 4
 _ROOM = TILE_COLUMNS * TILE_ROWS * 4 + 16  # the spare 16 keep the arrays on different cache sets
 
-_WHOLE = ("pixel", "tag", "first_texel", "shadow_texel")
+_WHOLE = ("pixel", "tag", "first_texel", "shadow_column", "shadow_row")
 _REAL = (
     *("column", "row", "weight", "depth", "u", "v", "u_span", "v_span", "side", "alpha"),
     *("gloss", "emission", "sunlit", "openness", "shadow_u", "shadow_v", "shadow_height"),
@@ -47,45 +49,62 @@ def _same_surface(view: View, tag: int, other: int) -> bool:
     return bool(triangle_of(view, tag)["surface"] == triangle_of(view, other)["surface"])
 
 
-@inline
-def _add(points: np.void, at: int, tag: int, pixel: int, x: float, y: float, weight: float) -> None:
-    slot = np.uint64(at)
-    points["tag"][slot], points["pixel"][slot], points["weight"][slot] = tag, pixel, weight
-    points["column"][slot], points["row"][slot] = x, y
+@step
+def gather(view: View, left: int, top: int, points: np.void) -> tuple[int, int]:
+    """List a tile's points, and count them and those of them that are on the sky.
+
+    The first are the pixels' centres, row by row. Another sample adds its weight to its centre's
+    if it lies on the same surface, and is a further point if not. So away from edges a pixel is
+    shaded once.
+    """
+    target = view.target
+    tile = target.samples[top : top + TILE_ROWS, left : left + TILE_COLUMNS]
+    rows, columns = tile.shape[:2]
+    count = rows * columns
+    for row in range(rows):
+        line, first = target.samples[top + row, left:], np.uint64(row * columns)
+        for column in range(np.uint64(columns)):
+            points["column"][first + column] = np.int32(left + np.int64(column))
+            points["row"][first + column], points["weight"][first + column] = top + row, 1.0
+        for column in range(np.uint64(columns)):
+            four, pixel = line[column], first + column
+            centre = points["tag"][pixel] = tag_of(four[0])
+            if centre ^ tag_of(four[1]) | centre ^ tag_of(four[2]) | centre ^ tag_of(four[3]):
+                for lane in range(1, LANES):
+                    tag, at = tag_of(four[lane]), np.uint64(count)
+                    own = not _same_surface(view, tag, centre)
+                    points["tag"][at], points["pixel"][at] = tag, pixel
+                    points["column"][at] = left + np.int64(column) + target.across[lane]
+                    points["row"][at] = top + row + target.down[lane]
+                    points["weight"][pixel] -= F(own) * F(1 / LANES)
+                    count += own
+    on_sky = 0
+    for i in range(count):
+        on_sky += points["tag"][i] == 0
+    return count, on_sky
 
 
 @step
-def gather(view: View, left: int, top: int, solid: np.void, sky: np.void) -> tuple[int, int]:
-    """List a tile's points on surfaces and on the sky, and count each.
-
-    A pixel's centre is a point. Its other samples add their weight to it if they lie on the same
-    surface, and are points of their own if not, so away from edges a pixel is shaded once.
-    """
-    planes, height, width = view.samples.shape
-    share, solids, skies = 1.0 / planes, 0, 0
-    for row in range(np.uint64(top), np.uint64(min(top + TILE_ROWS, height))):
-        for column in range(np.uint64(left), np.uint64(min(left + TILE_COLUMNS, width))):
-            pixel = np.int64(row) * width + np.int64(column)
-            centre, weight = view.samples[0, row, column] & TAG_MASK, 1.0
-            for plane in range(1, planes):
-                tag = view.samples[np.uint64(plane), row, column] & TAG_MASK
-                if _same_surface(view, tag, centre):
-                    continue
-                weight -= share
-                x, y = column + view.offsets[plane, 0], row + view.offsets[plane, 1]
-                if tag:
-                    _add(solid, solids, tag, pixel, x, y, share)
-                    solids += 1
-                else:
-                    _add(sky, skies, tag, pixel, x, y, share)
-                    skies += 1
-            if centre:
-                _add(solid, solids, centre, pixel, np.int32(column), np.int32(row), weight)
-                solids += 1
-            else:
-                _add(sky, skies, centre, pixel, np.int32(column), np.int32(row), weight)
-                skies += 1
-    return solids, skies
+def deposit(points: np.void, count: int, left: int, top: int, radiance: Array) -> None:
+    """Write the weighted radiance of each pixel of a tile into the (3, H, W) image."""
+    rows, width = (
+        min(radiance.shape[1] - top, TILE_ROWS),
+        min(radiance.shape[2] - left, TILE_COLUMNS),
+    )
+    centres = rows * width
+    for c in range(3):
+        for i in range(centres):
+            points["radiance"][c, i] *= points["weight"][i]
+    for i in range(np.uint64(centres), np.uint64(count)):
+        for c in range(3):
+            points["radiance"][c, np.uint32(points["pixel"][i])] += (
+                F(1 / LANES) * points["radiance"][c, i]
+            )
+    for c in range(3):
+        for row in range(rows):
+            source, line = points["radiance"][c, row * width :], radiance[c, top + row, left:]
+            for i in range(width):
+                line[i] = source[i]
 
 
 @step

@@ -4,18 +4,21 @@ Edges are lines in homogeneous coordinates, so vertices are never snapped, and a
 passes behind the camera needs no cutting up: the near plane clips its samples. Two triangles that
 share an edge compute the same crossing for it, so no sample falls between them or on both.
 
-A sample is one int64: the bits of a positive float64 *nearness*, with the lowest 31 replaced by a
-tag that names the triangle. Such integers sort as their floats do, so the depth test is `max`.
+A sample is one float64: a positive *nearness*, with its lowest 31 bits replaced by a tag that names
+the triangle. So the depth test is `max`. Samples are drawn four at a time: those of one pixel or,
+where a pixel has only one, those of four rows.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from framegate.renderer import lanes
 from framegate.renderer.frame import Array
 from framegate.renderer.jit import inline, kernel, step
 from framegate.renderer.laws import NEAR_M
-from framegate.renderer.library import MAX_TRIANGLES, Library
+from framegate.renderer.library import LEVELS, MAX_TRIANGLES, Library
 from framegate.renderer.vectors import Affine, Vector, apply, cross, dot, from_mesh, mix, vector
 
 TAG_MASK = 2**31 - 1  # a tag of 0 means that nothing was drawn
@@ -23,6 +26,8 @@ TRIANGLE_BITS = MAX_TRIANGLES.bit_length()
 
 # What lies flat on the ground is behind all else, so its nearness is only its layer's rank.
 _LAYER_NEARNESS = 1e-12
+_Boundary = tuple[float, float, float, float]
+_NO_BOUNDARY = (0.0, 0.0, -np.inf, np.inf)
 _BEHIND = 16
 # A volume under this share of its terms is only rounding: the plane passes through the camera.
 _EDGE_ON = 2.0**-52
@@ -39,6 +44,36 @@ class Geometry(NamedTuple):
     corners: Array  # room for one mesh's projected vertices
 
 
+class Target(NamedTuple):
+    """Sample [j, i, lane] lies at column i + across[lane] and row j x rows_a_line + down[lane]."""
+
+    samples: Array
+    across: Array
+    down: Array
+    rows_a_line: int
+
+
+def pixel_target(width: int, height: int, offsets: Sequence[tuple[float, float]]) -> Target:
+    across, down = np.resize(offsets, (lanes.LANES, 2)).T.copy()
+    return Target(np.zeros((height, width, lanes.LANES)), across, down, 1)
+
+
+def centre_target(width: int, height: int) -> Target:
+    samples = np.zeros((-(-height // lanes.LANES), width, lanes.LANES))
+    return Target(samples, np.zeros(lanes.LANES), np.arange(float(lanes.LANES)), lanes.LANES)
+
+
+@inline
+def size_of(target: Target) -> tuple[int, int]:
+    """Width and height."""
+    return target.samples.shape[1], target.samples.shape[0] * target.rows_a_line
+
+
+@inline
+def tag_of(sample: float) -> int:
+    return int(np.float64(sample).view(np.int64) & TAG_MASK)
+
+
 def geometry_of(library: Library) -> Geometry:
     shelf = library.shelf
     corners = np.zeros(shelf.meshes["vertex_count"].max(), _CORNER)
@@ -49,6 +84,12 @@ def geometry_of(library: Library) -> Geometry:
 def untag(tag: int) -> tuple[int, int]:
     """The instance, and the triangle within its mesh's level."""
     return (tag >> TRIANGLE_BITS) - 1, tag & (2**TRIANGLE_BITS - 1)
+
+
+@inline
+def slot_of(tag: int, slots: int) -> int:
+    """Where to remember something about a triangle, among a power of two of slots."""
+    return (tag + (tag >> TRIANGLE_BITS) * 97) & (slots - 1)
 
 
 @inline
@@ -86,7 +127,7 @@ def in_view(mesh: np.void, to_screen: Affine, parallel: bool, width: int, height
 
 
 @inline
-def _boundary(edge: Vector) -> tuple[float, float, float, float]:
+def _boundary(edge: Vector) -> _Boundary:
     """An edge as column = slope x row + start, and what to add to bound the left and the right."""
     across = edge[0] if edge[0] != 0.0 else edge[1] * 1e-30
     if across == 0.0:
@@ -97,40 +138,44 @@ def _boundary(edge: Vector) -> tuple[float, float, float, float]:
 
 
 @inline
-def _fill(line: Array, left: int, right: int, plane: Vector, start: Vector, tag: int) -> None:
-    """Draw samples [left, right) of a line. `start` holds the nearness and 1 / w at column 0."""
-    keep = ~TAG_MASK if tag else -1
-    for column in range(np.uint64(left), np.uint64(right)):
-        x = np.float64(np.int32(column))
-        sample = np.float64(plane[0] * x + start[0]).view(np.int64) & keep | tag
-        line[column] = max(line[column], sample if plane[1] * x + start[1] <= 1 / NEAR_M else 0)
-
-
-@inline
 def _scan(
     edges: tuple[Vector, Vector, Vector],
+    near: _Boundary,
     nearness: Vector,
-    inverse_w: Vector,
     rows: tuple[float, float],
     tag: int,
-    offsets: Array,
-    samples: Array,
+    target: Target,
 ) -> None:
-    height, width = samples.shape[1:]
+    samples, dx, dy = (
+        target.samples,
+        lanes.lanes_of((target.across,)),
+        lanes.lanes_of((target.down,)),
+    )
+    lines_a_row, width = 1.0 / target.rows_a_line, float(samples.shape[1])
+    top = np.ceil(max((rows[0] - lanes.greatest_lane((dy,))) * lines_a_row, 0.0))
+    bottom = np.floor(min((rows[1] - lanes.least_lane((dy,))) * lines_a_row, len(samples) - 1.0))
     a, b, c = _boundary(edges[0]), _boundary(edges[1]), _boundary(edges[2])
-    for plane in range(len(offsets)):
-        dx, dy = offsets[plane, 0], offsets[plane, 1]
-        top = int(np.ceil(max(rows[0] - dy, 0.0)))
-        bottom = int(np.floor(min(rows[1] - dy, height - 1.0)))
-        for row in range(top, bottom + 1):
-            y = row + dy
-            at_a, at_b, at_c = a[0] * y + a[1], b[0] * y + b[1], c[0] * y + c[1]
-            left = np.ceil(max(at_a + a[2], at_b + b[2], at_c + c[2], dx) - dx)
-            right = np.ceil(min(at_a + a[3], at_b + b[3], at_c + c[3], width + dx) - dx)
-            if left < right:
-                start = (dot(nearness, (dx, y, 1.0)), dot(inverse_w, (dx, y, 1.0)), 0.0)
-                line = samples[np.uint64(plane), np.uint64(row)]
-                _fill(line, int(left), int(right), (nearness[0], inverse_w[0], 0.0), start, tag)
+    keep, extra = (
+        np.int64(~TAG_MASK if tag else -1).view(np.float64),
+        np.int64(tag).view(np.float64),
+    )
+    for line in range(int(top), int(bottom) + 1):
+        y = dy + line * target.rows_a_line
+        on_a, on_b = y * a[0] + a[1] - dx, y * b[0] + b[1] - dx
+        on_c, on_near = y * c[0] + c[1] - dx, y * near[0] + near[1] - dx
+        left = lanes.greatest((0.0, on_a + a[2], on_b + b[2], on_c + c[2], on_near + near[2]))
+        right = lanes.least((width, on_a + a[3], on_b + b[3], on_c + c[3], on_near + near[3]))
+        left, right = lanes.ceiling((left,)), lanes.ceiling((right,))
+        first = lanes.least_lane((lanes.where_within((left, left, right, left, width)),))
+        stop = lanes.greatest_lane((lanes.where_within((left, left, right, right, 0.0)),))
+        at_0, x = dx * nearness[0] + y * nearness[1] + nearness[2], lanes.lanes_of((first,))
+        for column in range(np.uint32(first), np.uint32(stop)):
+            four = samples[np.uint64(line), column]
+            sample = lanes.spliced((x * nearness[0] + at_0, keep, extra))
+            lanes.store(
+                four, lanes.greatest((four, lanes.where_within((x, left, right, sample, 0.0))))
+            )
+            x = x + 1.0
 
 
 @step
@@ -140,11 +185,10 @@ def draw_mesh(
     level: int,
     to_screen: Affine,
     first_tag: int,
-    offsets: Array,
-    samples: Array,
+    target: Target,
 ) -> None:
     """Draw one level of a mesh, and leave its projected vertices in `geometry.corners`."""
-    height, width = samples.shape[1:]
+    width, height = size_of(target)
     parallel = first_tag == 0
     corners = geometry.corners
     vertices = geometry.vertices[mesh["first_vertex"][level] :]
@@ -171,16 +215,17 @@ def draw_mesh(
             continue
         edges = (cross(c, b), cross(a, c), cross(b, a))
         share = 1.0 / volume
-        inverse_w = mix(edges[0], edges[1], edges[2], (share, share, share))
         lifts = (p["lift"] * share, q["lift"] * share, r["lift"] * share)
         nearness = mix(edges[0], edges[1], edges[2], lifts)
-        if mesh["layer"]:
-            nearness = (0.0, 0.0, mesh["layer"] * _LAYER_NEARNESS)
         rows = (min(p["row"], q["row"], r["row"]) - 1e-9, max(p["row"], q["row"], r["row"]) + 1e-9)
+        near = _NO_BOUNDARY
         if (p["outside"] | q["outside"] | r["outside"]) & _BEHIND:
             rows = (-1.0, float(height))
+            near = _boundary((-nearness[0], -nearness[1], 1 / NEAR_M - nearness[2]))
+        if mesh["layer"]:
+            nearness = (0.0, 0.0, mesh["layer"] * _LAYER_NEARNESS)
         tag = 0 if parallel else first_tag + number
-        _scan(edges, nearness, inverse_w, rows, tag, offsets, samples)
+        _scan(edges, near, nearness, rows, tag, target)
 
 
 @kernel
@@ -190,21 +235,20 @@ def rasterise(
     levels: Array,
     from_world: Affine,
     parallel: bool,
-    offsets: Array,
-    samples: Array,
+    target: Target,
 ) -> None:
-    """Draw instances over `samples`, which has a plane (H, W) for each of the `offsets`.
+    """Draw instances over a target.
 
     `from_world` gives (column x z, row x z, z), and nearness is 1 / z. If `parallel` it gives
-    (column, row, nearness), and samples are plain float64 bits with no tag. An instance whose
-    entry in `levels` is negative is left out.
+    (column, row, nearness), and samples have no tag. An instance whose
+    entry in `levels` is past the coarsest is left out.
     """
     for number in range(len(instances)):
-        if levels[number] >= 0:
+        if levels[number] < LEVELS:
             instance = instances[number]
             to_screen = from_mesh(from_world, instance)
             first_tag = 0 if parallel else (number + 1) << TRIANGLE_BITS
             mesh = geometry.meshes[instance["mesh"]]
-            if in_view(mesh, to_screen, parallel, samples.shape[2], samples.shape[1]):
+            if in_view(mesh, to_screen, parallel, *size_of(target)):
                 level = np.int64(levels[number])
-                draw_mesh(geometry, mesh, level, to_screen, first_tag, offsets, samples)
+                draw_mesh(geometry, mesh, level, to_screen, first_tag, target)

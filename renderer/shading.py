@@ -16,10 +16,19 @@ from framegate.renderer.laws import (
 )
 from framegate.renderer.library import CLOUDS, Shelf
 from framegate.renderer.look import Look
-from framegate.renderer.points import POINTS, TILE_COLUMNS, TILE_ROWS, F, clamp, gather, locate
+from framegate.renderer.points import (
+    POINTS,
+    TILE_COLUMNS,
+    TILE_ROWS,
+    F,
+    clamp,
+    deposit,
+    gather,
+    locate,
+)
 from framegate.renderer.program import CameraSection
 from framegate.renderer.shadows import Shadows
-from framegate.renderer.surfaces import REMEMBERED_FACES, SURFACE, apply_textures, interpolate
+from framegate.renderer.surfaces import apply_textures, blank_surfaces, interpolate
 from framegate.renderer.view import View
 
 
@@ -73,7 +82,8 @@ def _reflect(lighting: np.void, points: np.void, count: int) -> None:
         from_sky = (
             gloss * fresnel * points["openness"][i] * clamp(F(0.3) + F(2) * mirrored[2], 0.15, 1)
         )
-        from_sun = gloss * points["sunlit"][i] * _highlight(dot3(mirrored, to_sun))
+        sunlit = points["sunlit"][i] * clamp(F(8) * dot3(normal, to_sun), 0, 1)
+        from_sun = gloss * sunlit * _highlight(dot3(mirrored, to_sun))
         emitted = points["emission"][i] * points["alpha"][i]
         height, clear = _towards_zenith(mirrored[2]), _clearness(fog * distance)
         for c in range(3):
@@ -85,10 +95,8 @@ def _reflect(lighting: np.void, points: np.void, count: int) -> None:
 
 
 @step
-def _shade_sky(view: View, shelf: Shelf, lighting: np.void, points: np.void, count: int) -> None:
-    for i in range(count):
-        points["depth"][i] = 1.0
-    locate(view, points, count)
+def _shade_sky(shelf: Shelf, lighting: np.void, points: np.void, count: int) -> None:
+    """Give the sky's radiance to those of the located points that are on it."""
     first_texel, side = shelf.first_texel[CLOUDS], F(shelf.texture_side[CLOUDS])
     shift = lighting["cloud_shift"] - np.floor(lighting["cloud_shift"])
     drift = F(lighting["cloud_shift"] / 100.0)
@@ -97,10 +105,10 @@ def _shade_sky(view: View, shelf: Shelf, lighting: np.void, points: np.void, cou
         spread = F(CLOUD_SCALE) / (abs(ray[2]) + F(CLOUD_BEND))
         u, v = ray[0] * spread + shift, ray[1] * spread + drift
         points["u"][i], points["v"][i] = u - np.floor(u), v - np.floor(v)
+    for i in range(count):
         points["u_span"][i] = points["v_span"][i] = 0.0
         points["first_texel"][i], points["side"][i] = first_texel, side
-        for c in range(3):
-            points["normal"][c, i], points["colour"][c, i] = ray[c], 1.0
+        points["colour"][0, i] = points["colour"][1, i] = points["colour"][2, i] = 1.0
     apply_textures(shelf.texels, points, count)  # colour: a cloud's shade; alpha: its density
 
     to_sun, sun = triple(lighting["to_sun"]), triple(lighting["sun"])
@@ -108,24 +116,15 @@ def _shade_sky(view: View, shelf: Shelf, lighting: np.void, points: np.void, cou
     threshold, brightness = F(1) - lighting["clouds"], F(2) * lighting["sky"]
     haze = lighting["fog_per_m"] * F(SKY_HAZE_M)
     for i in range(count):
-        ray = of_point(points["normal"], i)
+        ray, _ = _direction(of_point(points["position"], i))
         height, glare = _towards_zenith(ray[2]), _highlight(dot3(ray, to_sun))
         cover = clamp((points["alpha"][i] - threshold) * F(CLOUD_EDGE), 0, 1)
-        clear = _clearness(haze / (abs(ray[2]) + F(0.02)))
+        clear, on_sky = _clearness(haze / (abs(ray[2]) + F(0.02))), F(points["tag"][i] == 0)
         for c in range(3):
             blue = horizon[c] + (zenith[c] - horizon[c]) * height + sun[c] * glare
             cloud = points["colour"][c, i] * (brightness + F(0.4) * sun[c])
-            points["radiance"][c, i] = (
-                horizon[c] + (blue + (cloud - blue) * cover - horizon[c]) * clear
-            )
-
-
-@step
-def _deposit(points: np.void, count: int, radiance: Array) -> None:
-    for i in range(count):
-        pixel, weight = np.uint32(points["pixel"][i]), points["weight"][i]
-        for c in range(3):
-            radiance[c, pixel] += weight * points["radiance"][c, i]
+            seen = horizon[c] + (blue + (cloud - blue) * cover - horizon[c]) * clear
+            points["radiance"][c, i] = points["radiance"][c, i] * (F(1) - on_sky) + seen * on_sky
 
 
 @kernel
@@ -137,23 +136,28 @@ def _shade(
     scratch: tuple[Array, Array],
     radiance: Array,
 ) -> None:
-    height, width = view.samples.shape[1:]
-    solid, sky, surfaces = scratch[0][0], scratch[0][1], scratch[1]
+    points, surfaces, lighting = scratch[0][0], scratch[1], look.lighting[0]
     for surface in surfaces:
         surface["tag"] = 0
-    for top in range(0, height, TILE_ROWS):
-        for left in range(0, width, TILE_COLUMNS):
-            solids, skies = gather(view, left, top, solid, sky)
-            if solids:
-                interpolate(view, shelf, look, surfaces, solid, solids)
-                apply_textures(shelf.texels, solid, solids)
-                locate(view, solid, solids)
-                illuminate(look, shadows, solid, solids)
-                _reflect(look.lighting[0], solid, solids)
-                _deposit(solid, solids, radiance)
-            if skies:
-                _shade_sky(view, shelf, look.lighting[0], sky, skies)
-                _deposit(sky, skies, radiance)
+    for top in range(0, radiance.shape[1], TILE_ROWS):
+        for left in range(0, radiance.shape[2], TILE_COLUMNS):
+            count, on_sky = gather(view, left, top, points)
+            if on_sky < count:
+                interpolate(view, shelf, look, surfaces, points, count)
+                apply_textures(shelf.texels, points, count)
+                locate(view, points, count)
+                illuminate(look, shadows, points, count)
+                _reflect(lighting, points, count)
+            else:
+                for i in range(count):
+                    points["depth"][i] = 1.0
+                    points["radiance"][0, i] = points["radiance"][1, i] = points["radiance"][
+                        2, i
+                    ] = 0.0
+                locate(view, points, count)
+            if on_sky:
+                _shade_sky(shelf, lighting, points, count)
+            deposit(points, count, left, top, radiance)
 
 
 class Shader:
@@ -161,11 +165,10 @@ class Shader:
 
     def __init__(self, camera: CameraSection, shelf: Shelf) -> None:
         self._shelf = shelf
-        self._scratch = (np.zeros(2, POINTS), np.zeros(REMEMBERED_FACES, SURFACE))
+        self._scratch = (np.zeros(1, POINTS), blank_surfaces())
         self._radiance = np.empty((3, camera.height, camera.width), np.float32)
 
     def __call__(self, view: View, look: Look, shadows: Shadows) -> Array:
         """(3, H, W) float32 linear RGB."""
-        self._radiance.fill(0)
-        _shade(view, self._shelf, look, shadows, self._scratch, self._radiance.reshape(3, -1))
+        _shade(view, self._shelf, look, shadows, self._scratch, self._radiance)
         return self._radiance

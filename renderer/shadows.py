@@ -8,8 +8,9 @@ from framegate.renderer.exact import sin_cos
 from framegate.renderer.frame import Array
 from framegate.renderer.jit import kernel
 from framegate.renderer.laws import SHADOW_CASCADE_RATIO, SHADOW_FINEST_LEVEL, SHADOW_LEAD
+from framegate.renderer.library import LEVELS
 from framegate.renderer.look import Look
-from framegate.renderer.raster import Geometry, rasterise
+from framegate.renderer.raster import Geometry, centre_target, rasterise
 from framegate.renderer.scene import Scene
 from framegate.renderer.vectors import Affine, Row, Vector, apply_row, dot, vector
 
@@ -18,7 +19,9 @@ HEIGHT_BIAS_M = 4096.0  # added to a map's heights, which keeps them above an em
 
 
 class Shadows(NamedTuple):
-    heights: Array  # (cascade, n, n) float64: of what is nearest the sun, along its direction
+    # Of what is nearest the sun, along its direction: (cascade, row // 4, column, row % 4), flat.
+    heights: Array
+    side: int
     frames: Array  # (cascade, 3, 4) float32: to (column, row, height) from the camera's position
 
 
@@ -26,7 +29,7 @@ class Shadows(NamedTuple):
 def _frame(
     lighting: Array, light: Array, camera: Array, pose: Array, cascade: int, shadows: Shadows
 ) -> Affine:
-    side = shadows.heights.shape[1]
+    side = shadows.side
     texel = lighting[0]["shadow_texel_m"] * (SHADOW_CASCADE_RATIO if cascade else 1.0)
     sin, cos = sin_cos(np.float64(camera[0]["yaw_deg"]))
     lead = SHADOW_LEAD * side * texel
@@ -55,21 +58,21 @@ class ShadowMaps:
 
     def __init__(self, texels: int, geometry: Geometry) -> None:
         self._geometry = geometry
-        self._casts = geometry.meshes["layer"] == 0
-        self._centre = np.zeros((1, 2))
-        self._samples = np.zeros((CASCADES, 1, texels, texels), np.int64)
-        heights = self._samples.view(np.float64).reshape(CASCADES, texels, texels)
-        self._shadows = Shadows(heights, np.zeros((CASCADES, 3, 4), np.float32))
+        flat = geometry.meshes["layer"] > 0
+        self._finest_level = np.where(flat, LEVELS, SHADOW_FINEST_LEVEL).astype(np.int32)
+        blank = centre_target(texels, texels)
+        heights = np.zeros((CASCADES, *blank.samples.shape))
+        self._targets = [blank._replace(samples=samples) for samples in heights]
+        self._shadows = Shadows(heights.reshape(-1), texels, np.zeros((CASCADES, 3, 4), np.float32))
 
     def __call__(self, scene: Scene, look: Look, light: Array) -> Shadows:
         if light["sun"][0] > 0:
             instances, pose = scene.instances, scene.camera.world_from_camera
-            levels = np.maximum(instances["level"], SHADOW_FINEST_LEVEL)
-            levels[~self._casts[instances["mesh"]]] = -1
-            self._samples.fill(0)
-            for cascade, samples in enumerate(self._samples):
+            levels = np.maximum(instances["level"], self._finest_level[instances["mesh"]])
+            for cascade, target in enumerate(self._targets):
                 frame = _frame(
                     look.lighting, light, scene.draws["camera"], pose, cascade, self._shadows
                 )
-                rasterise(self._geometry, instances, levels, frame, True, self._centre, samples)
+                target.samples.view(np.uint8).fill(0)
+                rasterise(self._geometry, instances, levels, frame, True, target)
         return self._shadows

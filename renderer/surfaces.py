@@ -8,10 +8,10 @@ from framegate.renderer.laws import TEXEL_FIT
 from framegate.renderer.library import Shelf
 from framegate.renderer.look import Look
 from framegate.renderer.points import F, clamp
-from framegate.renderer.raster import untag
+from framegate.renderer.raster import slot_of, untag
 from framegate.renderer.view import FACE, View, at, set_up_face, triangle_of
 
-REMEMBERED_FACES = 1024
+REMEMBERED_FACES = 512
 SURFACE = np.dtype(
     [
         *FACE.descr,
@@ -23,6 +23,13 @@ SURFACE = np.dtype(
 )
 
 _EXPONENT_BITS = 0x7F800000
+
+
+def blank_surfaces() -> Array:
+    """Room to remember surfaces in, and after it a black one at depth 1 that stands for the sky."""
+    surfaces = np.zeros(REMEMBERED_FACES + 1, SURFACE)
+    surfaces["inverse_depth"][-1, 2] = surfaces["side"][-1] = 1
+    return surfaces
 
 
 @step
@@ -105,7 +112,7 @@ def interpolate(
         tag, stop = np.int64(points["tag"][start]), start + 1
         while stop < count and points["tag"][np.uint64(stop)] == tag:
             stop += 1
-        surface = surfaces[(tag + untag(tag)[0] * 97) & (REMEMBERED_FACES - 1)]
+        surface = surfaces[slot_of(tag, REMEMBERED_FACES) if tag else REMEMBERED_FACES]
         if surface["tag"] != tag:
             _set_up(view, shelf, look, tag, surface)
         _spread(surface, points, start, stop)

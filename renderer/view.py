@@ -9,7 +9,7 @@ from framegate.renderer.frame import Array
 from framegate.renderer.jit import inline, kernel, step
 from framegate.renderer.laws import SAMPLE_OFFSETS
 from framegate.renderer.program import CameraSection
-from framegate.renderer.raster import Geometry, rasterise, untag
+from framegate.renderer.raster import Geometry, Target, pixel_target, rasterise, untag
 from framegate.renderer.scene import Scene
 from framegate.renderer.vectors import (
     Affine,
@@ -39,8 +39,7 @@ FACE = np.dtype([("inverse_depth", "f8", 3), ("uv", "f8", (2, 3)), ("normal", "f
 
 
 class View(NamedTuple):
-    samples: Array  # (samples a pixel, H, W), as raster.py describes; the first is the centre
-    offsets: Array
+    target: Target  # as raster.py describes; lane 0 is the pixel's centre
     placed: Array  # by instance
     vertices: Array
     triangles: Array
@@ -148,23 +147,13 @@ class Visibility:
 
     def __init__(self, camera: CameraSection, geometry: Geometry) -> None:
         self._geometry = geometry
-        self._offsets = np.array(SAMPLE_OFFSETS[: camera.samples])
-        self._samples = np.empty((camera.samples, camera.height, camera.width), np.int64)
+        self._target = pixel_target(camera.width, camera.height, SAMPLE_OFFSETS[: camera.samples])
 
     def __call__(self, scene: Scene) -> View:
         geometry, instances = self._geometry, scene.instances
         intrinsics, pose = scene.camera.intrinsics, scene.camera.world_from_camera
         placed = np.empty(len(instances), _PLACED)
         from_world = _place(geometry.meshes, instances, intrinsics, pose, placed)
-        self._samples.fill(0)
-        levels = instances["level"].copy()
-        rasterise(geometry, instances, levels, from_world, False, self._offsets, self._samples)
-        return View(
-            self._samples,
-            self._offsets,
-            placed,
-            geometry.vertices,
-            geometry.triangles,
-            intrinsics,
-            pose,
-        )
+        self._target.samples.view(np.uint8).fill(0)
+        rasterise(geometry, instances, instances["level"].copy(), from_world, False, self._target)
+        return View(self._target, placed, geometry.vertices, geometry.triangles, intrinsics, pose)

@@ -13,7 +13,7 @@ from framegate.renderer.library import Library
 from framegate.renderer.record import PAINTS
 from framegate.renderer.stack import Rows
 
-CLUSTER = 16  # consecutive triangles that share a bounding sphere
+CLUSTER = 16  # consecutive triangles that share a bounding box
 
 BODY = np.dtype(
     [
@@ -23,6 +23,7 @@ BODY = np.dtype(
         ("repeats", "f8", 2),
         ("lamp", "f8", 3),
         ("blot", "f8", (2, 2)),  # takes an offset on the ground to the unit disc
+        ("box", "f8", (2, 3)),  # middle and half size, before `to_world`
         ("radius", "f8"),
         ("triangles", "i8", (2, 2)),  # start and stop: as the camera sees it, then the sun
         *((name, "i8") for name in ("first_vertex", "layer", "label", "instance", "owner")),
@@ -51,7 +52,7 @@ class Solids(NamedTuple):
     """The library's triangles, for rays."""
 
     corners: Array  # (triangles, 3, 3)
-    spheres: Array  # (clusters, 4): centre and radius
+    boxes: Array  # (clusters, 2, 3): middle and half size
     triangles: Array
 
 
@@ -78,8 +79,7 @@ def solids_of(library: Library) -> Solids:
     low, high = (
         f.reduceat(corners.reshape(-1, 3), starts).astype(float) for f in (np.minimum, np.maximum)
     )
-    spheres = np.column_stack([(low + high) / 2, np.linalg.norm(high - low, axis=1) / 2])
-    return Solids(corners, spheres, shelf.triangles)
+    return Solids(corners, np.stack([(low + high) / 2, (high - low) / 2], axis=1), shelf.triangles)
 
 
 def turn_about_z(degrees: Array) -> Array:
@@ -105,6 +105,7 @@ def _bodies(instances: Rows, first_owner: Array, meshes: Array) -> Rows:
     low, high = meshes["low"][mesh].astype(float), meshes["high"][mesh].astype(float)
     bodies["centre"] = place(bodies["to_world"], (low + high) / 2)
     bodies["radius"] = np.linalg.norm((high - low) * scale, axis=1) / 2
+    bodies["box"] = np.stack([(low + high) / 2, (high - low) / 2], axis=1)
     bodies["scale"] = scale
     bodies["repeats"] = np.where(meshes["stretches"][mesh, None], scale[:, :2], 1)
     for view, level in enumerate(

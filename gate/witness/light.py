@@ -60,7 +60,7 @@ def _unit_interval(value: float) -> float:
     return min(max(value, 0.0), 1.0)
 
 
-@step
+@inline
 def surface_at(
     stock: Stock, setting: np.void, body: np.void, triangle: int, ray: Triple
 ) -> Surface:
@@ -109,7 +109,7 @@ def _texels_across(span: float, side: int) -> int:
     return side
 
 
-@step
+@inline
 def _texture(stock: Stock, texture: int, surface: Surface) -> tuple[Triple, float, float]:
     """Bilinear RGB, alpha, and the most that rounding can move either."""
     side = np.int64(stock.texture_side[texture])
@@ -152,7 +152,7 @@ def _texture(stock: Stock, texture: int, surface: Surface) -> tuple[Triple, floa
     return rgb, alpha, 1.0 if either_copy else 2 * slip * contrast / 255 + ROUNDING
 
 
-@step
+@inline
 def _sunlit(
     stock: Stock, setting: np.void, bodies: Array, point: Triple, normal: Triple, slip_m: float
 ) -> tuple[float, float]:
@@ -205,7 +205,7 @@ def _sunlit(
     return 1.0, 1.0
 
 
-@step
+@inline
 def _surroundings(
     setting: np.void, bodies: Array, point: Triple, normal: Triple, slip_m: float
 ) -> tuple[float, float, float, float]:
@@ -256,7 +256,7 @@ def _add(
     )
 
 
-@step
+@inline
 def add_sky(stock: Stock, setting: np.void, ray: Triple, weight: float, bounds: Array) -> None:
     """Add to `bounds`, which is (low and high, RGB)."""
     way = along(axes_of(setting["axes"]), plus((0.0, 0.0, 0.0), inner(ray, ray) ** -0.5, ray))
@@ -278,7 +278,7 @@ def add_sky(stock: Stock, setting: np.void, ray: Triple, weight: float, bounds: 
             _add(bounds, bound, c, weight, radiance + (2 * bound - 1) * slack, setting, path_m)
 
 
-@step
+@inline
 def add_surface(
     stock: Stock,
     setting: np.void,

@@ -6,20 +6,21 @@ A ray is (x, y, 1) in the bundle's own axes, so the distance along it is planar 
 import numpy as np
 
 from framegate.gate.witness.case import CLUSTER, Solids
+from framegate.renderer import lanes
 from framegate.renderer.frame import Array
 from framegate.renderer.jit import inline, step
 from framegate.renderer.laws import NEAR_M
 
 Triple = tuple[float, float, float]
 Axes = tuple[Triple, Triple, Triple]
-_Bounds = tuple[float, float, float, float, float]
+_Walls = tuple[lanes.Lanes, lanes.Lanes, lanes.Lanes, lanes.Lanes]  # four planes: x, y, z, offset
 
 # A ray that passes within a micrometre of an edge may fall on either side in another algorithm,
 # and two surfaces within 2 parts in a million of one depth may be drawn in either order.
 EDGE_M = 1e-6
 TIE = 2e-6
 
-MOST_RAYS = 256
+MOST_RAYS = 128  # at least one line of the widest patch
 BUNDLE = np.dtype(
     [
         *((name, "f8", MOST_RAYS) for name in ("x", "y")),
@@ -70,7 +71,7 @@ def along(axes: Axes, v: Triple) -> Triple:
     return plus(plus(plus((0.0, 0.0, 0.0), v[0], axes[0]), v[1], axes[1]), v[2], axes[2])
 
 
-@step
+@inline
 def seen_from(eye: Triple, axes: Axes, body: np.void) -> tuple[Axes, Triple]:
     """A body's own axes and origin, in the eye's."""
     m = body["to_world"]
@@ -84,19 +85,37 @@ def carry(frame: tuple[Axes, Triple], point: Array) -> Triple:
 
 
 @inline
-def _reaches(bounds: _Bounds, centre: Triple, radius: float) -> bool:
-    left, right, top, bottom, slant = bounds
-    x, y, z = centre
-    gap = max(left * z - x, x - right * z, top * z - y, y - bottom * z, -z)
-    return gap <= (radius + EDGE_M) * slant
+def _inward(walls: _Walls, v: Triple) -> lanes.Lanes:
+    return walls[0] * v[0] + walls[1] * v[1] + walls[2] * v[2]
 
 
 @inline
-def _beside(bounds: _Bounds, p: Triple) -> int:
-    left, right, top, bottom, slant = bounds
-    room = 2 * EDGE_M * slant
-    across = (left * p[2] - p[0] > room) + 2 * (p[0] - right * p[2] > room)
-    return across + 4 * (top * p[2] - p[1] > room) + 8 * (p[1] - bottom * p[2] > room)
+def _within(walls: _Walls, point: Triple) -> lanes.Lanes:
+    """How far a point is inside each of the four walls round a bundle."""
+    return _inward(walls, point) + walls[3]
+
+
+@inline
+def _moved(walls: _Walls, frame: tuple[Axes, Triple]) -> _Walls:
+    """The walls in the coordinates that `frame` carries into theirs."""
+    (x, y, z), origin = frame
+    return _inward(walls, x), _inward(walls, y), _inward(walls, z), _within(walls, origin)
+
+
+@inline
+def _meets_box(walls: _Walls, box: Array) -> bool:
+    reach = _within(walls, triple(box[0]))
+    reach = reach + lanes.greatest((walls[0], 0.0 - walls[0])) * box[1, 0]
+    reach = reach + lanes.greatest((walls[1], 0.0 - walls[1])) * box[1, 1]
+    reach = reach + lanes.greatest((walls[2], 0.0 - walls[2])) * box[1, 2]
+    return bool(lanes.least_lane((reach,)) >= 0)
+
+
+@inline
+def _meets_triangle(walls: _Walls, corners: Array) -> bool:
+    a, b, c = axes_of(corners)
+    furthest = lanes.greatest((_within(walls, a), _within(walls, b), _within(walls, c)))
+    return bool(lanes.least_lane((furthest,)) >= 0)
 
 
 @inline
@@ -165,34 +184,49 @@ def cast(
         bundle["nearest"][i] = bundle["second"][i] = bundle["grazed"][i] = np.inf
         bundle["body"][i] = bundle["triangle"][i] = -1
     slant = np.sqrt(1 + max(left * left, right * right) + max(top * top, bottom * bottom))
-    bounds = (left, right, top, bottom, slant)
+    from_eye = (
+        lanes.lanes_of((1.0, -1.0, 0.0, 0.0)),
+        lanes.lanes_of((0.0, 0.0, 1.0, -1.0)),
+        lanes.lanes_of((-left, right, -top, bottom)),
+        lanes.lanes_of((2 * EDGE_M * slant,)),
+    )
+    columns = (
+        onto(axes, (1.0, 0.0, 0.0)),
+        onto(axes, (0.0, 1.0, 0.0)),
+        onto(axes, (0.0, 0.0, 1.0)),
+    )
+    in_world = _moved(from_eye, (columns, onto(axes, (-eye[0], -eye[1], -eye[2]))))
 
     for number in range(len(bodies)):
         body = bodies[number]
-        centre = onto(axes, plus(triple(body["centre"]), -1.0, eye))
-        if (from_sun and body["layer"]) or not _reaches(bounds, centre, body["radius"]):
+        clearance = lanes.least_lane((_within(in_world, triple(body["centre"])),))
+        if clearance < -body["radius"] * slant or (from_sun and body["layer"]):
+            continue
+        m = body["to_world"]
+        walls = _moved(
+            in_world, ((triple(m[:, 0]), triple(m[:, 1]), triple(m[:, 2])), triple(m[:, 3]))
+        )
+        if not _meets_box(walls, body["box"]):
             continue
         # What is flat lies behind all else: a higher layer over a lower, then a later body.
         rank = 1e9 * (20 - body["layer"]) - 1e5 * number if body["layer"] else 0.0
         frame = seen_from(eye, axes, body)
-        stretch = max(body["scale"][0], body["scale"][1], body["scale"][2])
         start, stop = body["triangles"][from_sun, 0], body["triangles"][from_sun, 1]
         for cluster in range(start // CLUSTER, (stop - 1) // CLUSTER + 1):
-            sphere = solids.spheres[cluster]
-            if not _reaches(bounds, carry(frame, sphere), sphere[3] * stretch):
+            if not _meets_box(walls, solids.boxes[np.uint64(cluster)]):
                 continue
             for triangle in range(
                 max(start, cluster * CLUSTER), min(stop, (cluster + 1) * CLUSTER)
             ):
                 corners = solids.corners[np.uint64(triangle)]
-                a, b, c = (
-                    carry(frame, corners[0]),
-                    carry(frame, corners[1]),
-                    carry(frame, corners[2]),
-                )
-                if not _beside(bounds, a) & _beside(bounds, b) & _beside(bounds, c):
-                    two_sided = solids.triangles[triangle]["two_sided"] != 0
-                    _try((a, b, c), two_sided, rank, slant, (number, triangle), bundle, count)
+                if _meets_triangle(walls, corners):
+                    seen = (
+                        carry(frame, corners[0]),
+                        carry(frame, corners[1]),
+                        carry(frame, corners[2]),
+                    )
+                    two_sided = solids.triangles[np.uint64(triangle)]["two_sided"] != 0
+                    _try(seen, two_sided, rank, slant, (number, triangle), bundle, count)
 
 
 @inline

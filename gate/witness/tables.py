@@ -80,6 +80,8 @@ def worst_by_frame(
 ) -> tuple[Array, Array]:
     """For each frame, the greatest of its rows' values (NaN first) and that row, or `empty` and -1."""
     worst, rows = np.full(frames, empty), np.full(frames, -1)
-    order = np.argsort(values, kind="stable")  # the last one written for a frame stays
-    worst[owners[order]], rows[owners[order]] = values[order], order
+    with np.errstate(invalid="ignore"):
+        np.maximum.at(worst, owners, values.astype(float))
+    at_worst = np.flatnonzero((values == worst[owners]) | (values != values))
+    rows[owners[at_worst]] = at_worst
     return worst, rows

@@ -19,26 +19,37 @@ from framegate.gate.witness.rays import BUNDLE, MOST_RAYS, aim, axes_of, cast, i
 from framegate.gate.witness.tables import tables_of
 from framegate.renderer.classes import SKY
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import inline, kernel, step
+from framegate.renderer.jit import inline, kernel
 from framegate.renderer.laws import BLUR_REACH_SD, METER_GRID, SAMPLE_OFFSETS
+from framegate.renderer.stack import Rows
 
 UNBOUNDED = 1e6  # the upper bound on the radiance of a pixel that the witness is unsure of
 
-# A pixel to trace. The first five are given; `trace` fills the rest.
+# What the ray through a pixel's centre finds.
 PIXEL = np.dtype(
     [
-        *((name, "i4") for name in ("frame", "column", "row")),
-        ("joins", "?"),  # it is next to the one before, so their rays can go as one bundle
-        ("shaded", "?"),  # its radiance is wanted
-        ("sure", "?"),  # of the labels
-        ("label", "u1"),
-        ("instance", "i8"),
+        *((name, "i4") for name in ("frame", "column", "row", "instance")),
         ("depth_m", "f8"),
-        ("normal", "f8", 3),  # in the camera's frame
-        ("radiance", "f8", (2, 3)),  # low and high
+        ("normal", "f4", 3),  # in the camera's frame
+        ("label", "u1"),
+        ("sure", "?"),
     ],
     align=True,
 )
+
+
+_BYTES = f"V{PIXEL.itemsize}"
+_OFFSETS = np.array(SAMPLE_OFFSETS)
+
+
+class _Squares(NamedTuple):
+    """Squares of pixels to trace, and room for the results."""
+
+    corners: Array  # (n, 3): frame's position, left and top; a left of -1 is passed over
+    labelled: Array  # (n, side, side) PIXEL
+    radiance: Array  # (n, side + 2 x margin, the same, low and high, RGB)
+    margin: int
+    samples: int  # a pixel, or 0 if radiance is not wanted
 
 
 class Testimony(NamedTuple):
@@ -54,7 +65,7 @@ def _surface(stock: Stock, bundle: np.void, i: int) -> tuple[int, int]:
     return bundle["body"][i], stock.solids.triangles[triangle]["surface"] if triangle >= 0 else -1
 
 
-@step
+@inline
 def _label(
     stock: Stock, setting: np.void, bodies: Array, bundle: np.void, i: int, pixel: np.void
 ) -> None:
@@ -73,7 +84,7 @@ def _label(
         )
 
 
-@step
+@inline
 def _shade(
     stock: Stock,
     setting: np.void,
@@ -107,62 +118,61 @@ def _shade(
 def _trace(
     stock: Stock,
     settings: Array,
-    all_bodies: Array,
-    starts: Array,
-    samples: int,
+    every_body: Rows,
+    size: tuple[int, int],
     bundles: Array,
-    pixels: Array,
+    squares: _Squares,
 ) -> None:
-    bundle, start, remembered = bundles[0], 0, -1
-    while start < len(pixels):
-        frame, stop = pixels[start]["frame"], start + 1
-        each = samples if pixels[start]["shaded"] else 1
-        while (
-            stop < len(pixels) and pixels[stop]["joins"] and (stop + 1 - start) * each <= MOST_RAYS
-        ):
-            stop += 1
-        if frame != remembered:
+    bundle, margin, side = bundles[0], squares.margin, squares.labelled.shape[1]
+    span, each, remembered = side + 2 * margin, max(squares.samples, 1), -1
+    for square in range(len(squares.corners)):
+        frame, left, top = squares.corners[square]
+        setting = settings[frame]
+        bodies = every_body.rows[every_body.starts[frame] : every_body.starts[frame + 1]]
+        if frame != remembered and squares.samples:
             remembered = frame
             for known in stock.heights:
                 known["texel"] = -1
-        setting, bodies, count = (
-            settings[frame],
-            all_bodies[starts[frame] : starts[frame + 1]],
-            (stop - start) * each,
-        )
-        for i in range(count):
-            pixel, (dx, dy) = pixels[start + i // each], SAMPLE_OFFSETS[i % each]
-            aim(setting, pixel["column"] + dx, pixel["row"] + dy, bundle, i)
-        cast(
-            stock.solids,
-            bodies,
-            triple(setting["eye"]),
-            axes_of(setting["axes"]),
-            np.int64(0),
-            bundle,
-            count,
-        )
-        for i in range(stop - start):
-            pixel = pixels[start + i]
-            _label(stock, setting, bodies, bundle, i * each, pixel)
-            if pixel["shaded"]:
-                _shade(stock, setting, bodies, bundle, i * each, each, pixel["radiance"])
-        start = stop
+        lines = MOST_RAYS // (span * each)
+        for first in range(-margin, side + margin if left >= 0 else -margin, lines):
+            rows, count = range(first, min(first + lines, side + margin)), 0
+            for j in rows:
+                for i in range(-margin, side + margin):
+                    # Beyond the image, its edge repeats.
+                    column, row = (
+                        min(max(left + i, 0), size[0] - 1),
+                        min(max(top + j, 0), size[1] - 1),
+                    )
+                    for sample in range(each):
+                        aim(
+                            setting,
+                            column + _OFFSETS[sample, 0],
+                            row + _OFFSETS[sample, 1],
+                            bundle,
+                            count,
+                        )
+                        count += 1
+            eye, axes = triple(setting["eye"]), axes_of(setting["axes"])
+            cast(stock.solids, bodies, eye, axes, np.int64(0), bundle, count)
+            ray = 0
+            for j in rows:
+                for i in range(-margin, side + margin):
+                    if 0 <= i < side and 0 <= j < side:
+                        pixel = squares.labelled[square, j, i]
+                        pixel["frame"] = frame
+                        pixel["column"], pixel["row"] = (
+                            min(left + i, size[0] - 1),
+                            min(top + j, size[1] - 1),
+                        )
+                        _label(stock, setting, bodies, bundle, ray, pixel)
+                    if squares.samples:
+                        bounds = squares.radiance[square, j + margin, i + margin]
+                        _shade(stock, setting, bodies, bundle, ray, each, bounds)
+                    ray += each
 
 
-def trace(
-    evidence: Evidence,
-    frames: Array,
-    columns: Array,
-    rows: Array,
-    joins: Array | bool,
-    shaded: bool,
-) -> Array:
-    """PIXEL rows for these places, in their shape once broadcast."""
+def _traced(evidence: Evidence, corners: Array, side: int, margin: int, shaded: bool) -> _Squares:
     case, shelf = evidence.shared(case_of), evidence.library.shelf
-    pixels = np.zeros(np.broadcast_shapes(frames.shape, columns.shape, rows.shape), PIXEL)
-    pixels["frame"], pixels["column"], pixels["row"] = frames, columns, rows
-    pixels["joins"], pixels["shaded"] = joins, shaded
     stock = Stock(
         solids_of(evidence.library),
         shelf.vertices,
@@ -174,9 +184,17 @@ def trace(
         np.zeros(REMEMBERED_HEIGHTS, HEIGHT),
         np.zeros(1, BUNDLE),
     )
-    samples = evidence.program.camera.samples
-    _trace(stock, case.settings, *case.bodies, samples, np.zeros(1, BUNDLE), pixels.reshape(-1))
-    return pixels
+    corners, span = np.ascontiguousarray(corners.reshape(-1, 3)), side + 2 * margin
+    squares = _Squares(
+        corners,
+        np.zeros((len(corners), side, side), PIXEL),
+        np.zeros((len(corners) * shaded, span, span, 2, 3)),
+        margin,
+        evidence.program.camera.samples * shaded,
+    )
+    height, width = evidence.stack.maps["semantic"].shape[1:]
+    _trace(stock, case.settings, case.bodies, (width, height), np.zeros(1, BUNDLE), squares)
+    return squares
 
 
 def blur_of(evidence: Evidence) -> Array:
@@ -186,33 +204,26 @@ def blur_of(evidence: Evidence) -> Array:
 
 
 def testimony_of(evidence: Evidence) -> Testimony:
-    aims, (frames, height, width) = evidence.shared(aims_of), evidence.stack.maps["semantic"].shape
-    probes = trace(evidence, *aims.probes.T, joins=False, shaded=False)
+    aims = evidence.shared(aims_of)
+    frames, height, width = evidence.stack.maps["semantic"].shape
+    probes = _traced(evidence, aims.probes, side=1, margin=0, shaded=False)
 
     reach = int(np.ceil(BLUR_REACH_SD * blur_of(evidence).max()))
-    steps, used = np.arange(-reach, CELL + reach), aims.cells[..., 0] >= 0
-    owner, slot = np.nonzero(used)
-    left, top = aims.cells[used].T[..., None, None]
-    columns, rows = (
-        np.clip(left + steps, 0, width - 1),
-        np.clip(top + steps[:, None], 0, height - 1),
-    )
-    joins = np.add.outer(steps, steps) > -2 * reach
-    patches = trace(evidence, owner[:, None, None], columns, rows, joins, shaded=True)
-    radiance = np.zeros((*used.shape, *patches["radiance"].shape[1:]))
-    radiance[used] = patches["radiance"]
-    inner = patches[:, reach : reach + CELL, reach : reach + CELL].reshape(-1)
+    cells = np.dstack([np.indices(aims.cells.shape[:2])[0], aims.cells])
+    patches = _traced(evidence, cells, side=CELL, margin=reach, shaded=True)
+    used = aims.cells[..., 0] >= 0
 
-    across, down = (
-        ((np.arange(n) + 0.5) * side / n).astype(int)
-        for n, side in zip(METER_GRID, (width, height), strict=True)
-    )
-    meter = trace(
-        evidence, np.arange(frames)[:, None, None], across, down[:, None], joins=False, shaded=True
-    )
+    columns = ((np.arange(METER_GRID[0]) + 0.5) * width / METER_GRID[0]).astype(int)
+    rows = ((np.arange(METER_GRID[1]) + 0.5) * height / METER_GRID[1]).astype(int)
+    grid = np.stack(np.meshgrid(np.arange(frames), columns, rows, indexing="ij"), axis=3)
+    meter = _traced(evidence, grid, side=1, margin=0, shaded=True)
+
+    # As plain bytes, since numpy copies structured rows a field at a time.
+    parts = (probes.labelled.view(_BYTES), patches.labelled.view(_BYTES)[used.ravel()])
+    on_edge = np.repeat(aims.reasons[np.nonzero(used)[1]] == EDGE, CELL * CELL)
     return Testimony(
-        np.concatenate([probes, inner]),
-        np.concatenate([aims.at_edge, np.repeat(aims.reasons[slot] == EDGE, CELL * CELL)]),
-        radiance,
-        meter["radiance"].reshape(frames, -1, 2, 3),
+        np.concatenate(parts, axis=None).view(PIXEL),
+        np.concatenate([aims.at_edge, on_edge]),
+        patches.radiance.reshape(*used.shape, *patches.radiance.shape[1:]),
+        meter.radiance.reshape(frames, -1, 2, 3),
     )
