@@ -148,6 +148,15 @@ def test_a_format_names_the_labels_that_a_plug_in_does_not_give(tmp_path):
     assert sum(export(run, "webdataset", tmp_path / "out")["splits"].values()) == 30
 
 
+@pytest.mark.parametrize("mount", [{"pitch_deg": 90, "height_m": 20}, {"roll_deg": 180}])
+def test_kitti_holds_for_a_camera_that_looks_straight_down_or_is_upside_down(tmp_path, mount):
+    camera = {f"camera.{key}": v for key, v in (mount | {"height": 96, "fov_deg": 100}).items()}
+    summary = export(
+        lab(tmp_path / "run", **camera), "kitti", tmp_path / "out", Options(min_pixels=1)
+    )
+    assert sum(summary["labelled"].values()) > 5
+
+
 def test_yolo_never_validates_on_its_training_frames(tmp_path, caplog):
     export(lab(tmp_path / "run", splits={"train": 1}), "yolo", tmp_path / "out")
     assert "val: images/val\n" in (tmp_path / "out/data.yaml").read_text()
