@@ -12,6 +12,8 @@ from ruamel.yaml import YAML
 from framegate.factory.croissant import croissant_of
 from framegate.factory.findings import Finding, add_results, laws_of
 from framegate.factory.plugins import BUILT_IN
+from framegate.factory.protocol.history import amendments_of
+from framegate.factory.protocol.labbook import LabBook
 from framegate.factory.store.release import RELEASED, Release, Seal, split_totals
 
 
@@ -49,10 +51,10 @@ def _card(seal: Seal) -> str:
 
 
 def _body(release: Release, seal: Seal) -> str:
-    header = release.header
+    header, book = release.header, LabBook(release)
     findings: dict[str, Finding] = {}
     for span in seal.batches:
-        add_results(findings, release.batch(span.first).verdict().results)
+        add_results(findings, book.standing(release.batch(span.first).verdict()).results)
     environment = Environment(
         finalize=_as_text, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
@@ -66,7 +68,7 @@ def _body(release: Release, seal: Seal) -> str:
         findings=findings,
         laws=laws_of(header.form.fields),
         built_in=header.renderer == BUILT_IN,
-        amendments=header.protocol.get("amendments", []),
+        amendments=amendments_of(book),
         config=_fenced(_yaml(config)),
         markdown=_Markdown,
     )

@@ -7,6 +7,7 @@ from typing import Any
 from framegate.factory.findings import laws_of
 from framegate.factory.pages.page import render_page
 from framegate.factory.plugins import BUILT_IN
+from framegate.factory.protocol.history import amendments_of
 from framegate.factory.report.survey import Survey
 
 
@@ -22,7 +23,7 @@ def page_of(survey: Survey) -> str:
         blamed=" ".join(result.detail for result in failed),
         laws=laws_of(header.form.fields),
         built_in=header.renderer == BUILT_IN,
-        amendments=header.protocol.get("amendments", []),
+        amendments=amendments_of(survey.book) if survey.book else [],
         config=json.dumps(header.config, indent=2, ensure_ascii=False),
     )
 

@@ -12,6 +12,7 @@ import numpy as np
 from framegate.factory.messages import describe_failure
 from framegate.factory.pages.gallery import Gallery, Plate
 from framegate.factory.pages.grid import Grid
+from framegate.factory.protocol.labbook import LabBook
 from framegate.factory.replaying import config_of
 from framegate.factory.report.counts import COLUMNS, ObjectCounts
 from framegate.factory.report.draws import DrawCounts
@@ -45,6 +46,7 @@ class Survey:
     release: Release
     grid: Grid
     seal: Seal | None = None
+    book: LabBook | None = None
     splits: dict[str, int] = field(default_factory=dict)  # released frames
     released_batches: int = 0
     refused_batches: int = 0
@@ -89,6 +91,8 @@ def survey_run(
     survey = Survey(release, Grid(len(released) + len(refused)))
     with survey.noting_damage():
         survey.seal = release.seal
+    with survey.noting_damage():
+        survey.book = LabBook(release)
     for damage in damage_in(release.folder, survey.seal.files if survey.seal else {}, rehash=False):
         survey.note(damage)
     _prepare_draws(survey)
@@ -97,9 +101,9 @@ def survey_run(
     stride = 1 + batches[-1].first // DRAWN_FRAMES if batches else 1
     for place, batch in enumerate(batches):
         with survey.noting_damage():
-            verdict = batch.verdict()
+            verdict = survey.book.standing(batch.verdict()) if survey.book else batch.verdict()
             survey.grid.add(verdict.first, verdict.stop, verdict.results)
-            if is_refused := batch.first in refused_firsts:
+            if is_refused := batch.first in refused_firsts or not verdict.passed:
                 _add_refusal(survey, batch, verdict, gallery)
             else:
                 survey.released_batches += 1

@@ -10,6 +10,8 @@ from framegate.factory import open_release, verify
 from framegate.factory.protocol import running
 from framegate.factory.protocol.amending import amend_run
 from framegate.factory.protocol.labbook import LabBook
+from framegate.factory.report.page import page_of
+from framegate.factory.report.survey import survey_run
 from framegate.factory.store.files import DamageError, json_bytes
 from framegate.factory.store.release import Release
 from framegate.gate.errors import InputError, RefusedError
@@ -77,6 +79,15 @@ def test_an_amendment_gets_past_a_refusal_and_hides_nothing(refused):
     assert [was.clause for was, now in zip(old, new, strict=True) if was != now] == ["ground"]
 
 
+def test_the_datasheet_and_the_report_show_the_lab_book_as_text(sealed):
+    datasheet, page = (sealed / "README.md").read_text(), page_of(survey_run(sealed))
+    assert r"passes through \<half\> floats \| twice" in datasheet
+    assert "passes through &lt;half&gt; floats" in page
+    for text in (datasheet, page):
+        assert "tolerances.ground from 1 to 20" in text
+        assert "Frames 20 to 39 were refused (ground" in text
+
+
 def test_later_batches_are_judged_under_the_amendment(tmp_path):
     run = partial(coarse, tmp_path / "run", ["batch_size=10"], keep_going=False)
     with pytest.raises(RefusedError):
@@ -95,6 +106,7 @@ def test_an_amendment_that_does_not_cover_the_failure_leaves_the_refusal(refused
 def test_a_tighter_tolerance_withdraws_the_seal_until_it_is_loosened_again(sealed):
     (batch,) = amend(sealed, {"ground": 1.5}).rejudged
     assert (batch.first, batch.passed_before, batch.passed) == (20, True, False)
+    assert survey_run(sealed).state == "refused"
     with pytest.raises(InputError, match="not sealed"):
         open_release(sealed)
     with pytest.raises(RefusedError, match="cannot be sealed: ground failed"):
