@@ -10,3 +10,9 @@ ConfigOption = Annotated[
 WorkersOption = Annotated[
     int | None, typer.Option(min=1, max=1024, help="Processes; one a core by default.")
 ]
+TargetOption = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME|DIR|COCO_JSON", help="The config, release or photographs to grade on."
+    ),
+]

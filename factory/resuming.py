@@ -8,8 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from framegate.factory.config import Config
 from framegate.factory.header import changes, differences, drift, header_of, identity_of
 from framegate.factory.store.batches import VERDICT, Batch, batch_name, firsts_in
@@ -31,12 +29,11 @@ from framegate.factory.store.release import (
     Release,
     Seal,
     Span,
-    check_outside_releases,
 )
 from framegate.factory.store.writing import replace_file
 from framegate.factory.studio import Studio
 from framegate.factory.workers import core_count
-from framegate.gate.audits import replay, sample_among
+from framegate.gate.audits import replay, replay_sample
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.manifest import Manifest
 from framegate.gate.protocol import Protocol
@@ -63,7 +60,6 @@ class Step(NamedTuple):
 
 def existing_run(folder: Path, config: Config, renderer: str) -> Release | None:
     """The run in `folder`, if there is one. Refuses any other run, and anything else."""
-    check_outside_releases(folder)
     if not os.path.lexists(folder):
         nearest = next(parent for parent in folder.parents if os.path.lexists(parent))
         if not nearest.is_dir():
@@ -203,11 +199,13 @@ def check_installation(release: Release, steps: list[Step], studio: Studio, rows
     reason = drift(release.header, studio)
     spans = [step.span for step in steps if step.state == "released"]
     if spans and not reason:
-        sample, firsts = sample_among(spans, rows), np.array([span.start for span in spans])
-        owners = np.unique(firsts[np.searchsorted(firsts, sample, side="right") - 1]).tolist()
-        parts = (release.batch(first).manifest() for first in owners)
-        chosen = Manifest.join([part.take(np.isin(part.frame, sample)) for part in parts])
-        result = replay(chosen, studio.stacks, sum(map(len, spans)))
+        total = sum(map(len, spans))
+        places, parts = replay_sample(0, total, rows, key=total), []
+        for span in spans:
+            if len(here := places[(places >= 0) & (places < len(span))]):
+                parts.append(release.batch(span.start).manifest().take(here))
+            places = places - len(span)
+        result = replay(Manifest.join(parts), studio.stacks, total)
         if result.status == "fail":
             reason = f"{result.detail}, such as frame {result.frames[0]}{changes(release.header)}"
     if reason:

@@ -10,9 +10,10 @@ from framegate.gate.budget import SURPRISE, surprise
 from framegate.gate.clause import Result
 from framegate.gate.exam.grading import TooFewError, detector_for, samples_of
 from framegate.gate.exam.pictures import Picture
-from framegate.gate.exam.rates import Scored, auc
+from framegate.gate.exam.rates import FALSE_ALARM_RATES, Curve, Scored
 from framegate.gate.exam.settings import ExamSettings
 from framegate.gate.protocol import CANARY, CANARY_FRAMES
+from framegate.renderer.frame import Array
 
 _DIGITS = 4  # of a reading, so that a CPU's last bits do not reach a verdict
 _POWER = 0.95
@@ -23,18 +24,21 @@ class Canary:
 
     def __init__(self, pictures: Sequence[Picture], settings: ExamSettings) -> None:
         self._example, self._settings = pictures[0], settings
-        self.samples = samples_of(pictures, settings, training=False)
+        self._samples = samples_of(pictures, settings, training=False)
 
     def read(self, run: Sequence[Picture]) -> float:
-        """The AUC. Frames that hold too few people, or nothing else, teach nothing: 0.5."""
-        training = run[:CANARY_FRAMES]
+        """The AUC after a run's first frames."""
+        return round(float(self.rates(run[:CANARY_FRAMES])[0]), _DIGITS)
+
+    def rates(self, training: Sequence[Picture]) -> Array:
+        """AUC and miss rates. Frames with too few people, or nothing else, leave it guessing."""
         detector = detector_for([*training, self._example], self._settings)
         try:
             scorer = detector.fit(samples_of(training, self._settings, training=True))
         except TooFewError:
-            return 0.5
-        features, person, _, picture, _ = self.samples
-        return round(auc(Scored(scorer(features), person, picture)), _DIGITS)
+            return np.array([0.5, *(1 - rate for rate in FALSE_ALARM_RATES)])
+        features, person, _, picture, _ = self._samples
+        return Curve(Scored(scorer(features), person, picture)).rates(np.ones(picture.max() + 1))
 
 
 class Alarm:
@@ -51,24 +55,25 @@ class Alarm:
             stdev(baseline),
             false_alarm_rate,
         )
-        odds, runs = [_log_odds(reading) for reading in baseline], len(baseline)
-        self._spread = max(stdev(odds), 10.0**-_DIGITS)
-        self._clean = stats.t((runs - 1) / 2, fmean(odds), self._spread * np.sqrt(1 + 1 / runs))
+        odds, runs = _log_odds(baseline), len(baseline)
+        self._spread = max(odds.std(ddof=1), 10.0**-_DIGITS)
+        self._clean = (runs - 1) / 2, fmean(odds), self._spread * np.sqrt(1 + 1 / runs)
+        self._bound = stats.t.ppf(false_alarm_rate, *self._clean)
 
     @property
     def threshold(self) -> float:
         """The AUC below which it sounds."""
-        return float(special.expit(self._clean.ppf(self.false_alarm_rate)))
+        return float(special.expit(self._bound))
 
     @property
     def resolution(self) -> float:
         """The loss of AUC that it catches 95 times in 100, if the spread stays as it is."""
-        caught = self._clean.ppf(self.false_alarm_rate) - stats.norm.ppf(_POWER) * self._spread
+        caught = self._bound - stats.norm.ppf(_POWER) * self._spread
         return self.mean - float(special.expit(caught))
 
     def chance(self, reading: float) -> float:
         """That a clean run reads this low."""
-        return float(self._clean.cdf(_log_odds(reading)))
+        return float(stats.t.cdf(_log_odds(reading), *self._clean))
 
     def judge(self, reading: float) -> Result:
         measured, limit = (
@@ -87,5 +92,5 @@ class Alarm:
         )
 
 
-def _log_odds(reading: float) -> float:
-    return float(special.logit(np.clip(reading, 10.0**-_DIGITS, 1 - 10.0**-_DIGITS)))
+def _log_odds(reading: float | Sequence[float]) -> Array:
+    return np.asarray(special.logit(np.clip(reading, 10.0**-_DIGITS, 1 - 10.0**-_DIGITS)))

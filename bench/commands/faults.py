@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from framegate.bench.options import ConfigOption, WorkersOption
+from framegate.bench.options import ConfigOption, TargetOption, WorkersOption
+from framegate.bench.tables import table
 from framegate.factory import terminal
 from framegate.gate.errors import RefusedError
 
@@ -29,6 +30,10 @@ def faults(
         int | None,
         typer.Option(min=1, max=100_000, help="In each run; 1,000 small frames or 200 large ones."),
     ] = None,
+    exam: Annotated[
+        bool, typer.Option("--exam", help="Add each fault's canary reading and cost on the exam.")
+    ] = False,
+    on: TargetOption = "lab-target",
     seed: terminal.SeedOption = None,
     workers: WorkersOption = None,
     out: Annotated[
@@ -47,14 +52,25 @@ def faults(
         check_page_path(out)
     chosen, exports = select_with_exports(suite or (), fault or ())
     loaded = bench_config(config, chosen, frames, seed)
+    costs = None
+    if exam:
+        from framegate.bench.learning.costs import measure_costs
+
+        with terminal.progress("Training", 1 + len(chosen), "faults") as advance:
+            costs = measure_costs(loaded, chosen, on, workers, advance)
     with terminal.progress("Injecting", 1 + len(chosen) + len(exports), "runs") as advance:
         control, grades = grade_faults(loaded, chosen, workers, advance, exports)
     if json:
-        rows = {"control": control.as_json(), "faults": [grade.as_json() for grade in grades]}
-        terminal.print_json({"config": config, "seed": loaded.seed} | rows)
+        rows = [grade.as_json() for grade in (control, *grades)]
+        if costs:
+            costs.add_to(rows)
+        about = {"config": config, "seed": loaded.seed}
+        terminal.print_json(about | {"control": rows[0], "faults": rows[1:]})
     else:
+        if costs:
+            print(costs.legend(), table(*costs.figures()), "", sep="\n\n", end="")
         print(report.as_text(control, grades))
     if out:
-        save_page(out, report.as_page(Path(config).name, control, grades))
+        save_page(out, report.as_page(Path(config).name, control, grades, costs))
     if control.caught or any(grade.missed for grade in grades):
         raise typer.Exit(RefusedError.status)

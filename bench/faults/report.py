@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from framegate.factory.drawing import Picture
 from framegate.factory.pages.charts import Axis, Series, line_chart
 from framegate.factory.pages.page import render_page
 from framegate.renderer.frame import Frame
+
+if TYPE_CHECKING:
+    from framegate.bench.learning.costs import Costs
 
 _PANEL_PX = 480
 
@@ -108,7 +112,9 @@ def _curves(grade: Grade) -> object:
     return line_chart(series, *axes, size=(340, 190))
 
 
-def as_page(source: str, control: Grade, grades: Sequence[Grade]) -> str:
+def as_page(
+    source: str, control: Grade, grades: Sequence[Grade], costs: "Costs | None" = None
+) -> str:
     examples = [
         {
             "grade": grade,
@@ -129,4 +135,5 @@ def as_page(source: str, control: Grade, grades: Sequence[Grade]) -> str:
         figures=_figures(control, grades),
         matrix=_matrix(control, grades),
         examples=examples,
+        costs=costs,
     )

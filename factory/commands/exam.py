@@ -1,12 +1,12 @@
 """`framegate exam`: grade a release by what a detector learns from it."""
 
-from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from framegate.factory import terminal
 from framegate.gate.errors import InputError
 
 
@@ -27,28 +27,27 @@ def exam(
     images: Annotated[Path | None, typer.Option(help="The photographs' folder.")] = None,
     detections: Annotated[Path | None, typer.Option(help="Your detector's COCO results.")] = None,
     by: Annotated[By | None, typer.Option(help="What the bootstrap resamples.")] = None,
-    sheet: Annotated[
-        Path | None, typer.Option(metavar="PNG", help="Draw the worst mistakes.")
+    out: Annotated[
+        Path | None, typer.Option(metavar="HTML", help="Write a page, with the worst mistakes.")
     ] = None,
+    sheet: Annotated[Path | None, typer.Option(metavar="PNG", help="Draw those alone.")] = None,
     table: Annotated[
         Path | None, typer.Option(metavar="CSV|PARQUET", help="Write a row for each scene.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    json: terminal.JsonOption = False,
 ) -> None:
     """Train a fixed pedestrian detector on a release, and grade it on photographs or frames."""
-    from pydantic_core import to_json
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
+    from pydantic_core import to_jsonable_python
 
-    from framegate.factory.exam import scenes, sitting, summary
+    from framegate.factory.exam import page, scenes, sitting, summary
     from framegate.factory.exam.sheet import sheet as draw_sheet
+    from framegate.factory.pages.page import save_page
 
-    for path, suffixes in ((sheet, [".png"]), (table, [".csv", ".parquet"])):
-        if path and path.suffix not in suffixes:
-            raise InputError(f"{path}: the name must end in {' or '.join(suffixes)}")
-        if path and not path.parent.is_dir():
-            raise InputError(f"{path}: there is no folder {path.parent}")
+    for path, suffixes in ((out, [".html"]), (sheet, [".png"]), (table, [".csv", ".parquet"])):
+        if path and (path.suffix not in suffixes or path.is_dir()):
+            raise InputError(f"{path}: must name a {' or '.join(suffixes)} file")
+        if path and any(path.resolve().is_relative_to(run.resolve()) for run in (release, on)):
+            raise InputError(f"{path}: is inside a release, which must not change")
     sat = sitting.exam(
         release,
         on,
@@ -58,19 +57,15 @@ def exam(
         detections=detections,
         by=by.value if by else None,
     )
+    for path in filter(None, (sheet, table)):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    if out:
+        save_page(out, page.exam_page(sat, release.resolve().name, on.resolve().name))
     if sheet:
         draw_sheet(sat).save(sheet)
     if table:
         scenes.write_scene_table(sat, table)
-    if as_json:
-        print(to_json(asdict(sat.result), indent=2).decode())
-        return
-    console = Console(markup=False, emoji=False, highlight=False)
-    console.print(*summary.introduction(sat.result), sep="\n", soft_wrap=True)
-    for title, header, rows in summary.figures(sat.result):
-        shown = Table(
-            *header, title=f"\n{title}", title_justify="left", box=box.SIMPLE_HEAD, show_edge=False
-        )
-        for row in rows:
-            shown.add_row(*row)
-        console.print(shown)
+    if json:
+        terminal.print_json(to_jsonable_python(sat.result))
+    else:
+        summary.print_summary(sat.result)

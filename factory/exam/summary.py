@@ -2,6 +2,10 @@
 
 from typing import NamedTuple
 
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
 from framegate.gate.exam.results import Estimate, ExamResult, Grade, Part
 
 
@@ -11,7 +15,7 @@ class Figures(NamedTuple):
     rows: list[list[str]]
 
 
-_RATES = ["AUC", "missed at 10% false alarms", "missed at 1%"]
+_RATES = ["AUC", "missed at 10%", "at 1%"]
 
 
 def introduction(result: ExamResult) -> list[str]:
@@ -35,15 +39,23 @@ def introduction(result: ExamResult) -> list[str]:
     return lines
 
 
-def figures(result: ExamResult) -> list[Figures]:
+def grades_of(result: ExamResult) -> dict[str, Grade]:
     named = {
-        "this release": result.trained,
-        "real frames": result.real_trained,
-        "your detections": result.detections,
+        "trained on the release": result.trained,
+        "trained on real frames": result.real_trained,
+        "yours": result.detections,
     }
-    grades = {name: grade for name, grade in named.items() if grade}
+    return {name: grade for name, grade in named.items() if grade}
+
+
+def figures(result: ExamResult) -> list[Figures]:
+    grades = grades_of(result)
     tables = [
-        Figures("Overall", ["trained on", *_RATES], [[n, *_overall(g)] for n, g in grades.items()]),
+        Figures(
+            "Overall; misses are at 10% and 1% false alarms",
+            ["detector", *_RATES],
+            [[n, *_overall(g)] for n, g in grades.items()],
+        ),
         _parts("By size", {name: grade.by_size for name, grade in grades.items()}),
         _parts("By sequence", {name: grade.by_sequence for name, grade in grades.items()}),
         Figures(
@@ -56,6 +68,16 @@ def figures(result: ExamResult) -> list[Figures]:
         ),
     ]
     return [table for table in tables if table.rows]
+
+
+def print_summary(result: ExamResult) -> None:
+    console = Console(markup=False, emoji=False, highlight=False, width=120)
+    print(*introduction(result), sep="\n")
+    for title, header, rows in figures(result):
+        table = Table(*header, box=box.SIMPLE_HEAD, show_edge=False)
+        for row in rows:
+            table.add_row(*row)
+        console.print(f"\n{title}", table)
 
 
 def _overall(grade: Grade) -> list[str]:
@@ -78,4 +100,4 @@ def _parts(title: str, parts: dict[str, list[Part]]) -> Figures:
         for name, some in parts.items()
         for p in some
     ]
-    return Figures(title, ["", "people", "trained on", "AUC", "missed at 10%", "at 1%"], rows)
+    return Figures(title, ["", "people", "detector", *_RATES], rows)

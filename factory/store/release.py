@@ -21,8 +21,7 @@ HEADER, SEAL = "run.json", "release.json"
 LIBRARY, RELEASED, QUARANTINE, LABBOOK = "library", "released", "quarantine", "labbook"
 STAGING, LOCK = ".staging", ".lock"  # only while a run writes, or after it was killed
 
-MAX_SEALED_FILES = 2_000_000
-_MAX_SEAL_BYTES = 512 * 2**20  # room for that many
+_MAX_SEAL_BYTES = 512 * 2**20
 
 # No part begins with a dot, so no path leaves the folder.
 _PART = "[A-Za-z0-9][A-Za-z0-9_.-]*"

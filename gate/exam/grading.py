@@ -27,6 +27,7 @@ from framegate.renderer.frame import Array
 Unit = Literal["frame", "sequence"]
 
 _FOLDS = 5
+_CURVE_RATES = np.geomspace(0.001, 10**-0.25, 23)
 _FEWEST_SCENES = 5  # of each kind, so that every fold has one
 _ENOUGH_SEQUENCES = 10  # fewer give a bootstrap too little to draw from
 
@@ -222,5 +223,7 @@ class _Grader:
                 if who.any()
             ]
 
-        grade = Grade(auc, miss_at_10, miss_at_1, parts(self._sizes), parts(self._sequences))
-        return grade, resampled
+        misses = np.mean([curve.misses(_CURVE_RATES) for curve in curves], axis=0)
+        trade = list(zip(_CURVE_RATES.tolist(), misses.tolist(), strict=True))
+        sizes, sequences = parts(self._sizes), parts(self._sequences)
+        return Grade(auc, miss_at_10, miss_at_1, sizes, sequences, trade), resampled

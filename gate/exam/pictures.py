@@ -42,6 +42,7 @@ class Picture:
         """The people who must be found, tallest first, and the regions that count neither way."""
         figures = sorted(self.figures, key=lambda figure: figure.box[1] - figure.box[3])
         boxes = np.array([figure.box for figure in figures], np.float64).reshape(-1, 4)
+        boxes = boxes.clip(0, [self.width, self.height, self.width, self.height])
         counts = np.array([figure.pedestrian for figure in figures], bool)
         if not self.scored_whole:
             counts &= boxes[:, 3] - boxes[:, 1] >= settings.min_height_px

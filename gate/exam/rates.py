@@ -28,6 +28,11 @@ class Curve:
         self._beaten_by = np.searchsorted(background, -scores[person], "left")
         self._matched_by = np.searchsorted(background, -scores[person], "right")
 
+    def misses(self, rates: Array) -> Array:
+        """The miss rate at each of these false-alarm rates."""
+        to_find = self._matched_by / len(self._background_pictures)
+        return np.asarray(np.mean(to_find > rates[:, None], axis=1))
+
     def rates(self, weights: Array, people: Array | slice = slice(None)) -> Array:
         """AUC, then the miss rate at each false-alarm rate, with a weight for each picture.
 
@@ -42,10 +47,6 @@ class Curve:
         to_find = alarms[self._matched_by[people]] / alarms[-1]
         each = [1 - (above + to_find) / 2, *(to_find > rate for rate in FALSE_ALARM_RATES)]
         return np.asarray(np.array(each) @ weight / weight.sum())
-
-
-def auc(scored: Scored) -> float:
-    return float(Curve(scored).rates(np.ones(scored.picture.max() + 1))[0])
 
 
 def threshold_at(scored: Scored, false_alarm_rate: float) -> float:

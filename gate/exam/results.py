@@ -40,6 +40,7 @@ class Grade:
     miss_at_1: Estimate
     by_size: list[Part]
     by_sequence: list[Part]
+    curve: list[tuple[float, float]]  # false-alarm rate and miss rate
 
 
 @dataclass

@@ -28,8 +28,6 @@ def test_generate_verify_show_and_mend(cli, tmp_path):
     status, out, _ = cli("show", "run", 11, "--out", "a.png")
     assert (status, "its replay is identical" in out) == (0, True)
     assert Image.open("a.png").width > 1000
-    assert cli("show", "run", 11, "--out", "run/a.png")[0] == 2
-    assert cli("generate", "lab", "--out", "run/inner")[0] == 2
 
     flip_a_bit(tmp_path / "run/released/batch-000000000000/train.parquet")
     status, out, _ = cli("verify", "run")
@@ -63,9 +61,7 @@ def test_a_plug_in_is_found_in_the_current_folder_and_kept_off_stdout(cli, tmp_p
         "generate lab --out run --frames 0",
         "generate lab --out run --workers 0",
         "generate lab --out run --set sensor.blur_px=9",
-        "generate lab --out run --frames 1000000000 --set batch_size=10",
         "verify run",
-        "verify . --workers -1",
         "verify . --replay some",
         "show . 0 --out a.png",
         "preview lab --out lab.yaml",

@@ -1,0 +1,77 @@
+"""Counts the canary's false alarms on clean runs that its baseline never saw."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from statistics import fmean, stdev
+
+import numpy as np
+
+from framegate.bench.learning.target import canary_on
+from framegate.bench.parallel import mapped
+from framegate.factory.config import Config
+from framegate.factory.plugins import Plugin
+from framegate.factory.protocol.freezing import clean_readings
+from framegate.factory.studio import Studio
+from framegate.gate.canary import Alarm
+from framegate.gate.protocol import BASELINE_RUNS, CANARY_FALSE_ALARM_RATE
+
+_RATES = (0.1, 0.01, CANARY_FALSE_ALARM_RATE)
+_OTHER_BASELINES = 2000
+_RUNS_A_TASK = 10
+
+
+@dataclass
+class Level:
+    declared: float
+    alarm_at: float
+    resolution: float
+    alarms: int  # among the fresh runs
+    rate_over_baselines: float  # with the baseline drawn from the fresh runs, and the rest judged
+    caught_at_resolution: float  # the share of fresh runs that it stops once they lose that much
+
+
+@dataclass
+class FalseAlarms:
+    runs: int
+    mean: float
+    sd: float
+    levels: list[Level]
+
+
+def readings(
+    config: Config,
+    target: str,
+    purpose: str,
+    runs: int,
+    workers: int | None = 1,
+    advance: Callable[[int], None] = lambda _: None,
+) -> list[float]:
+    """Of clean runs. With the purpose "baseline" they are those that `protocol freeze` takes."""
+    tasks = [range(runs)[first : first + _RUNS_A_TASK] for first in range(0, runs, _RUNS_A_TASK)]
+    found = []
+    for some in mapped(partial(_read, config, target, purpose), tasks, workers):
+        found += some
+        advance(len(some))
+    return found
+
+
+def _read(config: Config, target: str, purpose: str, runs: range) -> list[float]:
+    studio = Studio(Plugin(None), config.program)
+    return clean_readings(canary_on(target), studio, config, purpose, runs)
+
+
+def count_false_alarms(baseline: list[float], fresh: list[float]) -> FalseAlarms:
+    """A declared rate is a mean over the baselines that might have been drawn, so many are."""
+    random, aucs, levels = np.random.default_rng(0), np.array(fresh), []
+    shuffles = [random.permutation(aucs) for _ in range(_OTHER_BASELINES)]
+    for rate in _RATES:
+        alarm = Alarm(baseline, rate)
+        others = (
+            np.mean(runs[BASELINE_RUNS:] < Alarm(runs[:BASELINE_RUNS].tolist(), rate).threshold)
+            for runs in shuffles
+        )
+        alarms = int(np.sum(aucs < alarm.threshold))
+        caught = float(np.mean(aucs - alarm.resolution < alarm.threshold))
+        levels.append(Level(rate, alarm.threshold, alarm.resolution, alarms, fmean(others), caught))
+    return FalseAlarms(len(fresh), fmean(fresh), stdev(fresh), levels)

@@ -1,0 +1,28 @@
+"""The labelled set that the bench's detectors are graded on."""
+
+import functools
+from pathlib import Path
+
+from framegate.factory.config import load_config
+from framegate.factory.exam.rendered import fresh_pictures
+from framegate.factory.exam.sets import ExamSet
+from framegate.factory.plugins import Plugin
+from framegate.factory.studio import Studio
+from framegate.gate.canary import Canary
+from framegate.gate.exam.settings import ExamSettings
+
+SETTINGS = ExamSettings()
+
+_MOST_RENDERED_PIXELS = 100_000_000
+
+
+@functools.cache
+def canary_on(target: str) -> Canary:
+    """Of a release, a COCO file, or fresh frames of a config. Each process sets it up once."""
+    if Path(target).is_dir() or Path(target).suffix == ".json":
+        return Canary(ExamSet.open(Path(target), SETTINGS.max_frames).pictures, SETTINGS)
+    config = load_config(target)
+    most = _MOST_RENDERED_PIXELS // (config.camera.width * config.camera.height)
+    frames = min(config.frames, SETTINGS.max_frames, most)
+    studio = Studio(Plugin(None), config.program)
+    return Canary(fresh_pictures(studio, config, "target", frames), SETTINGS)

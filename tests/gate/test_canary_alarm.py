@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from scipy import special
+
+from framegate.gate.budget import SURPRISE
+from framegate.gate.canary import Alarm
+from framegate.gate.clause import Result
+from framegate.gate.exam.samples import Samples
+from framegate.gate.exam.settings import ExamSettings
+from framegate.gate.exam.windows import WindowDetector
+from framegate.gate.protocol import Protocol, rejudge
+from framegate.gate.rehearsal import detector_on_noise, faults_of
+from framegate.gate.verdict import Verdict
+
+
+def clean_runs(*shape):
+    return special.expit(np.random.default_rng(0).normal(2, 0.08, shape))
+
+
+def test_the_alarm_keeps_its_declared_rate_and_resolution():
+    runs = clean_runs(1000, 80)
+    alarms = [Alarm(baseline.tolist(), 0.05) for baseline in runs[:, :30]]
+    threshold, resolution = np.array([[[a.threshold], [a.resolution]] for a in alarms]).swapaxes(
+        0, 1
+    )
+    assert 0.035 < np.mean(runs[:, 30:] < threshold) <= 0.05
+    assert np.mean(runs[:, 30:] - resolution < threshold) > 0.94
+
+
+def test_the_verdict_turns_at_the_stated_threshold():
+    alarm = Alarm(clean_runs(30).tolist(), 1e-3)
+    assert [alarm.judge(alarm.threshold + d).status for d in (-1e-4, 1e-4)] == ["fail", "pass"]
+
+
+def test_rejudging_gives_what_a_fresh_judgement_would():
+    baseline = clean_runs(30).tolist()
+    strict, lax = (Protocol(tolerances={"canary": rate, "noise": rate}) for rate in (1e-3, 1e-9))
+    crashed = Result("noise", "frame", "fail", unit=SURPRISE, detail="could not be judged")
+    verdict = Verdict.model_construct(results=[Alarm(baseline, 1e-3).judge(0.83), crashed])
+    assert len(verdict.failures) == 2
+    canary, noise = rejudge(verdict, strict, lax).results
+    fresh = Alarm(baseline, 1e-9).judge(0.83)
+    assert (canary.status, canary.limit, noise) == ("pass", pytest.approx(fresh.limit), crashed)
+
+
+@pytest.mark.parametrize("leaks", [False, True])
+def test_a_dry_run_reads_null_unless_it_is_graded_on_its_training_set(leaks):
+    def samples(seed):
+        features = np.random.default_rng(seed).random((600, 756), np.float32) / 4
+        rows = np.arange(600)
+        return Samples(features, rows < 200, np.ones((600, 4)), rows, np.ones(600))
+
+    exam = samples(0 if leaks else 1)
+    found = detector_on_noise(WindowDetector(ExamSettings()), samples(0), exam, exam.picture)
+    assert [fault.split(":")[0] for fault in faults_of(found)] == ["non-null reading"] * leaks
