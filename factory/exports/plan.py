@@ -9,8 +9,9 @@ from typing import Any
 
 from framegate.factory.exports.options import Options
 from framegate.factory.messages import list_frames, shortest
+from framegate.factory.protocol.labbook import LabBook
 from framegate.factory.store.frames import Frames
-from framegate.factory.store.release import Release, Span, split_totals
+from framegate.factory.store.release import LABBOOK, RELEASED, Release, Span, split_totals
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.joins import overlaps
 from framegate.renderer.frame import Frame
@@ -22,6 +23,7 @@ class Source:
 
     release: Release
     spans: list[Span]
+    refused: dict[tuple[int, int], str]  # by range of frames, the clauses that fail
     offset: int
 
     @property
@@ -41,15 +43,11 @@ class Source:
 
     def left_out(self) -> Iterator[dict[str, Any]]:
         """The ranges of its run that are not among `spans`, and why."""
-        refused = [batch.verdict() for batch in self.release.refused()]
-        made = sorted(
-            [(s.first, s.stop) for s in self.spans] + [(v.first, v.stop) for v in refused]
-        )
+        made = sorted([*((span.first, span.stop) for span in self.spans), *self.refused])
         seal = self.release.seal
         asked = seal.frames if seal else self.release.header.config.get("frames", 0)
-        for verdict in refused:
-            why = f"refused by {', '.join(dict.fromkeys(r.clause for r in verdict.failures))}"
-            yield {"first": verdict.first, "stop": verdict.stop, "why": why}
+        for (first, stop), clauses in self.refused.items():
+            yield {"first": first, "stop": stop, "why": f"refused by {clauses}"}
         for (_, first), (stop, _) in zip([(0, 0), *made], [*made, (asked, 0)], strict=True):
             if first < stop:
                 yield {"first": first, "stop": stop, "why": "not released"}
@@ -93,14 +91,28 @@ def open_sources(folders: Sequence[str | os.PathLike[str]], *, partial: bool) ->
                 f"{folder}: is not sealed: its run is unfinished or was refused. Run the same "
                 "`framegate generate` again, or export its released batches with --partial"
             )
-        spans = release.spans(partial=partial)
+        spans, refused = _standing(release) if partial else (release.spans(), {})
         if not spans:
             raise InputError(f"{folder}: has no released batch")
-        sources.append(Source(release, spans, offset))
+        sources.append(Source(release, spans, refused, offset))
         offset += spans[-1].stop
     if not sources:
         raise InputError("name at least one release to export")
     return sources
+
+
+def _standing(release: Release) -> tuple[list[Span], dict[tuple[int, int], str]]:
+    """The released batches and the refused ones. An amendment can refuse one that was released."""
+    book = LabBook(release) if (release.folder / LABBOOK).exists() else None
+    spans, refused = [], {}
+    for batch in sorted(release.batches() + release.refused(), key=lambda batch: batch.first):
+        verdict = book.standing(batch.verdict()) if book else batch.verdict()
+        if not verdict.passed:
+            clauses = dict.fromkeys(result.clause for result in verdict.failures)
+            refused[verdict.first, verdict.stop] = ", ".join(clauses)
+        elif batch.folder.parent.name == RELEASED:
+            spans.append(Span.of(verdict))
+    return spans, refused
 
 
 def refuse_leaks(sources: Sequence[Source]) -> None:

@@ -6,6 +6,8 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 from PIL import Image
+from toy_runs import toy
+from toys import Toy, frame_number
 from typer.testing import CliRunner
 
 from framegate.factory import export, generate, load_config
@@ -14,6 +16,7 @@ from framegate.factory.exports import exporting
 from framegate.factory.exports.formats import FORMATS
 from framegate.factory.exports.options import Options
 from framegate.factory.exports.writers import yolo
+from framegate.factory.protocol.amending import amend_run
 from framegate.gate.errors import InputError, RefusedError, UnfinishedError
 from framegate.renderer import StreetRenderer
 
@@ -114,27 +117,33 @@ def test_releases_that_leak_or_repeat_each_other_are_refused(tmp_path):
         export([one, one], "coco", tmp_path / "out")
 
 
-class WrongOnce(StreetRenderer):
-    """The second batch of a run with seed 1 has one frame of doubled depth."""
+class WrongOnce(Toy):
+    """In frame 25 the road's depth is 10 cm out."""
 
     def render(self, seeds):
-        from framegate.factory.seeding import stream_start
-
         frame = super().render(seeds)
-        frame.depth_mm *= 1 + (seeds.sensor - stream_start(1, "sensor") == 15)
+        frame.depth_mm[-1] += 100 * (frame_number(seeds) == 25)
         return frame
 
 
 def test_a_partial_export_records_what_it_leaves_out(tmp_path):
-    run = lab(tmp_path / "run", renderer=WrongOnce)
-    shutil.rmtree(run / "released/batch-000000000020")
+    run = toy(tmp_path / "run", renderer=WrongOnce, keep_going=True).folder
+    shutil.rmtree(run / "released/batch-000000000040")
     with pytest.raises(InputError, match="--partial"):
         export(run, "yolo", tmp_path / "out")
     (release,) = export(run, "yolo", tmp_path / "out", partial=True)["releases"]
-    refused, missing = release["left_out"]
-    assert (refused["first"], refused["stop"]) == (10, 20) and "ground" in refused["why"]
-    assert missing == {"first": 20, "stop": 30, "why": "not released"}
-    assert sorted(int(path.stem) for path in tmp_path.glob("out/images/*/*")) == list(range(10))
+    assert release["left_out"] == [
+        {"first": 20, "stop": 40, "why": "refused by ground"},
+        {"first": 40, "stop": 50, "why": "not released"},
+    ]
+    assert sorted(int(path.stem) for path in tmp_path.glob("out/images/*/*")) == list(range(20))
+
+
+def test_a_partial_export_follows_the_amendments(tmp_path):
+    run = toy(tmp_path / "run", renderer=WrongOnce, keep_going=True).folder
+    for name, tolerance, frames in ("looser", 20, 50), ("tighter", 1.5, 30):
+        amend_run(run, {"ground": tolerance}, "a test", WrongOnce)
+        assert export(run, "yolo", tmp_path / name, partial=True)["releases"][0]["frames"] == frames
 
 
 class ImagesOnly(StreetRenderer):
