@@ -58,8 +58,9 @@ class Finding:
         return reading_of(self.closest)
 
 
-def _severity(result: Result) -> tuple[int, float]:
-    return ("skipped", "pass", "fail").index(result.status), -margin_of(result)
+def _severity(result: Result) -> tuple[int, float, float]:
+    rank = ("skipped", "pass", "fail").index(result.status)
+    return rank, -margin_of(result), result.measured or 0
 
 
 def add_results(findings: dict[str, Finding], results: Iterable[Result]) -> None:

@@ -17,6 +17,7 @@ from framegate.factory.foreign.folder import Folder
 from framegate.factory.foreign.index import Entry, Flaw, index_folder
 from framegate.factory.foreign.layout import Layout
 from framegate.factory.foreign.patterns import fill
+from framegate.factory.pages.grid import Grid
 from framegate.factory.workers import STALL_S, Advance, core_count, in_process, on_local_workers
 from framegate.factory.yamlfile import Places, read_yaml
 from framegate.gate.clause import Result
@@ -63,6 +64,7 @@ class FolderCheck:
     verdict: Verdict
     flaws: list[Flaw]
     unread: list[str]
+    grid: Grid  # of the clauses that judge a batch by itself
 
     @property
     def failing_files(self) -> list[str]:
@@ -85,7 +87,8 @@ def check_folder(
         raise places.error(("root",), f"{root} is not a folder")
     index = index_folder(layout, root, places)
     entries, folder = index.entries, Folder.open(layout, root.resolve(), index.entries)
-    judged = _run(FolderJob(folder, entries), workers or core_count(), progress)
+    job = FolderJob(folder, entries)
+    judged = _run(job, workers or core_count(), progress)
 
     flaws = index.flaws + [flaw for batch in judged for flaw in batch.flaws]
     unusable = [flaw for flaw in flaws if flaw.clause == "files"]
@@ -109,7 +112,11 @@ def check_folder(
         may_repeat=[],
     )
     flaws.sort(key=lambda flaw: -1 if flaw.frame is None else flaw.frame)
-    return FolderCheck(folder, entries, verdict, flaws, index.unread)
+    grid = Grid(len(judged))
+    for span, batch in zip(job.spans(), judged, strict=True):
+        ran = (result for result in batch.results if result.status != "skipped")
+        grid.add(span.start, span.stop, ran)
+    return FolderCheck(folder, entries, verdict, flaws, index.unread, grid)
 
 
 def _check_names(layout: Layout, places: Places, require: Sequence[str]) -> None:

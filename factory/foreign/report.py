@@ -1,27 +1,27 @@
 """What a folder's check leaves behind: the verdict, the failing files and a page."""
 
-from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from framegate.factory import drawing
 from framegate.factory.foreign.check import FolderCheck
 from framegate.factory.foreign.reading import FileError
 from framegate.factory.foreign.summary import figure
+from framegate.factory.pages.gallery import Gallery, Plate
 from framegate.factory.pages.page import render_page, save_page
 from framegate.factory.store.files import json_bytes
 from framegate.gate.clause import Result
 from framegate.gate.clauses import clauses_for
 from framegate.gate.errors import InputError
+from framegate.renderer.frame import Frame
 
 VERDICT, FAILING, FINDINGS, REPORT = "verdict.json", "failing.txt", "findings.json", "report.html"
 
 _FRAMES_SHOWN = 2  # for each clause
-_PANEL_PX = 480
+_PICTURES_BYTES = 6 * 2**20
 _ACROSS_FRAMES = {
     "files": "Every frame has each of its files, they can be read, and their sizes agree.",
     "dup": "No two frames have the same image.",
@@ -29,12 +29,6 @@ _ACROSS_FRAMES = {
     "near-copy": "No frame has the look or the geometry of one in another split.",
     "required": "Some clause ran, and so did all that were required.",
 }
-
-
-class _Shown(NamedTuple):
-    name: str
-    detail: str
-    panels: dict[str, drawing.Picture]
 
 
 def check_out_folder(out: Path) -> None:
@@ -60,51 +54,46 @@ def write_report(check: FolderCheck, out: Path) -> None:
     save_page(out / REPORT, page)
 
 
-def _panels(check: FolderCheck, number: int, marks: list[list[int]]) -> dict[str, drawing.Picture]:
-    frame = check.folder.read(check.entries[number])
+def _drawable(frame: Frame) -> Frame:
+    """With an image to draw on, one mask, and depths within the span of their colours."""
     mask = frame.semantic if frame.instance is None else frame.instance
-    height, width = next(m for m in (frame.image, frame.depth_mm, mask) if m is not None).shape[:2]
-    scale = _PANEL_PX // max(width, height) or _PANEL_PX / max(width, height)
-    size = max(1, round(width * scale)), max(1, round(height * scale))
-    image = np.full((height, width, 3), 60, np.uint8) if frame.image is None else frame.image
+    size = next(m for m in (frame.image, frame.depth_mm, mask) if m is not None).shape[:2]
+    image = np.full((*size, 3), 60, np.uint8) if frame.image is None else frame.image
     drawn = replace(frame, image=image, instance=None if mask is None else mask.astype(np.uint16))
-    panels = {"image": drawing.overlay(drawn, size, marks=marks)} if image is frame.image else {}
-    if mask is not None or frame.objects is not None:
-        labels = drawing.overlay(drawn, size, ["masks"], marks).convert("RGBA")
-        names = check.folder.declared.world.names or dict.fromkeys(range(256), "")
-        labels.alpha_composite(drawing.boxes_layer(drawn, size, names))
-        panels["masks and boxes"] = labels.convert("RGB")
-    if frame.depth_mm is not None:
+    if frame.depth_mm is not None and frame.depth_mm.any():
         # The colours span 1 to 200 m, and this scene may be a table top.
-        middle_mm = np.median(frame.depth_mm[frame.depth_mm > 0]) if frame.depth_mm.any() else 1
-        drawn.depth_mm = frame.depth_mm * (10_000 / middle_mm)
-        panels["depth: near is light"] = drawing.overlay(drawn, size, ["depth"], marks)
-    return panels
+        drawn.depth_mm = frame.depth_mm * (10_000 / np.median(frame.depth_mm[frame.depth_mm > 0]))
+    return drawn
 
 
-def _shown(check: FolderCheck, numbers: list[int], result: Result | None = None) -> list[_Shown]:
-    details: dict[int | None, str] = defaultdict(str)
-    details |= {f.frame: f.detail for f in check.flaws if result and f.clause == result.clause}
+def _shown(
+    check: FolderCheck, gallery: Gallery, numbers: list[int], result: Result | None = None
+) -> list[Plate]:
+    details = {f.frame: f.detail for f in check.flaws if result and f.clause == result.clause}
+    names = check.folder.declared.world.names or dict.fromkeys(range(256), "")
     shown = []
     for number in numbers[:_FRAMES_SHOWN]:
+        entry = check.entries[number]
         marks = [mark[1:] for mark in (result.marks if result else []) if mark[0] == number]
-        if check.entries[number].complete:
+        caption = ": ".join(filter(None, [entry.name, details.get(number)]))
+        if entry.complete:
             with suppress(FileError):  # which `files` reports
-                panels = _panels(check, number, marks)
-                shown.append(_Shown(check.entries[number].name, details[number], panels))
-    return shown
+                frame = _drawable(check.folder.read(entry))
+                shown.append(gallery.plate(frame, caption, marks, names))
+    return list(filter(None, shown))
 
 
 def _page(check: FolderCheck) -> str:
     verdict, count = check.verdict, len(check.entries)
     laws = {clause.name: clause.law for clause in clauses_for(check.folder.declared)}
+    gallery = Gallery(_PICTURES_BYTES)
     return render_page(
         Path(__file__).with_name("report.jinja"),
         check=check,
         verdict=verdict,
         laws=laws | _ACROSS_FRAMES,
         figure=figure,
-        refusals=[(r, _shown(check, r.frames, r)) for r in verdict.failures],
-        samples=_shown(check, sorted({0, count // 2})),
+        refusals=[(r, _shown(check, gallery, r.frames, r)) for r in verdict.failures],
+        samples=_shown(check, gallery, sorted({0, count // 2})),
         layout=check.folder.layout.model_dump_json(indent=2, exclude_unset=True),
     )

@@ -4,7 +4,9 @@ from xml.etree import ElementTree
 import pytest
 
 from framegate.factory.pages.charts import Axis, Series, bar_chart, histogram, line_chart
+from framegate.factory.pages.grid import Grid
 from framegate.factory.pages.page import number
+from framegate.gate.clause import Result
 
 
 def parsed(chart):
@@ -35,3 +37,16 @@ def test_charts_of_nothing_or_of_one_value_still_draw():
 def test_counts_are_written_in_full():
     values = [7, 999, 999.7, 1234567, 0.012345, None]
     assert list(map(number, values)) == ["7", "999", "1,000", "1,234,567", "0.0123", "\N{EN DASH}"]
+
+
+def test_a_column_of_the_grid_holds_the_worst_of_its_batches():
+    grid = Grid(80)
+    for batch in range(80):
+        wrong = {10: 3, 11: 9, 50: 4}.get(batch, 0)
+        exact = Result("label", "frame", "fail" if wrong else "pass", wrong, 0)
+        grid.add(batch, batch + 1, [exact, Result("ground", "frame", "pass", batch / 100, 1)])
+    column = grid.columns[5]
+    assert (len(grid.columns), column.first, column.stop) == (40, 10, 12)
+    assert column.findings["ground"].margin == pytest.approx(0.89)
+    assert grid.findings["label"].closest.measured == 9
+    assert grid.findings["label"].statuses == {"pass": 77, "fail": 3}
