@@ -19,10 +19,12 @@ from framegate.factory.seeding import plan_rows
 from framegate.factory.verification import verify
 from framegate.gate.digests import digests_of
 from framegate.renderer.frame import Array, Frame
+from framegate.renderer.stack import Stack
 
 CONFIDENCE = 0.95
 _AUDITS = ("integrity", "replay")
 _ORDERS = 2000  # simulated inspections of a run
+_SAMPLE = 100  # frames made again under a fault that comes after the run
 _SMALL_PIXELS = 20_000
 
 
@@ -141,16 +143,20 @@ class _Trial:
         return grade
 
     def _verify_with(self, fault: Fault, grade: Grade) -> None:
-        """The share that it touches is that of the rows which `verify` replays by default."""
+        """`verify` gives the verdict. The share touched is measured apart from it, on a sample."""
         renderer = partial(FaultyRenderer, fault, self.config)
-        found = verify(self.control, renderer=renderer, workers=1)
-        grade.touched = round(grade.frames * len(found.differing) / max(found.replayed, 1))
-        if found.differing:
-            grade.fired, number = {"replay": len(found.differing)}, self._telling(found.differing)
-            seeds = plan_rows(self.config, number, number + 1).seeds()[0]
-            grade.example = number, _frame(self.control, number), renderer().render(seeds)
+        if differing := verify(self.control, renderer=renderer, workers=1).differing:
+            grade.fired = {"replay": len(differing)}
+        faulty, sample = renderer(), plan_rows(self.config, 0, min(grade.frames, _SAMPLE)).seeds()
+        stacks = (Stack.of([0], [faulty.render(seeds)]) for seeds in sample)
+        digests = np.array([np.ravel(digests_of(stack)) for stack in stacks])
+        touched = np.flatnonzero(np.any(digests != self.digests[: len(sample)], axis=1))
+        grade.touched = round(grade.frames * len(touched) / len(sample))
+        if len(touched):
+            number = self._telling(touched)
+            grade.example = number, _frame(self.control, number), faulty.render(sample[number])
 
-    def _telling(self, touched: Sequence[int] | Array) -> int:
+    def _telling(self, touched: Array) -> int:
         """One with plenty of objects in it, but not one filled by a single bus."""
         return int(sorted(touched, key=self.object_pixels.__getitem__)[3 * len(touched) // 4])
 
