@@ -124,6 +124,7 @@ class BatchJob:
         with watch.on("sync"):
             files = {path.name: checksum(path) for path in sorted(batch.folder.iterdir())}
             for name in files:
+                beat(0)
                 sync(batch.folder / name)
         verdict = Verdict(
             identity=batch.identity,

@@ -16,7 +16,7 @@ from framegate.renderer.distributions import Section
 from framegate.renderer.program import Program
 
 BUNDLED = Path(__file__).parents[1] / "configs"
-MAX_FRAMES = 10**10
+MAX_FRAMES = 10**9
 MAX_FILES = 32  # in one chain of `extends`
 
 

@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from framegate.factory.config import Config
 from framegate.factory.header import changes, differences, drift, header_of, identity_of
 from framegate.factory.store.batches import VERDICT, Batch, batch_name, firsts_in
@@ -33,7 +35,7 @@ from framegate.factory.store.release import (
 from framegate.factory.store.writing import replace_file
 from framegate.factory.studio import Studio
 from framegate.factory.workers import core_count
-from framegate.gate.audits import replay, replay_sample
+from framegate.gate.audits import replay, sample_among
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.manifest import Manifest
 from framegate.gate.protocol import Protocol
@@ -199,13 +201,11 @@ def check_installation(release: Release, steps: list[Step], studio: Studio, rows
     reason = drift(release.header, studio)
     spans = [step.span for step in steps if step.state == "released"]
     if spans and not reason:
-        total = sum(map(len, spans))
-        places, parts = replay_sample(0, total, rows, key=total), []
-        for span in spans:
-            if len(here := places[(places >= 0) & (places < len(span))]):
-                parts.append(release.batch(span.start).manifest().take(here))
-            places = places - len(span)
-        result = replay(Manifest.join(parts), studio.stacks, total)
+        sample, firsts = sample_among(spans, rows), np.array([span.start for span in spans])
+        owners = np.unique(firsts[np.searchsorted(firsts, sample, side="right") - 1]).tolist()
+        parts = (release.batch(first).manifest() for first in owners)
+        chosen = Manifest.join([part.take(np.isin(part.frame, sample)) for part in parts])
+        result = replay(chosen, studio.stacks, sum(map(len, spans)))
         if result.status == "fail":
             reason = f"{result.detail}, such as frame {result.frames[0]}{changes(release.header)}"
     if reason:

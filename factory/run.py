@@ -1,6 +1,7 @@
 """`generate`: begins, resumes, extends or mends a run."""
 
 import logging
+import math
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
@@ -26,13 +27,13 @@ from framegate.factory.resuming import (
     readable_seal,
     survey,
 )
-from framegate.factory.store.release import QUARANTINE, Release, split_totals
+from framegate.factory.store.release import MAX_SEALED_FILES, QUARANTINE, Release, split_totals
 from framegate.factory.store.writing import writing
 from framegate.factory.studio import Studio, unheard
 from framegate.factory.workers import (
-    MAX_WORKERS,
     STALL_S,
     Advance,
+    check_workers,
     core_count,
     in_process,
     on_local_workers,
@@ -104,8 +105,7 @@ def generate(
     """
     started, folder = perf_counter(), Path(out).absolute()
     config = as_config(config, frames, seed)
-    if workers is not None and not 1 <= workers <= MAX_WORKERS:
-        raise InputError(f"--workers must be from 1 to {MAX_WORKERS}, not {workers}")
+    check_workers(workers)
     if not stall_s > 0:
         raise InputError(f"--stall-seconds must be above 0, not {stall_s}")
     plugin = Plugin(renderer)
@@ -113,6 +113,7 @@ def generate(
     resuming = existing_run(folder, config, plugin.name) is not None
     studio = Studio(plugin, config.program)
     named = NamedProtocol(config, studio.provides, resuming=resuming)
+    _check_sealable(config, studio.form.longest_batch)
     outcome = Outcome(folder, config.frames, plugin.name)
     try:
         with _runner(plugin, config, workers, scheduler, stall_s) as runner:
@@ -133,6 +134,15 @@ def generate(
     if outcome.refused and not keep_going:
         raise RunRefusedError(outcome)
     return outcome
+
+
+def _check_sealable(config: Config, longest_batch: int) -> None:
+    batches = math.ceil(config.frames / min(config.batch_size, longest_batch))
+    if batches * (len(config.splits) + 2) > MAX_SEALED_FILES:
+        problem = (
+            f"{batches:,} batches are over the limit of {MAX_SEALED_FILES:,} files in a release"
+        )
+        raise config.places.error(("frames",), f"{problem}; raise batch_size")
 
 
 def _runner(

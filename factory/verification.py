@@ -4,17 +4,16 @@ import os
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
+from framegate.factory.checking import Checked, CheckJob
 from framegate.factory.header import changes, drift
 from framegate.factory.messages import describe_failure, list_frames
 from framegate.factory.plugins import BUILT_IN, Plugin, RendererSource
 from framegate.factory.replaying import studio_for
-from framegate.factory.store.batches import VERDICT
 from framegate.factory.store.files import DamageError, damage_in
 from framegate.factory.store.frames import open_release
 from framegate.factory.store.release import (
@@ -26,10 +25,16 @@ from framegate.factory.store.release import (
     STAGING,
     Release,
     Seal,
-    Span,
 )
-from framegate.factory.studio import Beat, Studio, unheard
-from framegate.factory.workers import STALL_S, Advance, core_count, in_process, on_local_workers
+from framegate.factory.studio import Studio, unheard
+from framegate.factory.workers import (
+    STALL_S,
+    Advance,
+    check_workers,
+    core_count,
+    in_process,
+    on_local_workers,
+)
 from framegate.gate import audits
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.joins import Joins, overlaps
@@ -56,7 +61,8 @@ class Verification:
     leaks: list[str] = field(default_factory=list)  # across the splits of two releases
     replayed: int = 0
     differing: list[int] = field(default_factory=list)  # the replayed frames that differ
-    replay: str = ""  # what the replay could find, or why there was none
+    # What the replay could find, or why there was none:
+    replay: str = "not replayed: no intact manifest holds a chosen frame"
     shared: list[dict[str, Any]] = field(default_factory=list)  # with the other release
 
     @property
@@ -70,68 +76,6 @@ class Verification:
         name = damage.path.relative_to(self.folder).as_posix()
         if not any(found["file"] == name for found in self.damaged):
             self.damaged.append({"file": name, "problem": damage.problem})
-
-
-@dataclass
-class _Checked:
-    """One batch, as a worker found it."""
-
-    damage: list[DamageError]
-    rows: Manifest | None = None
-    may_repeat: list[int] = field(default_factory=list)
-    replayed: int = 0
-    differing: list[int] = field(default_factory=list)
-
-
-@dataclass
-class _CheckJob:
-    folder: Path
-    plugin: Plugin | None
-    sample: Array | None  # the frames to replay; None for all
-    given_studio: Studio | None = None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _CheckJob, (self.folder, self.plugin, self.sample)
-
-    @cached_property
-    def release(self) -> Release:
-        return Release(self.folder)
-
-    @cached_property
-    def studio(self) -> Studio:
-        assert self.plugin is not None
-        return self.given_studio or studio_for(self.release, self.plugin)
-
-    def __call__(self, span: range, beat: Beat) -> _Checked:
-        batch, checked = self.release.batch(span.start), _Checked([])
-        try:
-            verdict = batch.verdict()
-            if not verdict.passed:
-                raise DamageError(batch.folder / VERDICT, "is that of a refused batch")
-            for name, due in verdict.files.items():
-                checked.damage += damage_in(batch.folder, {name: due})
-                beat(0)
-            rows = checked.rows = self.release.rows_of(Span.of(verdict))
-            checked.may_repeat = verdict.may_repeat
-            self._replay(rows, checked, beat)
-            for code, split in enumerate(batch.splits):
-                integrity = audits.Integrity(rows.take(rows.split == code))
-                for stack in batch.stacks(rows, split):
-                    integrity.add(stack)
-                    beat(len(stack))
-                if failed := integrity.finish().frames:
-                    problem = f"fails the integrity audit on {list_frames(failed)}"
-                    checked.damage.append(DamageError(batch.path_of(split), problem))
-        except DamageError as damage:
-            checked.damage.append(damage)
-        return checked
-
-    def _replay(self, rows: Manifest, checked: _Checked, beat: Beat) -> None:
-        chosen = rows if self.sample is None else rows.take(np.isin(rows.frame, self.sample))
-        if self.plugin is not None and len(chosen):
-            render = partial(self.studio.stacks, beat=lambda _: beat(0))
-            checked.differing = audits.replay(chosen, render, len(rows)).frames
-            checked.replayed = len(chosen)
 
 
 def verify(
@@ -149,6 +93,7 @@ def verify(
     """
     if not (replay in (None, "all") or (isinstance(replay, int) and replay >= 0)):
         raise InputError(f"--replay takes a number of frames or `all`, not {replay!r}")
+    check_workers(workers)
     found = Verification(str(Path(folder).absolute()))
     other = None if against is None else open_release(against)
     try:
@@ -160,14 +105,8 @@ def verify(
     spans = _check_listing(release, found)
     found.frames = sum(map(len, spans))
     plugin, studio = _renderer_for(release, found, renderer, replay)
-    count = {None: DEFAULT_REPLAY, "all": found.frames}.get(replay, replay)  # type: ignore[arg-type]
-    sample = None
-    if isinstance(count, int) and count < found.frames:
-        places = audits.replay_sample(0, found.frames, count, key=found.frames)
-        starts = np.cumsum([0, *map(len, spans)])
-        owners = np.searchsorted(starts, places, side="right") - 1
-        sample = np.array([span.start for span in spans])[owners] + places - starts[owners]
-    job = _CheckJob(release.folder, plugin, sample, studio)
+    sample = _sample(spans, DEFAULT_REPLAY if replay is None else replay)
+    job = CheckJob(release.folder, plugin, sample, studio)
     work = found.frames * release.header.form.frame_bytes * (4 if sample is None and plugin else 1)
     workers = workers or (core_count() if work > _WORTH_WORKERS_BYTES else 1)
     if workers == 1 or len(spans) == 1 or (plugin and not plugin.travels):
@@ -176,8 +115,8 @@ def verify(
         batches = on_local_workers(job, spans, advance, workers, STALL_S)
     with closing(batches):
         kept = _gather(batches, release, found, keep=other is not None)
-    if plugin is not None:
-        found.replay = _replay_remark(found)
+    if found.replayed:
+        found.replay = audits.replay_reach(found.replayed, found.frames)
     if found.differing:
         found.drift.append(
             f"{len(found.differing)} of {found.replayed} replayed frames differ from the manifest: "
@@ -188,10 +127,9 @@ def verify(
     return found
 
 
-def _replay_remark(found: Verification) -> str:
-    if not found.replayed:
-        return "not replayed: no intact manifest holds a chosen frame"
-    return audits.replay_reach(found.replayed, found.frames)
+def _sample(spans: list[range], count: int | Literal["all"]) -> Array | None:
+    total = sum(map(len, spans))
+    return None if count == "all" or count >= total else audits.sample_among(spans, count)
 
 
 def _check_listing(release: Release, found: Verification) -> list[range]:
@@ -274,7 +212,7 @@ def _renderer_for(
 
 
 def _gather(
-    batches: Iterator[_Checked], release: Release, found: Verification, keep: bool
+    batches: Iterator[Checked], release: Release, found: Verification, keep: bool
 ) -> list[Manifest]:
     joins, kept = Joins(release.header.splits), [Manifest.blank(0, 0)]
     for checked in batches:

@@ -17,7 +17,7 @@ from multiprocessing.connection import Connection, Pipe, wait
 from time import monotonic
 from typing import Any, Generic, TypeVar
 
-from framegate.gate.errors import FramegateError, UnfinishedError
+from framegate.gate.errors import FramegateError, InputError, UnfinishedError
 
 ATTEMPTS = 3
 STALL_S = 60.0
@@ -37,6 +37,11 @@ _log = logging.getLogger("framegate")
 def core_count() -> int:
     """Those that this process may use, which a batch system or `taskset` can narrow."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def check_workers(workers: int | None) -> None:
+    if workers is not None and not 1 <= workers <= MAX_WORKERS:
+        raise InputError(f"--workers must be from 1 to {MAX_WORKERS}, not {workers}")
 
 
 def in_process(

@@ -1,6 +1,6 @@
 """The two audits. Integrity rehashes what is stored; replay makes frames again from their seeds."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -58,6 +58,14 @@ def replay_sample(first: int, stop: int, count: int, key: int) -> Array:
     draws = scramble(np.arange(2 * count + 64, dtype=np.uint64) ^ np.uint64(key)) % (stop - first)
     distinct = np.sort(np.unique(draws, return_index=True)[1])[:count]
     return np.sort(draws[distinct]).astype(np.int64) + first
+
+
+def sample_among(spans: Sequence[range], count: int) -> Array:
+    """`count` of the frames in some ascending ranges, which may have gaps between them."""
+    before = np.cumsum([0, *map(len, spans)])
+    places = replay_sample(0, int(before[-1]), count, key=int(before[-1]))
+    owners = np.searchsorted(before, places, side="right") - 1
+    return np.asarray(np.array([span.start for span in spans])[owners] + places - before[owners])
 
 
 def replay_reach(sampled: int, among: int) -> str:

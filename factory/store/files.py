@@ -13,7 +13,7 @@ from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.verdict import Checksum
 
 FORMAT = 1
-MAX_JSON_BYTES = 32 * 2**20
+MAX_JSON_BYTES = 64 * 2**20
 
 Model = TypeVar("Model", bound=BaseModel)
 

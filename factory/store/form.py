@@ -17,6 +17,7 @@ STACK_BYTES = 16 * 2**20
 STACK_FRAMES = 256
 MAX_TABLE_BYTES = 32 * 2**20  # the objects and record of one frame
 MAX_BATCH_SIZE = 1_000_000
+_LONGEST_BATCH = 100_000  # a verdict may list every frame under every clause
 _MAX_STACKS = 2048  # in one batch; a writer holds some 30 kB for each until it closes its file
 _MAX_ROW_BYTES = 2**16
 
@@ -82,7 +83,8 @@ class Form(BaseModel, frozen=True):
 
     @property
     def longest_batch(self) -> int:
-        return _MAX_STACKS * self.stack_frames
+        """A greater `batch_size` is cut to this, which bounds a worker's memory."""
+        return min(_LONGEST_BATCH, _MAX_STACKS * self.stack_frames)
 
 
 def columns_of(dtype: np.dtype) -> list[Any]:

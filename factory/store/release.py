@@ -21,7 +21,8 @@ HEADER, SEAL = "run.json", "release.json"
 LIBRARY, RELEASED, QUARANTINE, LABBOOK = "library", "released", "quarantine", "labbook"
 STAGING, LOCK = ".staging", ".lock"  # only while a run writes, or after it was killed
 
-_MAX_SEAL_BYTES = 512 * 2**20
+MAX_SEALED_FILES = 2_000_000
+_MAX_SEAL_BYTES = 512 * 2**20  # room for that many
 
 # No part begins with a dot, so no path leaves the folder.
 _PART = "[A-Za-z0-9][A-Za-z0-9_.-]*"
