@@ -139,9 +139,7 @@ def generate(
 def _check_sealable(config: Config, longest_batch: int) -> None:
     batches = math.ceil(config.frames / min(config.batch_size, longest_batch))
     if batches * (len(config.splits) + 2) > MAX_SEALED_FILES:
-        problem = (
-            f"{batches:,} batches are over the limit of {MAX_SEALED_FILES:,} files in a release"
-        )
+        problem = f"{batches:,} batches are over a release's limit of {MAX_SEALED_FILES:,} files"
         raise config.places.error(("frames",), f"{problem}; raise batch_size")
 
 

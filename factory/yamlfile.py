@@ -117,8 +117,10 @@ def parse_yaml(text: bytes | str, name: str) -> Document:
         mark = error.problem_mark or error.context_mark
         begun = error.context_mark
         context = f" ({error.context}, line {begun.line + 1})" if error.context and begun else ""
-        tabs = "; indent with spaces" if "'\\t'" in str(error.problem) else ""
-        raise InputError(f"{name}:{mark.line + 1}: {error.problem}{context}{tabs}") from None
+        hint = "; indent with spaces" if "'\\t'" in str(error.problem) else ""
+        if isinstance(text, bytes) and "\xa0".encode() in text:
+            hint += "; the file holds no-break spaces, which YAML does not take for spaces"
+        raise InputError(f"{name}:{mark.line + 1}: {error.problem}{context}{hint}") from None
     except ReaderError as error:
         problem = f"{error.reason} at position {error.position}"
         raise InputError(f"{name}: {problem}; save it as UTF-8 text") from None

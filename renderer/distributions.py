@@ -115,7 +115,7 @@ class Distribution(BaseModel):
     def _read(cls, written: object) -> dict[str, Any]:
         if isinstance(written, Mapping):
             return _parse(written)
-        if isinstance(written, str):
+        if isinstance(written, str) and isinstance(written := _outcome(written), str):
             return _choice({written: 1})
         if not isinstance(written, int | float):
             raise ValueError(f"write {_FORMS}")

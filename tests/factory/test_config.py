@@ -38,6 +38,7 @@ REFUSALS = {
     "seed: !!python/object/apply:os.getcwd []": "a.yaml:1: seed: the tag",
     "extends: nowhere": "a.yaml:1: extends: 'nowhere' is no file",
     "extends: a.yaml": "a.yaml:1: extends: makes a cycle",
+    "seed:\xa01\nframes: 2": "no-break spaces",
     "- 1": "a.yaml:1: needs `key: value` lines",
     "# nothing": "a.yaml:1: is empty",
     "a: &a [*a]": "nested deeper than the limit",
@@ -60,6 +61,11 @@ def test_files_read_as_people_save_them(write, encoding):
     text = "frames: 1e3\r\nlicense: CC0 é\r\nsensor:\r\n  blur_px: 1e-3\r\n"
     config = load_config(write(text.encode(encoding)))
     assert (config.frames, config.licence, config.sensor.blur_px.low) == (1000, "CC0 é", 0.001)
+
+
+def test_a_number_in_quotes_is_that_number(write):
+    quoted = load_config(write("frames: '5'\nsensor: {blur_px: '0.8'}"))
+    assert quoted == load_config(write("frames: 5\nsensor: {blur_px: 0.8}"))
 
 
 def test_anchors_and_merge_keys(write):
