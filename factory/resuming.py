@@ -31,6 +31,7 @@ from framegate.factory.store.release import (
     Release,
     Seal,
     Span,
+    check_outside_releases,
 )
 from framegate.factory.store.writing import replace_file
 from framegate.factory.studio import Studio
@@ -62,6 +63,7 @@ class Step(NamedTuple):
 
 def existing_run(folder: Path, config: Config, renderer: str) -> Release | None:
     """The run in `folder`, if there is one. Refuses any other run, and anything else."""
+    check_outside_releases(folder)
     if not os.path.lexists(folder):
         nearest = next(parent for parent in folder.parents if os.path.lexists(parent))
         if not nearest.is_dir():

@@ -39,8 +39,11 @@ def print_json(data: object) -> None:
 
 def check_picture_path(path: Path) -> None:
     """A slip of the hand must not replace a config or a part of a release with a picture."""
+    from framegate.factory.store.release import check_outside_releases
+
     if path.suffix.lower() != ".png" or os.path.isdir(path):  # noqa: PTH112 (Path's can raise)
         raise InputError(f"--out {path}: must name a .png file")
+    check_outside_releases(path)
 
 
 def save_picture(path: Path, content: bytes) -> None:

@@ -28,6 +28,8 @@ def test_generate_verify_show_and_mend(cli, tmp_path):
     status, out, _ = cli("show", "run", 11, "--out", "a.png")
     assert (status, "its replay is identical" in out) == (0, True)
     assert Image.open("a.png").width > 1000
+    assert cli("show", "run", 11, "--out", "run/a.png")[0] == 2
+    assert cli("generate", "lab", "--out", "run/inner")[0] == 2
 
     flip_a_bit(tmp_path / "run/released/batch-000000000000/train.parquet")
     status, out, _ = cli("verify", "run")
