@@ -9,14 +9,13 @@ from typing import Any
 from pydantic import Field, PrivateAttr, field_validator
 
 from framegate.factory.merging import Layers
-from framegate.factory.store.form import MAX_BATCH_SIZE, SplitName
+from framegate.factory.store.form import MAX_BATCH_SIZE, MAX_FRAMES, SplitName
 from framegate.factory.yamlfile import Document, Places, parse_yaml, read_yaml
 from framegate.gate.errors import InputError
 from framegate.renderer.distributions import Section
 from framegate.renderer.program import Program
 
 BUNDLED = Path(__file__).parents[1] / "configs"
-MAX_FRAMES = 10**9
 MAX_FILES = 32  # in one chain of `extends`
 
 

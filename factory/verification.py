@@ -220,8 +220,8 @@ def _gather(
             found.note(damage)
         found.replayed += checked.replayed
         found.differing += checked.differing
-        if (rows := checked.rows) is None:
-            continue
+        if (rows := checked.rows) is None or checked.damage:
+            continue  # so the joins grow only with frames that are really there
         may_repeat = np.isin(rows.frame, checked.may_repeat)
         for result in joins.judge(rows, may_repeat)[0]:
             if result.status == "fail":

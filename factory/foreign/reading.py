@@ -14,8 +14,10 @@ from PIL import Image
 from framegate.factory.yamlfile import read_yaml
 from framegate.gate.errors import InputError
 from framegate.renderer.frame import Array
+from framegate.renderer.program import MAX_PIXELS, MAX_SIDE_PX
 
 _CONTAINERS = (".npy", ".npz", ".h5", ".hdf5")
+_MAX_UNPACKED_BYTES = 2**30
 
 
 class FileError(Exception):
@@ -57,14 +59,27 @@ def read_pixels(path: Path, key: str | None, *, as_colours: bool) -> Pixels:
         values = values[..., 0]
     if values.ndim < 2 or values.shape[2:] not in [(), (2,), (3,), (4,)] or not values.size:
         raise FileError(f"has the shape {values.shape}, not rows x columns x up to 4 channels")
+    _check_size(values.shape[1], values.shape[0])
     if values.dtype.kind not in "buif":
         raise FileError(f"holds {values.dtype}, not numbers")
     return pixels._replace(values=values)
 
 
+def _check_size(width: int, height: int) -> None:
+    if max(width, height) > MAX_SIDE_PX or width * height > MAX_PIXELS:
+        limit = f"{MAX_SIDE_PX:,} pixels a side and {MAX_PIXELS:,} in all"
+        raise FileError(f"is {width}x{height}, over the limit of {limit}")
+
+
+def _check_unpacked(size: int) -> None:
+    if size > _MAX_UNPACKED_BYTES:
+        raise FileError(f"unpacks to over the limit of {_MAX_UNPACKED_BYTES // 2**20:,} MB")
+
+
 def _picture(path: Path, as_colours: bool) -> Pixels:
     # Named formats only: Pillow would hand a PostScript file to Ghostscript.
     with Image.open(path, formats=("PNG", "JPEG", "TIFF", "BMP", "WEBP", "PPM")) as picture:
+        _check_size(*picture.size)
         halved = picture.mode in ("RGB", "RGBA") and ";16" in str(picture.tile)
         tables = getattr(picture, "quantization", None)
         step = max(2.0, float(np.mean(tables[0][:3]))) if tables else 1.0
@@ -75,6 +90,14 @@ def _picture(path: Path, as_colours: bool) -> Pixels:
 def _exr(path: Path, key: str | None) -> Array:
     import OpenEXR
 
+    with OpenEXR.File(str(path), header_only=True) as file:
+        size = 0
+        for part in file.parts:
+            low, high = part.header["dataWindow"]
+            width, height = (high.astype(int) - low + 1).tolist()
+            _check_size(width, height)
+            size += 4 * width * height * len(part.header["channels"])
+    _check_unpacked(size)
     with OpenEXR.File(str(path), separate_channels=True) as file:
         channels = {
             name: held.pixels for part in file.parts for name, held in part.channels.items()
@@ -101,6 +124,7 @@ def _no_such(key: str | None, keys: list[str]) -> str:
 
 def _contained(path: Path, key: str | None) -> Array:
     if path.suffix.lower() == ".npy":
+        _check_unpacked(path.stat().st_size)
         return np.asarray(np.load(path, allow_pickle=False))
     if path.suffix.lower() == ".npz":
         opened = np.load(path, allow_pickle=False)
@@ -112,6 +136,10 @@ def _contained(path: Path, key: str | None) -> Array:
         key = key or (next(iter(arrays)) if len(arrays) == 1 else None)
         if key is None or key not in arrays:
             raise FileError(_no_such(key, list(arrays)))
+        if path.suffix.lower() == ".npz":
+            _check_unpacked(sum(member.file_size for member in arrays.zip.infolist()))
+        else:
+            _check_unpacked(arrays[key].nbytes)
         return np.asarray(arrays[key])
 
 

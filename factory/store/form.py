@@ -16,6 +16,7 @@ FIELDS = (*MAPS, "camera", "objects", "record")
 STACK_BYTES = 16 * 2**20
 STACK_FRAMES = 256
 MAX_TABLE_BYTES = 32 * 2**20  # the objects and record of one frame
+MAX_FRAMES = 10**9
 MAX_BATCH_SIZE = 1_000_000
 _LONGEST_BATCH = 100_000  # a verdict may list every frame under every clause
 _MAX_STACKS = 2048  # in one batch; a writer holds some 30 kB for each until it closes its file

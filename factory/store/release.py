@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, StringConstraints, model_validator
 
 from framegate.factory.store.batches import MANIFEST, Batch, batch_name, firsts_in
 from framegate.factory.store.files import DamageError, damage_in, read_json
-from framegate.factory.store.form import MAX_BATCH_SIZE, Form, SplitName
+from framegate.factory.store.form import MAX_BATCH_SIZE, MAX_FRAMES, Form, SplitName
 from framegate.gate.errors import InputError
 from framegate.gate.manifest import Manifest
 from framegate.gate.verdict import Checksum, Verdict
@@ -78,7 +78,7 @@ class Seal(BaseModel):
 
     format: Literal[1] = 1
     identity: str
-    frames: int = Field(ge=1)
+    frames: int = Field(ge=1, le=MAX_FRAMES)
     licence: str | None
     repeats: int  # frames whose image repeats an earlier one, as the sensor explains
     batches: list[Span]

@@ -7,8 +7,9 @@ import sys
 import time
 
 import pytest
-from toy_runs import HERE, toy, tree
+from toy_runs import HERE, start_cli, toy, tree
 
+from framegate.factory import generate, load_config
 from framegate.gate.errors import UnfinishedError
 
 pytestmark = pytest.mark.slow
@@ -76,6 +77,14 @@ def test_only_workers_that_make_the_golden_frame_contribute(cluster, tmp_path, c
     time.sleep(1)
     with pytest.raises(UnfinishedError, match=r"no worker can contribute.*golden frame"):
         toy(tmp_path / "there", frames=140, **options)
+
+
+def test_the_command_makes_the_street_on_a_cluster(cluster, tmp_path):
+    command = ("generate", "lab", "--frames", 90, "--set", "batch_size=20", "--out")
+    generate(load_config("lab", {"batch_size": 20}), tmp_path / "here", frames=90, workers=1)
+    driver = start_cli(*command, tmp_path / "there", "--scheduler", cluster.start({}, {}))
+    assert (driver.communicate()[1], driver.returncode) == ("", 0)
+    assert tree(tmp_path / "there") == tree(tmp_path / "here")
 
 
 def test_a_scheduler_that_dies_leaves_the_run_unfinished(cluster, tmp_path):

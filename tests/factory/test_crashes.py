@@ -74,6 +74,7 @@ def test_a_crash_anywhere_in_a_run(tmp_path):
         assert tree(crashed) == tree(tmp_path / "run")
 
 
+@pytest.mark.slow
 def test_a_crash_anywhere_in_an_extension_leaves_a_sealed_release(tmp_path):
     toy(tmp_path / "run", frames=5)
     for crashed in crashes_of(lambda folder: toy(folder, frames=9), tmp_path / "run"):
@@ -82,6 +83,7 @@ def test_a_crash_anywhere_in_an_extension_leaves_a_sealed_release(tmp_path):
         assert tree(crashed) == tree(tmp_path / "run")
 
 
+@pytest.mark.slow
 def test_a_crash_anywhere_in_a_repair(tmp_path):
     toy(tmp_path / "run", frames=5)
     whole = tree(tmp_path / "run")
@@ -103,7 +105,7 @@ def test_a_crash_anywhere_in_a_run_with_a_library(tmp_path):
         shutil.rmtree(crashed)
 
 
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.slow
 def test_a_disk_that_fills_anywhere_leaves_the_run_unfinished(tmp_path):
     def fill(*_):
         calls.append(None)

@@ -279,7 +279,7 @@ FLAWS = {
 }
 
 
-@pytest.mark.parametrize("golden_too", [False, True])
+@pytest.mark.parametrize("golden_too", [False, pytest.param(True, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("problem", FLAWS)
 def test_a_field_that_is_not_as_promised_refuses_the_batch(tmp_path, problem, golden_too):
     class Flawed(StreetRenderer):

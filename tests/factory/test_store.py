@@ -1,7 +1,9 @@
 import io
 import pickle
 import re
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -103,6 +105,21 @@ def test_a_split_is_a_sequence_that_can_be_sent_and_shared(lab):
         test[len(test)]
     with pytest.raises(InputError, match="no split 'val'; it has test, train"):
         open_release(lab, "val")
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_forked_loaders_read_a_release_that_is_already_in_use(lab):
+    def load(start):
+        sys.exit(any((frames[at].image != images[at]).any() for at in range(start, 60, 7)))
+
+    frames = open_release(lab)
+    images = [frames[at].image for at in range(60)]
+    loaders = [get_context("fork").Process(target=load, args=[start]) for start in range(2)]
+    for loader in loaders:
+        loader.start()
+    for loader in loaders:
+        loader.join(60)
+    assert [loader.exitcode for loader in loaders] == [0, 0]
 
 
 def test_the_manual_decodes_maps_without_framegate(lab):
