@@ -12,7 +12,7 @@ camera:
   height_m: {uniform: [1.05, 1.7]}
   pitch_deg: {normal: [-0.5, 2], within: [-6, 5]}
   roll_deg: {normal: [0, 1], within: [-3, 3]}
-  yaw_deg: {normal: [0, 11], within: [-40, 40]}
+  yaw_deg: {normal: [0, 9], within: [-30, 30]}
   across: {uniform: [-0.65, 0.65]}
 
 scene:
@@ -105,12 +105,12 @@ scene:
       heading_deg: {uniform: [-180, 180]}
       scale: {normal: [1, 0.055], within: [0.85, 1.15]}
       girth: {uniform: [0.92, 1.1]}
-      beside: {chance: 0.2}
+      beside: {chance: 0.25}
     pedestrians:
       <<: *people
-      count: {poisson: 9}
+      count: {choice: {0: 0.3, 4: 2, 10: 3, 20: 2}}
       zone: pavement
-      along_m: {log_uniform: [6, 45]}
+      along_m: {log_uniform: [7, 40]}
     road_marks:
       count: {poisson: 7}
       model: {choice: {patch: 3, manhole: 2, arrow: 2}}
@@ -242,7 +242,7 @@ sensor:
   blur_px: {uniform: [0.4, 0.8]}
   vignetting: {uniform: [0, 0.35]}
   auto_exposure: 1
-  exposure: {log_uniform: [0.06, 0.24]}
+  exposure: {log_uniform: [0.07, 0.26]}
   longest_exposure: {log_uniform: [2, 8]}
   auto_white_balance: {uniform: [0.1, 0.6]}
   red_gain: {normal: [1, 0.04], within: [0.88, 1.12]}

@@ -103,6 +103,10 @@ def load_config(
         layers.add_setting(_normalised(Document(data, Places({(): place})), Path()), key.count("."))
     config = layers.places.validate(Config, layers.data)
     config._places = layers.places
+    if config.scene.assets:
+        from framegate.factory.assets import load_assets  # it imports numba, which is slow
+
+        return load_assets(config, layers.places)
     return config
 
 

@@ -2,6 +2,7 @@
 
 from pydantic import ValidationError
 
+from framegate.factory.assets import restore_assets
 from framegate.factory.config import Config
 from framegate.factory.plugins import Plugin
 from framegate.factory.store.release import Release
@@ -20,4 +21,10 @@ def config_of(release: Release) -> Config:
 
 
 def studio_for(release: Release, plugin: Plugin) -> Studio:
-    return Studio(plugin, config_of(release).program, release.header.form)
+    program = config_of(release).program
+    if program.scene.assets:
+        try:
+            program = restore_assets(program, release.library())
+        except ValueError as error:
+            raise RefusedError(str(error)) from None
+    return Studio(plugin, program, release.header.form)

@@ -153,7 +153,10 @@ def _placed(evidence: Evidence) -> dict[str, _Placed]:
 def _support(evidence: Evidence) -> Reading:
     tables, frames = evidence.shared(_placed).values(), len(evidence.stack)
     light, look = (evidence.shared(tables_of)[name].rows for name in ("light", "look"))
-    other_light = light["group"] != look["light"]
+    mislaid = light["group"] != look["light"]
+    for name in ("camera", "scene", "counts", "look", "light", "sensor"):
+        table = evidence.shared(tables_of)[name]
+        mislaid |= np.bincount(table.owners(), table.rows["index"] != 0, frames) > 0
     impossible = sum(
         np.bincount(table.frame, (table.cell < 0).sum(axis=1), frames) for table in tables
     )
@@ -163,9 +166,9 @@ def _support(evidence: Evidence) -> Reading:
             for row, column in np.argwhere((table.cell < 0) & (table.frame == position)[:, None]):
                 name, value = table.knobs.names[table.knob[row, column]], table.value[row, column]
                 return f"{name} is recorded as {value:g}, which its declaration cannot give"
-        return "the light was drawn under another group than the one chosen"
+        return "a row of draws has another group or index than its own"
 
-    return Reading(impossible + other_light * 1.0, explain)
+    return Reading(impossible + mislaid * 1.0, explain)
 
 
 def _tally_table(table: _Placed, counted: Array) -> list[Array]:

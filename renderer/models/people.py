@@ -41,7 +41,7 @@ class Pose:
 
 def _walking(dice: Dice) -> Pose:
     sin, cos = sin_cos(dice.between(0, 360))
-    stride, swing = dice.between(16, 26), dice.between(5, 24)
+    stride, swing = dice.between(12, 23), dice.between(5, 24)
     thighs = (5 + stride * sin, 5 - stride * sin)
     knees = (10 + 45 * max(cos, 0) - 8 * sin, 10 + 45 * max(-cos, 0) + 8 * sin)
     arms = (-swing * sin, swing * sin)
@@ -64,7 +64,7 @@ def _busy_hands(pose: Pose, dice: Dice) -> None:
         case "phone":
             pose.arms, pose.elbows = (pose.arms[0], 15), (pose.elbows[0], dice.between(85, 140))
         case "folded":
-            pose.arms, pose.elbows, pose.tuck = (5, 5), (80, 85), 0.6
+            pose.arms, pose.elbows, pose.tuck = (0, 0), (55, 60), 0.85
 
 
 class Figure:
@@ -72,7 +72,7 @@ class Figure:
 
     def __init__(self, dice: Dice, pose: Pose, child: bool = False) -> None:
         self.build = dice.between(0.9, 1.22)
-        self.hip_width, self.shoulder_width = dice.between(0.16, 0.19), dice.between(0.18, 0.215)
+        self.hip_width, self.shoulder_width = dice.between(0.16, 0.19), dice.between(0.165, 0.2)
         self.head_size = 1.25 if child else dice.between(0.97, 1.06)
         self.hem = dice.pick((0.0, 0.04, 0.1, 0.12, 0.18, 0.3, 0.42))  # of the top, below the hips
         self.skirt = dice.between(0.35, 0.7) if dice.chance(0.16) else 0.0
@@ -88,14 +88,16 @@ class Figure:
         self.head = self.neck + (0.025, 0, 0.06 + 0.11 * self.head_size)
         self.legs, self.arms = [], []
         for i, side in enumerate(_SIDES):
-            hip = np.array([0, side * 0.088, 0])
+            hip = np.array([0, side * 0.082, 0])
             knee = _swing(hip, _THIGH_M, pose.thighs[i], side * pose.stance)
             ankle = _swing(knee, _SHIN_M, pose.thighs[i] - pose.knees[i], side * pose.stance)
             self.legs.append(np.array([hip, knee, ankle]))
-            shoulder = self.neck + (0, side * self.shoulder_width, -0.05)
+            shoulder = self.neck + (0, side * self.shoulder_width, -0.07)
             elbow = _swing(shoulder, _UPPER_ARM_M, pose.arms[i], side * 0.14 * self.build)
             wrist = _swing(elbow, _FOREARM_M, pose.arms[i] + pose.elbows[i], -side * pose.tuck)
             self.arms.append(np.array([shoulder, elbow, wrist]))
+        if self.bag == "hand" and pose.elbows[self.bag_side] > 40:
+            self.bag = "shoulder"
 
     def keypoints(self) -> Array:
         face = [
@@ -129,8 +131,8 @@ class Figure:
             (-self.hem / _TORSO_M, depth + 0.12 * self.hem + 0.01, hips + 0.08 * self.hem + 0.008),
             (0.3, depth, hips * 0.92),
             (0.68, depth * 1.08, (chest + hips) / 2),
-            (0.92, depth * 0.8, chest),
-            (1.06, 0.045, 0.05),
+            (0.88, depth * 0.82, chest),
+            (1.05, 0.045, 0.05),
         ]
         rows = np.array([profile[i] for i in (0, 1, 3, 4)] if level == 2 else profile)
         path = np.outer(rows[:, 0], self.neck)
@@ -149,7 +151,7 @@ class Figure:
     def _leg(self, shape: Shape, level: int, joints: Array, sides: int, plump: float) -> None:
         hip, knee, ankle = joints
         cloth = 0.85 if self.skirt else self.trousers
-        radii = np.array([0.088 * self.build, 0.061 * cloth, 0.06 * cloth, 0.043 * cloth]) * plump
+        radii = np.array([0.082 * self.build, 0.061 * cloth, 0.06 * cloth, 0.043 * cloth]) * plump
         path = np.array([hip, knee, knee + (ankle - knee) * 0.35, ankle - (0, 0, 0.02)])
         if self.bare_shins:
             shape.tube(path[:2], radii[:2], sides, _BOTTOM)
@@ -171,13 +173,13 @@ class Figure:
 
     def _arm(self, shape: Shape, level: int, joints: Array, sides: int, plump: float) -> None:
         shoulder, elbow, wrist = joints
-        radii = np.array([0.02, 0.058, 0.049, 0.038]) * plump * (self.build + 0.3 * self.hem)
+        radii = np.array([0.03, 0.054, 0.047, 0.037]) * plump * (self.build + 0.3 * self.hem)
         path = np.array(
-            [shoulder * (1, 0.8, 1) + (0, 0, 0.045), shoulder - (0, 0, 0.02), elbow, wrist]
+            [shoulder * (1, 0.7, 1) + (0, 0, 0.035), shoulder - (0, 0, 0.02), elbow, wrist]
         )
         if self.bare_arms:
             shape.tube(path[:3], radii[:3], sides, _TOP)
-            shape.tube(path[2:], radii[2:] * 0.8, sides, _SKIN)
+            shape.tube(path[1:], radii[1:] * 0.78, sides, _SKIN)
         else:
             shape.tube(path[level // 2 :], radii[level // 2 :], sides, _TOP)
         if level < 2:
@@ -205,7 +207,7 @@ class Figure:
             shape.tube(path, [(0.04, 0.1), (0.1, 0.17), (0.09, 0.16), (0.02, 0.06)], 6, _ACCESSORY)
         elif self.bag == "hand":
             x, y, z = self.arms[self.bag_side][2]
-            shape.box((x - 0.16, x + 0.18), (y, y + side * 0.12), (z - 0.46, z - 0.12), _ACCESSORY)
+            shape.box((x - 0.16, x + 0.18), (y, y + side * 0.12), (z - 0.42, z - 0.08), _ACCESSORY)
         elif self.bag == "shoulder":
             y = side * self.hip_width * self.build
             shape.box((-0.2, 0.1), (y, y + side * 0.12), (-0.1, 0.16), _ACCESSORY)

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test test-slow lint docs
+
+demo: .venv/product
+	$(BIN)/framegate preview street --out out/street.png
+	$(BIN)/framegate generate street --out out/street
+	$(BIN)/framegate report out/street --out out/street.html
+	@echo "The release is out/street and the contact sheet out/street.png. Now open out/street.html"
+
+test: .venv/tools
+	$(BIN)/pytest -q -n auto -m "not slow"
+
+test-slow: .venv/tools
+	$(BIN)/pytest -q -n auto -m slow
+
+lint: .venv/tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	PYTHONPATH=.typing $(BIN)/lint-imports
+
+# Rewrites the tables of docs/config.md and docs/clauses.md from the source.
+docs: .venv/product
+	$(BIN)/python docs/tables.py
+
+.venv/product: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	touch $@
+
+.venv/tools: .venv/product
+	$(PIP) --editable ".[test]"
+	touch $@

@@ -1,0 +1,78 @@
+import pytest
+
+from framegate.factory import load_config
+from framegate.renderer import Program, Seeds, StreetRenderer
+from framegate.renderer.models.catalogue import build_library
+from framegate.renderer.program import MODELS, PATTERNS, Paints, Population
+from framegate.renderer.record import sheets
+
+# A street in which every knob has something to act on.
+BUSY = {
+    "camera": {"width": 128, "height": 72, "pitch_deg": 3},
+    "scene": {
+        "junction": 1,
+        "crossing": 1,
+        "things": {
+            "people": {"count": 12, "along_m": {"uniform": [4, 12]}},
+            "car": {"model": "car", "zone": "road", "along_m": 9, "across": 0.7, "side": "left"},
+            "lamp": {"model": "street_lamp", "along_m": 14, "across": 0},
+            "shop": {"model": "shop", "zone": "frontage", "along_m": 14, "across": 0, "side": "right"},
+            "tree": {"model": "tree", "zone": "frontage", "along_m": 35, "across": 0.1, "side": "left"},
+        },
+    },
+    "look": {"light": {"day": {"clouds": 0.5, "lamps": 0.3}}, "paints": {}},
+    "sensor": {"exposure": 0.3, "longest_exposure": 1},
+}
+PATHS = ("camera", "scene", "scene.things.people", "look.light.day", "sensor")
+KNOBS = [
+    (path, knob)
+    for sheet in sheets(Program.model_validate(BUSY)).values()
+    for path, laws in sheet.laws.items()
+    for knob in laws
+    if path in PATHS or path.startswith("look.paints")
+]
+
+
+def seen(program):
+    frame = StreetRenderer(program).render(Seeds(1, 2, 3))
+    return frame.image.tobytes(), frame.depth_mm.tobytes(), frame.objects.tobytes()
+
+
+def with_value(path, knob, value):
+    plain = Program.model_validate(BUSY).model_dump()
+    section = plain
+    for key in path.split("."):
+        section = section[key]
+    section[knob] = value
+    if path.startswith("look.paints") and knob == "hue_deg":
+        section["saturation"] = 0.8
+    return Program.model_validate(plain)
+
+
+@pytest.mark.parametrize(("path", "knob"), KNOBS)
+def test_every_knob_changes_pixels_or_labels(path, knob):
+    section = Program.model_validate(BUSY)
+    for key in path.split("."):
+        section = section[key] if isinstance(section, dict) else getattr(section, key)
+    limits = type(section).model_fields[knob].json_schema_extra
+    if "names" in limits:
+        values = (limits["names"] or MODELS)[:2]
+    elif limits["whole"]:
+        values = 0, 1
+    else:
+        values = limits["low"], limits["low"] + 0.3 * (limits["high"] - limits["low"])
+    assert seen(with_value(path, knob, values[0])) != seen(with_value(path, knob, values[1]))
+
+
+def test_every_named_model_and_pattern_can_be_built():
+    every = {"model": {"choice": dict.fromkeys(MODELS, 1)}}
+    paints = Paints.model_validate({"wall": {"pattern": {"choice": dict.fromkeys(PATTERNS, 1)}}})
+    scene = {"things": {"all": Population.model_validate(every)}}
+    library = build_library(Program.model_validate({"scene": scene, "look": {"paints": paints}}))
+    assert set(MODELS) <= set(library.models)
+    assert set(PATTERNS) <= set(library.textures)
+
+
+def test_the_street_draws_every_model():
+    things = load_config("street").scene.things.values()
+    assert {name for group in things for name in group.model.names} == set(MODELS)

@@ -1,0 +1,85 @@
+"""The same seeds give the same bits, whatever the CPU, the order or the state of the cache."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from framegate.factory import load_config
+from framegate.renderer import Seeds, StreetRenderer, jit
+
+DIGEST = """
+import hashlib
+from framegate.factory import load_config
+from framegate.renderer import Seeds, StreetRenderer
+from framegate.renderer.frame import MAPS
+
+config = load_config("street", ["camera.width=320", "camera.height=180", "labels.normals=true", "labels.range_map=true"])
+renderer, digest = StreetRenderer(config.program), hashlib.sha256()
+for seed in range(24):
+    frame = renderer.render(Seeds(seed, seed, seed))
+    arrays = [getattr(frame, name) for name in MAPS] + [frame.objects, *frame.record.values()]
+    for array in (*arrays, frame.camera.intrinsics, frame.camera.world_from_camera):
+        digest.update(array.tobytes())
+print(digest.hexdigest())
+"""
+
+
+def run(script, **environment):
+    command, variables = [sys.executable, "-c", script], os.environ | environment
+    done = subprocess.run(command, env=variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.slow
+def test_a_cpu_without_avx_or_fma_makes_the_same_frames(tmp_path):
+    """With a cache of its own, so that it builds the meshes and textures too."""
+    extensions = np.show_config("dicts")["SIMD Extensions"].get("found", [])
+    plain = {
+        "FRAMEGATE_CACHE": str(tmp_path),
+        "NUMBA_CPU_NAME": "generic",
+        "NPY_DISABLE_CPU_FEATURES": " ".join(extensions),
+        "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX,-AVX2,-AVX512F,-FMA,-FMA4",
+        "OPENBLAS_CORETYPE": "Nehalem",
+    }
+    assert run(DIGEST, **plain) == run(DIGEST)
+
+
+def test_a_frame_does_not_depend_on_those_before_it():
+    program = load_config("street", ["camera.width=160", "camera.height=90"]).program
+    forwards, backwards = StreetRenderer(program), StreetRenderer(program)
+    ones = [forwards.render(Seeds(n, n, n)) for n in range(12)]
+    others = [backwards.render(Seeds(n, n, n)) for n in reversed(range(12))]
+    for one, other in zip(ones, reversed(others), strict=True):
+        assert one.image.tobytes() == other.image.tobytes()
+        assert one.objects.tobytes() == other.objects.tobytes()
+        assert all(one.record[name].tobytes() == other.record[name].tobytes() for name in one.record)
+
+
+DRAW = """
+import numpy as np
+from framegate.renderer import Program
+from framegate.renderer.draws import Drawer, _draw
+from framegate.renderer.record import sheets
+
+print(Drawer(sheets(Program())["things"]).one_of_each(np.uint64(1))["variant"], bool(_draw.stats.cache_hits))
+"""
+
+
+def test_editing_a_callee_in_another_file_takes_effect_with_a_warm_cache(tmp_path):
+    source = tmp_path / "framegate" / "renderer"
+    shutil.copytree(Path(jit.__file__).parent, source)
+    elsewhere = {"PYTHONPATH": str(tmp_path), "FRAMEGATE_CACHE": str(tmp_path / "cache")}
+    cold, warm = run(DRAW, **elsewhere), run(DRAW, **elsewhere)
+    assert warm == cold.replace("False", "True") != cold
+
+    streams = source / "streams.py"
+    streams.write_text(streams.read_text().replace("np.uint64(27)", "np.uint64(26) + np.uint64(0)"))
+    edited = run(DRAW, **elsewhere)
+    assert "False" in edited
+    assert edited != cold
