@@ -233,6 +233,7 @@ look:
       hue_deg: {uniform: [55, 115]}
       saturation: {uniform: [0.35, 0.7]}
       value: {uniform: [0.25, 0.5]}
+      pattern: leaves
     metal:
       hue_deg: {choice: {0: 1, 140: 2, 215: 4}}
       saturation: {choice: {0.05: 5, 0.6: 1}}

@@ -81,7 +81,9 @@ def _read(path: Path) -> Any:
         return load(path, resolver=Strict(path), force="scene", process=False)
     finally:
         if unread:
-            raise ValueError(f"it needs {unread[0]}, which is missing, unreadable or outside its folder")
+            raise ValueError(
+                f"it needs {unread[0]}, which is missing, unreadable or outside its folder"
+            )
 
 
 class _Importer:
@@ -118,15 +120,24 @@ class _Importer:
 
     def parts(self, scene: Any) -> list[_Part]:
         placed = [scene.graph[node] for node in sorted(scene.graph.nodes_geometry)]
-        placed = [(m, scene.geometry[name]) for m, name in placed if hasattr(scene.geometry[name], "faces")]
+        placed = [
+            (m, scene.geometry[name])
+            for m, name in placed
+            if hasattr(scene.geometry[name], "faces")
+        ]
         triangles = sum(len(mesh.faces) for _, mesh in placed)
         if not 0 < triangles <= MAX_TRIANGLES:
-            raise ValueError(f"it has {triangles:,} triangles; a model needs 1 to {MAX_TRIANGLES:,}")
+            raise ValueError(
+                f"it has {triangles:,} triangles; a model needs 1 to {MAX_TRIANGLES:,}"
+            )
         parts = []
         for matrix, mesh in placed:
             # Files have y up and face +z. No matrix product here: its last bit depends on the CPU.
             x, y, z, origin = matrix[[2, 0, 1]].T
-            points, normals = np.asarray(mesh.vertices).T[..., None], mesh.vertex_normals.T[..., None]
+            points, normals = (
+                np.asarray(mesh.vertices).T[..., None],
+                mesh.vertex_normals.T[..., None],
+            )
             positions = points[0] * x + points[1] * y + points[2] * z + origin
             turned = normals[0] * cross(y, z) + normals[1] * cross(z, x) + normals[2] * cross(x, y)
             turned = np.round(unit(turned * np.sign(sum(x * cross(y, z)))), 4)
@@ -147,7 +158,9 @@ def _shape(parts: list[_Part], cell_m: float) -> Shape:
         used, faces = np.unique(part.faces[cross(b - a, c - a).any(axis=1)], return_inverse=True)
         if len(used):
             corners = faces.reshape(-1, 3)
-            shape.add(positions[used], part.normals[used], part.uvs[used], corners, part.material, True)
+            shape.add(
+                positions[used], part.normals[used], part.uvs[used], corners, part.material, True
+            )
     return shape
 
 
@@ -159,7 +172,9 @@ def import_asset(asset: Asset) -> Imported:
     low, extent = points.min(axis=0), np.ptp(points, axis=0)
     real, own = (asset.length_m, extent[0]) if asset.length_m else (asset.height_m or 0, extent[2])
     if not extent.max() * real < MAX_SIZE_M * own:
-        raise ValueError(f"at that size it is over {MAX_SIZE_M:g} m across; it must have y up and face +z")
+        raise ValueError(
+            f"at that size it is over {MAX_SIZE_M:g} m across; it must have y up and face +z"
+        )
     parts = [part._replace(positions=(part.positions - low) * (real / own)) for part in parts]
 
     levels = [_shape(parts, 1e-4)]
@@ -179,7 +194,9 @@ def _digest(content: Imported) -> str:
 
 def _with(program: AnyProgram, contents: dict[str, Imported]) -> AnyProgram:
     assets = {
-        name: asset.model_copy(update={"content": contents[name], "digest": _digest(contents[name])})
+        name: asset.model_copy(
+            update={"content": contents[name], "digest": _digest(contents[name])}
+        )
         for name, asset in program.scene.assets.items()
     }
     return program.model_copy(update={"scene": program.scene.model_copy(update={"assets": assets})})
@@ -192,11 +209,15 @@ def load_assets(program: AnyProgram, places: Places) -> AnyProgram:
     for name, asset in program.scene.assets.items():
         key = ("scene", "assets", name)
         if not named & {name, asset.joins or asset.label}:
-            raise places.error(key, "nothing would place it: set `joins`, or name it as a `model` in scene.things")
+            raise places.error(
+                key, "nothing would place it: set `joins`, or name it as a `model` in scene.things"
+            )
         try:
             contents[name] = import_asset(asset)
         except ImportError as error:
-            raise places.error(key, f"needs the extra `assets` to be installed ({error})") from error
+            raise places.error(
+                key, f"needs the extra `assets` to be installed ({error})"
+            ) from error
         except Exception as error:  # trimesh's parsers raise all sorts
             raise places.error((*key, "file"), f"cannot use {asset.file}: {error}") from error
         if asset.digest not in (None, _digest(contents[name])):

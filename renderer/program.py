@@ -17,7 +17,7 @@ CENTRE_LINES = ("none", "dashed", "solid", "double")
 EDGE_LINES = ("none", "white", "yellow")
 PATTERNS = (
     *("plain", "cloth", "stripes", "checks", "panels", "print"),
-    *("asphalt", "worn_asphalt", "slabs", "setts", "grass", "brick", "stone", "plaster"),
+    *("asphalt", "worn_asphalt", "slabs", "setts", "grass", "leaves", "brick", "stone", "plaster"),
 )
 MODELS = (
     *("person", "cyclist", "bicycle", "car", "van", "truck", "bus"),

@@ -17,7 +17,7 @@ from framegate.renderer.models.shapes import (
 
 _BARK = Material((0.1, 0.075, 0.05), texture="bark")
 _TWIG = Material((0.07, 0.05, 0.035))
-_LEAVES = tuple(Material(grey(shade), "foliage", "leaves") for shade in (0.55, 1.0, 1.6))
+_LEAVES = tuple(Material(grey(shade), "foliage") for shade in (0.55, 1.0, 1.6))
 
 
 def _scatter(shape: Shape, corners: Array, normals: Array, material: Material) -> None:

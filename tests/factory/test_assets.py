@@ -69,7 +69,9 @@ def test_a_model_joins_its_class_by_weight(tmp_path):
     path = config_for(tmp_path, crate(tmp_path, "crate.glb"), "length_m: 4, weight: 3")
     renderer = StreetRenderer(load_config(path, ["scene.things.parked.model=car"]).program)
     meshes = [renderer.scene(np.uint64(seed)).instances["mesh"][-1] for seed in range(1000)]
-    assert np.mean(np.equal(meshes, renderer.library.first_mesh["mine"])) == pytest.approx(0.75, abs=0.05)
+    assert np.mean(np.equal(meshes, renderer.library.first_mesh["mine"])) == pytest.approx(
+        0.75, abs=0.05
+    )
 
 
 @pytest.mark.parametrize(
@@ -98,7 +100,9 @@ def test_a_model_that_nothing_would_place_is_an_error(tmp_path):
 
 @pytest.mark.parametrize("file", ["gltf/car_taxi.gltf", "obj/car_taxi.obj"])
 def test_other_peoples_models_pass_the_gate(tmp_path, test_data, file):
-    generate(config_for(tmp_path, test_data / "assets/kaykit_city" / file), tmp_path / "out", workers=1)
+    generate(
+        config_for(tmp_path, test_data / "assets/kaykit_city" / file), tmp_path / "out", workers=1
+    )
     frame = open_release(tmp_path / "out")[0]
     red, green, blue = np.percentile(frame.image[frame.instance > 0], 75, axis=0)
     assert red > green > blue  # a yellow cab

@@ -79,9 +79,13 @@ def cast_every_ray(frame, library):
         points = points[: mesh["vertex_count"][level]].astype(float) * instance["scale"]
         turn = Rotation.from_euler("z", float(instance["heading_deg"]), degrees=True)
         points = turn.apply(points) + instance["position_m"] - eye
-        for triangle in shelf.triangles[mesh["first_triangle"][level] :][: mesh["triangle_count"][level]]:
+        for triangle in shelf.triangles[mesh["first_triangle"][level] :][
+            : mesh["triangle_count"][level]
+        ]:
             a, b, c = points[triangle["corners"]]
-            if abs(volume := np.linalg.det([a, b, c])) < 1e-12 or (volume > 0 and not triangle["two_sided"]):
+            if abs(volume := np.linalg.det([a, b, c])) < 1e-12 or (
+                volume > 0 and not triangle["two_sided"]
+            ):
                 continue
             weights = rays @ np.linalg.inv([a, b, c])
             t = 1 / weights.sum(axis=2)
@@ -94,7 +98,9 @@ def cast_every_ray(frame, library):
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_the_rasteriser_agrees_with_every_ray_against_every_triangle(seed):
-    renderer = StreetRenderer(load_config("street", ["camera.width=48", "camera.height=27"]).program)
+    renderer = StreetRenderer(
+        load_config("street", ["camera.width=48", "camera.height=27"]).program
+    )
     frame = renderer.render(Seeds(seed, 0, 0))
     depth, label, ids = cast_every_ray(frame, renderer.library)
     assert len(np.unique(label)) > 5
@@ -113,18 +119,26 @@ def test_the_near_plane_cuts_away_what_is_closer(renderer_of):
 
 
 def test_an_object_is_described_as_if_nothing_hid_it(renderer_of):
-    on_road = {"zone": "road", "across": 0, "side": "right", "variant": 0.02}
-    person, car = on_road | {"along_m": 12, "heading_deg": 180}, on_road | {"model": "car", "along_m": 7}
-    camera = {"width": 320, "height": 200, "across": 0, "height_m": 1.7}
+    on_road = {"zone": "road", "across": 0, "side": "right", "variant": 0}
+    person, car = (
+        on_road | {"along_m": 12, "heading_deg": 180},
+        on_road | {"model": "car", "along_m": 9, "scale": 0.8},
+    )
+    camera = {"width": 320, "height": 200, "across": 0, "height_m": 1.6}
     alone = renderer_of(camera=camera, scene={"things": {"p": person}}).render(SEEDS)
     behind = renderer_of(camera=camera, scene={"things": {"p": person, "car": car}}).render(SEEDS)
-    whole, hidden = alone.objects[0], behind.objects[behind.objects["label"] == CLASSES["person"]][0]
+    whole, hidden = (
+        alone.objects[0],
+        behind.objects[behind.objects["label"] == CLASSES["person"]][0],
+    )
     assert hidden["amodal_pixels"] == whole["pixels"] == np.count_nonzero(alone.instance)
     assert hidden["visible_fraction"] == pytest.approx(hidden["pixels"] / whole["pixels"])
     assert 0 < hidden["visible_fraction"] < 0.5
     assert abs(hidden["amodal_box"] - whole["box"]).max() <= 1
     assert 1.6 < whole["size_m"][2] < 1.85
-    joints, covered = (dict(zip(KEYPOINTS, row["keypoints"], strict=True)) for row in (whole, hidden))
+    joints, covered = (
+        dict(zip(KEYPOINTS, row["keypoints"], strict=True)) for row in (whole, hidden)
+    )
     assert joints["left_shoulder"][0] > joints["right_shoulder"][0]  # it faces the camera
     assert joints["nose"][1] < joints["left_hip"][1] < joints["left_ankle"][1]
     assert [covered["nose"][2], covered["left_knee"][2], joints["left_knee"][2]] == [2, 1, 2]

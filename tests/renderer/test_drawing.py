@@ -55,5 +55,7 @@ def test_each_seed_moves_only_its_own_stage():
     base = record_of()
     for stage, seeds in {"things": (9, 2, 3), "light": (1, 9, 3), "sensor": (1, 2, 9)}.items():
         other = record_of(seeds=seeds)
-        moved = {n for n in ("things", "light", "sensor") if base[n].tobytes() != other[n].tobytes()}
+        moved = {
+            n for n in ("things", "light", "sensor") if base[n].tobytes() != other[n].tobytes()
+        }
         assert moved == {stage}

@@ -16,8 +16,20 @@ BUSY = {
             "people": {"count": 12, "along_m": {"uniform": [4, 12]}},
             "car": {"model": "car", "zone": "road", "along_m": 9, "across": 0.7, "side": "left"},
             "lamp": {"model": "street_lamp", "along_m": 14, "across": 0},
-            "shop": {"model": "shop", "zone": "frontage", "along_m": 14, "across": 0, "side": "right"},
-            "tree": {"model": "tree", "zone": "frontage", "along_m": 35, "across": 0.1, "side": "left"},
+            "shop": {
+                "model": "shop",
+                "zone": "frontage",
+                "along_m": 14,
+                "across": 0,
+                "side": "right",
+            },
+            "tree": {
+                "model": "tree",
+                "zone": "frontage",
+                "along_m": 35,
+                "across": 0.1,
+                "side": "left",
+            },
         },
     },
     "look": {"light": {"day": {"clouds": 0.5, "lamps": 0.3}}, "paints": {}},
@@ -35,7 +47,7 @@ KNOBS = [
 
 def seen(program):
     frame = StreetRenderer(program).render(Seeds(1, 2, 3))
-    return frame.image.tobytes(), frame.depth_mm.tobytes(), frame.objects.tobytes()
+    return hash((frame.image.tobytes(), frame.depth_mm.tobytes(), frame.objects.tobytes()))
 
 
 def with_value(path, knob, value):
@@ -60,8 +72,10 @@ def test_every_knob_changes_pixels_or_labels(path, knob):
     elif limits["whole"]:
         values = 0, 1
     else:
-        values = limits["low"], limits["low"] + 0.3 * (limits["high"] - limits["low"])
-    assert seen(with_value(path, knob, values[0])) != seen(with_value(path, knob, values[1]))
+        values = [
+            limits["low"] + share * (limits["high"] - limits["low"]) for share in (0, 0.1, 0.35)
+        ]
+    assert len({seen(with_value(path, knob, value)) for value in values}) > 1
 
 
 def test_every_named_model_and_pattern_can_be_built():

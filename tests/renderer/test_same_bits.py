@@ -58,7 +58,9 @@ def test_a_frame_does_not_depend_on_those_before_it():
     for one, other in zip(ones, reversed(others), strict=True):
         assert one.image.tobytes() == other.image.tobytes()
         assert one.objects.tobytes() == other.objects.tobytes()
-        assert all(one.record[name].tobytes() == other.record[name].tobytes() for name in one.record)
+        assert all(
+            one.record[name].tobytes() == other.record[name].tobytes() for name in one.record
+        )
 
 
 DRAW = """

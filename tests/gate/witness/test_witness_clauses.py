@@ -47,7 +47,9 @@ def lab():
     return rendered()
 
 
-@pytest.mark.parametrize(("name", "frames"), [("lab", 300), ("lab-target", 300), ("street", 12), ("kitti", 4)])
+@pytest.mark.parametrize(
+    ("name", "frames"), [("lab", 300), ("lab-target", 300), ("street", 12), ("kitti", 4)]
+)
 def test_every_clause_runs_and_passes_on_a_bundled_config(name, frames):
     assert {result.status for result in judged(*rendered(name, frames=frames)).values()} == {"pass"}
 
@@ -80,6 +82,13 @@ def tint_sky(stack):
     stack.maps["image"][stack.maps["semantic"] == 23] //= 2
 
 
+def stack_up_walls(stack):
+    """Every instance becomes the same wall across the view, so no ray can tell which it meets."""
+    instances = stack.record["instances"].rows
+    instances[:] = instances[2]  # a pavement
+    instances["position_m"], instances["scale"] = (3, 0, 0), (1, 100, 100)
+
+
 SPOILERS = [
     ("support", lambda s: add(column(s, "sensor", "blur_px"), 7, -0.01)),
     ("support", lambda s: add(column(s, "camera", "index"), 7, 1)),
@@ -94,13 +103,19 @@ SPOILERS = [
     ("sky", tint_sky),
     ("exposure", lambda s: add(column(s, "exposure", "gain"), 7, 0.01)),
     ("normals", lambda s: np.negative(s.maps["normal"], out=s.maps["normal"])),
-    ("coverage", lambda s: column(s, "light", "sky").fill(1e9)),
+    ("coverage", stack_up_walls),
     ("noise", lambda s: np.bitwise_and(s.maps["image"], 0xF0, out=s.maps["image"])),
     ("box-3d", lambda s: add(objects(s, "heading_deg"), 7, 1)),
     ("range", lambda s: add(objects(s, "range_m"), 7, 0.01)),
     ("range", lambda s: add(s.maps["depth_mm"], s.maps["instance"] > 0, 500)),
-    ("keypoints", lambda s: add(objects(s, "keypoints")[..., 0], objects(s, "keypoints")[..., 2] > 0, 0.5)),
-    ("keypoints", lambda s: add(objects(s, "keypoints")[..., 2], objects(s, "keypoints")[..., 2] == 1, 1)),
+    (
+        "keypoints",
+        lambda s: add(objects(s, "keypoints")[..., 0], objects(s, "keypoints")[..., 2] > 0, 0.5),
+    ),
+    (
+        "keypoints",
+        lambda s: add(objects(s, "keypoints")[..., 2], objects(s, "keypoints")[..., 2] == 1, 1),
+    ),
     ("range-map", lambda s: add(s.maps["range_mm"], (7, 20, 5), 3)),
     ("amodal", lambda s: add(objects(s, "amodal_box"), (7, 2), 1)),
     ("amodal", lambda s: add(objects(s, "truncation"), 7, 0.01)),
@@ -151,7 +166,12 @@ def test_every_clause_has_a_test_that_fails_it():
 
 @pytest.mark.parametrize(
     ("table", "name", "value"),
-    [("instances", "mesh", 10**6), ("instances", "owner", -1), ("paints", "pattern", 99), ("light", "sun", np.nan)],
+    [
+        ("instances", "mesh", 10**6),
+        ("instances", "owner", -1),
+        ("paints", "pattern", 99),
+        ("light", "sun", np.nan),
+    ],
 )
 def test_a_malformed_record_fails_and_reaches_no_kernel(lab, table, name, value):
     stack = copy.deepcopy(lab[0])
@@ -159,7 +179,10 @@ def test_a_malformed_record_fails_and_reaches_no_kernel(lab, table, name, value)
     assert "malformed" in judged(stack, lab[1])["witness"].detail
 
 
-@pytest.mark.parametrize("setting", ["sensor.gain=1", "sensor.exposure=1.2", "sensor.exposure=0.001", "sensor.full_well_e=50000"])
+@pytest.mark.parametrize(
+    "setting",
+    ["sensor.gain=1", "sensor.exposure=1.2", "sensor.exposure=0.001", "sensor.full_well_e=50000"],
+)
 def test_residuals_are_unit_normals_however_they_were_clipped_and_rounded(setting):
     residuals = residuals_of(Evidence(*rendered(overrides=[setting], frames=200)))
     scores = residuals.score[residuals.pooled]
@@ -175,14 +198,20 @@ def test_siblings_count_once():
 
 @pytest.mark.parametrize(
     ("overrides", "expected"),
-    [([], False), (["sensor.noise=false"], True), (["sensor.exposure=1000", "sensor.longest_exposure=1000"], True)],
+    [
+        ([], False),
+        (["sensor.noise=false"], True),
+        (["sensor.exposure=1000", "sensor.longest_exposure=1000"], True),
+    ],
 )
 def test_only_a_quiet_or_saturated_frame_may_repeat(overrides, expected):
     assert (may_repeat(Evidence(*rendered(overrides=overrides, frames=5))) == expected).all()
 
 
 def test_the_budget_covers_every_clause_and_any_length_of_run(lab):
-    tolerances = [clause.tolerance for clause in clauses_for(lab[1]) if clause.tolerance.statistical]
+    tolerances = [
+        clause.tolerance for clause in clauses_for(lab[1]) if clause.tolerance.statistical
+    ]
     assert len(tolerances) < SHARES
     assert sum(tolerance.value for tolerance in tolerances) < FALSE_ALARM_RATE
     cuts = np.unique(np.geomspace(1, 1e12, 5000).astype(np.int64)) - 1
@@ -192,6 +221,12 @@ def test_the_budget_covers_every_clause_and_any_length_of_run(lab):
 @pytest.mark.slow
 def test_no_kernel_indexes_out_of_bounds_on_random_and_degenerate_programs(tmp_path):
     script = Path(__file__).with_name("degenerate_programs.py")
-    checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "1", "FRAMEGATE_CACHE": str(tmp_path)}
-    done = subprocess.run([sys.executable, script, tmp_path], env=checked, capture_output=True, text=True)
+    checked = os.environ | {
+        "NUMBA_BOUNDSCHECK": "1",
+        "NUMBA_OPT": "1",
+        "FRAMEGATE_CACHE": str(tmp_path),
+    }
+    done = subprocess.run(
+        [sys.executable, script, tmp_path], env=checked, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stdout + done.stderr
