@@ -98,6 +98,7 @@ def test_frames_that_do_not_match_their_digests_are_refused(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", FORMATS)
 def test_two_releases_join_and_the_same_export_has_the_same_bytes(tmp_path, format):
     releases = [lab(tmp_path / "one"), lab(tmp_path / "two", 2, **{"camera.width": 64})]

@@ -66,6 +66,7 @@ def test_chromium_opens_the_report_and_switches_each_overlay(opened, tilted_stre
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
 
 
+@pytest.mark.slow
 def test_a_refusal_comes_first_with_its_frames_and_the_evidence_marked(opened, tmp_path):
     config = load_config("lab", {"batch_size": 5}, frames=10)
     generate(config, tmp_path / "run", renderer=DeepPixel, workers=1, keep_going=True)
@@ -139,6 +140,7 @@ def test_draws_are_set_against_the_declaration_and_siblings_count_once(tmp_path)
     assert other.comparisons()["camera"][0].impossible == too_high > 0
 
 
+@pytest.mark.slow
 def test_the_page_stays_under_ten_megabytes_for_any_number_of_batches_or_noisy_frames(
     tilted_street,
 ):
