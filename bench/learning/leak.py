@@ -44,6 +44,7 @@ class Row:
     leak: float  # random - lineage
     leak_by_seed: list[float]
     leak_sd: float | None
+    lineage_sd: float | None  # the noise that a leak must stand out from
     study_leak: float
 
 
@@ -82,6 +83,7 @@ def measure_leak(
                 leak=fmean(leaks),
                 leak_by_seed=leaks,
                 leak_sd=stdev(leaks) if seeds > 1 else None,
+                lineage_sd=stdev(aucs["lineage"] for aucs in by_seed) if seeds > 1 else None,
                 study_leak=STUDY_LEAKS[learner],
             )
         )

@@ -13,14 +13,21 @@ _STUDY = (
 )
 
 
+def _spread(sd: float | None) -> str:
+    return "" if sd is None else f" ± {sd:.3f}"
+
+
 def _figures(leak: Leak) -> tuple[list[str], list[list[str]]]:
     copied = f"{COPIED_SHARE:.0%} copied"
     head = ["Learner", "Random", "Lineage", "GroupKFold", copied, "Leak", "The study's leak"]
     rows = [
         [
             row.learner,
-            *(f"{auc:.3f}" for auc in (row.random, row.lineage, row.group_k_fold, row.copied)),
-            f"{row.leak:+.3f}" + ("" if row.leak_sd is None else f" ± {row.leak_sd:.3f}"),
+            f"{row.random:.3f}",
+            f"{row.lineage:.3f}{_spread(row.lineage_sd)}",
+            f"{row.group_k_fold:.3f}",
+            f"{row.copied:.3f}",
+            f"{row.leak:+.3f}{_spread(row.leak_sd)}",
             f"{row.study_leak:+.3f}",
         ]
         for row in leak.rows
@@ -32,7 +39,7 @@ def _figures(leak: Leak) -> tuple[list[str], list[list[str]]]:
 def _setting(leak: Leak) -> str:
     return (
         f"AUC on {leak.scenes:,} scenes of {leak.siblings} siblings, over five 80/20 folds and "
-        f"{leak.seeds} seeds. The leak is random minus lineage, ± its sd over seeds."
+        f"{leak.seeds} seeds. The leak is random minus lineage; ± is an sd over seeds."
     )
 
 

@@ -42,12 +42,13 @@ def exam(
     from framegate.factory.exam import page, scenes, sitting, summary
     from framegate.factory.exam.sheet import sheet as draw_sheet
     from framegate.factory.pages.page import save_page
+    from framegate.factory.store.release import check_outside_releases
 
     for path, suffixes in ((out, [".html"]), (sheet, [".png"]), (table, [".csv", ".parquet"])):
         if path and (path.suffix not in suffixes or path.is_dir()):
             raise InputError(f"{path}: must name a {' or '.join(suffixes)} file")
-        if path and any(path.resolve().is_relative_to(run.resolve()) for run in (release, on)):
-            raise InputError(f"{path}: is inside a release, which must not change")
+        if path:
+            check_outside_releases(path)
     sat = sitting.exam(
         release,
         on,

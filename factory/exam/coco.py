@@ -28,8 +28,14 @@ _NEITHER_WAY = (
 )
 
 Parsed = TypeVar("Parsed")
-# Tools write ids as numbers or as text, sometimes both ways in one file.
-Name = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+
+
+def _as_text(value: object) -> object:
+    """Tools write an id as 7, 7.0 or "7", sometimes in more than one way in a file."""
+    return str(value).removesuffix(".0") if isinstance(value, int | float) else value
+
+
+Name = Annotated[str, BeforeValidator(_as_text)]
 Length = Annotated[FiniteFloat, Field(ge=0)]
 Box = tuple[FiniteFloat, FiniteFloat, Length, Length]
 

@@ -21,7 +21,7 @@ from framegate.gate.manifest import Manifest
 from framegate.renderer.frame import Array
 
 _THUMBNAIL = 32, 16
-_SAME_PICTURE = 0.05  # rms difference over contrast; JPEG at quality 50 moves a thumbnail by 0.02
+_SAME_PICTURE = 0.05  # rms difference over contrast; well over what saving as JPEG changes
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from framegate.factory.header import stored_config
 from framegate.factory.plugins import Plugin, RendererSource
 from framegate.factory.protocol.files import seen_from, write_protocol
 from framegate.factory.protocol.trial import dry_run, gate_for, now
+from framegate.factory.store.release import check_outside_releases
 from framegate.factory.studio import Beat, Studio, unheard
 from framegate.gate.canary import Canary
 from framegate.gate.errors import InputError
@@ -41,6 +42,7 @@ def freeze(
     """Dry-run the built-in tolerances and the exam, take the canary's baseline, and write `out`."""
     if os.path.lexists(out):
         raise InputError(f"{out}: exists, and a protocol is never replaced; amend it instead")
+    check_outside_releases(out)
     if runs < FEWEST_BASELINE_RUNS:
         raise InputError(f"the canary's baseline needs {FEWEST_BASELINE_RUNS} runs or more")
     plugin, exam = Plugin(renderer), exam or ExamSettings()

@@ -17,7 +17,7 @@ _PERSON_PX = 50  # of the window's height; the rest is the person's surroundings
 _ASPECT = 0.4  # of the person whom a background window might have held
 _CELL_PX, _BINS = 8, 9
 
-# With these, the windows of a set take under 200 MB, however large the set is.
+# A window's features take 3 kB, so a training set's stay under 100 MB.
 _MOST_PEOPLE = 8000  # for training
 _MOST_BACKGROUND = 40_000
 _MOST_TRAINING_BACKGROUND = 24_000

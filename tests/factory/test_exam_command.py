@@ -50,11 +50,12 @@ def photograph(release, split, folder, suffix=".png"):
         for row in frame.objects[(frame.objects["label"] == 24) & frame.objects["visible"]]:
             left, top, right, bottom = row["box"].tolist()
             box = [left, top, right - left, bottom - top]
-            coco["annotations"].append({"image_id": number, "category_id": 7, "bbox": box})
+            coco["annotations"].append({"image_id": float(number), "category_id": "7", "bbox": box})
     (folder / "people.json").write_text(json.dumps(coco))
     return folder / "people.json", coco
 
 
+@pytest.mark.slow
 def test_trained_on_real_frames_the_detector_misses_under_35_percent(test_data):
     pictures = Photographs(test_data / "camvid/people.json", 4000).pictures
     result = sit_exam(pictures[:40], pictures, ExamSettings(seeds=1, resamples=100)).result
@@ -104,6 +105,7 @@ def test_photographs_with_sequences_and_the_users_detections(cli, releases, tmp_
     assert "&lt;drive 1&gt;" in (tmp_path / "exam.html").read_text()
 
 
+@pytest.mark.slow
 def test_an_export_of_the_test_split_is_an_exam_set_and_of_the_training_split_is_not(cli, releases):
     assert cli("export", releases / "close", "--format", "coco", "--out", "coco")[0] == 0
     command = ("exam", releases / "close", "--on")

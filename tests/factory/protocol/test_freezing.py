@@ -47,6 +47,7 @@ def test_the_canary_waits_for_its_frames_however_the_run_is_cut(protocol):
     assert canary_of(run(protocol)) == in_parts[-1:]
 
 
+@pytest.mark.slow
 def test_the_canary_refuses_frames_that_teach_less_and_an_amendment_can_overrule_it(protocol):
     blurred = partial(run, protocol, **{"sensor.blur_px": 3})
     (verdict,) = blurred().refused
@@ -105,6 +106,7 @@ def test_a_run_cannot_drop_its_protocol_halfway(protocol):
         generate("lab", protocol.parent / "run", frames=200, workers=1)
 
 
+@pytest.mark.slow
 def test_a_changed_or_shared_labelled_set_is_refused(protocol):
     with pytest.raises(RefusedError, match="same scene"):
         run(protocol, "lab-target")
