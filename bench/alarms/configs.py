@@ -1,5 +1,6 @@
 """Random valid configs, which lean towards the corners where a clause might wrongly fail."""
 
+import functools
 import math
 from collections.abc import Callable, Iterator
 from random import Random
@@ -14,6 +15,8 @@ Theme = Callable[[Random, Config], Settings]
 _BASES = ("lab", "lab-naive", "lab-target", "street", "street", "street")
 _SIZES = ((1, 1), (400, 1), (1, 240), (7, 7), (400, 240))  # the most columns and rows
 _MOST_PIXELS = 3_000_000  # in a run
+
+_load_base = functools.cache(load_config)
 
 
 def _between(dice: Random, low: float, high: float) -> float:
@@ -138,7 +141,7 @@ def random_config(seed: int) -> tuple[list[str], dict[str, Any]]:
     """Its themes, and what its YAML file holds. Consecutive seeds go through every theme."""
     dice = Random(seed)
     source = dice.choice(_BASES)
-    base = load_config(source)
+    base = _load_base(source)
     width, height = (dice.randint(1, most) for most in dice.choices(_SIZES, (1, 1, 1, 2, 15))[0])
     frames = (
         1 if dice.random() < 0.1 else min(dice.randint(2, 300), _MOST_PIXELS // (width * height))

@@ -1,0 +1,138 @@
+import json
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from framegate.bench.comparing import differences
+from framegate.bench.faults import grading, report
+from framegate.bench.faults.grading import Grade, bench_config, grade_faults
+from framegate.bench.faults.injection import FaultyRenderer
+from framegate.bench.faults.suites import FAULTS, SUITES, select
+from framegate.factory.cli import build_app
+from framegate.factory.seeding import plan_rows
+from framegate.factory.verification import Verification
+from framegate.gate.errors import InputError
+from framegate.renderer import StreetRenderer
+
+MASKS = ("instance", "semantic", "objects")
+
+# The fields that a fault must change, and the only ones that it may.
+REACH = {
+    **dict.fromkeys(("mirrored-image", "swapped-channels", "double-gamma"), ("image",)),
+    **dict.fromkeys(("no-read-noise", "dependency-drift", "unseeded-noise"), ("image",)),
+    **dict.fromkeys(("blank-image", "flipped-image", "shared-noise"), ("image",)),
+    **dict.fromkeys(("over-exposure", "colour-cast", "soft-lens"), ("image",)),
+    **dict.fromkeys(("depth-is-range", "byte-depth"), ("depth_mm",)),
+    **dict.fromkeys(("late-boxes", "hidden-boxes", "flat-boxes"), ("objects.box",)),
+    **dict.fromkeys(("mask-shift", "missing-occluder"), MASKS),
+    "threshold-factor": ("objects.visible",),
+    "wrapped-ids": ("instance", "objects.instance"),
+    "opengl-pose": ("world_from_camera",),
+    "fixed-palette": ("image", "record.paints", "record.exposure"),
+    "palette-in-shading": ("image", "record.exposure"),
+    "no-truncation": ("objects.truncation",),
+    "swapped-keypoints": ("objects.keypoints",),
+    "mirrored-normals": ("normal",),
+    "range-is-depth": ("range_mm",),
+}
+
+
+def run(*arguments):
+    return CliRunner().invoke(build_app(), ["bench", "faults", "--workers", "1", *arguments])
+
+
+@pytest.fixture(scope="module")
+def busy_lab(tmp_path_factory):
+    """In `lab` itself, an object is fully hidden in only one frame of a hundred."""
+    path = tmp_path_factory.mktemp("config") / "busy.yaml"
+    path.write_text("{extends: lab, scene: {things: {vehicles: {count: 6}}}}")
+    return str(path)
+
+
+@pytest.fixture(scope="module")
+def clean(busy_lab):
+    config = bench_config(busy_lab, FAULTS.values(), 60)
+    seeds, renderer = plan_rows(config, 0, 60).seeds(), StreetRenderer(config.program)
+    return config, seeds, [renderer.render(each) for each in seeds]
+
+
+@pytest.mark.parametrize("name", REACH)
+def test_a_fault_changes_only_what_its_recipe_names(clean, name):
+    config, seeds, frames = clean
+    faulty = FaultyRenderer(FAULTS[name], config)
+    changed = differences(frames, [faulty.render(each) for each in seeds])
+    assert all(field.startswith(REACH[name]) for field in changed), list(changed)
+    assert any(field.startswith(REACH[name][0]) for field in changed)
+
+
+def test_over_exposure_is_three_percent_of_linear_light(clean):
+    config, seeds, frames = clean
+    faulty = FaultyRenderer(FAULTS["over-exposure"], config)
+    before, after = (
+        (np.array([frame.image for frame in run]) / 255) ** 2.2
+        for run in (frames[:20], map(faulty.render, seeds[:20]))
+    )
+    unclipped = before < 0.8
+    assert after[unclipped].sum() / before[unclipped].sum() == pytest.approx(1.03, abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("touched", "flagged", "k95"), [(250, 250, 11), (500, 60, 49), (1000, 390, 7), (1000, 1000, 1)]
+)
+def test_k95_is_the_studys_by_formula_and_near_it_by_simulation(touched, flagged, k95):
+    grade = Grade("", "", 1000, touched, flagged)
+    assert grade.k95 == k95
+    assert grade.k95_simulated == pytest.approx(k95, rel=0.12, abs=1)
+
+
+def test_a_fault_that_no_frame_clause_flags_is_never_found_by_them():
+    grade = Grade("", "", 1000, 100, 0, {"pool": 0})
+    assert grade.caught and grade.k95 is None and grade.k95_simulated is None
+
+
+def test_suites_have_their_sizes_and_a_slip_names_the_nearest_fault():
+    assert len(select([], [])) == 17 and len(select(["field"], [])) == 11
+    assert len(FAULTS) == sum(map(len, SUITES.values()))
+    with pytest.raises(InputError, match="nearest is mask-shift"):
+        select([], ["mask_shift"])
+
+
+def test_the_command_reports_a_catch_and_draws_it(tmp_path):
+    page = tmp_path / "faults.html"
+    result = run("--fault", "upside-down", "--frames", "100", "--json", "--out", str(page))
+    assert result.exit_code == 0
+    answer = json.loads(result.stdout)
+    (fault,) = answer["faults"]
+    assert not answer["control"]["caught"]
+    assert fault["caught"] and fault["c"] == 1 and 0.1 < fault["f"] < 0.4
+    assert "horizon" in fault["caught_by"]
+    assert page.read_text().count("data:image/webp") == 3
+
+
+def test_a_blind_gate_fails_the_bench(monkeypatch):
+    monkeypatch.setattr("framegate.factory.batch.clauses_for", lambda _declared: [])
+    result = run("--fault", "swapped-channels", "--frames", "20")
+    assert result.exit_code == 1
+    assert "missed swapped-channels" in result.stdout
+
+
+def test_a_blind_replay_is_a_miss_and_not_a_fault_without_effect(monkeypatch):
+    monkeypatch.setattr(grading, "verify", lambda folder, **_: Verification(folder))
+    _, (grade,) = grade_faults(bench_config("lab", [], 20), [FAULTS["dependency-drift"]], 1)
+    assert grade.missed and grade.f == 1
+
+
+def test_a_fault_that_changes_nothing_is_neither_caught_nor_missed():
+    control, grades = grade_faults(bench_config("lab-naive", [], 20), [FAULTS["shared-noise"]], 1)
+    assert "shared-noise changed no frame" in report.headline(control, grades)
+    assert not grades[0].missed and not grades[0].caught
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("suite", "frames"), [("study", 400), ("field", 50), ("labels", 50)])
+def test_the_gate_catches_every_fault_of_a_suite(busy_lab, suite, frames):
+    faults, source = select([suite], []), "lab" if suite == "study" else busy_lab
+    control, grades = grade_faults(bench_config(source, faults, frames), faults, 1)
+    assert not control.caught
+    assert [grade.name for grade in grades if not (grade.touched and grade.caught)] == []
