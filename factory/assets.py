@@ -10,13 +10,7 @@ from PIL import Image
 from framegate.factory.yamlfile import Places
 from framegate.renderer.exact import exp, log
 from framegate.renderer.frame import Array
-from framegate.renderer.library import (
-    MAX_TEXTURE_SIDE,
-    MAX_TRIANGLES,
-    Imported,
-    Library,
-    digest_of,
-)
+from framegate.renderer.library import MAX_TEXTURE_SIDE, MAX_TRIANGLES, Imported, Library, digest_of
 from framegate.renderer.models.packing import pack
 from framegate.renderer.models.shapes import Material, Mesh, Shape, cross, unit
 from framegate.renderer.program import Asset, Program
@@ -59,7 +53,7 @@ def _texture(image: Image.Image) -> Array:
 
 
 def _read(path: Path) -> Any:
-    """trimesh passes over a texture or a material file that it cannot read; here that is an error."""
+    """trimesh passes over a texture or a material that it cannot read; here that is an error."""
     from trimesh import load, resolvers
 
     unread: list[str] = []
@@ -134,10 +128,8 @@ class _Importer:
         for matrix, mesh in placed:
             # Files have y up and face +z. No matrix product here: its last bit depends on the CPU.
             x, y, z, origin = matrix[[2, 0, 1]].T
-            points, normals = (
-                np.asarray(mesh.vertices).T[..., None],
-                mesh.vertex_normals.T[..., None],
-            )
+            points = np.asarray(mesh.vertices).T[..., None]
+            normals = mesh.vertex_normals.T[..., None]
             positions = points[0] * x + points[1] * y + points[2] * z + origin
             turned = normals[0] * cross(y, z) + normals[1] * cross(z, x) + normals[2] * cross(x, y)
             turned = np.round(unit(turned * np.sign(sum(x * cross(y, z)))), 4)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import step
+from framegate.renderer.jit import int64, step
 from framegate.renderer.laws import (
     EDGE_LINE_INSET_M,
     SIDE_ROAD_LENGTH_M,
@@ -59,7 +59,7 @@ def lay_ground(scene: np.void, meshes: np.void, instances: Array) -> int:
     junction, opening = np.float64(scene["junction_at_m"]), np.float64(scene["junction_width_m"])
     same = (1.0, 1.0, 1.0)
 
-    n = _lay(instances, np.int64(0), meshes["terrain"], 0.0, 0.0, same)
+    n = _lay(instances, int64(0), meshes["terrain"], 0.0, 0.0, same)
     n = _lay(instances, n, meshes["road"], start, 0.0, (STREET_LENGTH_M, width, 1.0))
     n = _lay(instances, n, meshes["centre_line"][int(scene["centre_line"])], start, 0.0, same)
     if scene["junction"]:

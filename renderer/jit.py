@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, ClassVar, TypeVar, cast
 
 import numba
+import numpy as np
 import xxhash
 from numba.core import caching
 from numba.extending import register_jitable
@@ -22,6 +23,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _ROOT = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from framegate([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+# A step is compiled again for each literal, and each width of integer, that it is called with.
+# Passing `int64(value)` keeps that to once.
+int64 = cast(Callable[[Any], int], np.int64)
 
 
 def cache_folder() -> Path:

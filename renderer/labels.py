@@ -47,7 +47,9 @@ def _label_pixels(
                     )
                 scale, plane = 1000.0, vector(known["plane"])
             for column in range(np.uint64(start), np.uint64(stop)):
-                depth_mm[column] = np.int32(scale / at(plane, np.int32(column), row) + 0.5)
+                depth_mm[column] = np.int32(
+                    scale / at(plane, np.float64(np.int32(column)), row) + 0.5
+                )
                 ids[column], semantic[column] = number, label
             if number:
                 box, first = seen[number]["box"], seen[number]["pixels"] == 0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import inline, kernel, step
+from framegate.renderer.jit import inline, int64, kernel, step
 from framegate.renderer.lanes import LANES
 from framegate.renderer.laws import KEYPOINT_DEPTH_M, NEAR_M
 from framegate.renderer.raster import Geometry, Target, draw_mesh, in_view
@@ -49,12 +49,10 @@ def _amodal(extent: _Extent, silhouette: Array, width: int, height: int, row: np
     box = row["amodal_box"]
     box[0], box[1] = np.ceil(extent[0]), np.ceil(extent[1])
     box[2], box[3] = np.floor(extent[2]) + 1.0, np.floor(extent[3]) + 1.0
-    left, top, right, bottom = (
-        max(box[0], 0),
-        max(box[1], 0),
-        min(box[2], width),
-        min(box[3], height),
-    )
+    left = max(box[0], 0)
+    top = max(box[1], 0)
+    right = min(box[2], width)
+    bottom = min(box[3], height)
     pixels = 0
     for line in range(max(top - 1, 0) // LANES, min(box[3] // LANES + 1, len(silhouette))):
         for four in silhouette[line, max(left - 1, 0) : max(right + 1, 0)]:
@@ -85,7 +83,7 @@ def _keypoints(mesh: np.void, affine: Affine, scale: float, depth_mm: Array, row
     height, width = depth_mm.shape
     for joint in range(len(KEYPOINT_DEPTH_M)):
         x, y, z = apply(affine, vector(mesh["keypoints"][joint]))
-        x, y = np.float32(x / z), np.float32(y / z)
+        x, y = np.float64(np.float32(x / z)), np.float64(np.float32(y / z))  # as they are stored
         if z >= NEAR_M and -0.5 <= x < width - 0.5 and -0.5 <= y < height - 0.5:
             seen_m = depth_mm[int(y + 0.5), int(x + 0.5)] / 1000.0
             hidden = 0.0 < seen_m < z - KEYPOINT_DEPTH_M[joint] * scale
@@ -108,8 +106,8 @@ def describe_objects(
     count, (height, width) = 0, depth_mm.shape
     for number in range(len(instances)):
         instance, affine = instances[number], to_screen(view.placed[number])
-        mesh, level = geometry.meshes[instance["mesh"]], np.int64(instance["level"])
-        if not instance["instance"] or not in_view(mesh, affine, np.bool_(False), width, height):
+        mesh, level = geometry.meshes[instance["mesh"]], int64(instance["level"])
+        if not instance["instance"] or not in_view(mesh, affine, False, width, height):
             continue
         row = seen[instance["instance"]]
         draw_mesh(geometry, mesh, level, affine, number + 1, silhouette)

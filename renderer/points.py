@@ -34,7 +34,7 @@ POINTS = np.dtype(
 
 
 @inline
-def clamp(value: np.float32, low: float, high: float) -> np.float32:
+def clamp(value: np.float32, low: float, high: float | np.float32) -> np.float32:
     """NaN becomes `low`, so that a clamped value is always safe to index with."""
     raised = value if value > F(low) else F(low)
     return raised if raised < F(high) else F(high)
@@ -87,10 +87,8 @@ def gather(view: View, left: int, top: int, points: np.void) -> tuple[int, int]:
 @step
 def deposit(points: np.void, count: int, left: int, top: int, radiance: Array) -> None:
     """Write the weighted radiance of each pixel of a tile into the (3, H, W) image."""
-    rows, width = (
-        min(radiance.shape[1] - top, TILE_ROWS),
-        min(radiance.shape[2] - left, TILE_COLUMNS),
-    )
+    rows = min(radiance.shape[1] - top, TILE_ROWS)
+    width = min(radiance.shape[2] - left, TILE_COLUMNS)
     centres = rows * width
     for c in range(3):
         for i in range(centres):
@@ -113,11 +111,9 @@ def locate(view: View, points: np.void, count: int) -> None:
     k, pose = view.intrinsics, view.world_from_camera
     cx, cy = F(k[0, 2]), F(k[1, 2])
     for axis in range(3):
-        right, down, ahead = (
-            F(pose[axis, 0] / k[0, 0]),
-            F(pose[axis, 1] / k[1, 1]),
-            F(pose[axis, 2]),
-        )
+        right = F(pose[axis, 0] / k[0, 0])
+        down = F(pose[axis, 1] / k[1, 1])
+        ahead = F(pose[axis, 2])
         for i in range(count):
             ray = right * (points["column"][i] - cx) + down * (points["row"][i] - cy) + ahead
             points["position"][axis, i] = ray * points["depth"][i]

@@ -33,20 +33,31 @@ _ANY_FRACTION = {"uniform": [0, 1]}
 class CameraSection(Section):
     """A pinhole camera, mounted over the road at world x = 0."""
 
-    width: int = Field(640, ge=1, le=MAX_SIDE_PX, description="Columns.")
-    height: int = Field(360, ge=1, le=MAX_SIDE_PX, description="Rows.")
+    width: int = Field(default=640, ge=1, le=MAX_SIDE_PX, description="Columns.")
+    height: int = Field(default=360, ge=1, le=MAX_SIDE_PX, description="Rows.")
     fov_deg: float | None = Field(
-        None, ge=1, le=150, description="Horizontal field of view; 60 unless `fx_px` is given."
+        default=None,
+        ge=1,
+        le=150,
+        description="Horizontal field of view; 60 unless `fx_px` is given.",
     )
-    fx_px: float | None = Field(None, gt=0, le=1e6, description="Focal length, across.")
-    fy_px: float | None = Field(None, gt=0, le=1e6, description="Focal length, down; as across.")
+    fx_px: float | None = Field(default=None, gt=0, le=1e6, description="Focal length, across.")
+    fy_px: float | None = Field(
+        default=None, gt=0, le=1e6, description="Focal length, down; as across."
+    )
     cx_px: float | None = Field(
-        None, ge=-MAX_SIDE_PX, le=MAX_SIDE_PX, description="Principal column; (width - 1) / 2."
+        default=None,
+        ge=-MAX_SIDE_PX,
+        le=MAX_SIDE_PX,
+        description="Principal column; (width - 1) / 2.",
     )
     cy_px: float | None = Field(
-        None, ge=-MAX_SIDE_PX, le=MAX_SIDE_PX, description="Principal row; (height - 1) / 2."
+        default=None,
+        ge=-MAX_SIDE_PX,
+        le=MAX_SIDE_PX,
+        description="Principal row; (height - 1) / 2.",
     )
-    samples: Literal[1, 4] = Field(4, description="Samples a pixel, for anti-aliasing.")
+    samples: Literal[1, 4] = Field(default=4, description="Samples a pixel, for anti-aliasing.")
     height_m: Distribution = drawn(1.4, 0.2, 100, "Above the road.")
     pitch_deg: Distribution = drawn(0, -90, 90, "Positive looks down.")
     roll_deg: Distribution = drawn(0, -180, 180, "Positive lowers the right side.")
@@ -75,7 +86,10 @@ class Population(Section):
     zone: Distribution = chosen("pavement", ZONES, "The frontage is 20 m deep, past the pavement.")
     side: Distribution = chosen({"choice": {"left": 1, "right": 1}}, SIDES, "Of the centre line.")
     row_from_m: float | None = Field(
-        None, ge=-200, le=300, description="If given, they line up on each side from here on."
+        default=None,
+        ge=-200,
+        le=300,
+        description="If given, they line up on each side from here on.",
     )
     along_m: Distribution = drawn(
         {"uniform": [5, 50]}, -200, 400, "Ahead of the camera; in a row, the gap before it."
@@ -92,14 +106,23 @@ class Asset(Section):
 
     file: str = Field(description="Its path, from the config file that names it.")
     label: str = Field(description="Its class, by Cityscapes name.")
-    length_m: float | None = Field(None, ge=0.01, le=100, description="Its real length, or:")
-    height_m: float | None = Field(None, ge=0.01, le=100, description="Its real height.")
-    joins: str | None = Field(
-        None, description="The built-in model that it stands in for; the one named as its class."
+    length_m: float | None = Field(
+        default=None, ge=0.01, le=100, description="Its real length, or:"
     )
-    weight: float = Field(1, ge=0, le=1e6, description="Against 1 for all that model's own shapes.")
-    digest: str | None = Field(None, description="A hash of its content, set when it is loaded.")
-    content: Any = Field(None, exclude=True, repr=False)  # a library.Imported, set with `digest`
+    height_m: float | None = Field(default=None, ge=0.01, le=100, description="Its real height.")
+    joins: str | None = Field(
+        default=None,
+        description="The built-in model that it stands in for; the one named as its class.",
+    )
+    weight: float = Field(
+        default=1, ge=0, le=1e6, description="Against 1 for all that model's own shapes."
+    )
+    digest: str | None = Field(
+        default=None, description="A hash of its content, set when it is loaded."
+    )
+    content: Any = Field(
+        default=None, exclude=True, repr=False
+    )  # a library.Imported, set with `digest`
 
     @field_validator("label")
     @classmethod
@@ -152,9 +175,9 @@ class SceneSection(Section):
     crossing_at_m: Distribution = drawn(15, -20, 300, "Its middle, ahead of the camera.")
     offset_m: Distribution = drawn(0, 0, 100, "Slides dashes and paving along the road.")
     things: dict[Name, Population] = Field(
-        _PLAIN_STREET, max_length=100, description="Placed rows first, then by name."
+        default=_PLAIN_STREET, max_length=100, description="Placed rows first, then by name."
     )
-    assets: dict[Name, Asset] = Field({}, max_length=200, description="Your own models.")
+    assets: dict[Name, Asset] = Field(default={}, max_length=200, description="Your own models.")
 
     @model_validator(mode="after")
     def _can_be_built(self) -> Self:
@@ -174,7 +197,9 @@ class SceneSection(Section):
 class Light(Section):
     """One time of day and weather. Radiance is in units of white paper under a noon sun."""
 
-    weight: float = Field(1, ge=0, le=1e6, description="How often, against the other groups.")
+    weight: float = Field(
+        default=1, ge=0, le=1e6, description="How often, against the other groups."
+    )
     sun: Distribution = drawn(0.8, 0, 10, "The sun's strength; 0 casts no shadows.")
     sun_elevation_deg: Distribution = drawn(45, 1, 90, "Above the horizon.")
     sun_azimuth_deg: Distribution = drawn(130, -360, 360, "Anticlockwise from world x.")
@@ -201,7 +226,9 @@ class Paint(Section):
 
 
 def _paint(hue_deg: float, saturation: float, value: float, about: str) -> Any:
-    return Field({"hue_deg": hue_deg, "saturation": saturation, "value": value}, description=about)
+    return Field(
+        default={"hue_deg": hue_deg, "saturation": saturation, "value": value}, description=about
+    )
 
 
 class Paints(Section):
@@ -227,11 +254,14 @@ class LookSection(Section):
     """Light and colour. Siblings differ in all of this."""
 
     light: dict[Name, Light] = Field(
-        {"day": Light()}, max_length=100, description="Named groups, one drawn by weight."
+        default={"day": Light()}, max_length=100, description="Named groups, one drawn by weight."
     )
-    paints: Paints = Field(Paints(), description="The colours of surfaces.")
+    paints: Paints = Field(default=Paints(), description="The colours of surfaces.")
     shadow_texels: int = Field(
-        512, ge=8, le=2048, description="A shadow map's side. Shadows reach 3.4 x this x the blur."
+        default=512,
+        ge=8,
+        le=2048,
+        description="A shadow map's side. Shadows reach 3.4 x this x the blur.",
     )
 
     @field_validator("light")
@@ -260,18 +290,20 @@ class SensorSection(Section):
     gain: Distribution = drawn(1, 0.1, 256, "At gain g, a full well over g is white.")
     full_well_e: Distribution = drawn(6000, 100, 200_000, "In electrons.")
     read_noise_e: Distribution = drawn(6, 0, 200, "Its sd in electrons.")
-    noise: bool = Field(True, description="False leaves out shot and read noise.")
-    gamma: float = Field(2.2, ge=1, le=3, description="A grey level is 255 x linear^(1 / gamma).")
+    noise: bool = Field(default=True, description="False leaves out shot and read noise.")
+    gamma: float = Field(
+        default=2.2, ge=1, le=3, description="A grey level is 255 x linear^(1 / gamma)."
+    )
 
 
 class LabelsSection(Section):
     """What is labelled, beyond depth, masks and objects."""
 
     visible_min_pixels: int = Field(
-        20, ge=1, le=MAX_PIXELS, description="An object with this many pixels is `visible`."
+        default=20, ge=1, le=MAX_PIXELS, description="An object with this many pixels is `visible`."
     )
-    range_map: bool = Field(False, description="Adds `range_mm`.")
-    normals: bool = Field(False, description="Adds `normal`.")
+    range_map: bool = Field(default=False, description="Adds `range_mm`.")
+    normals: bool = Field(default=False, description="Adds `normal`.")
 
 
 class Program(Section):
@@ -282,7 +314,7 @@ class Program(Section):
     look: LookSection = LookSection()
     sensor: SensorSection = SensorSection()
     labels: LabelsSection = LabelsSection()
-    renderer: dict[str, Any] = Field({}, description="A plug-in renderer's own settings.")
+    renderer: dict[str, Any] = Field(default={}, description="A plug-in renderer's own settings.")
 
     def provides(self) -> frozenset[str]:
         """The `Frame` fields that `StreetRenderer` fills under this program."""

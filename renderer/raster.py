@@ -16,7 +16,7 @@ import numpy as np
 
 from framegate.renderer import lanes
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import inline, kernel, step
+from framegate.renderer.jit import inline, int64, kernel, step
 from framegate.renderer.laws import NEAR_M
 from framegate.renderer.library import LEVELS, MAX_TRIANGLES, Library
 from framegate.renderer.vectors import Affine, Vector, apply, cross, dot, from_mesh, mix, vector
@@ -146,19 +146,15 @@ def _scan(
     tag: int,
     target: Target,
 ) -> None:
-    samples, dx, dy = (
-        target.samples,
-        lanes.lanes_of((target.across,)),
-        lanes.lanes_of((target.down,)),
-    )
+    samples = target.samples
+    dx = lanes.lanes_of((target.across,))
+    dy = lanes.lanes_of((target.down,))
     lines_a_row, width = 1.0 / target.rows_a_line, float(samples.shape[1])
     top = np.ceil(max((rows[0] - lanes.greatest_lane((dy,))) * lines_a_row, 0.0))
     bottom = np.floor(min((rows[1] - lanes.least_lane((dy,))) * lines_a_row, len(samples) - 1.0))
     a, b, c = _boundary(edges[0]), _boundary(edges[1]), _boundary(edges[2])
-    keep, extra = (
-        np.int64(~TAG_MASK if tag else -1).view(np.float64),
-        np.int64(tag).view(np.float64),
-    )
+    keep = np.int64(~TAG_MASK if tag else -1).view(np.float64)
+    extra = np.int64(tag).view(np.float64)
     for line in range(int(top), int(bottom) + 1):
         y = dy + line * target.rows_a_line
         on_a, on_b = y * a[0] + a[1] - dx, y * b[0] + b[1] - dx
@@ -166,26 +162,21 @@ def _scan(
         left = lanes.greatest((0.0, on_a + a[2], on_b + b[2], on_c + c[2], on_near + near[2]))
         right = lanes.least((width, on_a + a[3], on_b + b[3], on_c + c[3], on_near + near[3]))
         left, right = lanes.ceiling((left,)), lanes.ceiling((right,))
+        # A lane whose span is empty must not widen the loop.
         first = lanes.least_lane((lanes.where_within((left, left, right, left, width)),))
         stop = lanes.greatest_lane((lanes.where_within((left, left, right, right, 0.0)),))
         at_0, x = dx * nearness[0] + y * nearness[1] + nearness[2], lanes.lanes_of((first,))
         for column in range(np.uint32(first), np.uint32(stop)):
             four = samples[np.uint64(line), column]
             sample = lanes.spliced((x * nearness[0] + at_0, keep, extra))
-            lanes.store(
-                four, lanes.greatest((four, lanes.where_within((x, left, right, sample, 0.0))))
-            )
+            covering = lanes.where_within((x, left, right, sample, 0.0))
+            lanes.store(four, lanes.greatest((four, covering)))
             x = x + 1.0
 
 
 @step
 def draw_mesh(
-    geometry: Geometry,
-    mesh: np.void,
-    level: int,
-    to_screen: Affine,
-    first_tag: int,
-    target: Target,
+    geometry: Geometry, mesh: np.void, level: int, to_screen: Affine, first_tag: int, target: Target
 ) -> None:
     """Draw one level of a mesh, and leave its projected vertices in `geometry.corners`."""
     width, height = size_of(target)
@@ -240,8 +231,8 @@ def rasterise(
     """Draw instances over a target.
 
     `from_world` gives (column x z, row x z, z), and nearness is 1 / z. If `parallel` it gives
-    (column, row, nearness), and samples have no tag. An instance whose
-    entry in `levels` is past the coarsest is left out.
+    (column, row, nearness), and samples have no tag. An instance whose entry in
+    `levels` is past the coarsest is left out.
     """
     for number in range(len(instances)):
         if levels[number] < LEVELS:
@@ -250,5 +241,5 @@ def rasterise(
             first_tag = 0 if parallel else (number + 1) << TRIANGLE_BITS
             mesh = geometry.meshes[instance["mesh"]]
             if in_view(mesh, to_screen, parallel, *size_of(target)):
-                level = np.int64(levels[number])
+                level = int64(levels[number])
                 draw_mesh(geometry, mesh, level, to_screen, first_tag, target)

@@ -75,10 +75,8 @@ def _turn_room(proposal: np.void, mesh: np.void) -> None:
     scale = proposal["scale"]
     for part in range(2):
         low, high = mesh["room_low"][part], mesh["room_high"][part]
-        x, y = (
-            (scale[0] * high[0] + scale[0] * low[0]) / 2,
-            (scale[1] * high[1] + scale[1] * low[1]) / 2,
-        )
+        x = (scale[0] * high[0] + scale[0] * low[0]) / 2
+        y = (scale[1] * high[1] + scale[1] * low[1]) / 2
         dx, dy = scale[0] * high[0] - x, scale[1] * high[1] - y
         middle = (x * cos - y * sin, x * sin + y * cos)
         reach = (dx * abs(cos) + dy * abs(sin), dx * abs(sin) + dy * abs(cos))

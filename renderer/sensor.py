@@ -7,7 +7,7 @@ import numpy as np
 from framegate.renderer.draws import Drawer
 from framegate.renderer.exact import exp, log, normal_quantile
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import inline, kernel, step
+from framegate.renderer.jit import inline, int64, kernel, step
 from framegate.renderer.laws import (
     BLUR_REACH_SD,
     GAMMA_STEPS,
@@ -77,7 +77,7 @@ def _metered(radiance: Array, channel: int) -> float:
 
 @step
 def _expose(drawn: np.void, radiance: Array, exposure: np.void) -> None:
-    green = _metered(radiance, np.int64(1))
+    green = _metered(radiance, int64(1))
     level = drawn["exposure"] / (green if drawn["auto_exposure"] else 1.0)
     gain = drawn["gain"] * min(max(level / drawn["longest_exposure"], 1.0), MOST_AUTO_GAIN)
     level = min(level, drawn["longest_exposure"] * MOST_AUTO_GAIN)
@@ -138,12 +138,10 @@ def _digitise(drawn: np.void, exposure: np.void, row: int, c: int, bench: _Bench
     per_electron = exposure["gain"][c] / drawn["full_well_e"]
     floor = per_electron * drawn["read_noise_e"] * (per_electron * drawn["read_noise_e"])
     level, vignetting, down = exposure["level"][c], drawn["vignetting"], bench.corner_share[1, row]
-    blurred, across, noise, steps = (
-        bench.blurred,
-        bench.corner_share[0],
-        bench.noise[c],
-        bench.steps[c],
-    )
+    blurred = bench.blurred
+    across = bench.corner_share[0]
+    noise = bench.noise[c]
+    steps = bench.steps[c]
     for i in range(len(blurred)):
         linear = blurred[i] * level * (F(1) - vignetting * (across[i] + down))
         linear += noise[i] * np.sqrt(abs(per_electron * linear + floor))

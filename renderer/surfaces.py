@@ -3,7 +3,7 @@
 import numpy as np
 
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import inline, step
+from framegate.renderer.jit import inline, int64, step
 from framegate.renderer.laws import TEXEL_FIT
 from framegate.renderer.library import Shelf
 from framegate.renderer.look import Look
@@ -46,10 +46,8 @@ def _set_up(view: View, shelf: Shelf, look: Look, tag: int, surface: np.void) ->
             surface["colour"][c] *= tint["colour"][c]
     texture = max(texture, 0)
     surface["tag"] = tag
-    surface["first_texel"], surface["side"] = (
-        shelf.first_texel[texture],
-        shelf.texture_side[texture],
-    )
+    surface["first_texel"] = shelf.first_texel[texture]
+    surface["side"] = shelf.texture_side[texture]
     surface["gloss"] = material["gloss"] * lighting["gloss"]
     surface["emission"] = material["emission"] + material["glow"] * lighting["windows"]
 
@@ -75,16 +73,12 @@ def _coordinate(
 
 @inline
 def _spread(surface: np.void, points: np.void, start: int, stop: int) -> None:
-    inverse, u, v = (
-        _plane(surface["inverse_depth"]),
-        _plane(surface["uv"][0]),
-        _plane(surface["uv"][1]),
-    )
-    nx, ny, nz = (
-        _plane(surface["normal"][0]),
-        _plane(surface["normal"][1]),
-        _plane(surface["normal"][2]),
-    )
+    inverse = _plane(surface["inverse_depth"])
+    u = _plane(surface["uv"][0])
+    v = _plane(surface["uv"][1])
+    nx = _plane(surface["normal"][0])
+    ny = _plane(surface["normal"][1])
+    nz = _plane(surface["normal"][2])
     red, green, blue = _plane(surface["colour"])
     first_texel, side = surface["first_texel"], surface["side"]
     gloss, emission = surface["gloss"], surface["emission"]
@@ -109,7 +103,7 @@ def interpolate(
     """Work along runs of points on one triangle. `surfaces` remembers triangles already set up."""
     start = 0
     while start < count:
-        tag, stop = np.int64(points["tag"][start]), start + 1
+        tag, stop = int64(points["tag"][start]), start + 1
         while stop < count and points["tag"][np.uint64(stop)] == tag:
             stop += 1
         surface = surfaces[slot_of(tag, REMEMBERED_FACES) if tag else REMEMBERED_FACES]
@@ -120,11 +114,9 @@ def interpolate(
     for i in range(count):
         x, y, z = points["normal"][0, i], points["normal"][1, i], points["normal"][2, i]
         unit = F(1) / np.sqrt(x * x + y * y + z * z + F(1e-30))
-        points["normal"][0, i], points["normal"][1, i], points["normal"][2, i] = (
-            x * unit,
-            y * unit,
-            z * unit,
-        )
+        points["normal"][0, i] = x * unit
+        points["normal"][1, i] = y * unit
+        points["normal"][2, i] = z * unit
 
 
 @inline

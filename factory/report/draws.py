@@ -11,7 +11,7 @@ from markupsafe import Markup
 from scipy.special import ndtr
 
 from framegate.factory.pages.charts import bar_chart, histogram
-from framegate.gate.witness.draws import outcomes_of
+from framegate.gate.witness.knobs import outcomes_of
 from framegate.renderer.distributions import Distribution
 from framegate.renderer.frame import Array
 from framegate.renderer.program import Program

@@ -9,7 +9,7 @@ import numpy as np
 
 from framegate.gate.clause import Evidence
 from framegate.gate.witness.case import case_of, place, solids_of
-from framegate.gate.witness.luck import luck
+from framegate.gate.witness.luck import luck, luck_of_rows
 from framegate.renderer.classes import SKY
 from framegate.renderer.frame import Array
 from framegate.renderer.jit import kernel
@@ -60,27 +60,18 @@ def _anywhere(purpose: str, numbers: Array, count: int, size: Array) -> Array:
     return np.concatenate([positions, places], axis=2)
 
 
-def luck_of_rows(purpose: str, evidence: Evidence, starts: Array, count: int) -> Array:
-    """Uniform numbers for the rows of a table, by frame and by place within the frame."""
-    owners = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-    within = np.arange(len(owners)) - starts[owners]
-    return luck(purpose, evidence.stack.numbers[owners] * 2**14 + within, count)
-
-
 def _on_bodies(evidence: Evidence, size: Array) -> Array:
     """The pixel where one triangle of each body should be, if it is in the image."""
-    case, owners = evidence.shared(case_of), evidence.shared(case_of).bodies.owners()
-    bodies, settings = case.bodies.rows, case.settings
+    case, corners = evidence.shared(case_of), solids_of(evidence.library).corners
+    bodies, owners = case.bodies.rows, case.bodies.owners()
+    setting = {name: case.settings[name][owners] for name in ("axes", "eye", "focal", "principal")}
     start, stop = bodies["triangles"][:, 0].T
-    chosen = start + (
-        luck_of_rows("bodies", evidence, case.bodies.starts, 1)[:, 0] * (stop - start)
-    ).astype(int)
-    middle = place(bodies["to_world"], solids_of(evidence.library).corners[chosen].mean(axis=1))
-    seen = np.einsum("nij,nj->ni", settings["axes"][owners], middle - settings["eye"][owners])
+    chance = luck_of_rows("bodies", evidence.stack.numbers, case.bodies, 1)[:, 0]
+    chosen = corners[start + (chance * (stop - start)).astype(int)]
+    middle = place(bodies["to_world"], chosen.mean(axis=1))
+    seen = np.einsum("nij,nj->ni", setting["axes"], middle - setting["eye"])
     with np.errstate(all="ignore"):
-        pixels = np.rint(
-            seen[:, :2] / seen[:, 2:] * settings["focal"][owners] + settings["principal"][owners]
-        )
+        pixels = np.rint(seen[:, :2] / seen[:, 2:] * setting["focal"] + setting["principal"])
     shown = (seen[:, 2] > 0) & ((pixels >= 0) & (pixels < size)).all(axis=1)
     return np.column_stack([owners[shown], pixels[shown].astype(np.int64)])
 
@@ -95,7 +86,7 @@ def _edges(evidence: Evidence, starts: Array, turns: Array) -> Array:
 
 def _object_edges(evidence: Evidence, size: Array) -> Array:
     objects = evidence.objects
-    box, chance = objects.rows["box"], luck_of_rows("objects", evidence, objects.starts, 3)
+    box, chance = objects.rows["box"], luck_of_rows("objects", evidence.stack.numbers, objects, 3)
     inside = (box[:, :2] + chance[:, :2] * (box[:, 2:] - box[:, :2].astype(float))).astype(np.int64)
     starts = np.column_stack([objects.owners(), np.clip(inside, 0, size - 1)])
     shown = objects.rows["pixels"] > 0
@@ -143,3 +134,9 @@ def aims_of(evidence: Evidence) -> Aims:
     order = np.argsort(probes[:, 0], kind="stable")
     cells = _cells(evidence, edges.reshape(len(numbers), walks, 2, 3), object_edges, size)
     return Aims(probes[order], order < len(at_edges), *cells)
+
+
+def sharing_an_anchor(evidence: Evidence) -> list[Array]:
+    """Groups of positions in the stack whose first cells are the same pixels."""
+    anchors = evidence.shared(aims_of).cells[:, 0] @ (2**16, 1)
+    return [np.flatnonzero(anchors == anchor) for anchor in np.unique(anchors)]

@@ -54,6 +54,7 @@ class Solids(NamedTuple):
     corners: Array  # (triangles, 3, 3)
     boxes: Array  # (clusters, 2, 3): middle and half size
     triangles: Array
+    vertices: Array
 
 
 class Case(NamedTuple):
@@ -75,11 +76,11 @@ def solids_of(library: Library) -> Solids:
     corners = positions.take(
         shelf.triangles["corners"] + first_vertex[:, None], axis=0, mode="clip"
     )
-    starts = np.arange(0, 3 * len(corners), 3 * CLUSTER)
-    low, high = (
-        f.reduceat(corners.reshape(-1, 3), starts).astype(float) for f in (np.minimum, np.maximum)
-    )
-    return Solids(corners, np.stack([(low + high) / 2, (high - low) / 2], axis=1), shelf.triangles)
+    starts, points = np.arange(0, 3 * len(corners), 3 * CLUSTER), corners.reshape(-1, 3)
+    low = np.minimum.reduceat(points, starts).astype(float)
+    high = np.maximum.reduceat(points, starts).astype(float)
+    boxes = np.stack([(low + high) / 2, (high - low) / 2], axis=1)
+    return Solids(corners, boxes, shelf.triangles, shelf.vertices)
 
 
 def turn_about_z(degrees: Array) -> Array:

@@ -2,9 +2,10 @@
 
 import functools
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betainc, gammaln, ndtr, xlogy
+from scipy.special import betainc
 
 from framegate.gate.budget import one_share, surprise
 from framegate.gate.clause import (
@@ -16,120 +17,17 @@ from framegate.gate.clause import (
     Reading,
     Tolerance,
 )
-from framegate.gate.witness.aims import luck_of_rows
-from framegate.gate.witness.tables import Programmed, sheets_of, tables_of
-from framegate.renderer.distributions import Distribution
+from framegate.gate.witness.knobs import Knobs, knobs_of
+from framegate.gate.witness.luck import luck_of_rows
+from framegate.gate.witness.tables import tables_of
 from framegate.renderer.frame import Array
-from framegate.renderer.record import Sheet
-
-# A continuous draw is counted in the cell between two of these quantiles.
-_CUTS = np.array([1 / 4096, 1 / 256, *np.arange(1, 16) / 16, 1 - 1 / 256, 1 - 1 / 4096])
-_CONTINUOUS = ("uniform", "log_uniform", "normal")
-
-
-def outcomes_of(sheet: Sheet, column: str, law: Distribution) -> dict[float, float]:
-    """A discrete law's possible values, as they are recorded, with their chances."""
-    values, weights = np.array([law.low]), np.ones(1)
-    if law.kind == "chance":
-        values, weights = np.arange(2), np.array([1 - law.mean, law.mean])
-    elif law.kind == "poisson":
-        values = np.arange(law.high + 1)
-        weights = np.exp(xlogy(values, law.mean) - law.mean - gammaln(values + 1))
-    elif law.kind == "choice":
-        values, weights = np.array(sheet.values(column, law)), np.array(law.weights)
-    distinct, which = np.unique(values.astype(np.float32), return_inverse=True)
-    chances = np.bincount(which, weights) / weights.sum()
-    return {
-        value: chance for value, chance in zip(distinct.tolist(), chances, strict=True) if chance
-    }
-
-
-def _key(knob: Array | int, value: Array | float) -> Array:
-    return np.asarray(
-        np.int64(2**32) * knob + (np.float32(0) + value).astype(np.float32).view(np.uint32)
-    )
-
-
-class _Knobs:
-    """A sheet's laws as arrays. Knob k is column k % columns of group k // columns."""
-
-    def __init__(self, sheet: Sheet) -> None:
-        self.sheet = sheet
-        laws = [
-            (f"{path}.{c}", c, law)
-            for path, group in sheet.laws.items()
-            for c, law in group.items()
-        ]
-        self.names = [name for name, _, _ in laws]
-        self.kind = np.array([law.kind for _, _, law in laws], str)
-        self.continuous = np.isin(self.kind, _CONTINUOUS)
-        self.logarithmic, self.normal = self.kind == "log_uniform", self.kind == "normal"
-        self.low, self.high, self.mean, self.sd = (
-            np.array([(law.low, law.high, law.mean, law.sd) for _, _, law in laws]).reshape(-1, 4).T
-        )
-        cells: list[tuple[int, float, float, float]] = []  # knob, value, chance, chance up to here
-        for knob, (_, column, law) in enumerate(laws):
-            spread = (
-                dict(enumerate(np.diff([0, *_CUTS, 1])))
-                if self.continuous[knob]
-                else outcomes_of(sheet, column, law)
-            )
-            up_to = np.cumsum(list(spread.values()))
-            cells += [
-                (knob, v, p, min(total, 1))
-                for (v, p), total in zip(spread.items(), up_to, strict=True)
-            ]
-        knob_of_cell, self.value, self.chance, self.up_to = np.array(cells).reshape(-1, 4).T
-        self.knob_of_cell = knob_of_cell.astype(int)
-        self.first_cell = np.searchsorted(self.knob_of_cell, np.arange(len(laws)))
-        self.varies = np.bincount(self.knob_of_cell, minlength=len(laws)) > 1
-        keys = _key(self.knob_of_cell, self.value)
-        self._by_key = np.argsort(keys)
-        self._keys = keys[self._by_key]
-
-    def _cdf(self, knob: Array, value: Array) -> Array:
-        points = np.stack(
-            [self.low[knob], np.clip(value, self.low[knob], self.high[knob]), self.high[knob]]
-        )
-        logarithmic, normal = self.logarithmic[knob], self.normal[knob]
-        points[:, logarithmic] = np.log(points[:, logarithmic])
-        points[:, normal] = ndtr(
-            (points[:, normal] - self.mean[knob[normal]]) / self.sd[knob[normal]]
-        )
-        return np.asarray((points[1] - points[0]) / (points[2] - points[0]))
-
-    def place(self, knob: Array, value: Array, dither: Array) -> tuple[Array, Array]:
-        """Each draw's cell, or -1 if its law cannot give it, and its quantile less one half."""
-        found = np.minimum(np.searchsorted(self._keys, _key(knob, value)), len(self._keys) - 1)
-        cell = np.where(self._keys[found] == _key(knob, value), self._by_key[found], -1)
-        quantile = self.up_to[cell] - self.chance[cell] / 2
-        smooth = self.continuous[knob]
-        knob, value = knob[smooth], value[smooth]
-        # Spreading a draw over all that rounds to its float32 keeps even a very narrow law uniform.
-        start, end = (
-            self._cdf(knob, (value.astype(float) + np.nextafter(value, way)) / 2)
-            for way in np.float32([-np.inf, np.inf])
-        )
-        quantile[smooth] = start + dither[smooth] * (end - start)
-        within = (value >= self.low[knob].astype(np.float32)) & (
-            value <= self.high[knob].astype(np.float32)
-        )
-        cell[smooth] = np.where(
-            within, self.first_cell[knob] + np.searchsorted(_CUTS, quantile[smooth]), -1
-        )
-        return cell, quantile - 0.5
-
-
-@functools.lru_cache(maxsize=4)
-def _knobs_of(programmed: Programmed) -> dict[str, _Knobs]:
-    return {name: _Knobs(sheet) for name, sheet in sheets_of(programmed).items() if sheet.laws}
 
 
 @dataclass
 class _Placed:
     """A table's draws, each array (rows, columns)."""
 
-    knobs: _Knobs
+    knobs: Knobs
     frame: Array  # (rows,)
     knob: Array
     value: Array
@@ -139,11 +37,11 @@ class _Placed:
 
 def _placed(evidence: Evidence) -> dict[str, _Placed]:
     placed = {}
-    for name, knobs in _knobs_of(Programmed(evidence.program)).items():
+    for name, knobs in knobs_of(evidence.declared).items():
         table, columns = evidence.shared(tables_of)[name], len(knobs.sheet.columns)
         value = np.ascontiguousarray(table.rows).view(np.float32).reshape(-1, 2 + columns)[:, 2:]
         knob = table.rows["group"].astype(int)[:, None] * columns + np.arange(columns)
-        dither = luck_of_rows(name, evidence, table.starts, columns)
+        dither = luck_of_rows(name, evidence.stack.numbers, table, columns)
         placed[name] = _Placed(
             knobs, table.owners(), knob, value, *knobs.place(knob, value, dither)
         )
@@ -183,7 +81,7 @@ def _tally_table(table: _Placed, counted: Array) -> list[Array]:
         sums[first : first + columns] = np.c_[
             own.sum(axis=0), (own[1:] * own[:-1]).sum(axis=0), np.triu(own.T @ own, 1)
         ]
-    return [np.bincount(cell[cell >= 0], minlength=len(knobs.chance)), sums.ravel()]
+    return [np.bincount(cell[cell >= 0], minlength=len(knobs.cells)), sums.ravel()]
 
 
 def _tally(evidence: Evidence, counts: bool) -> Array:
@@ -197,58 +95,60 @@ def _tally(evidence: Evidence, counts: bool) -> Array:
 
 def _binomial(count: Array, total: Array, chance: Array) -> Array:
     """The exact two-sided tail."""
-    at_least = np.where(count > 0, betainc(np.maximum(count, 1), total - count + 1, chance), 1)
-    at_most = np.where(
-        count < total, betainc(np.maximum(total - count, 1), count + 1, 1 - chance), 1
-    )
+    rest = total - count
+    at_least = np.where(count > 0, betainc(np.maximum(count, 1), rest + 1, chance), 1)
+    at_most = np.where(rest > 0, betainc(np.maximum(rest, 1), count + 1, 1 - chance), 1)
     return np.asarray(2 * np.minimum(at_least, at_most))
 
 
-def _least_likely(knobs: _Knobs, counts: Array, sums: Array) -> tuple[float, int, str]:
-    """The least p among a table's tests, how many there are, and what that one saw."""
-    knob, running = knobs.knob_of_cell, np.cumsum(counts)
-    totals = np.bincount(knob, counts)
-    observed = np.stack([counts, running - (running - counts)[knobs.first_cell][knob]])
-    chances = np.stack([knobs.chance, knobs.up_to])
-    tested = knobs.varies[knob] & (totals[knob] > 0) & (chances < 1 - 1e-12)
-    by_count = np.ones(observed.shape)
-    by_count[tested] = _binomial(
-        observed[tested], np.broadcast_to(totals[knob], tested.shape)[tested], chances[tested]
-    )
-    # A uniform on [-1/2, 1/2] is sub-Gaussian with variance 1/12, and its product with another 1/48.
-    variances = np.maximum(totals, 1)[:, None] / np.r_[12, np.full(sums.shape[1] - 1, 48)]
-    by_sum = 2 * np.exp(-(sums**2) / (2 * variances))
-    tests = int(tested.sum()) + np.count_nonzero(sums)
+class _Least(NamedTuple):
+    """The least likely of some tests."""
 
-    if by_count.min() <= by_sum.min():
-        running_total, cell = np.unravel_index(by_count.argmin(), by_count.shape)
-        k, chance = knob[cell], chances[running_total, cell]
-        outcome = f"{'at most ' * int(running_total)}{knobs.value[cell]:g}"
-        if names := knobs.sheet.names.get(knobs.names[k].rpartition(".")[2]):
-            outcome = f"{'any name up to ' * int(running_total)}{names[int(knobs.value[cell])]}"
-        if knobs.continuous[k]:
-            outcome = f"between its quantiles {knobs.up_to[cell] - chance:.3g} and {knobs.up_to[cell]:.3g}"
-        seen = f"{observed[running_total, cell]:.0f} times in {totals[k]:.0f}, where {totals[k] * chance:.1f} are expected"
-        return by_count.min(), tests, f"{knobs.names[k]} was {outcome} {seen}"
-    k, which = np.unravel_index(by_sum.argmin(), by_sum.shape)
-    partner = ("its last draw", *knobs.sheet.columns)[which - 1]
-    mean = sums[k, which] / totals[k]
+    p: float
+    tests: int
+    seen: str
+
+
+def _test_counts(knobs: Knobs, counts: Array) -> _Least:
+    """The count in each cell, and the count up to it."""
+    knob, running = knobs.cells["knob"], np.cumsum(counts)
+    observed = np.stack([counts, running - (running - counts)[knobs.first_cell][knob]])
+    totals = np.tile(np.bincount(knob, counts)[knob], (2, 1))
+    chances = np.stack([knobs.cells["chance"], knobs.cells["up_to"]])
+    tested, p = (totals > 0) & (chances < 1 - 1e-12), np.ones(observed.shape)
+    p[tested] = _binomial(observed[tested], totals[tested], chances[tested])
+    or_less, cell = at = divmod(int(p.argmin()), len(knob))
     seen = (
-        f"correlates {12 * mean:+.2f} with {partner}"
-        if which
-        else f"has a mean quantile of {0.5 + mean:.3f}"
+        f"{knobs.names[knob[cell]]} was {knobs.describe(cell, bool(or_less))} {observed[at]:.0f} "
+        f"times in {totals[at]:.0f}, where {totals[at] * chances[at]:.1f} are expected"
     )
-    return by_sum.min(), tests, f"{knobs.names[k]} {seen} over {totals[k]:.0f} draws"
+    return _Least(p[at], int(tested.sum()), seen)
+
+
+def _test_sums(knobs: Knobs, counts: Array, sums: Array) -> _Least:
+    """A centred uniform is sub-Gaussian with variance 1/12, and its product with another 1/48."""
+    totals = np.maximum(np.bincount(knobs.cells["knob"], counts), 1)
+    variances = totals[:, None] / np.r_[12, np.full(sums.shape[1] - 1, 48)]
+    p = 2 * np.exp(-(sums**2) / (2 * variances))
+    knob, which = at = divmod(int(p.argmin()), sums.shape[1])
+    mean = sums[at] / totals[knob]
+    seen = f"has a mean quantile of {0.5 + mean:.3f}"
+    if which:
+        partner = ("its last draw", *knobs.sheet.columns)[which - 1]
+        seen = f"correlates {12 * mean:+.2f} with {partner}"
+    seen = f"{knobs.names[knob]} {seen} over {totals[knob]:.0f} draws"
+    return _Least(p[at], int(np.count_nonzero(sums)), seen)
 
 
 def _judge(tally: Array, declared: Declared, counts: bool) -> tuple[float, str]:
     findings = []
-    for name, knobs in _knobs_of(Programmed(declared.program)).items() if declared.program else ():
+    for name, knobs in knobs_of(declared).items():
         if (name == "counts") == counts:
-            cells, width = len(knobs.chance), 2 + len(knobs.sheet.columns)
+            cells, width = len(knobs.cells), 2 + len(knobs.sheet.columns)
             in_cells, sums, tally = np.split(tally, [cells, cells + len(knobs.names) * width])
-            findings.append(_least_likely(knobs, in_cells, sums.reshape(-1, width)))
-    tests = sum(count for _, count, _ in findings)
+            findings.append(_test_counts(knobs, in_cells))
+            findings.append(_test_sums(knobs, in_cells, sums.reshape(-1, width)))
+    tests = sum(finding.tests for finding in findings)
     if not tests:
         return NOTHING, "nothing was drawn that is not a constant"
     p, _, detail = min(findings)

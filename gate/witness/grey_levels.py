@@ -13,6 +13,9 @@ from framegate.gate.witness.testimony import blur_of, testimony_of
 from framegate.renderer.frame import Array
 from framegate.renderer.laws import BLUR_REACH_SD, GAMMA_STEPS
 
+CHANNELS = ("red", "green", "blue")
+NO_NOISE = "values are off, and the sensor is declared to have no noise"
+
 # A value is pooled only if the witness's bounds are within this many sd of their middle.
 _MOST_SLACK_SD = 0.05
 _WIDER_BLUR_PX = 0.1
@@ -23,6 +26,7 @@ class Comparison(NamedTuple):
 
     columns: Array
     rows: Array
+    label: Array  # as stored
     used: Array  # it was aimed at and is in the image
     stored: Array  # grey levels
     linear: Array  # the middle of what is expected
@@ -74,7 +78,8 @@ def comparison_of(evidence: Evidence) -> Comparison:
     left, top = np.moveaxis(evidence.shared(aims_of).cells, 2, 0)[..., None, None]
     columns, rows = left + np.arange(CELL), top + np.arange(CELL)[:, None]
     used = ((left >= 0) & (columns < width) & (rows < height))[..., None]
-    stored = image[np.arange(frames)[:, None, None, None], rows % height, columns % width]
+    at = np.arange(frames)[:, None, None, None], rows % height, columns % width
+    stored, label = image[at], evidence.stack.maps["semantic"][at]
 
     off_centre = (2 * columns + 1 - width) ** 2 + (2 * rows + 1 - height) ** 2
     corner_share = (off_centre / (width**2 + height**2))[..., None]
@@ -99,6 +104,7 @@ def comparison_of(evidence: Evidence) -> Comparison:
     return Comparison(
         columns,
         rows,
+        label,
         used,
         stored,
         linear,

@@ -1,7 +1,18 @@
 """The clauses that need a scene record, from the declaration down to the pixels."""
 
 from framegate.gate.clause import Clause
-from framegate.gate.witness import amodal, draws, layout, noise, objects, pixels
+from framegate.gate.witness import (
+    amodal,
+    coverage,
+    draws,
+    exposure,
+    layout,
+    noise,
+    objects,
+    pixels,
+    pooling,
+    range_map,
+)
 
 WITH_A_RECORD: tuple[Clause, ...] = (
     draws.SUPPORT,
@@ -12,16 +23,16 @@ WITH_A_RECORD: tuple[Clause, ...] = (
     pixels.MASK,
     pixels.COLOUR,
     pixels.SKY,
-    pixels.EXPOSURE,
+    exposure.EXPOSURE,
     pixels.NORMALS,
-    pixels.COVERAGE,
+    coverage.COVERAGE,
     noise.NOISE,
     noise.INDEPENDENCE,
-    noise.POOL,
-    noise.TONE,
+    pooling.POOL,
+    pooling.TONE,
     objects.BOX_3D,
     objects.RANGE,
     objects.KEYPOINTS,
-    objects.RANGE_MAP,
+    range_map.RANGE_MAP,
     amodal.AMODAL,
 )

@@ -4,13 +4,21 @@ import numpy as np
 import xxhash
 
 from framegate.renderer.frame import Array
+from framegate.renderer.stack import Rows
 
 
 def luck(purpose: str, numbers: Array, count: int) -> Array:
-    """(len(numbers), count) uniform numbers strictly between 0 and 1, by MurmurHash3's finaliser."""
-    bits = numbers.astype(np.uint64)[:, None] << np.uint64(24) | np.arange(count, dtype=np.uint64)
+    """(len(numbers), count) uniform numbers between 0 and 1, by MurmurHash3's finaliser."""
+    bits = numbers.astype(np.uint64)[:, None] << np.uint64(16) | np.arange(count, dtype=np.uint64)
     bits ^= np.uint64(xxhash.xxh3_64_intdigest(purpose.encode()))
     for multiplier in (0xFF51AFD7ED558CCD, 0xC4CEB9FE1A85EC53, 0xFF51AFD7ED558CCD):
         bits ^= bits >> np.uint64(33)
         bits *= np.uint64(multiplier)
     return ((bits >> np.uint64(12)) + 0.5) / 2.0**52
+
+
+def luck_of_rows(purpose: str, numbers: Array, table: Rows, count: int) -> Array:
+    """The same for each row of a table, by its frame and its place within the frame."""
+    owners = table.owners()
+    within = np.arange(len(owners)) - table.starts[owners]
+    return luck(purpose, numbers[owners] * 2**14 + within, count)

@@ -1,4 +1,4 @@
-"""The clauses on each object's 3D box, range and keypoints, and on the range map."""
+"""The clauses on each object's 3D box, range and keypoints."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from framegate.gate.witness.case import case_of, turn_about_z
 from framegate.gate.witness.tables import tables_of, worst_by_frame
 from framegate.renderer.classes import KEYPOINTS as JOINTS
 from framegate.renderer.classes import RIDER
-from framegate.renderer.frame import Array, Camera
+from framegate.renderer.frame import Array
 from framegate.renderer.jit import kernel
 from framegate.renderer.laws import KEYPOINT_DEPTH_M, NEAR_M
 
@@ -53,10 +53,8 @@ def worst_object(evidence: Evidence, errors: dict[str, Array]) -> Reading:
 
 def _box_3d(evidence: Evidence) -> Reading:
     objects, (_, body, known) = evidence.objects.rows, evidence.shared(matches_of)
-    instances, meshes = (
-        evidence.shared(tables_of)["instances"].rows[body],
-        evidence.library.shelf.meshes,
-    )
+    instances = evidence.shared(tables_of)["instances"].rows[body]
+    meshes = evidence.library.shelf.meshes
     size = (meshes["high"] - meshes["low"])[instances["mesh"]] * instances["scale"]
     turned = (objects["heading_deg"].astype(float) - instances["heading_deg"] + 180) % 360 - 180
     centre = evidence.shared(case_of).bodies.rows["centre"][body]
@@ -94,10 +92,8 @@ def _furthest_outside(
 
 def _range(evidence: Evidence) -> Reading:
     objects, frame, maps = evidence.objects.rows, evidence.objects.owners(), evidence.stack.maps
-    pose, into_box = (
-        evidence.world_from_camera[frame],
-        turn_about_z(objects["heading_deg"]).swapaxes(1, 2),
-    )
+    pose = evidence.world_from_camera[frame]
+    into_box = turn_about_z(objects["heading_deg"]).swapaxes(1, 2)
     away = pose[:, :3, 3] - objects["centre_m"]
     unproject = np.linalg.inv(evidence.intrinsics)[frame]
     to_box = into_box @ np.dstack([pose[:, :3, :3] @ unproject, away])
@@ -129,19 +125,13 @@ def _range(evidence: Evidence) -> Reading:
 
 
 def _keypoints(evidence: Evidence) -> Reading:
-    stored, (frame, body, _) = (
-        evidence.objects.rows["keypoints"].astype(float),
-        evidence.shared(matches_of),
-    )
-    case, meshes, depth_mm = (
-        evidence.shared(case_of),
-        evidence.library.shelf.meshes,
-        evidence.stack.maps["depth_mm"],
-    )
-    mesh, to_world = (
-        evidence.shared(tables_of)["instances"].rows["mesh"][body],
-        case.bodies.rows["to_world"][body],
-    )
+    stored = evidence.objects.rows["keypoints"].astype(float)
+    frame, body, _ = evidence.shared(matches_of)
+    case = evidence.shared(case_of)
+    meshes = evidence.library.shelf.meshes
+    depth_mm = evidence.stack.maps["depth_mm"]
+    mesh = evidence.shared(tables_of)["instances"].rows["mesh"][body]
+    to_world = case.bodies.rows["to_world"][body]
     setting = case.settings[frame]
     world = (
         meshes["keypoints"][mesh] @ to_world[..., :3].swapaxes(1, 2)
@@ -159,41 +149,19 @@ def _keypoints(evidence: Evidence) -> Reading:
     room[meshes["has_keypoints"][mesh] == 0] = -1
 
     flag = stored[..., 2]
-    column, row = (
-        np.clip(np.nan_to_num(stored[..., :2] + 0.5), 0, size - 1).astype(int).transpose(2, 0, 1)
-    )
-    in_front = depth_mm[frame[:, None], row, column] / 1000
+    nearest = np.clip(np.nan_to_num(stored[..., :2] + 0.5), 0, size - 1).astype(int)
+    in_front = depth_mm[frame[:, None], nearest[..., 1], nearest[..., 0]] / 1000
     flesh = np.outer(case.bodies.rows["scale"][body, 0], KEYPOINT_DEPTH_M)
     buried = np.where(in_front > 0, depth - flesh - in_front, -1)
-    wrong_flag = ~np.select(
-        [flag == 0, flag == 1, flag == 2],
-        [room < 1e-3, (room > -1e-3) & (buried > -1e-6), (room > -1e-3) & (buried < 1e-6)],
-        False,
-    )
+    inside = room > -1e-3
+    allowed = (room < 1e-3, inside & (buried > -1e-6), inside & (buried < 1e-6))
+    wrong_flag = ~np.select([flag == 0, flag == 1, flag == 2], allowed, False)
     moved = abs(stored[..., :2] - pixel * (flag[..., None] > 0)).max(axis=2)
-    errors = {
-        f"its {joint} is not where the pose puts it": moved[:, j] for j, joint in enumerate(JOINTS)
-    }
-    errors |= {
-        f"its {joint} has the wrong visibility flag": wrong_flag[:, j]
-        for j, joint in enumerate(JOINTS)
-    }
+    errors = {}
+    for number, joint in enumerate(JOINTS):
+        errors[f"its {joint} is not where the pose puts it"] = moved[:, number]
+        errors[f"its {joint} has the wrong visibility flag"] = wrong_flag[:, number]
     return worst_object(evidence, errors)
-
-
-def _range_map(evidence: Evidence) -> Reading:
-    depth_mm, range_mm = evidence.stack.maps["depth_mm"], evidence.stack.maps["range_mm"]
-    rows, columns = np.indices(depth_mm.shape[1:], sparse=True)
-    worst, where = np.zeros(len(depth_mm)), np.zeros((len(depth_mm), 2), int)
-    lengths: dict[bytes, Array] = {}
-    for position, intrinsics in enumerate(evidence.intrinsics):
-        if intrinsics.tobytes() not in lengths:
-            rays = Camera(intrinsics, evidence.world_from_camera[position]).rays(columns, rows)
-            lengths = {intrinsics.tobytes(): np.linalg.norm(rays, axis=2)}
-        length = lengths[intrinsics.tobytes()]
-        off = abs(range_mm[position] - depth_mm[position] * length) / (0.5 + 0.5 * length)
-        worst[position], where[position] = off.max(), divmod(int(off.argmax()), off.shape[1])[::-1]
-    return Reading(worst, lambda _: "range is not depth times the length of the pixel's ray", where)
 
 
 BOX_3D = FrameClause(
@@ -213,15 +181,8 @@ RANGE = FrameClause(
 )
 KEYPOINTS = FrameClause(
     "keypoints",
-    "Keypoints are the recorded pose's joints, projected, and flagged by the depth in front of them.",
+    "Keypoints are the recorded pose's joints, projected, and flagged by the depth before them.",
     LISTED | {"depth_mm"},
     Tolerance(1e-3, "px", "float32 rounding at up to 8192 px"),
     _keypoints,
-)
-RANGE_MAP = FrameClause(
-    "range-map",
-    "The range map is the depth map along each pixel's ray.",
-    frozenset({"depth_mm", "range_mm", "camera"}),
-    Tolerance(1.001, "x the allowed error", "both maps are rounded to 1 mm"),
-    _range_map,
 )

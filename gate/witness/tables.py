@@ -1,39 +1,26 @@
 """A stack's records, checked so far that kernels can index with them."""
 
 import functools
-from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from framegate.gate.clause import Evidence
+from framegate.gate.clause import Declared, Evidence
 from framegate.renderer.frame import Array
 from framegate.renderer.library import LEVELS
-from framegate.renderer.program import MAX_THINGS, Program
+from framegate.renderer.program import MAX_THINGS
 from framegate.renderer.record import EXPOSURE, INSTANCE, Sheet, sheets
 from framegate.renderer.stack import Rows
 
 _ONE_A_FRAME = ("camera", "scene", "look", "light", "sensor", "exposure")
 
 
-@dataclass(frozen=True, eq=False)
-class Programmed:
-    """Makes a program hashable by identity, so that what follows from it is worked out once."""
-
-    program: Program
-
-    def __hash__(self) -> int:
-        return id(self.program)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Programmed) and other.program is self.program
+@functools.lru_cache(maxsize=2)
+def sheets_of(declared: Declared) -> dict[str, Sheet]:
+    return sheets(declared.program) if declared.program else {}
 
 
-@functools.lru_cache(maxsize=4)
-def sheets_of(programmed: Programmed) -> dict[str, Sheet]:
-    return sheets(programmed.program)
-
-
-def _require(holds: object, problem: str) -> None:
+def _require(holds: ArrayLike, problem: str) -> None:
     if not np.all(holds):
         raise ValueError(f"a record is malformed: {problem}")
 
@@ -44,7 +31,7 @@ def _below(values: Array, stop: int | Array) -> Array:
 
 def tables_of(evidence: Evidence) -> dict[str, Rows]:
     """Raises ValueError unless every table is there, and every reference leads somewhere."""
-    record, declared = evidence.record, sheets_of(Programmed(evidence.program))
+    record, declared = evidence.record, sheets_of(evidence.declared)
     types = {name: sheet.dtype for name, sheet in declared.items()}
     for name, dtype in (types | {"instances": INSTANCE, "exposure": EXPOSURE}).items():
         _require(
@@ -61,11 +48,9 @@ def tables_of(evidence: Evidence) -> dict[str, Rows]:
         for column, names in sheet.names.items():
             _require(_below(rows[column], len(names)), f"{name}.{column} is no known name")
 
-    things, instances, paints = (
-        np.diff(record["things"].starts),
-        record["instances"],
-        record["paints"],
-    )
+    things = np.diff(record["things"].starts)
+    instances = record["instances"]
+    paints = record["paints"]
     _require(things <= MAX_THINGS, "it has too many things")
     _require(_below(instances.rows["mesh"], len(evidence.library.shelf.meshes)), "no such mesh")
     _require(_below(instances.rows["level"], LEVELS), "no such level of detail")
@@ -78,7 +63,7 @@ def tables_of(evidence: Evidence) -> dict[str, Rows]:
 def worst_by_frame(
     values: Array, owners: Array, frames: int, empty: float = 0.0
 ) -> tuple[Array, Array]:
-    """For each frame, the greatest of its rows' values (NaN first) and that row, or `empty` and -1."""
+    """Each frame's greatest value, or a NaN, and its row; `empty` and -1 if it has no rows."""
     worst, rows = np.full(frames, empty), np.full(frames, -1)
     with np.errstate(invalid="ignore"):
         np.maximum.at(worst, owners, values.astype(float))

@@ -7,21 +7,21 @@ import numpy as np
 from framegate.gate.clause import Evidence
 from framegate.gate.witness.aims import CELL, EDGE, aims_of
 from framegate.gate.witness.case import case_of, solids_of
-from framegate.gate.witness.light import (
-    HEIGHT,
-    REMEMBERED_HEIGHTS,
-    Stock,
-    add_sky,
-    add_surface,
-    surface_at,
-)
-from framegate.gate.witness.rays import BUNDLE, MOST_RAYS, aim, axes_of, cast, is_sure, onto, triple
+from framegate.gate.witness.light import Stock, add_sky, add_surface
+from framegate.gate.witness.rays import BUNDLE, MOST_RAYS, aim, camera_of, cast, is_sure
+from framegate.gate.witness.shade import blank_sun_rays, forget
+from framegate.gate.witness.surface import Textures, surface_at
 from framegate.gate.witness.tables import tables_of
+from framegate.gate.witness.triples import axes_of, onto
 from framegate.renderer.classes import SKY
 from framegate.renderer.frame import Array
 from framegate.renderer.jit import inline, kernel
 from framegate.renderer.laws import BLUR_REACH_SD, METER_GRID, SAMPLE_OFFSETS
 from framegate.renderer.stack import Rows
+
+# What a clause needs in order to ask about labels, and about colour too.
+TRACED = frozenset({"record", "camera", "depth_mm", "instance", "semantic", "objects"})
+SHADED = TRACED | {"image"}
 
 UNBOUNDED = 1e6  # the upper bound on the radiance of a pixel that the witness is unsure of
 
@@ -72,12 +72,10 @@ def _label(
     pixel["sure"], pixel["label"] = is_sure(bundle, i), SKY
     if bundle["body"][i] >= 0:
         body, ray = bodies[bundle["body"][i]], (bundle["x"][i], bundle["y"][i], 1.0)
-        surface = surface_at(stock, setting, body, bundle["triangle"][i], ray)
-        pixel["label"], pixel["instance"], pixel["depth_m"] = (
-            body["label"],
-            body["instance"],
-            surface.depth,
-        )
+        surface = surface_at(stock.solids, setting, body, bundle["triangle"][i], ray)
+        pixel["label"] = body["label"]
+        pixel["instance"] = body["instance"]
+        pixel["depth_m"] = surface.depth
         pixel["sure"] &= surface.sure
         pixel["normal"][0], pixel["normal"][1], pixel["normal"][2] = onto(
             axes_of(setting["axes"]), surface.normal
@@ -101,10 +99,8 @@ def _shade(
         shares = _surface(stock, bundle, i) == _surface(stock, bundle, centre)
         sharing += shares
         if i == centre or not shares:
-            ray, weight = (
-                (bundle["x"][i], bundle["y"][i], 1.0),
-                (sharing if shares else 1) / samples,
-            )
+            ray = (bundle["x"][i], bundle["y"][i], 1.0)
+            weight = (sharing if shares else 1) / samples
             if bundle["body"][i] < 0:
                 add_sky(stock, setting, ray, weight, bounds)
             else:
@@ -112,6 +108,12 @@ def _shade(
                 sure &= add_surface(stock, setting, bodies, hit, ray, weight, bounds)
     for c in range(3 * (not sure)):
         bounds[0, c], bounds[1, c] = 0.0, UNBOUNDED
+
+
+@inline
+def _clamped(column: int, row: int, size: tuple[int, int]) -> tuple[int, int]:
+    """Beyond the image, its edge repeats."""
+    return min(max(column, 0), size[0] - 1), min(max(row, 0), size[1] - 1)
 
 
 @kernel
@@ -131,39 +133,24 @@ def _trace(
         bodies = every_body.rows[every_body.starts[frame] : every_body.starts[frame + 1]]
         if frame != remembered and squares.samples:
             remembered = frame
-            for known in stock.heights:
-                known["texel"] = -1
+            forget(stock.sun_rays)
         lines = MOST_RAYS // (span * each)
         for first in range(-margin, side + margin if left >= 0 else -margin, lines):
             rows, count = range(first, min(first + lines, side + margin)), 0
             for j in rows:
                 for i in range(-margin, side + margin):
-                    # Beyond the image, its edge repeats.
-                    column, row = (
-                        min(max(left + i, 0), size[0] - 1),
-                        min(max(top + j, 0), size[1] - 1),
-                    )
-                    for sample in range(each):
-                        aim(
-                            setting,
-                            column + _OFFSETS[sample, 0],
-                            row + _OFFSETS[sample, 1],
-                            bundle,
-                            count,
-                        )
+                    column, row = _clamped(left + i, top + j, size)
+                    for dx, dy in _OFFSETS[:each]:
+                        aim(setting, column + dx, row + dy, bundle, count)
                         count += 1
-            eye, axes = triple(setting["eye"]), axes_of(setting["axes"])
-            cast(stock.solids, bodies, eye, axes, np.int64(0), bundle, count)
+            cast(stock.solids, bodies, camera_of(setting), bundle, count)
             ray = 0
             for j in rows:
                 for i in range(-margin, side + margin):
                     if 0 <= i < side and 0 <= j < side:
                         pixel = squares.labelled[square, j, i]
                         pixel["frame"] = frame
-                        pixel["column"], pixel["row"] = (
-                            min(left + i, size[0] - 1),
-                            min(top + j, size[1] - 1),
-                        )
+                        pixel["column"], pixel["row"] = _clamped(left + i, top + j, size)
                         _label(stock, setting, bodies, bundle, ray, pixel)
                     if squares.samples:
                         bounds = squares.radiance[square, j + margin, i + margin]
@@ -173,17 +160,9 @@ def _trace(
 
 def _traced(evidence: Evidence, corners: Array, side: int, margin: int, shaded: bool) -> _Squares:
     case, shelf = evidence.shared(case_of), evidence.library.shelf
-    stock = Stock(
-        solids_of(evidence.library),
-        shelf.vertices,
-        shelf.materials,
-        shelf.texels,
-        shelf.first_texel,
-        shelf.texture_side,
-        case.tints,
-        np.zeros(REMEMBERED_HEIGHTS, HEIGHT),
-        np.zeros(1, BUNDLE),
-    )
+    textures = Textures(shelf.texels, shelf.first_texel, shelf.texture_side)
+    solids = solids_of(evidence.library)
+    stock = Stock(solids, textures, shelf.materials, case.tints, blank_sun_rays())
     corners, span = np.ascontiguousarray(corners.reshape(-1, 3)), side + 2 * margin
     squares = _Squares(
         corners,
@@ -200,7 +179,8 @@ def _traced(evidence: Evidence, corners: Array, side: int, margin: int, shaded: 
 def blur_of(evidence: Evidence) -> Array:
     """Each frame's recorded blur. One beyond what is declared is cut short, and fails elsewhere."""
     declared = np.float32(evidence.program.sensor.blur_px.high)
-    return np.clip(evidence.shared(tables_of)["sensor"].rows["blur_px"], 0, declared).astype(float)
+    recorded = evidence.shared(tables_of)["sensor"].rows["blur_px"]
+    return np.asarray(np.clip(recorded, 0, declared), float)
 
 
 def testimony_of(evidence: Evidence) -> Testimony:

@@ -23,10 +23,8 @@ class _Block:
         self.bay_m, self.storey_m = dice.between(2.2, 3.2), dice.between(2.8, 3.4)
         self.width, self.height = bays * self.bay_m, storeys * self.storey_m + 0.5
         self.depth = dice.between(7, 11)
-        self.window, self.pane = (
-            dice.pick(windows),
-            (dice.between(0.45, 0.7), dice.between(1.3, 1.9)),
-        )
+        self.window = dice.pick(windows)
+        self.pane = (dice.between(0.45, 0.7), dice.between(1.3, 1.9))
         self.lit = dice.fractions(storeys, bays + 3) < 0.35
         self.pitch = dice.between(2, 3.5) if dice.chance(0.6) else 0.0
         self.slates = Material(
@@ -76,10 +74,8 @@ class _Block:
                         _TRIM,
                     )
             for bay in range(2):
-                y, glass = (
-                    -(bay + 0.5) * self.depth / 2,
-                    _glass(self.window, self.lit[storey, -1 - bay]),
-                )
+                y = -(bay + 0.5) * self.depth / 2
+                glass = _glass(self.window, self.lit[storey, -1 - bay])
                 reach = min(half, 1.2)
                 shape.panel("-x", -0.02, (y - reach, y + reach), heights, glass)
                 shape.panel("+x", self.width + 0.02, (y - reach, y + reach), heights, glass)

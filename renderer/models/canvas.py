@@ -15,7 +15,8 @@ class Canvas:
 
     def __init__(self, name: str, side: int) -> None:
         self.dice, self.side = Dice(name), side
-        self.colour, self.alpha = np.ones((side, side, 3)), np.ones((side, side))
+        self.colour: Array = np.ones((side, side, 3))
+        self.alpha: Array = np.ones((side, side))
         self.v, self.u = (np.indices((side, side)) + 0.5) / side
 
     def noise(self, across: int, down: int | None = None) -> Array:
@@ -28,7 +29,7 @@ class Canvas:
             grid = (
                 grid[cell] + (grid[(cell + 1) % len(grid)] - grid[cell]) * t * t * (3 - 2 * t)
             ).T
-        return grid
+        return np.asarray(grid)
 
     def fractal(self, cells: int, roughness: float = 0.6) -> Array:
         total, strength = np.zeros((self.side, self.side)), 0.5
@@ -48,11 +49,12 @@ class Canvas:
         self.colour *= np.asarray(by)[..., None]
 
     def within(self, us: tuple[float, float], vs: tuple[float, float]) -> Array:
-        return (self.u >= us[0]) & (self.u < us[1]) & (self.v >= vs[0]) & (self.v < vs[1])
+        across = (self.u >= us[0]) & (self.u < us[1])
+        return np.asarray(across & (self.v >= vs[0]) & (self.v < vs[1]))
 
     def oval(self, u: float, v: float, across: float, down: float) -> Array:
         x, y = (self.u - u) / across, (self.v - v) / down
-        return x * x + y * y < 1
+        return np.asarray(x * x + y * y < 1)
 
     def fill(self, where: Array, colour: Colour, alpha: float | None = None) -> None:
         self.colour[where] = colour
@@ -89,4 +91,4 @@ class Canvas:
 
     def image(self) -> Array:
         channels = np.dstack([self.colour, self.alpha])
-        return np.floor(255 * np.clip(channels, 0, 1) + 0.5).astype(np.uint8)
+        return np.asarray(np.floor(255 * np.clip(channels, 0, 1) + 0.5), np.uint8)

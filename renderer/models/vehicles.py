@@ -1,6 +1,7 @@
 """Cars, vans, trucks and buses."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -92,7 +93,7 @@ class _Vehicle:
             self.roof,
         )
         shape.polygon(crown if level < 2 else high, _BODY)
-        panes = (
+        panes: tuple[Sequence[float], ...] = (
             self.windows,
             [0, 1],
             [1 - share for share in self.windows[::-1]],
@@ -114,7 +115,7 @@ class _Vehicle:
                     _PLASTIC,
                 )
 
-    def _glaze(self, shape: Shape, wall: Array, pillars: list[float]) -> None:
+    def _glaze(self, shape: Shape, wall: Array, pillars: Sequence[float]) -> None:
         out = 0.012 * unit(cross(wall[2] - wall[0], wall[3] - wall[1]))
         margin, tall = 0.07 / float(abs(wall[1] - wall[0]).max()), self.roof - self.waist
         bottom, top = 0.1 / tall, min(1 - 0.04 / tall, 1.15 / tall)
@@ -208,11 +209,9 @@ def _livery(
 
 
 def van(dice: Dice) -> list[Mesh]:
-    length, roof, sign = (
-        dice.between(4.6, 5.8),
-        dice.between(1.9, 2.5),
-        dice.pick(("sign_0", "sign_1", None)),
-    )
+    length = dice.between(4.6, 5.8)
+    roof = dice.between(1.9, 2.5)
+    sign = dice.pick(("sign_0", "sign_1", None))
     vehicle = _Vehicle(
         length,
         1.95,
@@ -237,11 +236,9 @@ def van(dice: Dice) -> list[Mesh]:
 
 
 def truck(dice: Dice) -> list[Mesh]:
-    length, height, sign = (
-        dice.between(6, 9),
-        dice.between(2.9, 3.6),
-        dice.pick(("sign_2", "poster_0")),
-    )
+    length = dice.between(6, 9)
+    height = dice.between(2.9, 3.6)
+    sign = dice.pick(("sign_2", "poster_0"))
     vehicle = _Vehicle(
         length,
         2.3,

@@ -120,17 +120,13 @@ def test_the_near_plane_cuts_away_what_is_closer(renderer_of):
 
 def test_an_object_is_described_as_if_nothing_hid_it(renderer_of):
     on_road = {"zone": "road", "across": 0, "side": "right", "variant": 0}
-    person, car = (
-        on_road | {"along_m": 12, "heading_deg": 180},
-        on_road | {"model": "car", "along_m": 9, "scale": 0.8},
-    )
+    person = on_road | {"along_m": 12, "heading_deg": 180}
+    car = on_road | {"model": "car", "along_m": 9, "scale": 0.8}
     camera = {"width": 320, "height": 200, "across": 0, "height_m": 1.6}
     alone = renderer_of(camera=camera, scene={"things": {"p": person}}).render(SEEDS)
     behind = renderer_of(camera=camera, scene={"things": {"p": person, "car": car}}).render(SEEDS)
-    whole, hidden = (
-        alone.objects[0],
-        behind.objects[behind.objects["label"] == CLASSES["person"]][0],
-    )
+    whole = alone.objects[0]
+    hidden = behind.objects[behind.objects["label"] == CLASSES["person"]][0]
     assert hidden["amodal_pixels"] == whole["pixels"] == np.count_nonzero(alone.instance)
     assert hidden["visible_fraction"] == pytest.approx(hidden["pixels"] / whole["pixels"])
     assert 0 < hidden["visible_fraction"] < 0.5

@@ -18,7 +18,8 @@ from framegate.factory import load_config
 from framegate.renderer import Seeds, StreetRenderer
 from framegate.renderer.frame import MAPS
 
-config = load_config("street", ["camera.width=320", "camera.height=180", "labels.normals=true", "labels.range_map=true"])
+labels = {"labels.normals": True, "labels.range_map": True}
+config = load_config("street", {"camera.width": 320, "camera.height": 180} | labels)
 renderer, digest = StreetRenderer(config.program), hashlib.sha256()
 for seed in range(24):
     frame = renderer.render(Seeds(seed, seed, seed))
@@ -69,7 +70,8 @@ from framegate.renderer import Program
 from framegate.renderer.draws import Drawer, _draw
 from framegate.renderer.record import sheets
 
-print(Drawer(sheets(Program())["things"]).one_of_each(np.uint64(1))["variant"], bool(_draw.stats.cache_hits))
+drawn = Drawer(sheets(Program())["things"]).one_of_each(np.uint64(1))
+print(drawn["variant"], bool(_draw.stats.cache_hits))
 """
 
 

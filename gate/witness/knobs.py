@@ -1,0 +1,107 @@
+"""A program's declared distributions as arrays, and the place of a draw within its own."""
+
+import functools
+
+import numpy as np
+from scipy.special import gammaln, ndtr, xlogy
+
+from framegate.gate.clause import Declared
+from framegate.gate.witness.tables import sheets_of
+from framegate.renderer.distributions import Distribution
+from framegate.renderer.frame import Array
+from framegate.renderer.record import Sheet
+
+# A continuous draw is counted in the cell between two of these quantiles.
+_CUTS = np.array([1 / 4096, 1 / 256, *np.arange(1, 16) / 16, 1 - 1 / 256, 1 - 1 / 4096])
+_CONTINUOUS = ("uniform", "log_uniform", "normal")
+
+_CELL = np.dtype([("knob", "i8"), ("value", "f4"), ("chance", "f8"), ("up_to", "f8")])
+
+
+def outcomes_of(sheet: Sheet, column: str, law: Distribution) -> dict[float, float]:
+    """A discrete law's possible values, as they are recorded, with their chances."""
+    values, weights = np.array([law.low]), np.ones(1)
+    if law.kind == "chance":
+        values, weights = np.arange(2), np.array([1 - law.mean, law.mean])
+    elif law.kind == "poisson":
+        values = np.arange(law.high + 1)
+        weights = np.exp(xlogy(values, law.mean) - law.mean - gammaln(values + 1))
+    elif law.kind == "choice":
+        values, weights = np.array(sheet.values(column, law)), np.array(law.weights)
+    distinct, which = np.unique(values.astype(np.float32), return_inverse=True)
+    chances = np.bincount(which, weights) / weights.sum()
+    return dict(zip(distinct[chances > 0].tolist(), chances[chances > 0], strict=True))
+
+
+def _key(knob: Array, value: Array) -> Array:
+    return np.asarray(knob << 32 | (value + np.float32(0)).view(np.uint32))  # -0 becomes 0
+
+
+class Knobs:
+    """One sheet's laws. Knob k is column k % columns of group k // columns."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        self.names = [f"{path}.{column}" for path in sheet.laws for column in sheet.columns]
+        laws = [law for group in sheet.laws.values() for law in group.values()]
+        kinds = np.array([law.kind for law in laws])
+        self.continuous = np.isin(kinds, _CONTINUOUS)
+        self._logarithmic, self._normal = kinds == "log_uniform", kinds == "normal"
+        self._ends = np.array([(law.low, law.high) for law in laws]).T
+        self._mean, self._sd = np.array([(law.mean, law.sd) for law in laws]).T
+
+        cells = []
+        for knob, law in enumerate(laws):
+            chances: dict[float, float] = dict(enumerate(np.diff([0, *_CUTS, 1])))
+            if not self.continuous[knob]:
+                chances = outcomes_of(sheet, self.column(knob), law)
+            up_to = np.minimum(np.cumsum(list(chances.values())), 1)
+            cells += [(knob, *cell) for cell in zip(chances, chances.values(), up_to, strict=True)]
+        self.cells = np.array(cells, _CELL)
+        self.first_cell = np.searchsorted(self.cells["knob"], np.arange(len(laws)))
+        self.varies = np.bincount(self.cells["knob"]) > 1
+        keys = _key(self.cells["knob"], self.cells["value"])
+        self._keys, self._by_key = np.unique(keys, return_index=True)
+
+    def column(self, knob: int) -> str:
+        return self.sheet.columns[knob % len(self.sheet.columns)]
+
+    def _cdf(self, knob: Array, value: Array) -> Array:
+        low, high = self._ends[:, knob]
+        points = np.stack([low, np.clip(value, low, high), high])
+        logarithmic, normal = self._logarithmic[knob], self._normal[knob]
+        points[:, logarithmic] = np.log(points[:, logarithmic])
+        mean, sd = self._mean[knob[normal]], self._sd[knob[normal]]
+        points[:, normal] = ndtr((points[:, normal] - mean) / sd)
+        return np.asarray((points[1] - points[0]) / (points[2] - points[0]))
+
+    def place(self, knob: Array, value: Array, dither: Array) -> tuple[Array, Array]:
+        """Each draw's cell, or -1 if its law cannot give it, and its quantile less one half."""
+        keys = _key(knob, value)
+        found = np.minimum(np.searchsorted(self._keys, keys), len(self._keys) - 1)
+        cell = np.where(self._keys[found] == keys, self._by_key[found], -1)
+        quantile = (self.cells["up_to"] - self.cells["chance"] / 2)[cell]
+
+        # Spreading a draw over all that rounds to its float32 keeps even a very narrow law uniform.
+        smooth = self.continuous[knob]
+        knob, value = knob[smooth], value[smooth]
+        start = self._cdf(knob, (value.astype(float) + np.nextafter(value, -np.inf)) / 2)
+        end = self._cdf(knob, (value.astype(float) + np.nextafter(value, np.inf)) / 2)
+        quantile[smooth] = start + dither[smooth] * (end - start)
+        low, high = self._ends[:, knob].astype(np.float32)
+        between = self.first_cell[knob] + np.searchsorted(_CUTS, quantile[smooth])
+        cell[smooth] = np.where((low <= value) & (value <= high), between, -1)
+        return cell, quantile - 0.5
+
+    def describe(self, cell: int, or_less: bool) -> str:
+        knob, value, chance, up_to = self.cells[cell].item()
+        if self.continuous[knob]:
+            return f"between its quantiles {0 if or_less else up_to - chance:.3g} and {up_to:.3g}"
+        if names := self.sheet.names.get(self.column(knob)):
+            return f"{names[int(value)]}{' or an earlier name' * or_less}"
+        return f"{value:g}{' or less' * or_less}"
+
+
+@functools.lru_cache(maxsize=2)
+def knobs_of(declared: Declared) -> dict[str, Knobs]:
+    return {name: Knobs(sheet) for name, sheet in sheets_of(declared).items() if sheet.laws}

@@ -1,0 +1,130 @@
+"""The clauses that sum residuals over a batch or a run, to show faults far below the noise."""
+
+import numpy as np
+from scipy.special import ndtr
+
+from framegate.gate.budget import one_share, surprise
+from framegate.gate.clause import NOTHING, Declared, Evidence, PooledClause
+from framegate.gate.witness.aims import sharing_an_anchor
+from framegate.gate.witness.grey_levels import CHANNELS, NO_NOISE, comparison_of, residuals_of
+from framegate.gate.witness.testimony import SHADED
+from framegate.renderer.classes import CLASS_NAMES
+from framegate.renderer.frame import Array
+
+_VARIANCES = (
+    "",
+    "where read noise rules",
+    "where shot noise rules",
+    *(f"in {c}" for c in CHANNELS),
+)
+_PAIRS = {
+    "neighbours in a row": (np.s_[:, :, :, ::2], np.s_[:, :, :, 1::2]),
+    "neighbours in a column": (np.s_[:, :, ::2], np.s_[:, :, 1::2]),
+    "neighbours on a falling diagonal": (np.s_[:, :, ::2, :-1], np.s_[:, :, 1::2, 1:]),
+    "neighbours on a rising diagonal": (np.s_[:, :, ::2, 1:], np.s_[:, :, 1::2, :-1]),
+    "pixels two apart in a row": (np.s_[:, :, :, :2], np.s_[:, :, :, 2:]),
+    "red and green": (np.s_[..., 0], np.s_[..., 1]),
+    "green and blue": (np.s_[..., 1], np.s_[..., 2]),
+    "red and blue": (np.s_[..., 0], np.s_[..., 2]),
+}
+_TRENDS = ("exposure", "black level", "gamma", "vignetting", "blur", "a shift in x", "a shift in y")
+_TONES = (
+    *_TRENDS,
+    *CHANNELS,
+    *(f"{c} on {name}" for name in CLASS_NAMES.values() for c in CHANNELS),
+)
+
+
+def _tally_pool(evidence: Evidence) -> Array:
+    """A row for each statistic: its sum, the squared weights, the slack's reach, the weights."""
+    seen = evidence.shared(comparison_of)
+    if not evidence.program.sensor.noise:
+        return np.array([[np.count_nonzero(seen.deviation), 0, 0, 3 * seen.used.sum()]], float)
+    score, pooled, slack = evidence.shared(residuals_of)
+    excess, read = score**2 - 1, seen.read_share * pooled
+    weights = (pooled * 1.0, read, pooled - read, *(pooled * channel for channel in np.eye(3)))
+    rows = [(np.vdot(w, excess), np.vdot(w, w), np.vdot(w, slack), w.sum()) for w in weights]
+
+    frames = np.concatenate([group[: len(group) // 2 * 2] for group in sharing_an_anchor(evidence)])
+    for one, other in (*_PAIRS.values(), (np.s_[frames[::2], 0], np.s_[frames[1::2], 0])):
+        both = pooled[one] & pooled[other]
+        total, reach = np.vdot(score[one] * both, score[other]), np.vdot(slack[one], slack[other])
+        rows.append((total, both.sum(), reach, both.sum()))
+    return np.array(rows, float)
+
+
+def _judge_pool(tally: Array, declared: Declared) -> tuple[float, str]:
+    total, squares, slack, weight = tally.reshape(-1, 4).T
+    if declared.program and not declared.program.sensor.noise:
+        return float(surprise(total[0] == 0)), f"{total[0]:.0f} of {weight[0]:.0f} {NO_NOISE}"
+    if not weight[0]:
+        return NOTHING, "every value is clipped, or its noise is too small to measure"
+    # Laurent and Massart: P(T > sqrt(2 v x) + c x) <= exp(-x). A weighted sum of z^2 - 1 has
+    # v = 2 sum(w^2) and c = 2 (0 below its mean); a sum of products has v = n and c = 1.
+    is_variance = np.arange(len(total)) < len(_VARIANCES)
+    t, v = np.maximum(abs(total) - slack, 0), np.maximum(squares, 1e-12) * (1 + is_variance)
+    c = np.where(is_variance, 2.0 * (total > 0), 1.0)
+    exponent = t**2 / (v + c * t + np.sqrt(v * v + 2 * c * t * v))
+
+    worst, means = int(np.argmax(exponent)), total / np.maximum(weight, 1e-12)
+    detail = f"over {weight[0]:.0f} values, the variance is {1 + means[0]:.3f} x the declared"
+    if not is_variance[worst]:
+        pair = [*_PAIRS, "frames"][worst - len(_VARIANCES)]
+        detail += f"; the noise correlates {means[worst]:+.3f} between {pair}"
+    elif worst:
+        detail += f", and {1 + means[worst]:.3f} x {_VARIANCES[worst]}"
+    return float(surprise(2 * len(total) * np.exp(-exponent[worst]))), detail
+
+
+def _tally_tone(evidence: Evidence) -> Array:
+    """For each way that the image could be off: the score along it, its square, the slack's."""
+    seen, (score, pooled, slack) = evidence.shared(comparison_of), evidence.shared(residuals_of)
+    linear, per_sd = seen.linear, pooled / seen.sd
+    known = np.where(pooled.all(axis=(2, 3), keepdims=True), linear, 0)
+    changes = (
+        linear,
+        np.ones(1),
+        linear * (np.log(linear + 1e-6) + 1.5),  # gamma, about mid-grey
+        linear * (seen.corner_share - 1 / 3),  # vignetting, about its mean
+        seen.if_blurrier,
+        np.gradient(known, axis=3),
+        np.gradient(known, axis=2),
+    )
+    weights = [change * per_sd for change in changes]
+    trends = [(np.vdot(w, score), np.vdot(w, w), np.vdot(abs(w), slack)) for w in weights]
+
+    bins, w = (seen.label.astype(int)[..., None] * 3 + np.arange(3)).ravel(), weights[0]
+    sums = [np.bincount(bins, (w * values).ravel(), 256 * 3) for values in (score, w, slack)]
+    by_class = np.column_stack(sums).reshape(256, 3, 3)
+    return np.concatenate([trends, by_class.sum(axis=0), *by_class[list(CLASS_NAMES)]])
+
+
+def _judge_tone(tally: Array, _: Declared) -> tuple[float, str]:
+    total, squares, slack = tally.reshape(-1, 3).T
+    if not squares[0]:
+        return NOTHING, "there is no noise to look under; `colour` compares these frames exactly"
+    z = np.maximum(abs(total) - slack, 0) / np.sqrt(np.maximum(squares, 1e-12))
+    worst = int(np.argmax(z))
+    detail = f"exposure is off by {total[0] / squares[0]:+.2%}"
+    if worst:
+        detail += f"; the strongest trend is {_TONES[worst]}, at {z[worst]:.1f} sd"
+    return float(surprise(2 * np.count_nonzero(squares) * ndtr(-z[worst]))), detail
+
+
+POOL = PooledClause(
+    "pool",
+    "Pooled, shot and read noise have their declared sizes, and do not correlate between pixels, "
+    "channels or frames.",
+    SHADED,
+    one_share("Laurent and Massart's bound on sums of squared normals"),
+    _tally_pool,
+    _judge_pool,
+)
+TONE = PooledClause(
+    "tone",
+    "Pooled, the image has no error of exposure, colour, gamma, vignetting, blur or position.",
+    SHADED,
+    one_share("exact normal tails, beyond the witness's own bounds"),
+    _tally_tone,
+    _judge_tone,
+)
