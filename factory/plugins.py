@@ -87,7 +87,7 @@ class Plugin:
         """The renderer, and the `Frame` fields that it promises."""
         kind = self._find()
         try:
-            renderer = kind(program)
+            renderer = kind(program.model_copy(deep=True))  # it cannot change the declaration
             promised = getattr(renderer, "provides", None) or program.provides
             provides = frozenset(promised() if callable(promised) else promised)
         except FramegateError:

@@ -11,7 +11,7 @@ import threading
 import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, Pipe, wait
 from time import monotonic
@@ -146,15 +146,14 @@ class _Worker:
         threading.Thread(target=self._send, args=(messages,), daemon=True).start()
 
     def _send(self, messages: list[bytes]) -> None:
-        try:
+        with suppress(OSError):  # it is dead, as the driver will find
             for message in messages:
                 self.connection.send_bytes(message)
-        except OSError:
-            self.process.kill()  # the driver finds it dead
 
     def end(self) -> str:
-        """Kill it, and say how it ended."""
-        self.process.kill()
+        """Kill it with any process that its plug-in started, and say how it ended."""
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
         status = self.process.wait()
         self.connection.close()
         return f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"

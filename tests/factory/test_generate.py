@@ -313,6 +313,19 @@ def test_a_renderer_may_reuse_its_buffers(whole, tmp_path):
     assert manifest(tmp_path) == manifest(whole)
 
 
+def test_a_renderer_cannot_change_what_is_declared(tmp_path):
+    class Forgetful(StreetRenderer):
+        def __init__(self, program):
+            name, things = next(iter(program.scene.things.items()))
+            program.scene.things[name] = type(things).model_validate(
+                things.model_dump() | {"scale": 3}
+            )
+            super().__init__(program)
+
+    outcome = generate("lab", tmp_path, frames=8, renderer=Forgetful, workers=1, keep_going=True)
+    assert not outcome.passed
+
+
 def test_a_renderer_that_raises_is_named_with_its_frame(tmp_path):
     message = r"toys:Raising failed on frame 25, Seeds.*KeyError: 'no such texture' .*toys\.py:\d+"
     with pytest.raises(UnfinishedError, match=message):
