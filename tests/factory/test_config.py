@@ -78,14 +78,15 @@ BASE = """
 splits: {train: 0.5, test: 0.5}
 camera: {width: 100, fx_px: 80, fy_px: 81, height_m: {normal: [2, 0.1], within: [1, 3]}}
 scene:
-  things: {a: {count: 2, scale: 2}, b: {count: 3}}
-  assets: {mine: {file: car.glb, label: car, length_m: 4}}
+  things: {a: {count: 2, scale: 2, model: mine}, b: {count: 3}}
+  assets: {mine: {file: car.obj, label: car, length_m: 4}}
 renderer: {size: {uniform: [1, 2]}, nested: {a: 1, b: 2}}
 """
 
 
 def test_extends_merges_sections_and_replaces_distributions(write, tmp_path):
     write(BASE, "sub/base.yaml")
+    write("v 0 0 0\nv 1 0 1\nv 0 1 1\nf 1 2 3\n", "sub/car.obj")
     child = """
 extends: sub/base.yaml
 splits: {all_of_it: 1}
@@ -103,7 +104,7 @@ renderer: {size: {poisson: 2}, nested: {a: 3}}
     assert camera.height_m.written() == {"uniform": [1, 2]}
     assert config.splits == {"all_of_it": 1}
     assert (list(things), things["a"].count.low, things["a"].scale.low) == (["a", "c"], 5, 2)
-    assert (asset.file, asset.length_m) == (str(tmp_path / "sub/car.glb"), None)
+    assert (asset.file, asset.length_m) == (str(tmp_path / "sub/car.obj"), None)
     assert config.look.paints.top.saturation == type(config)().look.paints.top.saturation
     assert config.renderer == {"size": {"poisson": 2}, "nested": {"a": 3, "b": 2}}
 

@@ -86,16 +86,16 @@ def test_another_identity_is_refused_with_the_difference(whole, copy):
     assert tree(copy) == tree(whole)
 
 
-def test_identity_follows_content_and_not_spelling():
-    def identity(things, asset):
-        asset |= {"label": "car", "length_m": 4}
-        return identity_of(
-            load_config("lab", {"scene.things": things, "scene.assets.a": asset}), ""
-        )
+def test_identity_follows_content_and_not_spelling(tmp_path):
+    def identity(things, name, height):
+        (tmp_path / name).write_text(f"v 0 0 0\nv 1 0 1\nv 0 {height} 1\nf 1 2 3\n")
+        asset = {"file": str(tmp_path / name), "label": "car", "length_m": 4}
+        config = load_config("lab", {"scene.things": things, "scene.assets.a": asset})
+        return identity_of(config, "")
 
-    one = identity({"x": {"count": 1}, "y": {}}, {"file": "a.glb", "digest": "1"})
-    assert one == identity({"y": {}, "x": {"count": 1.0}}, {"file": "b/c.glb", "digest": "1"})
-    assert one != identity({"x": {"count": 1}, "y": {}}, {"file": "a.glb", "digest": "2"})
+    one = identity({"x": {"count": 1}, "y": {}}, "a.obj", 1)
+    assert one == identity({"y": {}, "x": {"count": 1.0}}, "b.obj", 1)
+    assert one != identity({"x": {"count": 1}, "y": {}}, "a.obj", 2)
 
 
 @pytest.mark.parametrize(("change", "sign"), [("all", "golden frame"), ("rows", "made again")])
