@@ -47,7 +47,7 @@ def _fields(frame: Frame) -> dict[str, Array]:
     fields = vars(frame) | (vars(frame.camera) if frame.camera else {})
     tables = {f"record.{name}": rows for name, rows in (frame.record or {}).items()}
     for name, rows in ({"objects": fields.pop("objects")} | tables).items():
-        fields |= {f"{name}.{column}": rows[column] for column in rows.dtype.names}
+        fields |= {f"{name}.{column}": rows[column] for column in rows.dtype.names or ()}
     return {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
 
 

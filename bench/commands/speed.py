@@ -22,7 +22,7 @@ def speed(
     only: Annotated[
         list[Part] | None, typer.Option(help="Just this part; repeat for more.")
     ] = None,
-    rounds: Annotated[int, typer.Option(min=1, max=100, help="Turns for each contender.")] = 5,
+    rounds: Annotated[int, typer.Option(min=1, max=100, help="Turns for each contender.")] = 4,
     frames: Annotated[
         int, typer.Option(min=8, max=256, help="Street frames in a turn of bare rendering.")
     ] = 24,

@@ -108,8 +108,8 @@ class _File:
                 yield self._end(node.func) - len(name), "operator", name, [_OPERATORS[name]]
             case ast.Constant(int() | float() as value):
                 token = self._source[self._start(node) : self._end(node)].decode()
-                others = [repr(other) for other in _neighbours(value)]
-                yield self._start(node), "index" if index else "constant", token, others
+                near = [repr(other) for other in _neighbours(value)]
+                yield self._start(node), "index" if index else "constant", token, near
         for field, children in ast.iter_fields(node):
             for child in children if isinstance(children, list) else [children]:
                 if isinstance(child, ast.AST) and field not in ("annotation", "returns"):

@@ -59,7 +59,7 @@ def renderer_kernels() -> dict[str, Any]:
     import framegate.renderer.street  # noqa: F401
 
     modules = [m for name, m in sys.modules.items() if name.startswith("framegate.renderer.")]
-    kernels = (v for module in modules for v in vars(module).values() if isinstance(v, Dispatcher))
+    kernels: list[Any] = [v for m in modules for v in vars(m).values() if isinstance(v, Dispatcher)]
     return {f"{kernel.__module__}.{kernel.__name__}": kernel for kernel in kernels}
 
 
