@@ -1,0 +1,1 @@
+"""Grades check-folder on the bench's faults, written out with no scene record."""
