@@ -27,7 +27,9 @@ def write_frame(root: Path, frame: Frame, number: int, split: str, scene: int) -
     for name, pixels in maps.items():
         Image.fromarray(np.asarray(pixels)).save(f"{stem}.{name}.png", compress_level=1)
     lines = []
-    for thing in frame.objects[frame.objects["visible"]]:
+    things = frame.objects
+    below_threshold = ~things["visible"] & (things["pixels"] > 0)
+    for thing in things[things["box"].any(axis=1) & ~below_threshold]:
         corners = thing["box"].reshape(2, 2) / [width, height]
         numbers = *corners.mean(axis=0), *(corners[1] - corners[0])
         lines.append(f"{_BOXED.index(thing['label'])} {' '.join(f'{n:.6f}' for n in numbers)}\n")

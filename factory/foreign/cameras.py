@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.linalg import rq
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
@@ -35,13 +36,26 @@ def _finite(numbers: Array, counts: tuple[int, ...], what: str) -> Array:
     return numbers
 
 
+def split_projection(stored: Array) -> tuple[Array, Array]:
+    """Intrinsics, and the 3x4 motion into the camera's frame that a projection matrix includes."""
+    matrix = _finite(stored, (9, 12), "a 3x3 or 3x4 matrix").reshape(3, -1)
+    lens, motion = matrix, np.eye(3, 4)
+    if stored.size == 12:
+        lens = rq(matrix[:, :3])[0]
+        lens = lens * np.sign(lens.diagonal())
+        motion, lens = np.linalg.solve(lens, matrix), lens / lens[2, 2]
+    (fx, _, cx), (_, fy, cy) = lens[:2]
+    pinhole = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
+    if min(fx, fy) <= 0 or np.abs(lens - pinhole).max() > 1e-3:
+        raise FileError(f"has {lens.tolist()}, not [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]")
+    return pinhole, motion
+
+
 def intrinsics_of(layout: CameraLayout, stored: Array | None, width: int, height: int) -> Array:
     """With pixel (0, 0)'s own sample at (0, 0), wherever in the pixel that was taken."""
     corner = 0.5 * (layout.origin == "corner")
     if stored is not None:
-        lens = _finite(stored, (9, 12), "a 3x3 or 3x4 matrix").reshape(3, -1)[:, :3].copy()
-        if lens[2].tolist() != [0, 0, 1] or lens[0, 1] or min(lens[0, 0], lens[1, 1]) <= 0:
-            raise FileError(f"has {lens.tolist()}, not [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]")
+        lens = split_projection(stored)[0]
         lens[:2, 2] -= corner
     else:
         side, fov_deg = (width, layout.fov_deg) if layout.fov_deg else (height, layout.fov_y_deg)

@@ -50,7 +50,7 @@ _TO_DECLARE = {
     "sky_colour": "`sky.blue_over_red`",
     "sensor": "`sensor`",
     "lossless": "images that are not JPEG",
-    "splits": "`split` or `splits`",
+    "splits": "`split`, `splits` or `split_lists`",
     "lineage": "`lineage`",
 }
 
@@ -194,7 +194,7 @@ def _join(
     def named(entry: Entry) -> str:
         return f"{entry.name} ({entry.split})" if entry.split else entry.name
 
-    image, split = {"image": layout.image}, {"splits": layout.split or layout.splits}
+    image, split = {"image": layout.image}, {"splits": layout.split or layout.splits or layout.split_lists}
     joins: dict[str, tuple[dict[str, object], str, Callable[[], list[copies.Match]]]] = {
         "dup": ({**image}, "has the image of", lambda: copies.repeats(prints())),
         "lineage": ({**split, "lineage": layout.lineage}, "has the lineage of", lineage),

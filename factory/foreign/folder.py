@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from framegate.factory.foreign import cameras, decoding
-from framegate.factory.foreign.annotations import Annotated, read_own
+from framegate.factory.foreign.annotations import Annotated, instance_map, read_own
 from framegate.factory.foreign.index import Entry
 from framegate.factory.foreign.layout import Layout, Source
 from framegate.factory.foreign.linking import objects_of
@@ -59,7 +59,7 @@ def _provides(layout: Layout) -> frozenset[str]:
         "image": layout.image,
         "depth_mm": layout.depth,
         "semantic": layout.semantic,
-        "instance": layout.instance,
+        "instance": layout.instance or (layout.boxes and layout.boxes.masks),
         "objects": layout.boxes,
         "boxes_3d": layout.boxes and layout.boxes.format == "kitti",
         "intrinsics": camera,
@@ -233,7 +233,17 @@ class Folder:
                 raise FileError(f"gives the image as {given}, but it is {width}x{height}")
             boxes = [b._replace(name=layout.classes.get(b.name, b.name)) for b in annotated.boxes]
             labels = decoding.class_labels(self.layout.semantic)
-            return objects_of(frame, boxes, labels, self.declared.world)
+            if layout.masks:
+                frame.instance = instance_map(boxes, width, height)
+            objects = objects_of(frame, boxes, labels, self.declared.world)
+        if frame.camera and self.layout.camera:
+            motion = np.eye(4)
+            if source := self.layout.camera.intrinsics:
+                stored = self._numbers(entry, "camera.intrinsics", source.key)
+                motion[:3] = cameras.split_projection(stored)[1]
+            motion = frame.camera.world_from_camera @ motion
+            objects["centre_m"] = objects["centre_m"] @ motion[:3, :3].T + motion[:3, 3]
+        return objects
 
 
 def _rounded(depth_mm: Array) -> Array:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from framegate.factory.foreign.annotations import Annotated, read_shared
 from framegate.factory.foreign.layout import Layout
-from framegate.factory.foreign.patterns import fill
+from framegate.factory.foreign.patterns import Pattern, fill
 from framegate.factory.foreign.reading import FileError
 from framegate.factory.yamlfile import Places
 
@@ -82,8 +82,9 @@ def index_folder(layout: Layout, root: Path, places: Places) -> Index:
         _pair(index, layout, first, name, found[name], places)
     if layout.boxes and layout.boxes.shared:
         _attach_annotations(index, root, layout)
+    listed = _read_split_lists(index, layout, root, places)
     for entry in index.entries:
-        _assign_split(index, layout, entry)
+        _assign_split(index, layout, entry, listed)
     taken = {path for paths in found.values() for path in paths}
     for folder in sorted({Path(path).parent for path in taken}):
         beside = (file for file in (root / folder).iterdir() if file.is_file())
@@ -136,7 +137,7 @@ def _attach_annotations(index: Index, root: Path, layout: Layout) -> None:
             users[entry.files["boxes"]].append(entry)
     for file, entries in users.items():
         try:
-            listed = read_shared(root, file, layout.boxes.format)
+            listed = read_shared(root, file, layout.boxes)
         except FileError as error:
             for entry in entries:
                 index.refuse(entry, str(error))
@@ -160,11 +161,33 @@ def _attach_annotations(index: Index, root: Path, layout: Layout) -> None:
                 index.refuse(entry, f"is not listed in {file}")
 
 
-def _assign_split(index: Index, layout: Layout, entry: Entry) -> None:
+def _read_split_lists(
+    index: Index, layout: Layout, root: Path, places: Places
+) -> dict[str, list[str]]:
+    """By a frame's name, the splits that list its path, its file's name or that name's stem."""
+    if not layout.split_lists:
+        return {}
+    if not (lists := Pattern(layout.split_lists).find(root)):
+        raise places.error(("split_lists",), f"matches no file in {root.absolute()}")
+    known, splits = defaultdict(list), defaultdict(list)
+    for entry in index.entries:
+        for spelling in {entry.name, Path(entry.name).name, Path(entry.name).stem}:
+            known[spelling].append(entry.name)
+    for file, fields in sorted(lists.items()):
+        text = (root / file).read_text("utf-8-sig", errors="surrogateescape")
+        for line in dict.fromkeys(filter(None, map(str.strip, text.splitlines()))):
+            if not (names := known[line.removeprefix("./")]):
+                index.flaws.append(Flaw(file, "files", f"lists {line}, which is no frame"))
+            for name in names:
+                splits[name].append(fields["split"])
+    return splits
+
+
+def _assign_split(index: Index, layout: Layout, entry: Entry, listed: dict[str, list[str]]) -> None:
     if layout.split:
         entry.split = fill(layout.split, entry.fields)
-    elif layout.splits:
-        names = [
+    elif layout.splits or layout.split_lists:
+        names = listed.get(entry.name) or [
             name
             for name, patterns in layout.splits.items()
             if any(fnmatchcase(entry.name, pattern) for pattern in patterns)

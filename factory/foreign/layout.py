@@ -100,6 +100,7 @@ class Boxes(Section):
     within_px: Size = 0.5
     amodal: bool = False
     optional: bool = False
+    masks: bool = False  # take the instance map from COCO's run-length masks
 
     @property
     def shared(self) -> bool:
@@ -195,6 +196,7 @@ class Layout(Section):
     mixed_sizes: bool = False
     split: str | None = None
     splits: dict[str, list[str]] = Field({})
+    split_lists: Files | None = None
     lineage: str | None = None
     tolerances: dict[str, Size] = Field({})
     waive: list[str] = Field([])
@@ -231,10 +233,14 @@ class Layout(Section):
         for key, name in self._class_names():
             if name not in known:
                 raise ValueError(f"{key}: {name!r} is not a name in semantic.classes")
-        if self.boxes and self.semantic and not known and not self.instance:
+        if self.boxes and self.semantic and not (known or self.instance or self.boxes.masks):
             raise ValueError("semantic: needs classes, for boxes to be compared with it")
-        if self.split and self.splits:
-            raise ValueError("splits: give split or splits, not both")
+        if self.boxes and self.boxes.masks and (self.instance or self.boxes.format != "coco"):
+            raise ValueError("boxes.masks: is for the coco format, in place of `instance`")
+        if sum(map(bool, [self.split, self.splits, self.split_lists])) > 1:
+            raise ValueError("give only one of split, splits and split_lists")
+        if self.split_lists and "split" not in Pattern(self.split_lists).fields:
+            raise ValueError("split_lists: needs the field {split}")
         first, pattern = next(iter(self.patterns.items()))
         for key in "split", "lineage":
             for field in FIELD.findall(getattr(self, key) or ""):

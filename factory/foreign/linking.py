@@ -30,9 +30,6 @@ def objects_of(frame: Frame, boxes: list[Box], labels: dict[str, int], world: Wo
             )
         row["label"], row["box"], row["visible"] = labels.get(box.name, 0), box.sides, True
         row["centre_m"], row["size_m"] = box.centre_m, box.size_m
-    if frame.camera is not None:
-        pose = frame.camera.world_from_camera
-        rows["centre_m"] = rows["centre_m"] @ pose[:3, :3].T + pose[:3, 3]
     if frame.instance is None:
         return rows
     things, pixels = _things(frame.instance, frame.semantic)

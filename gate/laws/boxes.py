@@ -1,4 +1,4 @@
-"""Boxes against a class map alone, and 3D boxes against depth."""
+"""Boxes by themselves, against a class map alone, and in 3D against depth."""
 
 import numpy as np
 
@@ -51,6 +51,20 @@ def boxes_against_classes(evidence: Evidence, position: int) -> Finding:
 
 
 @each_frame
+def _boxes(evidence: Evidence, position: int) -> Finding:
+    things, slack_px = evidence.objects.of(position), evidence.declared.precision.box_px
+    height, width = next(iter(evidence.stack.maps.values())).shape[1:3]
+    boxes = things["box"][things["box"].any(axis=1)]
+    flat = ~(boxes[:, 2:] > boxes[:, :2]).all(axis=1)
+    outside = np.abs(boxes - np.clip(boxes, 0, [width, height] * 2)).max(axis=1) > slack_px
+    wrong = np.flatnonzero(flat | (outside & (not evidence.declared.world.amodal)))
+    if not len(wrong):
+        return Finding(0)
+    problem = "has no area" if flat[wrong[0]] else f"leaves the {width}x{height} image"
+    return Finding(len(wrong), f"the box {describe_box(boxes[wrong[0]])} {problem}")
+
+
+@each_frame
 def _range(evidence: Evidence, position: int) -> Finding:
     things, maps = evidence.objects.of(position), evidence.stack.maps
     if not {"centre_m", "size_m"} <= set(things.dtype.names or ()):
@@ -89,6 +103,13 @@ def _range(evidence: Evidence, position: int) -> Finding:
     return worst
 
 
+BOXES = FrameClause(
+    "boxes",
+    "Each box has an area and, unless it is amodal, lies in the image.",
+    frozenset({"objects"}),
+    Tolerance(0, "boxes", "exact"),
+    _boxes,
+)
 RANGE = FrameClause(
     "range",
     "An object's pixels, placed by their depth, are within reach of its 3D box.",

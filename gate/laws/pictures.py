@@ -54,16 +54,21 @@ def _blend(evidence: Evidence, position: int) -> Finding:
     return Finding(share, says, where)
 
 
+def sky_colour(image: Array, sky: Array) -> Array | None:
+    """The median, two pixels clear of all that a lens could blur into it."""
+    inner = interior(sky) & sky
+    colours = image[inner & interior(inner)]
+    return np.median(colours, axis=0) if len(colours) >= 16 else None
+
+
 @each_frame
 def _sky(evidence: Evidence, position: int) -> Finding:
     world, maps = evidence.declared.world, evidence.stack.maps
     assert world.sky_blue_over_red is not None
-    sky = np.isin(maps["semantic"][position], list(world.sky))
-    inner = interior(sky) & sky
-    colours = maps["image"][position][inner & interior(inner)]
-    if len(colours) < 16:
+    colour = sky_colour(maps["image"][position], np.isin(maps["semantic"][position], [*world.sky]))
+    if colour is None:
         return Finding(NOTHING)
-    (red, _, blue), (low, high) = np.median(colours, axis=0), world.sky_blue_over_red
+    (red, _, blue), (low, high) = colour, world.sky_blue_over_red
 
     def beyond(blue: float, red: float) -> float:
         return max(low * red - blue, blue - high * red, 0) / evidence.declared.precision.image_step

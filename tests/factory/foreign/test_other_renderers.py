@@ -61,7 +61,7 @@ def test_shift_has_people_with_no_box(check, shift):
     boxes = {"format": "scalabel", "files": "{view}/det_2d.json", "classes": {"pedestrian": "person"}}
     found = check(shift | {"boxes": boxes | {"min_pixels": 30}})
     assert [flaw.file.split("/")[0] for flaw in found.flaws] == ["left_90"]
-    assert "35 person pixels" in found.failed["label"]
+    assert "33 person pixels at (969, 399) are in no box" in found.failed["label"]
 
 
 def test_unity_is_range_and_not_planar(check, test_data):

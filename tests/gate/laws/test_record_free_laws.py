@@ -16,7 +16,7 @@ from framegate.renderer.stack import Stack
 
 CLAUSES = {clause.name: clause for clause in FOR_ALL_FRAMES + WITHOUT_A_RECORD}
 SETTINGS = ["camera.width=192", "camera.height=96", "sensor.gain=4", "scene.things.pedestrians.count=3"]
-PROGRAM = load_config("lab", SETTINGS).program
+PROGRAM = load_config("lab", [*SETTINGS, "look.light.day.sky_blueness=1", "look.light.day.sun_warmth=0"]).program
 DECLARED = Declared(
     PROGRAM.provides() - {"record"},
     PROGRAM,
@@ -88,6 +88,13 @@ def shrunk_boxes(frame):
     frame.objects["size_m"] /= 2
 
 
+def moved_boxes(by):
+    def spoil(frame):
+        frame.objects["box"] += by
+
+    return spoil
+
+
 def longer_range(frame):
     frame.objects["range_m"] += 0.1
 
@@ -120,6 +127,8 @@ def z_buffer(depth, _):
         ("precision", change("depth_mm", lambda d, _: d // 256 * 256), "steps of 256 mm"),
         ("precision", change("depth_mm", lambda d, _: np.float16(d / 1e3).astype(float) * 1e3), ""),
         ("clipping", change("depth_mm", lambda d, _: np.minimum(d, 12_000)), "clamped at 12 m"),
+        ("boxes", moved_boxes([192, 0, 192, 0]), "leaves the 192x96 image"),
+        ("boxes", moved_boxes([192, 0, 0, 0]), "has no area"),
         ("range", shrunk_boxes, "from the centre of its 3D box"),
         ("range", longer_range, "has range_m"),
         ("mask", change("semantic", lambda m, _: np.roll(m, 1, 1)), "off by +1 px in x"),
