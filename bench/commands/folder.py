@@ -56,6 +56,8 @@ def folder(
         print(table(["Fault", "Frames", "Refused by, on how many frames"], lines))
         alarms = "a FALSE ALARM" if clean.fired else "no false alarm"
         caught = sum(bool(one.fired) for one in faults)
-        print(f"\nCaught {caught} of {len(faults)}, with {alarms} on {clean.frames:,} clean frames.")
+        print(
+            f"\nCaught {caught} of {len(faults)}, with {alarms} on {clean.frames:,} clean frames."
+        )
     if clean.fired:
         raise typer.Exit(RefusedError.status)

@@ -19,7 +19,11 @@ Triple = tuple[float, float, float]
 class Box(NamedTuple):
     name: str
     sides: Sides  # left, top, right, bottom
-    centre_m: Triple = (0, 0, 0)  # of a 3D box, in the frame that the camera's 3x4 matrix projects from
+    centre_m: Triple = (
+        0,
+        0,
+        0,
+    )  # of a 3D box, in the frame that the camera's 3x4 matrix projects from
     size_m: Triple = (0, 0, 0)
     runs: str | list[int] | None = None  # COCO's run-length mask
 

@@ -87,7 +87,7 @@ def index_folder(layout: Layout, root: Path, places: Places) -> Index:
         _assign_split(index, layout, entry, listed)
     taken = {path for paths in found.values() for path in paths}
     for folder in sorted({Path(path).parent for path in taken}):
-        beside = (file for file in (root / folder).iterdir() if file.is_file())
+        beside = (file for file in (root / folder).iterdir() if not file.is_dir())
         paths = ((folder / file.name).as_posix() for file in beside if file.name[0] != ".")
         index.unread += sorted(path for path in paths if path not in taken)
     return index

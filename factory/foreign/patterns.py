@@ -42,10 +42,11 @@ class Pattern:
         self._expression = re.compile(expression)
 
     def find(self, root: Path) -> dict[str, dict[str, str]]:
-        """Each matching path from `root`, with its fields. Names that begin with a dot are not."""
+        """Each matching file's path from `root`, with its fields. Hidden files do not match."""
         found = {}
         for path in glob.iglob(self._glob, root_dir=root, recursive=True):  # noqa: PTH207
-            if match := self._expression.fullmatch(Path(path).as_posix()):
+            match = self._expression.fullmatch(Path(path).as_posix())
+            if match and (root / path).is_file():
                 found[match[0]] = dict(zip(self.fields, match.groups(), strict=True))
         return found
 

@@ -58,7 +58,11 @@ def test_shift_with_a_focal_length_5_percent_off_is_refused(check, shift, focal_
 
 
 def test_shift_has_people_with_no_box(check, shift):
-    boxes = {"format": "scalabel", "files": "{view}/det_2d.json", "classes": {"pedestrian": "person"}}
+    boxes = {
+        "format": "scalabel",
+        "files": "{view}/det_2d.json",
+        "classes": {"pedestrian": "person"},
+    }
     found = check(shift | {"boxes": boxes | {"min_pixels": 30}})
     assert [flaw.file.split("/")[0] for flaw in found.flaws] == ["left_90"]
     assert "33 person pixels at (969, 399) are in no box" in found.failed["label"]
@@ -105,7 +109,9 @@ def test_pybullet_samples_at_the_corner(check, tmp_path):
         size, z = ([0.5] * 3, 0.5) if number else ([20, 20, 0.5], -0.5)
         colour = [0.25 * number, 0.8, 1 - 0.3 * number, 1]
         shape = bullet.createVisualShape(bullet.GEOM_BOX, halfExtents=size, rgbaColor=colour)
-        bullet.createMultiBody(baseVisualShapeIndex=shape, basePosition=[x + 21 * (not number), y, z])
+        bullet.createMultiBody(
+            baseVisualShapeIndex=shape, basePosition=[x + 21 * (not number), y, z]
+        )
     lens = bullet.computeProjectionMatrixFOV(45, WIDTH / HEIGHT, 0.5, 100)
     for number, pose in enumerate(POSES):
         view = np.linalg.inv(pose * [1, -1, -1, 1])
@@ -161,7 +167,9 @@ def test_mitsuba_depth_is_range(check, tmp_path):
 def test_blender_passes_under_the_shipped_layout(check, tmp_path):
     if not (python := os.environ.get("FRAMEGATE_BPY")):
         pytest.skip("set FRAMEGATE_BPY to a Python that has bpy 5, which needs a venv of its own")
-    subprocess.run([python, "-I", Path(__file__).with_name("blender_scene.py"), tmp_path], check=True)
+    subprocess.run(
+        [python, "-I", Path(__file__).with_name("blender_scene.py"), tmp_path], check=True
+    )
     layout = shipped("blender")
     assert check(layout, require=GEOMETRY[2:]).failed == {}
     classes = {0: "sky", 1: "floor", 2: "thing"}

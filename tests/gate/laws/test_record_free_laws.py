@@ -15,8 +15,15 @@ from framegate.renderer import Seeds, StreetRenderer
 from framegate.renderer.stack import Stack
 
 CLAUSES = {clause.name: clause for clause in FOR_ALL_FRAMES + WITHOUT_A_RECORD}
-SETTINGS = ["camera.width=192", "camera.height=96", "sensor.gain=4", "scene.things.pedestrians.count=3"]
-PROGRAM = load_config("lab", [*SETTINGS, "look.light.day.sky_blueness=1", "look.light.day.sun_warmth=0"]).program
+SETTINGS = [
+    "camera.width=192",
+    "camera.height=96",
+    "sensor.gain=4",
+    "scene.things.pedestrians.count=3",
+]
+PROGRAM = load_config(
+    "lab", [*SETTINGS, "look.light.day.sky_blueness=1", "look.light.day.sun_warmth=0"]
+).program
 DECLARED = Declared(
     PROGRAM.provides() - {"record"},
     PROGRAM,
@@ -38,7 +45,9 @@ def frames(clean):
 
 def test_every_law_measures_and_passes_clean_frames(frames, judge):
     results = judge(list(CLAUSES.values()), DECLARED, frames)
-    assert {name: result.status for name, result in results.items()} == dict.fromkeys(CLAUSES, "pass")
+    assert {name: result.status for name, result in results.items()} == dict.fromkeys(
+        CLAUSES, "pass"
+    )
 
 
 @pytest.mark.parametrize("size", [(1, 1), (2, 9), (40, 3), (7, 7), (8, 8)])
@@ -100,7 +109,9 @@ def longer_range(frame):
 
 
 def smoothed(mask, _):
-    return Image.fromarray(mask.astype(np.float32) * 40).rotate(0.1, Image.Resampling.BILINEAR, translate=(0.4, 0.4))
+    return Image.fromarray(mask.astype(np.float32) * 40).rotate(
+        0.1, Image.Resampling.BILINEAR, translate=(0.4, 0.4)
+    )
 
 
 def noisier(image, _):
@@ -167,7 +178,9 @@ def test_half_a_pixel_between_image_and_masks_shows_when_pooled(frames, judge):
 
 def test_images_that_have_nothing_to_do_with_the_masks_fail(frames, judge):
     rng = np.random.default_rng(0)
-    unrelated = [replace(f, image=rng.integers(256, size=f.image.shape, dtype="u1")) for f in frames * 2]
+    unrelated = [
+        replace(f, image=rng.integers(256, size=f.image.shape, dtype="u1")) for f in frames * 2
+    ]
     assert "no trace" in judge([CLAUSES["offset"]], DECLARED, unrelated)["offset"].detail
 
 
