@@ -61,7 +61,10 @@ def layout_of(program: Program) -> dict[str, Any]:
             "min_pixels": program.labels.visible_min_pixels,
         },
         "camera": {
-            **{"fx_px": fx, "fy_px": fy, "cx_px": cx, "cy_px": cy},
+            "fx_px": fx,
+            "fy_px": fy,
+            "cx_px": cx,
+            "cy_px": cy,
             "pose": {"files": f"{_STEM}.json", "key": "pose", "axes": "opencv"},
         },
         "ground": {"classes": ["road", "terrain"]},

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from framegate.bench.faults.grading import fired_in, stored_batches
+from framegate.bench.comparing import fired_in, stored_batches
 from framegate.bench.faults.injection import Fault, run_with
 from framegate.bench.faults.suites import FAULTS
 from framegate.bench.folder.plain import layout_of, write_frame, write_layout

@@ -55,7 +55,7 @@ def _boxes(evidence: Evidence, position: int) -> Finding:
     things, slack_px = evidence.objects.of(position), evidence.declared.precision.box_px
     height, width = next(iter(evidence.stack.maps.values())).shape[1:3]
     boxes = things["box"][things["box"].any(axis=1)]
-    flat = ~(boxes[:, 2:] > boxes[:, :2]).all(axis=1)
+    flat = ~((boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1]))
     outside = np.abs(boxes - np.clip(boxes, 0, [width, height] * 2)).max(axis=1) > slack_px
     wrong = np.flatnonzero(flat | (outside & (not evidence.declared.world.amodal)))
     if not len(wrong):
