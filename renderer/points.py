@@ -34,6 +34,11 @@ POINTS = np.dtype(
 
 
 @inline
+def whole_vectors(count: int) -> int:
+    return (count + 7) & -8
+
+
+@inline
 def clamp(value: np.float32, low: float, high: float | np.float32) -> np.float32:
     """NaN becomes `low`, so that a clamped value is always safe to index with."""
     raised = value if value > F(low) else F(low)

@@ -7,7 +7,7 @@ from framegate.renderer.jit import inline, int64, step
 from framegate.renderer.laws import TEXEL_FIT
 from framegate.renderer.library import Shelf
 from framegate.renderer.look import Look
-from framegate.renderer.points import F, clamp
+from framegate.renderer.points import F, clamp, whole_vectors
 from framegate.renderer.raster import slot_of, untag
 from framegate.renderer.view import FACE, View, at, set_up_face, triangle_of
 
@@ -109,7 +109,9 @@ def interpolate(
         surface = surfaces[slot_of(tag, REMEMBERED_FACES) if tag else REMEMBERED_FACES]
         if surface["tag"] != tag:
             _set_up(view, shelf, look, tag, surface)
-        _spread(surface, points, start, stop)
+        # Whole vectors are quicker than a remainder. The next run overwrites the excess.
+        length = stop - start
+        _spread(surface, points, start, start + (length if length < 3 else whole_vectors(length)))
         start = stop
     for i in range(count):
         x, y, z = points["normal"][0, i], points["normal"][1, i], points["normal"][2, i]
