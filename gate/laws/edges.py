@@ -20,7 +20,11 @@ def _both_ways(maps: Array) -> Edges:
 
 
 def outlines(mask: Array) -> Edges:
-    across, down = (lines[..., 1:] != lines[..., :-1] for lines in _both_ways(mask))
+    """1 where the value rises, and -1 where it falls."""
+    across, down = (
+        np.subtract(lines[..., 1:] > lines[..., :-1], lines[..., 1:] < lines[..., :-1], dtype="i1")
+        for lines in _both_ways(mask)
+    )
     return across, down
 
 
@@ -54,16 +58,17 @@ def image_contrast(evidence: Evidence) -> Edges:
 
 
 def _jumps(nearness: Array, errors: Array) -> Array:
-    changes = np.abs(np.diff(nearness))
+    rises = np.diff(nearness)
+    changes = np.abs(rises)
     beside = np.pad(changes, [(0, 0), (0, 0), (1, 1)], mode="constant")
     slope = np.maximum(beside[..., :-2], beside[..., 2:])
     jumps = changes > 3 * slope + 4 * (errors[..., 1:] + errors[..., :-1])
     jumps[..., :1] = jumps[..., -1:] = False
-    return np.asarray(jumps)
+    return np.asarray(jumps * np.sign(rises), np.int8)
 
 
 def depth_jumps(evidence: Evidence) -> Edges:
-    """Where 1 / depth changes far more than on the surfaces to either side."""
+    """Where 1 / depth changes far more than on the surfaces to either side, with its sign."""
     depth = evidence.stack.maps["depth_mm"].astype(np.float32)
     nearness = np.divide(1, depth, out=np.zeros_like(depth), where=depth > 0)
     errors = evidence.declared.precision.depth_error_mm(depth) * nearness**2
@@ -72,7 +77,5 @@ def depth_jumps(evidence: Evidence) -> Edges:
 
 
 def depth_contrast(evidence: Evidence) -> Edges:
-    across, down = (
-        jumps - _surround(jumps.astype(np.float32)) for jumps in evidence.shared(depth_jumps)
-    )
-    return across, down
+    across, down = (np.abs(jumps, dtype=np.float32) for jumps in evidence.shared(depth_jumps))
+    return across - _surround(across), down - _surround(down)

@@ -2,7 +2,7 @@
 
 Outlines from one map are laid on the contrast of another, as declared and in each rival way:
 shifted, flipped, or taken from another frame. A rival wins by the sum of its gains over small
-tiles, in units of that sum's spread, so that no one long edge or bright lamp decides.
+tiles or grid lines, in units of that sum's spread, so that no one long edge or bright lamp decides.
 """
 
 from collections.abc import Callable, Iterator
@@ -25,7 +25,9 @@ from framegate.renderer.frame import Array
 _TILE_PX = 4
 _REACH_PX = 3
 _SURE_SD = 6
-_AMPLE_TILES = 3000
+_AMPLE_EDGES = 10_000
+_GRID_LINES = 64  # those further apart share a sum
+_FEWEST_VOTES = 8
 
 
 class _Outline(NamedTuple):
@@ -38,6 +40,11 @@ class _Outline(NamedTuple):
     def under(self, contrast: Array, shift: int = 0) -> Array:
         place = np.clip(self.place + shift, 0, contrast.shape[2] - 1)
         return np.asarray(contrast[self.frame, self.line, place])
+
+    def by_grid_line(self, values: Array, shape: tuple[int, ...]) -> Array:
+        """Edges on one line of the grid may share one fraction of a pixel, so they count once."""
+        sums = np.bincount(self.frame * shape[2] + self.place, values, shape[0] * shape[2])
+        return sums.reshape(shape[0], -1)
 
     def by_tile(self, values: Array, shape: tuple[int, ...]) -> Array:
         """Sums of a value on each edge: (frames, tiles)."""
@@ -54,9 +61,23 @@ def _lead(gains: Array) -> Array:
     return np.asarray(gains.sum(axis=1) / np.sqrt((gains**2).sum(axis=1) + 1))
 
 
-def _scores(edges: Edges, contrast: Edges) -> Array:
-    found = [(_outline(one), values) for one, values in zip(edges, contrast, strict=True)]
-    return np.hstack([one.by_tile(one.under(values), values.shape) for one, values in found])
+def _apart(edges: Array, others: Array) -> _Outline:
+    """The edges that are over a pixel from any of the others; a nearer one is a matter of shift."""
+    near = others.copy()
+    near[..., 1:] |= others[..., :-1]
+    near[..., :-1] |= others[..., 1:]
+    return _outline(edges & ~near)
+
+
+def _gains(rival: Edges, declared: Edges, contrast: Edges) -> Array:
+    gains = []
+    for theirs, ours, values in zip(rival, declared, contrast, strict=True):
+        won, lost = (
+            one.by_tile(one.under(values), values.shape)
+            for one in (_apart(theirs, ours), _apart(ours, theirs))
+        )
+        gains.append(won - lost)
+    return np.hstack(gains)
 
 
 def _best_partners(edges: Edges, contrast: Edges) -> Array:
@@ -69,24 +90,38 @@ def _best_partners(edges: Edges, contrast: Edges) -> Array:
     return np.asarray(np.argmax(suits, axis=1))
 
 
-def _rivals(edges: Edges, contrast: Edges, numbers: Array) -> Iterator[tuple[Array, list[str]]]:
-    """Each rival's lead on each frame, and what it would mean there."""
+class _Rival(NamedTuple):
+    """By frame: how surely it wins, by how much, and what that would mean."""
+
+    lead: Array
+    gain: Array
+    says: list[str]
+
+
+def _rivals(edges: Edges, contrast: Edges, numbers: Array) -> Iterator[_Rival]:
     for axis, one, values in zip("xy", edges, contrast, strict=True):
-        outline = _outline(one)
-        in_place = outline.under(values)
+        sides = _outline(one > 0), _outline(one < 0)
         for shift in (*range(-_REACH_PX, 0), *range(1, _REACH_PX + 1)):
-            gains = outline.by_tile(outline.under(values, shift) - in_place, values.shape)
-            yield _lead(gains), [f"it is off by {-shift:+d} px in {axis}"] * len(numbers)
-    as_declared, (across, down) = _scores(edges, contrast), edges
+            rising, falling = (
+                side.by_grid_line(side.under(values, shift) - side.under(values), values.shape)
+                for side in sides
+            )
+            # A shift moves both sides of things. A kerb or a glow beside an outline draws one.
+            lead = np.min([_lead(rising + falling), 3 * _lead(rising), 3 * _lead(falling)], axis=0)
+            says = f"it is off by {-shift:+d} px in {axis}"
+            yield _Rival(lead, (rising + falling).sum(axis=1), [says] * len(numbers))
+    edges = across, down = edges[0] != 0, edges[1] != 0
     for says, flipped in {
         "one is upside down: its rows are bottom first": (across[:, ::-1], down[..., ::-1]),
         "one is mirrored": (across[..., ::-1], down[:, ::-1]),
         "one is turned by 180 degrees": (across[:, ::-1, ::-1], down[:, ::-1, ::-1]),
     }.items():
-        yield _lead(_scores(flipped, contrast) - as_declared), [says] * len(numbers)
+        gains = _gains(flipped, edges, contrast)
+        yield _Rival(_lead(gains), gains.sum(axis=1), [says] * len(numbers))
     partners = _best_partners(edges, contrast)
-    gains = _scores((across[partners], down[partners]), contrast) - as_declared
-    yield _lead(gains), [f"that of frame {number} does" for number in numbers[partners]]
+    gains = _gains((across[partners], down[partners]), edges, contrast)
+    others = [f"that of frame {number} does" for number in numbers[partners]]
+    yield _Rival(_lead(gains), gains.sum(axis=1), others)
 
 
 def _mask_outlines(evidence: Evidence) -> dict[str, Edges]:
@@ -111,17 +146,18 @@ def _registers(
     def measure(evidence: Evidence) -> Reading:
         if not _large_enough(evidence):
             return Reading(np.full(len(evidence.stack), NOTHING))
-        leads, meanings = [], []
+        leads, rivals = [], []
         for name, edges in evidence.shared(outlines_of).items():
             seen = edges[0].any(axis=(1, 2)) | edges[1].any(axis=(1, 2))
-            for lead, says in _rivals(edges, evidence.shared(contrast_of), evidence.stack.numbers):
-                leads.append(np.where(seen, lead, NOTHING))
-                meanings.append((name, says))
-        best = np.argmax(leads, axis=0)
+            for rival in _rivals(edges, evidence.shared(contrast_of), evidence.stack.numbers):
+                leads.append(np.where(seen, rival.lead, NOTHING))
+                rivals.append((name, rival))
 
-        def explain(position: int) -> str:
-            name, says = meanings[best[position]]
-            return f"the {name} does not lie on the {other}: {says[position]}"
+        def explain(at: int) -> str:
+            surest = max(rival.lead[at] for _, rival in rivals)
+            likely = [(name, rival) for name, rival in rivals if rival.lead[at] >= surest - 2]
+            name, rival = max(likely, key=lambda pair: pair[1].gain[at])
+            return f"the {name} does not lie on the {other}: {rival.says[at]}"
 
         return Reading(np.max(leads, axis=0), explain)
 
@@ -129,34 +165,37 @@ def _registers(
 
 
 def _tally_offsets(evidence: Evidence) -> Array:
-    """For x and y, the phase of the contrast around the outlines, as sums over tiles.
+    """For x and y and each grid line, the phase of the contrast around the outlines.
 
     With a period of four pixels, `ahead` is its sine and `on` its cosine.
     """
-    tally = np.zeros((2, 6))
+    tally = np.zeros((4, 2, _GRID_LINES))
     if not _large_enough(evidence):
         return tally
     masks = evidence.shared(_mask_outlines).values()
     for axis, values in enumerate(evidence.shared(image_contrast)):
         outline = _outline(np.any([edges[axis] for edges in masks], axis=0))
         at = {shift: outline.under(values, shift) for shift in range(-2, 3)}
-        ahead = outline.by_tile(at[1] - at[-1], values.shape).ravel()
-        on = outline.by_tile(at[0] - (at[2] + at[-2]) / 2, values.shape).ravel()
-        tally[axis] = ahead.sum(), on.sum(), ahead @ ahead, on @ on, ahead @ on, np.sum(on != 0)
+        ahead, on = at[1] - at[-1], at[0] - (at[2] + at[-2]) / 2
+        for row, sums in enumerate((ahead, on, ahead**2 + on**2, None)):
+            tally[row, axis] = np.bincount(outline.place % _GRID_LINES, sums, _GRID_LINES)
     return tally
 
 
 def _judge_offsets(tally: Array, declared: Declared) -> tuple[float, str]:
-    ahead, on, ahead_2, on_2, both, tiles = tally.T
-    strength = np.hypot(ahead, on)
-    clear = strength > _SURE_SD * np.sqrt((ahead_2 + on_2) / 2)
-    if not clear.any():
-        if tiles.sum() < _AMPLE_TILES:
+    ahead, on, energy, edges = tally
+    phases, noise = on - 1j * ahead, _TILE_PX * energy  # neighbouring edges vary together
+    if (np.abs(phases.sum(axis=1)) <= _SURE_SD * np.sqrt(noise.sum(axis=1) / 2)).all():
+        if edges.sum() < _AMPLE_EDGES:
             return NOTHING, "too few outlines show in the images"
         return np.inf, "the images show no trace of the masks' outlines; do they belong together?"
-    strength = np.where(clear, strength, np.inf)
-    offsets = -np.arctan2(ahead, on) * 2 / np.pi * clear
-    errors = np.sqrt(ahead_2 * on**2 - 2 * both * ahead * on + on_2 * ahead**2) / strength**2
+    # A level horizon is at one fraction of a pixel in every frame, so a grid line has one vote.
+    votes = phases / np.sqrt(np.abs(phases) ** 2 + noise + 1e-9)
+    total = votes.sum(axis=1)
+    if not (clear := np.abs(total) >= _FEWEST_VOTES).any():
+        return NOTHING, "the outlines lie on too few rows and columns"
+    offsets = np.angle(total) * 2 / np.pi * clear
+    errors = np.linalg.norm((votes / np.where(clear, total, np.inf)[:, None]).imag, axis=1)
     least = np.maximum(np.abs(offsets) - _SURE_SD * errors * 2 / np.pi, 0)
     says = f"the masks are ({offsets[0]:+.2f}, {offsets[1]:+.2f}) px from the images"
     if least.max() > OFFSET.tolerance.value:

@@ -11,7 +11,7 @@ from framegate.gate.clause import Declared, Precision
 from framegate.gate.laws import copies
 from framegate.gate.laws.listing import FOR_ALL_FRAMES, WITHOUT_A_RECORD
 from framegate.gate.laws.world import STREET, Sensor
-from framegate.renderer import Seeds, StreetRenderer
+from framegate.renderer import Frame, Seeds, StreetRenderer
 from framegate.renderer.stack import Stack
 
 CLAUSES = {clause.name: clause for clause in FOR_ALL_FRAMES + WITHOUT_A_RECORD}
@@ -142,7 +142,7 @@ def z_buffer(depth, _):
         ("boxes", moved_boxes([192, 0, 0, 0]), "has no area"),
         ("range", shrunk_boxes, "from the centre of its 3D box"),
         ("range", longer_range, "has range_m"),
-        ("mask", change("semantic", lambda m, _: np.roll(m, 1, 1)), "off by +1 px in x"),
+        ("mask", change("semantic", lambda m, _: np.roll(m, 2, 1)), "off by +2 px in x"),
         ("mask", change("semantic", lambda m, _: np.roll(m, -2, 0)), "off by -2 px in y"),
         ("mask", change("image", lambda m, _: m[:, ::-1]), "mirrored"),
         ("mask", change("image", lambda m, _: m[::-1]), "rows are bottom first"),
@@ -174,6 +174,16 @@ def test_half_a_pixel_between_image_and_masks_shows_when_pooled(frames, judge):
     result = judge([CLAUSES["offset"]], DECLARED, frames * 4)["offset"]
     assert result.status == "fail"
     assert "half a pixel off in x and y" in result.detail
+
+
+@pytest.mark.parametrize("covered", [0.3, 0.45, 0.55])
+def test_a_level_horizon_inside_a_pixel_is_no_offset(judge, covered):
+    light = np.r_[np.ones(20), covered, np.zeros(20)][:, None, None] * np.ones((400, 3))
+    image = np.uint8(255 * light ** (1 / 2.2))
+    frame = Frame(image, semantic=np.uint8(light[..., 0] > 0.5))
+    declared = Declared(frozenset({"image", "semantic"}))
+    results = judge([CLAUSES["mask"], CLAUSES["offset"]], declared, [frame] * 30)
+    assert [result.status for result in results.values()] == ["pass", "skipped"]
 
 
 def test_images_that_have_nothing_to_do_with_the_masks_fail(frames, judge):
