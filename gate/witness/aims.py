@@ -10,6 +10,8 @@ import numpy as np
 from framegate.gate.clause import Evidence
 from framegate.gate.witness.case import case_of, place, solids_of
 from framegate.gate.witness.luck import luck, luck_of_rows
+from framegate.gate.witness.tables import tables_of
+from framegate.gate.witness.tracing import metered_of
 from framegate.renderer.classes import SKY
 from framegate.renderer.frame import Array
 from framegate.renderer.jit import kernel
@@ -17,7 +19,7 @@ from framegate.renderer.jit import kernel
 CELL = 4  # colour is compared in squares of this side, on a grid, so that no two overlap
 
 # Why a cell was chosen. Neighbouring frames share their anchor, to show noise that repeats.
-ANCHOR, EDGE, OPEN_SKY, ANYWHERE = range(4)
+ANCHOR, EDGE, OPEN_SKY, VIVID, ANYWHERE = range(5)
 _FRAMES_AN_ANCHOR = 256
 _SKY_TRIES = 32
 
@@ -93,6 +95,14 @@ def _object_edges(evidence: Evidence, size: Array) -> Array:
     return _edges(evidence, starts[shown], (4 * chance[shown, 2]).astype(int))
 
 
+def _most_vivid(evidence: Evidence) -> Array:
+    """The metered point whose three channels all differ by the most: grey hides a colour fault."""
+    metered, exposure = evidence.shared(metered_of), evidence.shared(tables_of)["exposure"].rows
+    roots = np.sqrt(np.clip(metered.radiance[:, :, 0] * exposure["level"][:, None], 0, 1))
+    closest_pair = abs(roots - np.roll(roots, 1, axis=2)).min(axis=2)
+    return np.take_along_axis(metered.pixels, closest_pair.argmax(axis=1)[:, None, None], axis=1)
+
+
 def _cells(
     evidence: Evidence, edges: Array, object_edges: Array, size: Array
 ) -> tuple[Array, Array]:
@@ -111,14 +121,13 @@ def _cells(
     sky = tries[np.arange(frames), is_sky.argmax(axis=1)][:, None]
     sky[~is_sky.any(axis=1), 0, 0] = -1
 
+    anywhere = _anywhere("cells", numbers, each, size)
     anchor = _anywhere("anchor", numbers // _FRAMES_AN_ANCHOR, 1, size)
-    chosen = np.concatenate(
-        [anchor, at_edges, sky, _anywhere("cells", numbers, each, size)], axis=1
-    )
+    chosen = np.concatenate([anchor, at_edges, sky, _most_vivid(evidence), anywhere], axis=1)
     cells = np.where(chosen[..., :1] >= 0, chosen[..., 1:] // CELL * CELL, -1)
     repeated = np.tril((cells[:, :, None] == cells[:, None]).all(axis=3), -1).any(axis=2)
     cells[repeated] = -1
-    return cells, np.repeat([ANCHOR, EDGE, OPEN_SKY, ANYWHERE], [1, each, 1, each])
+    return cells, np.repeat([ANCHOR, EDGE, OPEN_SKY, VIVID, ANYWHERE], [1, each, 1, 1, each])
 
 
 def aims_of(evidence: Evidence) -> Aims:
