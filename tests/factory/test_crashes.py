@@ -106,6 +106,7 @@ def test_a_crash_anywhere_in_a_run_with_a_library(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # closing again
 def test_a_disk_that_fills_anywhere_leaves_the_run_unfinished(tmp_path):
     def fill(*_):
         calls.append(None)
