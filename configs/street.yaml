@@ -135,9 +135,9 @@ look:
   shadow_texels: 512
   light:
     noon: &day
-      weight: 4
-      sun: {uniform: [0.6, 1.3]}
-      sun_elevation_deg: {uniform: [18, 65]}
+      weight: 5
+      sun: {uniform: [0.8, 1.7]}
+      sun_elevation_deg: {uniform: [22, 72]}
       sun_azimuth_deg: {uniform: [-180, 180]}
       sun_warmth: {uniform: [0.05, 0.3]}
       sky: {uniform: [0.35, 0.6]}
@@ -243,7 +243,7 @@ sensor:
   blur_px: {uniform: [0.4, 0.8]}
   vignetting: {uniform: [0, 0.35]}
   auto_exposure: 1
-  exposure: {log_uniform: [0.07, 0.26]}
+  exposure: {uniform: [0.07, 0.26]}
   longest_exposure: {log_uniform: [2, 8]}
   auto_white_balance: {uniform: [0.1, 0.6]}
   red_gain: {normal: [1, 0.04], within: [0.88, 1.12]}

@@ -156,10 +156,10 @@ def _shape(parts: list[_Part], cell_m: float) -> Shape:
     return shape
 
 
-def import_asset(asset: Asset) -> Imported:
+def import_asset(asset: Asset, folder: Path) -> Imported:
     """Raises ValueError or OSError, saying what is wrong with the file."""
     importer = _Importer()
-    parts = importer.parts(_read(Path(asset.file)))
+    parts = importer.parts(_read(folder / asset.file))
     points = np.concatenate([part.positions[part.faces.ravel()] for part in parts])
     low, extent = points.min(axis=0), np.ptp(points, axis=0)
     real, own = (asset.length_m, extent[0]) if asset.length_m else (asset.height_m or 0, extent[2])
@@ -194,7 +194,7 @@ def _with(program: AnyProgram, contents: dict[str, Imported]) -> AnyProgram:
     return program.model_copy(update={"scene": program.scene.model_copy(update={"assets": assets})})
 
 
-def load_assets(program: AnyProgram, places: Places) -> AnyProgram:
+def load_assets(program: AnyProgram, places: Places, folder: Path = Path()) -> AnyProgram:
     """The program with each asset's content and digest, read from its file."""
     named = {name for group in program.scene.things.values() for name in group.model.names}
     contents = {}
@@ -205,7 +205,7 @@ def load_assets(program: AnyProgram, places: Places) -> AnyProgram:
                 key, "nothing would place it: set `joins`, or name it as a `model` in scene.things"
             )
         try:
-            contents[name] = import_asset(asset)
+            contents[name] = import_asset(asset, folder)
         except ImportError as error:
             raise places.error(
                 key, f"needs the extra `assets` to be installed ({error})"

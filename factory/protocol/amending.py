@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from framegate.factory.assets import load_assets
 from framegate.factory.batch import gate_of
 from framegate.factory.config import Config
 from framegate.factory.header import drift
@@ -22,6 +23,7 @@ from framegate.factory.store.files import publish
 from framegate.factory.store.release import QUARANTINE, SEAL, Release
 from framegate.factory.store.writing import writing
 from framegate.factory.studio import Studio
+from framegate.factory.yamlfile import Places
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.judge import Gate
 from framegate.gate.protocol import CANARY, Amendment, Protocol
@@ -41,6 +43,9 @@ def amend_file(
         config = Config.model_validate(protocol.config)
     except ValidationError as error:
         raise InputError(f"{path}: its config cannot be run: {problem_of(error)}") from None
+    config = load_assets(
+        config, Places({(): f"{path} (its models must lie beside it)"}), path.parent
+    )
     studio = Studio(plugin, config.program)
     gate = replace(gate_for(config, studio), tolerances=protocol.tolerances)
     amendment = _tried(protocol, changes, reason, gate, studio, config)
@@ -58,10 +63,8 @@ def amend_run(
     A refused batch that passes now is released. If a released one fails, the seal is withdrawn.
     """
     release = Release(folder, check=True)
-    config, studio = (
-        config_of(release),
-        studio_for(release, _plugin(renderer, release.header.renderer)),
-    )
+    config = config_of(release)
+    studio = studio_for(release, _plugin(renderer, release.header.renderer))
     if reason_not := drift(release.header, studio):
         raise RefusedError(f"{folder}: this installation cannot dry-run its frames: {reason_not}")
     with writing(release.folder) as staging:

@@ -107,3 +107,9 @@ def test_other_peoples_models_pass_the_gate(tmp_path, test_data, file):
     red, green, blue = np.percentile(frame.image[frame.instance > 0], 75, axis=0)
     assert red > green > blue  # a yellow cab
     assert frame.objects["size_m"][0, 0] == pytest.approx(4, abs=1e-3)
+
+
+def test_a_name_that_is_no_class_is_refused(tmp_path):
+    config = config_for(tmp_path, crate(tmp_path, "crate.glb"))
+    with pytest.raises(InputError, match="'sofa' is not one of"):
+        load_config(config, ["scene.assets.mine.label=sofa"])
