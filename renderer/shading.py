@@ -151,9 +151,8 @@ def _shade(
             else:
                 for i in range(count):
                     points["depth"][i] = 1.0
-                    points["radiance"][0, i] = points["radiance"][1, i] = points["radiance"][
-                        2, i
-                    ] = 0.0
+                    for c in range(3):
+                        points["radiance"][c, i] = 0.0
                 locate(view, points, count)
             if on_sky:
                 _shade_sky(shelf, lighting, points, count)

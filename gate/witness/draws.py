@@ -1,7 +1,6 @@
 """The clauses that tie every recorded draw to its declared distribution."""
 
 import functools
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -17,39 +16,13 @@ from framegate.gate.clause import (
     Reading,
     Tolerance,
 )
-from framegate.gate.witness.knobs import Knobs, knobs_of
-from framegate.gate.witness.luck import luck_of_rows
+from framegate.gate.witness.knobs import Knobs, Placed, knobs_of, placed_of
 from framegate.gate.witness.tables import tables_of
 from framegate.renderer.frame import Array
 
 
-@dataclass
-class _Placed:
-    """A table's draws, each array (rows, columns)."""
-
-    knobs: Knobs
-    frame: Array  # (rows,)
-    knob: Array
-    value: Array
-    cell: Array
-    quantile: Array
-
-
-def _placed(evidence: Evidence) -> dict[str, _Placed]:
-    placed = {}
-    for name, knobs in knobs_of(evidence.declared).items():
-        table, columns = evidence.shared(tables_of)[name], len(knobs.sheet.columns)
-        value = np.ascontiguousarray(table.rows).view(np.float32).reshape(-1, 2 + columns)[:, 2:]
-        knob = table.rows["group"].astype(int)[:, None] * columns + np.arange(columns)
-        dither = luck_of_rows(name, evidence.stack.numbers, table, columns)
-        placed[name] = _Placed(
-            knobs, table.owners(), knob, value, *knobs.place(knob, value, dither)
-        )
-    return placed
-
-
 def _support(evidence: Evidence) -> Reading:
-    tables, frames = evidence.shared(_placed).values(), len(evidence.stack)
+    tables, frames = evidence.shared(placed_of).values(), len(evidence.stack)
     light, look = (evidence.shared(tables_of)[name].rows for name in ("light", "look"))
     mislaid = light["group"] != look["light"]
     for name in ("camera", "scene", "counts", "look", "light", "sensor"):
@@ -69,10 +42,10 @@ def _support(evidence: Evidence) -> Reading:
     return Reading(impossible + mislaid * 1.0, explain)
 
 
-def _tally_table(table: _Placed, counted: Array) -> list[Array]:
+def _tally_table(table: Placed) -> list[Array]:
     """Counts by cell; and for each knob, its quantile summed alone, with the next row's, and with
     each column's."""
-    knobs, columns = table.knobs, table.knob.shape[1]
+    knobs, counted, columns = table.knobs, table.counted, table.knob.shape[1]
     cell, knob, quantile = table.cell[counted], table.knob[counted], table.quantile[counted]
     quantile = np.where(knobs.varies[knob] & (cell >= 0), quantile, 0)
     sums = np.zeros((len(knobs.names), 2 + columns))
@@ -86,10 +59,9 @@ def _tally_table(table: _Placed, counted: Array) -> list[Array]:
 
 def _tally(evidence: Evidence, counts: bool) -> Array:
     parts = [np.zeros(0)]
-    eldest = evidence.stack.numbers % evidence.declared.siblings == 0
-    for name, table in evidence.shared(_placed).items():
+    for name, table in evidence.shared(placed_of).items():
         if (name == "counts") == counts:
-            parts += _tally_table(table, eldest[table.frame] | (table.knobs.sheet.seed != "scene"))
+            parts += _tally_table(table)
     return np.concatenate(parts)
 
 

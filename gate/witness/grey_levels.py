@@ -61,13 +61,10 @@ def noise_variances(evidence: Evidence, linear: Array) -> tuple[Array, Array]:
 def _blurred(patches: Array, sd: Array, radius: Array) -> Array:
     frames, cells, side = patches.shape[:3]
     apart = abs(np.arange(side) - (side - CELL) // 2 - np.arange(CELL)[:, None])
-    taps = np.exp(-0.5 * (apart / np.maximum(sd, 1e-3)[:, None, None]) ** 2) * (
-        apart <= radius[:, None, None]
-    )
+    taps = np.exp(-0.5 * (apart / np.maximum(sd, 1e-3)[:, None, None]) ** 2)
+    taps[apart > radius[:, None, None]] = 0
     taps /= taps.sum(axis=2, keepdims=True)
-    both = (taps[:, :, None, :, None] * taps[:, None, :, None, :]).reshape(
-        frames, 1, CELL * CELL, -1
-    )
+    both = np.einsum("nyj,nxi->nyxji", taps, taps).reshape(frames, 1, CELL * CELL, -1)
     blurred = both @ patches.reshape(frames, cells, side * side, -1)
     return np.asarray(blurred.reshape(frames, cells, CELL, CELL, *patches.shape[4:]))
 
@@ -84,11 +81,8 @@ def comparison_of(evidence: Evidence) -> Comparison:
     off_centre = (2 * columns + 1 - width) ** 2 + (2 * rows + 1 - height) ** 2
     corner_share = (off_centre / (width**2 + height**2))[..., None]
     vignetting = tables["sensor"].rows["vignetting"].reshape(-1, 1, 1, 1, 1)
-    level = (
-        tables["exposure"].rows["level"].reshape(-1, 1, 1, 1, 3)
-        * (1 - vignetting * corner_share)
-        * used
-    )
+    level = tables["exposure"].rows["level"].reshape(-1, 1, 1, 1, 3)
+    level = level * (1 - vignetting * corner_share) * used
     patches, sd_px = evidence.shared(testimony_of).patches, blur_of(evidence)
     radius = np.ceil(BLUR_REACH_SD * sd_px)
     low, high = np.moveaxis(_blurred(patches, sd_px, radius), 4, 0) * level

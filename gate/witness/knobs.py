@@ -1,12 +1,14 @@
 """A program's declared distributions as arrays, and the place of a draw within its own."""
 
 import functools
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import gammaln, ndtr, xlogy
 
-from framegate.gate.clause import Declared
-from framegate.gate.witness.tables import sheets_of
+from framegate.gate.clause import Declared, Evidence
+from framegate.gate.witness.luck import luck_of_rows
+from framegate.gate.witness.tables import sheets_of, tables_of
 from framegate.renderer.distributions import Distribution
 from framegate.renderer.frame import Array
 from framegate.renderer.record import Sheet
@@ -105,3 +107,29 @@ class Knobs:
 @functools.lru_cache(maxsize=2)
 def knobs_of(declared: Declared) -> dict[str, Knobs]:
     return {name: Knobs(sheet) for name, sheet in sheets_of(declared).items() if sheet.laws}
+
+
+@dataclass
+class Placed:
+    """A table's draws, each array (rows, columns)."""
+
+    knobs: Knobs
+    frame: Array  # (rows,)
+    counted: Array  # (rows,): siblings share scene draws, which count for the eldest alone
+    knob: Array
+    value: Array
+    cell: Array
+    quantile: Array
+
+
+def placed_of(evidence: Evidence) -> dict[str, Placed]:
+    placed, eldest = {}, evidence.stack.numbers % evidence.declared.siblings == 0
+    for name, knobs in knobs_of(evidence.declared).items():
+        table, columns = evidence.shared(tables_of)[name], len(knobs.sheet.columns)
+        value = np.ascontiguousarray(table.rows).view(np.float32).reshape(-1, 2 + columns)[:, 2:]
+        knob = table.rows["group"].astype(int)[:, None] * columns + np.arange(columns)
+        dither = luck_of_rows(name, evidence.stack.numbers, table, columns)
+        frame = table.owners()
+        counted = eldest[frame] | (knobs.sheet.seed != "scene")
+        placed[name] = Placed(knobs, frame, counted, knob, value, *knobs.place(knob, value, dither))
+    return placed

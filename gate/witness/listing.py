@@ -12,12 +12,14 @@ from framegate.gate.witness import (
     pixels,
     pooling,
     range_map,
+    twins,
 )
 
 WITH_A_RECORD: tuple[Clause, ...] = (
     draws.SUPPORT,
     draws.RATE,
     draws.DRAWS,
+    twins.TWINS,
     layout.LAYOUT,
     pixels.WITNESS,
     pixels.MASK,

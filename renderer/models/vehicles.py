@@ -158,29 +158,22 @@ class _Vehicle:
                     )
 
     def _ends(self, shape: Shape, level: int) -> None:
-        floor = 0.6 * self.wheel
-        ends = (
-            ("-x", 0.0, -0.01, 0.42, min(self.waist - 0.14, 1.1), _TAIL_LAMP, self.plate),
-            (
-                "+x",
-                self.length,
-                0.01,
-                0.39,
-                min(self.waist - self.nose_drop - 0.04, 1.0),
-                _HEAD_LAMP,
-                _PLATES[0],
-            ),
-        )
-        for facing, x, out, reach, top, lamp, plate in ends:
-            half = reach * self.width
+        floor, nose = 0.6 * self.wheel, min(self.waist - self.nose_drop - 0.04, 1.0)
+
+        def end(
+            facing: str, x: float, half: float, top: float, fittings: Sequence[Material]
+        ) -> None:
+            (lamp, plate), out = fittings, 0.01 if facing == "+x" else -0.01
             for side in (-1, 1):
-                shape.panel(
-                    facing, x + out, (side * half, side * (half - 0.3)), (top - 0.16, top), lamp
-                )
+                span = (side * half, side * (half - 0.3))
+                shape.panel(facing, x + out, span, (top - 0.16, top), lamp)
             shape.panel(facing, x + out, (-half, half), (floor, floor + 0.16), _PLASTIC)
             if level < 2:
                 shape.panel(facing, x + 2 * out, (-0.26, 0.26), (floor + 0.19, floor + 0.31), plate)
-        shape.panel("+x", self.length + 0.01, (-0.36, 0.36), (top - 0.15, top - 0.02), _PLASTIC)
+
+        end("-x", 0.0, 0.42 * self.width, min(self.waist - 0.14, 1.1), (_TAIL_LAMP, self.plate))
+        end("+x", self.length, 0.39 * self.width, nose, (_HEAD_LAMP, _PLATES[0]))
+        shape.panel("+x", self.length + 0.01, (-0.36, 0.36), (nose - 0.15, nose - 0.02), _PLASTIC)
 
 
 def car(dice: Dice) -> list[Mesh]:
@@ -188,15 +181,15 @@ def car(dice: Dice) -> list[Mesh]:
     length = dice.between(3.6, 4.2) if style == "hatchback" else dice.between(4.3, 4.8)
     lift = 0.2 if style == "tall" else 0.0
     vehicle = _Vehicle(
-        length,
-        dice.between(1.66, 1.82) + lift / 2,
-        dice.between(0.88, 0.98) + lift / 2,
-        dice.between(1.4, 1.52) + 1.3 * lift,
-        (0.6 if style == "saloon" else 0.06, length - dice.between(0.85, 1.15)),
-        (0.65 if style == "saloon" else dice.between(0.25, 0.5), dice.between(0.6, 0.85)),
-        0.31 + lift / 4,
-        [0.03, 0.5, 1] if style in ("saloon", "hatchback") else [0, 0.28, 0.6, 1],
-        dice.pick(_PLATES),
+        length=length,
+        width=dice.between(1.66, 1.82) + lift / 2,
+        waist=dice.between(0.88, 0.98) + lift / 2,
+        roof=dice.between(1.4, 1.52) + 1.3 * lift,
+        cabin=(0.6 if style == "saloon" else 0.06, length - dice.between(0.85, 1.15)),
+        rake=(0.65 if style == "saloon" else dice.between(0.25, 0.5), dice.between(0.6, 0.85)),
+        wheel=0.31 + lift / 4,
+        windows=[0.03, 0.5, 1] if style in ("saloon", "hatchback") else [0, 0.28, 0.6, 1],
+        plate=dice.pick(_PLATES),
     )
     return [Mesh("car", at_each_level(vehicle.build))]
 
@@ -213,15 +206,15 @@ def van(dice: Dice) -> list[Mesh]:
     roof = dice.between(1.9, 2.5)
     sign = dice.pick(("sign_0", "sign_1", None))
     vehicle = _Vehicle(
-        length,
-        1.95,
-        1.15,
-        roof,
-        (0.04, length - 0.7),
-        (0.08, 0.7),
-        0.34,
-        [0.72, 1],
-        dice.pick(_PLATES),
+        length=length,
+        width=1.95,
+        waist=1.15,
+        roof=roof,
+        cabin=(0.04, length - 0.7),
+        rake=(0.08, 0.7),
+        wheel=0.34,
+        windows=[0.72, 1],
+        plate=dice.pick(_PLATES),
         nose_drop=0.25,
         tumble=0.08,
         back_window=dice.chance(0.6),
@@ -240,15 +233,15 @@ def truck(dice: Dice) -> list[Mesh]:
     height = dice.between(2.9, 3.6)
     sign = dice.pick(("sign_2", "poster_0"))
     vehicle = _Vehicle(
-        length,
-        2.3,
-        1.35,
-        2.5,
-        (length - 1.8, length - 0.05),
-        (0, 0.25),
-        0.46,
-        [0.2, 1],
-        dice.pick(_PLATES),
+        length=length,
+        width=2.3,
+        waist=1.35,
+        roof=2.5,
+        cabin=(length - 1.8, length - 0.05),
+        rake=(0, 0.25),
+        wheel=0.46,
+        windows=[0.2, 1],
+        plate=dice.pick(_PLATES),
         nose_drop=0.05,
         tumble=0.06,
         back_window=False,
@@ -266,15 +259,15 @@ def truck(dice: Dice) -> list[Mesh]:
 def bus(dice: Dice) -> list[Mesh]:
     length = dice.between(9.5, 12)
     vehicle = _Vehicle(
-        length,
-        2.5,
-        1.3,
-        dice.between(2.9, 3.2),
-        (0.03, length - 0.03),
-        (0.05, 0.2),
-        0.48,
-        [pane / 7 for pane in range(8)],
-        dice.pick(_PLATES),
+        length=length,
+        width=2.5,
+        waist=1.3,
+        roof=dice.between(2.9, 3.2),
+        cabin=(0.03, length - 0.03),
+        rake=(0.05, 0.2),
+        wheel=0.48,
+        windows=[pane / 7 for pane in range(8)],
+        plate=dice.pick(_PLATES),
         nose_drop=0.02,
         tumble=0.04,
     )

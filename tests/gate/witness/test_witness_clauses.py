@@ -159,8 +159,17 @@ def test_noise_that_two_frames_share_is_found(lab):
     assert "frame 5" in result.detail
 
 
+@pytest.mark.parametrize("seed", Seeds._fields)
+def test_a_seed_that_wraps_round_is_found(lab, seed):
+    renderer = StreetRenderer(lab[1].program)
+    frames = [renderer.render(Seeds(n, n, n)._replace(**{seed: n % 250})) for n in range(300)]
+    result = judged(Stack.of(range(300), frames), lab[1])["twins"]
+    assert result.status == "fail"
+    assert seed in result.detail
+
+
 def test_every_clause_has_a_test_that_fails_it():
-    tested = {case[0] for case in SPOILERS + MISDECLARED} | {"independence"}
+    tested = {case[0] for case in SPOILERS + MISDECLARED} | {"independence", "twins"}
     assert tested == {clause.name for clause in WITH_A_RECORD}
 
 
