@@ -16,7 +16,7 @@ from framegate.gate.protocol import CANARY, CANARY_FRAMES
 from framegate.renderer.frame import Array
 
 _DIGITS = 4  # of a reading, so that a CPU's last bits do not reach a verdict
-_POWER = 0.95
+_CONFIDENCE = 0.95
 
 
 class Canary:
@@ -45,8 +45,8 @@ class Alarm:
     """Student's prediction bound for one more clean run, from the baseline's few.
 
     Now and then a sample trains badly, and none trains uncommonly well, so the lower tail is longer
-    than a normal one. Log odds and half the degrees of freedom cover that: with all of them, clean
-    runs of `lab` set it off twice as often as declared.
+    than a normal one. Log odds and half the degrees of freedom cover that. And one baseline judges
+    every later run, so it takes the largest spread that its few runs leave plausible.
     """
 
     def __init__(self, baseline: Sequence[float], false_alarm_rate: float) -> None:
@@ -56,7 +56,8 @@ class Alarm:
             false_alarm_rate,
         )
         odds, runs = _log_odds(baseline), len(baseline)
-        self._spread = max(odds.std(ddof=1), 10.0**-_DIGITS)
+        largest = odds.std(ddof=1) * np.sqrt((runs - 1) / stats.chi2.isf(_CONFIDENCE, runs - 1))
+        self._spread = max(largest, 10.0**-_DIGITS)
         self._clean = (runs - 1) / 2, fmean(odds), self._spread * np.sqrt(1 + 1 / runs)
         self._bound = stats.t.ppf(false_alarm_rate, *self._clean)
 
@@ -67,8 +68,8 @@ class Alarm:
 
     @property
     def resolution(self) -> float:
-        """The loss of AUC that it catches 95 times in 100, if the spread stays as it is."""
-        caught = self._bound - stats.norm.ppf(_POWER) * self._spread
+        """The loss of AUC that it catches at least 95 times in 100."""
+        caught = self._bound - stats.norm.ppf(_CONFIDENCE) * self._spread
         return self.mean - float(special.expit(caught))
 
     def chance(self, reading: float) -> float:

@@ -34,13 +34,13 @@ def canary(
     if json:
         terminal.print_json(asdict(found))
         return
-    head = ["Declared rate", "Alarm at", "False alarms", "Rate over other baselines", "Resolution"]
+    head = ["Declared rate", "Alarm at", "False alarms", "Other baselines within it", "Resolution"]
     rows = [
         [
             f"{level.declared:g}",
             f"{level.alarm_at:.3f}",
             f"{level.alarms} of {runs:,}",
-            f"{level.rate_over_baselines:.2g}",
+            f"{level.baselines_within_rate:.1%}",
             f"{level.resolution:.3f}, caught in {level.caught_at_resolution:.0%}",
         ]
         for level in found.levels

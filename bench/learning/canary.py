@@ -27,7 +27,7 @@ class Level:
     alarm_at: float
     resolution: float
     alarms: int  # among the fresh runs
-    rate_over_baselines: float  # with the baseline drawn from the fresh runs, and the rest judged
+    baselines_within_rate: float  # of many drawn from the fresh runs, each judging the rest
     caught_at_resolution: float  # the share of fresh runs that it stops once they lose that much
 
 
@@ -62,13 +62,14 @@ def _read(config: Config, target: str, purpose: str, runs: range) -> list[float]
 
 
 def count_false_alarms(baseline: list[float], fresh: list[float]) -> FalseAlarms:
-    """A declared rate is a mean over the baselines that might have been drawn, so many are."""
+    """One baseline may be lucky, so many others are tried too."""
     random, aucs, levels = np.random.default_rng(0), np.array(fresh), []
     shuffles = [random.permutation(aucs) for _ in range(_OTHER_BASELINES)]
     for rate in _RATES:
         alarm = Alarm(baseline, rate)
         others = (
             np.mean(runs[BASELINE_RUNS:] < Alarm(runs[:BASELINE_RUNS].tolist(), rate).threshold)
+            <= rate
             for runs in shuffles
         )
         alarms = int(np.sum(aucs < alarm.threshold))

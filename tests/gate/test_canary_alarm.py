@@ -18,13 +18,15 @@ def clean_runs(*shape):
 
 
 def test_the_alarm_keeps_its_declared_rate_and_resolution():
-    runs = clean_runs(1000, 80)
+    runs = clean_runs(300, 2000)
     alarms = [Alarm(baseline.tolist(), 0.05) for baseline in runs[:, :30]]
     threshold, resolution = np.array([[[a.threshold], [a.resolution]] for a in alarms]).swapaxes(
         0, 1
     )
-    assert 0.035 < np.mean(runs[:, 30:] < threshold) <= 0.05
-    assert np.mean(runs[:, 30:] - resolution < threshold) > 0.94
+    rates = np.mean(runs[:, 30:] < threshold, axis=1)
+    assert np.mean(rates <= 0.05) >= 0.93
+    assert rates.mean() > 0.01
+    assert np.mean(runs[:, 30:] - resolution < threshold) >= 0.95
 
 
 def test_the_verdict_turns_at_the_stated_threshold():
@@ -36,10 +38,10 @@ def test_rejudging_gives_what_a_fresh_judgement_would():
     baseline = clean_runs(30).tolist()
     strict, lax = (Protocol(tolerances={"canary": rate, "noise": rate}) for rate in (1e-3, 1e-9))
     crashed = Result("noise", "frame", "fail", unit=SURPRISE, detail="could not be judged")
-    verdict = Verdict.model_construct(results=[Alarm(baseline, 1e-3).judge(0.83), crashed])
+    verdict = Verdict.model_construct(results=[Alarm(baseline, 1e-3).judge(0.82), crashed])
     assert len(verdict.failures) == 2
     canary, noise = rejudge(verdict, strict, lax).results
-    fresh = Alarm(baseline, 1e-9).judge(0.83)
+    fresh = Alarm(baseline, 1e-9).judge(0.82)
     assert (canary.status, canary.limit, noise) == ("pass", pytest.approx(fresh.limit), crashed)
 
 
