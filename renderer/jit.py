@@ -16,6 +16,7 @@ import numba
 import numpy as np
 import xxhash
 from numba.core import caching
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -83,7 +84,9 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     _impl_class = _Files
 
     def load_overload(self, signature: object, context: object) -> object:
-        compiled = super().load_overload(signature, context)
+        # numba's own would first import all of its compiler. Loading needs only the runtime.
+        rtsys.initialize(context)
+        compiled = self._load_overload(signature, context)
         if compiled is None:
             _announce()
         return compiled

@@ -114,8 +114,12 @@ def digest_of(arrays: Sequence[Array]) -> str:
 
 
 def write_arrays(arrays: Sequence[Array]) -> bytes:
+    """An .npz, at a quicker level of compression than numpy's: each run first writes these."""
     buffer = io.BytesIO()
-    np.savez_compressed(buffer, *arrays)
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for number, array in enumerate(arrays):
+            with archive.open(f"arr_{number}.npy", "w") as member:
+                np.save(member, array)
     return buffer.getvalue()
 
 

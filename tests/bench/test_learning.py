@@ -36,13 +36,18 @@ def test_false_alarms_are_counted_against_the_baseline():
 @pytest.mark.slow
 def test_the_leak_falls_with_k_and_hides_from_the_detector(monkeypatch, capsys, tmp_path):
     command = ("bench", "leak", "--seeds", 2, "--json", "--out", tmp_path / "leak.html")
-    *memorisers, detector = json.loads(run_cli(monkeypatch, capsys, *command)[1])["rows"]
+    found = json.loads(run_cli(monkeypatch, capsys, *command)[1])
+    *memorisers, detector = found["rows"]
     leaks = [row["leak"] for row in memorisers]
     assert leaks[0] > 0.1
     assert leaks[1:] == sorted(leaks[1:], reverse=True) and leaks[-1] < leaks[0] / 2
     assert abs(detector["leak"]) < 0.02
     assert memorisers[0]["copied"] > memorisers[0]["lineage"] + 0.08
-    assert all(abs(row["lineage"] - row["group_k_fold"]) < 0.03 for row in memorisers)
+    assert found["seen_in_training"]["lineage"] == found["seen_in_training"]["group_k_fold"] == 0
+    # The two cut different folds. An AUC near 0.5 on 300 scenes of each kind has this standard
+    # error, and so at most has the difference of two, averaged over two seeds.
+    error = np.sqrt((1 / 300 + 1 / 300) / 12)
+    assert all(abs(row["lineage"] - row["group_k_fold"]) < 3 * error for row in memorisers)
     assert "<svg" in (tmp_path / "leak.html").read_text()
 
 
