@@ -14,6 +14,7 @@ from framegate.renderer.frame import Array
 from framegate.renderer.laws import BLUR_REACH_SD, GAMMA_STEPS
 
 CHANNELS = ("red", "green", "blue")
+NOISE_REACH_SD = 4.0  # further than the declared noise can go
 NO_NOISE = "values are off, and the sensor is declared to have no noise"
 
 # A value is pooled only if the witness's bounds are within this many sd of their middle.

@@ -9,7 +9,7 @@ from scipy.special import betainc, chdtr, chdtrc, ndtr
 from framegate.gate.budget import one_share, surprise
 from framegate.gate.clause import NOTHING, Evidence, FrameClause, Reading
 from framegate.gate.witness.aims import sharing_an_anchor
-from framegate.gate.witness.grey_levels import NO_NOISE, comparison_of, residuals_of
+from framegate.gate.witness.grey_levels import NO_NOISE, NOISE_REACH_SD, comparison_of, residuals_of
 from framegate.gate.witness.testimony import SHADED
 
 _PIXELS, _VALUES = (1, 2, 3), (1, 2, 3, 4)  # the axes within a frame
@@ -43,9 +43,14 @@ def _independence(evidence: Evidence) -> Reading:
     score = evidence.shared(residuals_of).score[:, 0].reshape(len(evidence.stack), -1)
     directions = score / np.linalg.norm(score, axis=1, keepdims=True)
     measured, twin = np.full(len(score), NOTHING), np.zeros(len(score), int)
-    for group in sharing_an_anchor(evidence):
+    # What is left of a wrong colour is no noise, and would be alike in every frame.
+    is_noise = evidence.shared(comparison_of).deviation.max(axis=_VALUES) <= NOISE_REACH_SD
+    for sharing in sharing_an_anchor(evidence):
+        group = sharing[is_noise[sharing]]
+        if len(group) < 2:
+            continue
         likeness = np.tril(directions[group] @ directions[group].T, -1)[1:] ** 2
-        unlike = np.maximum(1 - likeness.max(axis=1, initial=0), 0)
+        unlike = np.maximum(1 - likeness.max(axis=1), 0)
         p = betainc((score.shape[1] - 1) / 2, 0.5, unlike)
         measured[group[1:]] = surprise(p * np.arange(1, len(group)))
         twin[group[1:]] = evidence.stack.numbers[group[likeness.argmax(axis=1)]]

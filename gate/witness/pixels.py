@@ -10,14 +10,13 @@ from framegate.gate.clause import (
     Tolerance,
 )
 from framegate.gate.witness.aims import EDGE, OPEN_SKY, aims_of
-from framegate.gate.witness.grey_levels import CHANNELS, comparison_of
+from framegate.gate.witness.grey_levels import CHANNELS, NOISE_REACH_SD, comparison_of
 from framegate.gate.witness.tables import worst_by_frame
 from framegate.gate.witness.testimony import SHADED, TRACED, testimony_of
 from framegate.renderer import laws
 from framegate.renderer.classes import CLASS_NAMES
 from framegate.renderer.frame import Array
 
-_NOISE_REACH_SD = 4.0
 _NOISE_ORIGIN = (
     f"the declared noise has {laws.NOISE_LEVELS} levels, and the furthest is 3.85 sd out"
 )
@@ -90,7 +89,7 @@ def _mask(evidence: Evidence) -> Reading:
     pixels, moved = testimony.labelled, evidence.shared(_other_ids) & testimony.at_edge
     mask_moved, example = worst_by_frame(moved, pixels["frame"], frames)
     image = _colour(evidence, evidence.shared(aims_of).reasons == EDGE)
-    count = np.bincount(pixels["frame"], moved, frames) + ~(image.measured <= _NOISE_REACH_SD)
+    count = np.bincount(pixels["frame"], moved, frames) + ~(image.measured <= NOISE_REACH_SD)
     has_edge = np.bincount(pixels["frame"], testimony.at_edge, frames) > 0
 
     def explain(position: int) -> str:
@@ -128,14 +127,14 @@ COLOUR = FrameClause(
     "colour",
     "Grey levels are the recorded scene's, under the drawn light, paint and sensor.",
     SHADED,
-    Tolerance(_NOISE_REACH_SD, "sd of noise", _NOISE_ORIGIN),
+    Tolerance(NOISE_REACH_SD, "sd of noise", _NOISE_ORIGIN),
     _colour,
 )
 SKY = FrameClause(
     "sky",
     "The sky has the colour that the drawn light gives it.",
     SHADED,
-    Tolerance(_NOISE_REACH_SD, "sd of noise", _NOISE_ORIGIN),
+    Tolerance(NOISE_REACH_SD, "sd of noise", _NOISE_ORIGIN),
     _sky,
 )
 MASK = FrameClause(
