@@ -60,7 +60,7 @@ def on_cluster(
     try:
         import distributed
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'framegate[cluster]'") from None
+        raise InputError("--scheduler needs Dask: install the extra `cluster`") from None
     try:
         client = distributed.Client(address, timeout=_CONNECT_S, set_as_default=False)
     except ValueError as error:

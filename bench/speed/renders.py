@@ -70,7 +70,7 @@ def open_peers(renderer: StreetRenderer, shots: Sequence[Shot]) -> Iterator[dict
             shader = stack.enter_context(closing(ModernGL(program, library)))
         except Exception as error:  # moderngl raises nothing narrower
             raise InputError(
-                f"the peers cannot start ({error}). They need `pip install 'framegate[peers]'` "
+                f"the peers cannot start ({error}). They need the extra `peers` "
                 "and Mesa's EGL (on Debian: libegl1, libgl1, libgl1-mesa-dri)"
             ) from error
         simulator = stack.enter_context(closing(MuJoCo(program, library, shots)))
