@@ -66,13 +66,14 @@ def _with_noise(samples: Samples) -> Samples:
     return samples._replace(person=person, box=boxes[noise % np.uint64(len(boxes))])
 
 
-def failing_clauses(gate: Gate, stacks: Iterable[Stack]) -> list[str]:
-    """Of the frames from 0 on, judged as one batch."""
+def failing_clauses(gate: Gate, stacks: Iterable[Stack]) -> dict[str, float | None]:
+    """Each with what it measured on the frames from 0 on, judged as one batch."""
     inspection, count = Inspection(gate), 0
     for stack in stacks:
         inspection.add(stack)
         count += len(stack)
-    return [r.clause for r in inspection.finish(0, count).results if r.status == "fail"]
+    results = inspection.finish(0, count).results
+    return {r.clause: r.measured for r in results if r.status == "fail"}
 
 
 def with_wrong_labels(stacks: Sequence[Stack], siblings: int) -> Iterator[Stack]:

@@ -58,12 +58,14 @@ def dry_run(
     rows = fresh_rows(config, "dry run", CANARY_FRAMES if detector else _GATED_FRAMES)
     stacks = list(studio.stacks(rows.take(slice(_GATED_FRAMES)), siblings=config.siblings))
     saw = failing_clauses(gate, with_wrong_labels(stacks, config.siblings))
+    # A clause that measures the same on the right labels saw something other than the wrong ones.
+    saw_anyway = failing_clauses(gate, stacks)
     gate = replace(gate, tolerances=protocol.tolerances)
     refused_by = failing_clauses(gate, with_wrong_labels(stacks, config.siblings))
     faults = [
         f"non-null reading: {name} would pass frames that have another scene's labels"
-        for name in saw
-        if name not in refused_by
+        for name, measured in saw.items()
+        if name not in refused_by and measured != saw_anyway.get(name)
     ]
     if tightened:
         only = replace(gate, clauses=[c for c in gate.clauses if c.name in tightened])
@@ -86,4 +88,4 @@ def dry_run(
         faults += faults_of(on_noise)
     if faults:
         raise RefusedError("\n  ".join(["the dry run failed, so nothing was written:", *faults]))
-    return DryRun(refused_by=refused_by, detector=on_noise)
+    return DryRun(refused_by=list(refused_by), detector=on_noise)

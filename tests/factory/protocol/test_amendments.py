@@ -2,6 +2,7 @@ import json
 import shutil
 from functools import partial
 
+import numpy as np
 import pytest
 from toy_runs import run_cli, toy, tree
 from toys import Toy, frame_number
@@ -15,6 +16,7 @@ from framegate.factory.report.survey import survey_run
 from framegate.factory.store.files import DamageError, json_bytes
 from framegate.factory.store.release import Release
 from framegate.gate.errors import InputError, RefusedError
+from framegate.renderer.classes import CLASSES
 
 REASON = "Our depth passes through <half> floats | twice."
 
@@ -77,6 +79,22 @@ def test_an_amendment_gets_past_a_refusal_and_hides_nothing(refused):
     release = Release(refused)
     old, new = (release.batch(20, place).verdict().results for place in ("quarantine", "released"))
     assert [was.clause for was, now in zip(old, new, strict=True) if was != now] == ["ground"]
+
+
+class Stepped(Toy):
+    """In every frame a slope stands on the horizon, with its depth in steps of 10 mm."""
+
+    def render(self, seeds):
+        frame = super().render(seeds)
+        frame.semantic[0], frame.depth_mm[0] = CLASSES["wall"], 9000 + np.arange(48) // 2 * 10
+        return frame
+
+
+def test_a_clause_that_refuses_right_and_wrong_labels_alike_can_be_loosened(tmp_path):
+    run = partial(toy, tmp_path / "run", renderer=Stepped, keep_going=True)
+    assert {r.clause for verdict in run().refused for r in verdict.failures} == {"precision"}
+    amend(tmp_path / "run", {"precision": 20}, renderer=Stepped)
+    assert run().passed
 
 
 def test_the_datasheet_and_the_report_show_the_lab_book_as_text(sealed):
