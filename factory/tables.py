@@ -93,7 +93,7 @@ def _collect(
     path: Path, rows: Iterator[_Row], numeric: Sequence[str], group: str | None, decimal: str
 ) -> Table:
     """`decimal` holds the marks that a number may use. The first one seen settles it."""
-    values, groups, dropped = [], [], 0
+    values, groups, dropped, last = [], [], 0, ""
     for count, (place, cells) in enumerate(rows):
         if count == MAX_ROWS:
             raise InputError(f"{path}: is over the limit of {MAX_ROWS:,} rows")
@@ -110,12 +110,22 @@ def _collect(
         if all(cells):
             values.append(row)
             groups.append(cells[-1])
+            last = place
         else:
             dropped += 1
     if dropped and not values:
         raise InputError(f"{path}: each of its {dropped} rows has an empty cell in those columns")
-    columns = dict(zip(numeric, np.reshape(values, (-1, len(numeric))).T, strict=True))
+    numbers = np.reshape(values, (-1, len(numeric)))
+    if len(numbers) > 2 and _is_total(numbers[-1], numbers[:-1]):
+        raise InputError(f"{path}{last}: is the sum of the rows above it; remove that row")
+    columns = dict(zip(numeric, numbers.T, strict=True))
     return Table(columns, None if group is None else np.array(groups), len(values), dropped)
+
+
+def _is_total(row: Array, above: Array) -> bool:
+    """A spreadsheet's totals, to within its rounding. They would be the study's worst outlier."""
+    sums_up = abs(row - above.sum(axis=0)) <= 0.005 * np.linalg.norm(above, axis=0)
+    return bool(sums_up.all() and (abs(row) > abs(above).max(axis=0)).any())
 
 
 def _number(cell: str, decimal: str) -> float:

@@ -94,6 +94,7 @@ def test_parquet_nulls_are_dropped_and_flags_are_numbers(tmp_path):
     [
         (b"x,y1\n1,2", "no column 'y'; did you mean 'y1'"),
         (b"x,y\n1,\n2,", "each of its 2 rows has an empty cell"),
+        (b"name,x,y\na,1,2\nb,2,-3\nc,4,2\nTotal,7,1\n\n", ":5: is the sum of the rows above"),
         (b"My results\nx,y\n1,2", "its first row holds 'My results'"),
         (b"", "no column 'x'"),
         (b"x,y,y\n1,2,3", "2 columns named 'y'"),
