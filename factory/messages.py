@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from framegate.factory.plugins import BUILT_IN
@@ -39,9 +40,24 @@ def describe_failure(result: Result, first: int, stop: int) -> str:
     return f"{text}\n    {result.detail}" if result.detail else text
 
 
+def frames_to_show(verdict: Verdict, most: int) -> list[int]:
+    """A frame of each failed clause in turn: the one that it describes, then those that it marks.
+
+    A pooled clause blames no frame, so the batch's first ones may have to stand for it.
+    """
+    blamed = (
+        [number for number in r.frames if r.detail.startswith(f"frame {number}:")]
+        + [mark[0] for mark in r.marks]
+        + r.frames[:most]
+        for r in verdict.failures
+    )
+    batch = range(verdict.first, verdict.stop)
+    in_turn = (number for turn in zip_longest(*blamed) for number in turn if number is not None)
+    return ([number for number in dict.fromkeys(in_turn) if number in batch] or [*batch[:2]])[:most]
+
+
 def describe_refusal(verdict: Verdict, folder: Path, renderer: str) -> str:
-    failures = verdict.failures
-    frame = next((result.frames[0] for result in failures if result.frames), verdict.first)
+    failures, (frame,) = verdict.failures, frames_to_show(verdict, 1)
     command = ["framegate", "show", shortest(folder), str(frame), "--out", f"frame-{frame}.png"]
     command += [] if renderer == BUILT_IN else ["--renderer", renderer]
     return "\n".join(

@@ -3,7 +3,6 @@
 import os
 from contextlib import suppress
 from dataclasses import asdict
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from framegate.factory import drawing
 from framegate.factory.config import Config
 from framegate.factory.drawing import Picture
-from framegate.factory.messages import describe_failure
+from framegate.factory.messages import describe_failure, frames_to_show
 from framegate.factory.plugins import BUILT_IN, Plugin, RendererSource
 from framegate.factory.replaying import studio_for
 from framegate.factory.seeding import plan_rows
@@ -56,11 +55,7 @@ def _failures_on(number: int, verdict: Verdict) -> list[str]:
 
 def draw_refusal(batch: Batch, rows: Manifest, verdict: Verdict) -> None:
     """Put pictures of a few failing frames, of as many clauses as may be, in a batch's folder."""
-    in_turn = zip_longest(
-        *(r.frames[:_REFUSAL_PICTURES] or [batch.first] for r in verdict.failures)
-    )
-    frames = dict.fromkeys(number for turn in in_turn for number in turn if number is not None)
-    for number in list(frames)[:_REFUSAL_PICTURES]:
+    for number in frames_to_show(verdict, _REFUSAL_PICTURES):
         with suppress(DamageError):  # which the verdict reports
             panels = _panels(batch.stack_at(rows, number).frame(0), number, verdict)
             heading = [f"Frame {number}", *_failures_on(number, verdict)]

@@ -4,12 +4,11 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import zip_longest
 from typing import Literal
 
 import numpy as np
 
-from framegate.factory.messages import describe_failure
+from framegate.factory.messages import describe_failure, frames_to_show
 from framegate.factory.pages.gallery import Gallery, Plate
 from framegate.factory.pages.grid import Grid
 from framegate.factory.protocol.labbook import LabBook
@@ -145,12 +144,7 @@ def _add_refusal(survey: Survey, batch: Batch, verdict: Verdict, gallery: Galler
     survey.refused_frames += verdict.stop - verdict.first
     if len(survey.refusals) == MOST_REFUSALS:
         return
-    failures = verdict.failures
-    # Marked frames first, and a frame of each clause in turn. A pooled clause blames none.
-    blamed = ([mark[0] for mark in r.marks] + r.frames[:_FRAMES_A_REFUSAL] for r in failures)
-    in_turn = (number for turn in zip_longest(*blamed) for number in turn if number is not None)
-    own = [number for number in dict.fromkeys(in_turn) if verdict.first <= number < verdict.stop]
-    numbers = own[:_FRAMES_A_REFUSAL] or range(verdict.first, verdict.stop)[:2]
+    failures, numbers = verdict.failures, frames_to_show(verdict, _FRAMES_A_REFUSAL)
     words = [describe_failure(r, verdict.first, verdict.stop)[:_MOST_CHARACTERS] for r in failures]
     refusal = Refusal(verdict.first, verdict.stop, words, [], numbers[0])
     survey.refusals.append(refusal)

@@ -47,6 +47,15 @@ def test_a_refusal_exits_1_with_a_command_that_shows_it(cli):
     assert (status, "was refused" in out, "has the image of frame 3" in out) == (0, True, True)
 
 
+def test_a_refusal_shows_the_frame_that_it_describes(cli, tmp_path):
+    errors = cli("generate", TOY, "--out", "run", "--renderer", "toys:Sinking", "--workers", 1)[2]
+    assert "frame 13: road" in errors
+    assert "framegate show run 13 " in errors
+    assert (tmp_path / "run/quarantine/batch-000000000000/frame-000000000013.png").exists()
+    cli("report", "run", "--out", "run.html")
+    assert "Frame 13 fails ground" in (tmp_path / "run.html").read_text()
+
+
 def test_a_plug_in_is_found_in_the_current_folder_and_kept_off_stdout(cli, tmp_path):
     (tmp_path / "my_own.py").write_text("from toys import Raising as Mine")
     status, out, errors = cli(

@@ -87,6 +87,15 @@ class Stale(Toy):
         return super().render(seeds)
 
 
+class Sinking(Toy):
+    """The road's depth is 10 cm out in every frame, and 1 m out in frame 13."""
+
+    def render(self, seeds):
+        frame = super().render(seeds)
+        frame.depth_mm[-1] += 1000 if frame_number(seeds) == 13 else 100
+        return frame
+
+
 class Raising(Toy):
     def render(self, seeds):
         print("a plug-in may print")
