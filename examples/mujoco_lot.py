@@ -1,4 +1,4 @@
-"""A MuJoCo car park as a worker of the factory. From this folder:
+"""A MuJoCo car park as a worker of the factory. With the extra `peers`, from this folder:
 
 MUJOCO_GL=egl framegate generate mujoco_lot.yaml --renderer mujoco_lot:Lot --out out/lot
 """
