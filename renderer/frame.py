@@ -9,6 +9,11 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
+def blank_rows(count: int, dtype: np.dtype) -> Array:
+    """Zeroed structured rows. `np.zeros` takes microseconds over each field."""
+    return np.frombuffer(bytearray(count * dtype.itemsize), dtype)
+
+
 class Seeds(NamedTuple):
     """Three unsigned 64-bit integers that decide a frame, given the code and the program."""
 

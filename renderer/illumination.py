@@ -13,10 +13,10 @@ from framegate.renderer.laws import (
     SHADOW_LIFT_TEXELS,
 )
 from framegate.renderer.look import Look
-from framegate.renderer.points import F, clamp
+from framegate.renderer.points import F, Triple, clamp, whole_vectors
 from framegate.renderer.shadows import CASCADES, HEIGHT_BIAS_M, Shadows
+from framegate.renderer.targets import STRIDE
 
-Triple = tuple[np.float32, np.float32, np.float32]
 _Row = tuple[np.float32, np.float32, np.float32, np.float32]
 
 
@@ -42,15 +42,17 @@ def _row(values: Array) -> _Row:
 
 @step
 def _aim(shadows: Shadows, texel_m: float, points: np.void, count: int) -> None:
-    """Point each at the texel up and left of it, in the finest map that covers it, or at -1.
+    """Point each at the two texels left of it, in the finest map that covers it.
 
+    One that no map covers, or that faces away from the sun, counts as infinitely high.
     The coarse map has the fine one's axes, so a place in it is the fine place scaled and moved.
     """
     side, (fine, coarse) = shadows.side, (shadows.frames[0], shadows.frames[1])
     right, down, up = _row(fine[0]), _row(fine[1]), _row(fine[2])
     shrink, origin = F(1 / SHADOW_CASCADE_RATIO), (coarse[0, 3], coarse[1, 3])
     centre, reach = F((side - 1) / 2), F((side - 1) / 2 - SHADOW_BORDER_TEXELS)
-    lift, rows = F(SHADOW_LIFT_TEXELS * texel_m), F(len(shadows.heights) // (CASCADES * side))
+    lift, stride = F(SHADOW_LIFT_TEXELS * texel_m), side + STRIDE
+    rows = F(len(shadows.heights) // (CASCADES * stride))
     for i in range(count):
         position, normal = of_point(points["position"], i), of_point(points["normal"], i)
         across, along = dot3(right, position), dot3(down, position)
@@ -60,33 +62,35 @@ def _aim(shadows: Shadows, texel_m: float, points: np.void, count: int) -> None:
         covered = (max(abs(x - centre), abs(y - centre)) < reach) & (dot3(up, normal) > 0)
         x, y = x + lift * dot3(right, normal), y + lift * dot3(down, normal)
         raised = lift if near else lift * F(SHADOW_CASCADE_RATIO)
-        points["shadow_height"][i] = dot3(up, position) + up[3] + raised * dot3(up, normal)
+        height = dot3(up, position) + up[3] + raised * dot3(up, normal)
+        points["shadow_height"][i] = height + (F(0) if covered else F(np.inf))
         points["shadow_u"][i], points["shadow_v"][i] = x - np.floor(x), y - np.floor(y)
-        points["shadow_column"][i] = np.int32(np.floor(x) if covered else F(-1))
-        points["shadow_row"][i] = np.int32(clamp(np.floor(y), 0, rows) + (F(0) if near else rows))
+        column = np.int32(clamp(np.floor(x), 0, F(side - 2)) * F(covered))
+        row = np.int32((clamp(np.floor(y), 0, F(side - 2)) + (F(0) if near else rows)) * F(covered))
+        for below in range(2):
+            lane = row + below & LANES - 1
+            points["texels"][below, i] = (row + below - lane) * stride + column * LANES + lane
 
 
 @step
 def _find_sunlit(lighting: np.void, shadows: Shadows, points: np.void, count: int) -> None:
     """The share of the sun that reaches each point: a bilinear blend of four depth tests."""
-    for i in range(count):
-        points["sunlit"][i] = 1.0
     if not lighting["shadow_texel_m"]:
+        for i in range(count):
+            points["sunlit"][i] = 1.0
         return
     _aim(shadows, lighting["shadow_texel_m"], points, count)
-    heights, side = shadows.heights, shadows.side
     for i in range(count):
-        column, row = points["shadow_column"][i], points["shadow_row"][i]
-        if column >= 0:
-            height = points["shadow_height"][i] + HEIGHT_BIAS_M
-            upper = np.uint64((row & -LANES) * side + (row & LANES - 1) + column * LANES)
-            lower = np.uint64((row + 1 & -LANES) * side + (row + 1 & LANES - 1) + column * LANES)
-            a, b = heights[upper] <= height, heights[upper + np.uint64(LANES)] <= height
-            c, d = heights[lower] <= height, heights[lower + np.uint64(LANES)] <= height
-            if not (a & b & c & d):
-                u, v = points["shadow_u"][i], points["shadow_v"][i]
-                above, below = F(a) + (F(b) - F(a)) * u, F(c) + (F(d) - F(c)) * u
-                points["sunlit"][i] = above + (below - above) * v
+        for below in range(2):
+            texel = np.uint64(np.uint32(points["texels"][below, i]))
+            points["occluders"][2 * below, i] = shadows.heights[texel]
+            points["occluders"][2 * below + 1, i] = shadows.heights[texel + np.uint64(LANES)]
+    for i in range(count):
+        height, u = points["shadow_height"][i] + HEIGHT_BIAS_M, points["shadow_u"][i]
+        a, b = F(points["occluders"][0, i] <= height), F(points["occluders"][1, i] <= height)
+        c, d = F(points["occluders"][2, i] <= height), F(points["occluders"][3, i] <= height)
+        upper, lower = a + (b - a) * u, c + (d - c) * u
+        points["sunlit"][i] = upper + (lower - upper) * points["shadow_v"][i]
 
 
 @inline
@@ -135,27 +139,28 @@ def _shine(lamp: Triple, colour: Triple, points: np.void, count: int) -> None:
 def illuminate(look: Look, shadows: Shadows, points: np.void, count: int) -> None:
     """Fill `sunlit`, `openness` (to the sky) and `light`."""
     lighting = look.lighting[0]
-    _find_sunlit(lighting, shadows, points, count)
     xs, ys, zs = _extent(points, 0, count), _extent(points, 1, count), _extent(points, 2, count)
 
+    count = whole_vectors(count)
+    _find_sunlit(lighting, shadows, points, count)
     for i in range(count):
         points["openness"][i] = 1.0
     for number in range(lighting["blots"]):
         blot = look.blots[number]
         x, y, z = triple(blot["middle"])
-        near_x = xs[0] - blot["reach"][0] < x < xs[1] + blot["reach"][0]
-        near_y = ys[0] - blot["reach"][1] < y < ys[1] + blot["reach"][1]
-        if near_x and near_y and zs[0] < z + CONTACT_HEIGHT_M:
+        near_x = (xs[0] - blot["reach"][0] < x) & (x < xs[1] + blot["reach"][0])
+        near_y = (ys[0] - blot["reach"][1] < y) & (y < ys[1] + blot["reach"][1])
+        if near_x & near_y & (zs[0] < z + CONTACT_HEIGHT_M):
             _darken(blot, lighting["contact"], points, count)
 
     to_sun, sun = triple(lighting["to_sun"]), triple(lighting["sun"])
     above, below = triple(lighting["above"]), triple(lighting["below"])
-    for c in range(3):
-        direct, ground, sky = sun[c], below[c], above[c]
-        for i in range(count):
-            normal = of_point(points["normal"], i)
-            ambient = ground + (sky - ground) * (F(0.5) + F(0.5) * normal[2])
-            sunlight = direct * max(dot3(normal, to_sun), F(0)) * points["sunlit"][i]
+    for i in range(count):
+        normal = of_point(points["normal"], i)
+        facing, upward = max(dot3(normal, to_sun), F(0)), F(0.5) + F(0.5) * normal[2]
+        for c in range(3):
+            ambient = below[c] + (above[c] - below[c]) * upward
+            sunlight = sun[c] * facing * points["sunlit"][i]
             points["light"][c, i] = sunlight + ambient * points["openness"][i]
 
     for number in range(lighting["lamps"]):

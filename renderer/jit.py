@@ -10,18 +10,19 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, ClassVar, TypeVar, cast
 
 import numba
 import numpy as np
 import xxhash
-from numba.core import caching
+from numba.core import caching, codegen, compiler
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _ROOT = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from framegate([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
@@ -53,7 +54,9 @@ def source_digest(module: str) -> str:
 
 @functools.cache
 def _announce() -> None:
-    logging.getLogger("framegate").info("Compiling kernels; this happens once after an install.")
+    logging.getLogger("framegate").info(
+        "Compiling kernels; each is compiled once, on its first use."
+    )
 
 
 class _Locator(caching._CacheLocator):  # type: ignore[misc]
@@ -92,8 +95,40 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         return compiled
 
 
+class _Unfinished(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """A step's code. Only a kernel's copy ever runs, so it needs no machine code of its own."""
+
+    codegen = SimpleNamespace(set_env=lambda *_: None)
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _Unoptimised(_Unfinished):
+    """An inlined step's code, which is optimised in its caller."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+
+class _StepCompiler(compiler.Compiler):  # type: ignore[misc]
+    def __init__(self, typing: Any, target: Any, *rest: Any) -> None:
+        super().__init__(typing, target, *rest)
+        kind = _Unoptimised if self.state.flags.forceinline else _Unfinished
+        self.state.library = kind(target.codegen(), "step")
+
+
+STEP_OPTIONS = _OPTIONS | {"pipeline_class": _StepCompiler}
+
+
 def kernel(function: Function) -> Function:
-    """A compiled function that Python calls. It indexes unchecked, and x / 0 is inf or NaN."""
+    """A compiled function that Python calls.
+
+    It indexes unchecked, and x / 0 is inf or NaN. It cannot allocate, so it counts no references.
+    """
     compiled = numba.njit(**_OPTIONS)(function)
     if not numba.config.DISABLE_JIT:
         compiled._cache = _Cache(function)
@@ -101,10 +136,10 @@ def kernel(function: Function) -> Function:
 
 
 def step(function: Function) -> Function:
-    """A part of a kernel. It cannot allocate, so it counts no references; Python can run it."""
-    return cast(Function, register_jitable(**_OPTIONS, _nrt=False)(function))
+    """A part of a kernel. Python can run it too, unless it works in lanes."""
+    return cast(Function, register_jitable(**STEP_OPTIONS)(function))
 
 
 def inline(function: Function) -> Function:
     """A `step` that is small or hot enough to be copied into its callers."""
-    return cast(Function, register_jitable(**_OPTIONS, _nrt=False, forceinline=True)(function))
+    return cast(Function, register_jitable(**STEP_OPTIONS, forceinline=True)(function))

@@ -17,6 +17,7 @@ import xxhash
 from framegate.renderer.frame import Array
 from framegate.renderer.program import PATTERNS
 from framegate.renderer.record import PAINTS
+from framegate.renderer.stack import Rows
 
 LEVELS = 3
 MAX_TRIANGLES = 250_000  # in one mesh
@@ -114,7 +115,7 @@ def digest_of(arrays: Sequence[Array]) -> str:
 
 
 def write_arrays(arrays: Sequence[Array]) -> bytes:
-    """An .npz, at a quicker level of compression than numpy's: each run first writes these."""
+    """An .npz, at a quicker level of compression than numpy's."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for number, array in enumerate(arrays):
@@ -163,7 +164,7 @@ def _indexes_safely(model: Model) -> bool:
     meshes, triangles = model.meshes, model.triangles
     starts, counts = meshes["first_triangle"].ravel(), meshes["triangle_count"].ravel()
     vertices = meshes["vertex_count"].ravel()
-    return (
+    if not (
         len(meshes) > 0
         and not meshes["escorted"][-1]
         and _within(counts, 1, MAX_TRIANGLES + 1)
@@ -173,11 +174,11 @@ def _indexes_safely(model: Model) -> bool:
         and _within(triangles["material"], 0, len(model.materials))
         and _within(model.materials["paint"], -1, len(PAINTS))
         and _within(model.materials["texture"], -1, len(model.textures))
-        and all(
-            _within(triangles["corners"][start : start + count], 0, stop)
-            for start, count, stop in zip(starts, counts, vertices, strict=True)
-        )
-    )
+    ):
+        return False
+    corners = np.append(triangles["corners"], 0).astype(np.uint32)  # a negative one is then huge
+    levels = 3 * np.column_stack([starts, starts + counts]).astype(np.int64).ravel()
+    return _within(np.maximum.reduceat(corners, levels)[::2], 0, vertices)
 
 
 def _is_texture(image: Array) -> bool:
@@ -203,12 +204,16 @@ class Library:
         if sum(len(image) ** 2 for image in self.textures.values()) > MAX_TEXELS:
             raise ValueError(f"the textures have over {MAX_TEXELS:,} texels in all")
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, written: Path | None = None) -> None:
+        """A file that is in `written` already is copied, which is quicker than compressing it."""
         folder.mkdir(parents=True, exist_ok=True)
 
         def store(arrays: Sequence[Array]) -> str:
             name = digest_of(arrays)
-            (folder / f"{name}.npz").write_bytes(write_arrays(arrays))
+            if written and (written / f"{name}.npz").exists():
+                (folder / f"{name}.npz").write_bytes((written / f"{name}.npz").read_bytes())
+            else:
+                (folder / f"{name}.npz").write_bytes(write_arrays(arrays))
             return name
 
         index = {
@@ -262,20 +267,21 @@ class Library:
         order = list(dict.fromkeys([*PATTERNS, "clouds", *self.textures]))
         images = [self.textures.get(name, self.textures["plain"]) for name in order]
         maps = [_rip_map(image) for image in images]
-        parts: list[Model] = []
-        for model in self.models.values():
-            part = Model(*(array.copy() for array in model))
-            part.meshes["first_vertex"] += sum(len(p.vertices) for p in parts)
-            part.meshes["first_triangle"] += sum(len(p.triangles) for p in parts)
-            part.triangles["material"] += sum(len(p.materials) for p in parts)
+        models = self.models.values()
+        meshes, vertices, triangles, materials = (
+            Rows.join([model[part] for model in models]) for part in range(4)
+        )
+        meshes.rows["first_vertex"] += vertices.starts[meshes.owners(), None]
+        meshes.rows["first_triangle"] += triangles.starts[meshes.owners(), None]
+        triangles.rows["material"] += materials.starts[triangles.owners()]
+        for number, model in enumerate(models):
             numbers = np.array([*map(order.index, model.textures), -1])
-            part.materials["texture"] = numbers[model.materials["texture"]]
-            parts.append(part)
+            materials.of(number)["texture"] = numbers[model.materials["texture"]]
         return Shelf(
-            np.concatenate([part.meshes for part in parts]),
-            np.concatenate([part.vertices for part in parts]),
-            np.concatenate([part.triangles for part in parts]),
-            np.concatenate([part.materials for part in parts]),
+            meshes.rows,
+            vertices.rows,
+            triangles.rows,
+            materials.rows,
             np.concatenate(maps),
             np.cumsum([0, *map(len, maps[:-1])], dtype=np.int32),
             np.array([len(image) for image in images], np.int32),

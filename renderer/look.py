@@ -6,7 +6,7 @@ import numpy as np
 
 from framegate.renderer.draws import Drawer
 from framegate.renderer.exact import sin_cos
-from framegate.renderer.frame import Array
+from framegate.renderer.frame import Array, blank_rows
 from framegate.renderer.jit import kernel, step
 from framegate.renderer.laws import (
     CONTACT_MARGIN_M,
@@ -162,10 +162,10 @@ class LookStage:
         count = _list_paints(scene.instances, self._meshes, scene.identities, members)
         paints = self._paints.rows(seed, members[:count])
         look = Look(
-            np.zeros(1, LIGHTING),
-            np.zeros((owners, _PAINT_COUNT), TINT),
+            blank_rows(1, LIGHTING),
+            blank_rows(owners * _PAINT_COUNT, TINT).reshape(owners, -1),
             np.zeros((owners, 3), np.float32),
-            np.zeros(owners, BLOT),
+            blank_rows(owners, BLOT),
         )
         _dress(light, paints, scene.instances, self._meshes, scene.camera.world_from_camera, look)
         return look, {"look": which, "light": light, "paints": paints}

@@ -6,7 +6,9 @@ from framegate.renderer.frame import Array
 from framegate.renderer.jit import inline, int64, kernel, step
 from framegate.renderer.lanes import LANES
 from framegate.renderer.laws import KEYPOINT_DEPTH_M, NEAR_M
-from framegate.renderer.raster import Geometry, Target, draw_mesh, in_view
+from framegate.renderer.outlines import Geometry, in_view, queue_mesh
+from framegate.renderer.raster import draw_band
+from framegate.renderer.targets import Target
 from framegate.renderer.vectors import Affine, Vector, apply, from_mesh, vector
 from framegate.renderer.view import View, to_screen
 
@@ -110,7 +112,8 @@ def describe_objects(
         if not instance["instance"] or not in_view(mesh, affine, False, width, height):
             continue
         row = seen[instance["instance"]]
-        draw_mesh(geometry, mesh, level, affine, number + 1, silhouette)
+        queue_mesh(geometry, mesh, level, affine, number + 1, silhouette, int64(0))
+        draw_band(geometry, silhouette, int64(0), int64(0))
         _amodal(_projected_extent(geometry, mesh, level), silhouette.samples, width, height, row)
         if not row["amodal_pixels"]:
             continue

@@ -8,7 +8,7 @@ from framegate.renderer.camera import intrinsics_of, mount
 from framegate.renderer.classes import FIRST_COUNTABLE
 from framegate.renderer.draws import Drawer
 from framegate.renderer.exact import sin_cos
-from framegate.renderer.frame import Array, Camera
+from framegate.renderer.frame import Array, Camera, blank_rows
 from framegate.renderer.ground import MOST_GROUND_PIECES, ground_meshes, lay_ground
 from framegate.renderer.jit import kernel, step
 from framegate.renderer.laws import (
@@ -256,7 +256,7 @@ class SceneStage:
         members = members[: _list_things(counts, self._keys, members)]
         things = self._things.rows(seed, members)
         pose = np.zeros((4, 4))
-        instances = np.zeros(MOST_GROUND_PIECES + 2 * len(things), INSTANCE)
+        instances = blank_rows(MOST_GROUND_PIECES + 2 * len(things), INSTANCE)
         count = _lay_out(
             (camera, scene, things),
             self._stock,

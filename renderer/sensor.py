@@ -6,8 +6,9 @@ import numpy as np
 
 from framegate.renderer.draws import Drawer
 from framegate.renderer.exact import exp, log, normal_quantile
-from framegate.renderer.frame import Array
+from framegate.renderer.frame import Array, blank_rows
 from framegate.renderer.jit import inline, int64, kernel, step
+from framegate.renderer.lanes import aligned_zeros
 from framegate.renderer.laws import (
     BLUR_REACH_SD,
     GAMMA_STEPS,
@@ -28,11 +29,13 @@ _NOISE_BITS = NOISE_LEVELS.bit_length() - 1
 
 
 class _Bench(NamedTuple):
-    """Tables, and room for one row."""
+    """Tables, and room for one row. A row is flat: red, green and blue of each pixel in turn."""
 
     normals: Array  # all 0 if the sensor has no noise
     grey_levels: Array
-    corner_share: Array  # (2, side): a column's and a row's part of (r / the corner's r)^2
+    across: Array  # each value's part of (r / the corner's r)^2
+    down: Array  # and each row's
+    gains: Array  # (3, values): the level, the gain of one electron, the variance of read noise
     taps: Array
     padded: Array
     blurred: Array
@@ -62,14 +65,13 @@ def _grey_levels(gamma: float) -> Array:
 @step
 def _metered(radiance: Array, channel: int) -> float:
     """The squared mean root over a grid of pixels, so that a bright sky does not rule it."""
-    height, width = radiance.shape[1:]
+    height, width = radiance.shape[:2]
     columns, rows = METER_GRID
     total = 0.0
     for j in range(rows):
         for i in range(columns):
-            value = radiance[
-                channel, (2 * j + 1) * height // (2 * rows), (2 * i + 1) * width // (2 * columns)
-            ]
+            row, column = (2 * j + 1) * height // (2 * rows), (2 * i + 1) * width // (2 * columns)
+            value = radiance[row, column, channel]
             total += np.sqrt(max(value, 0.0) + METER_FLOOR)
     mean = total / (columns * rows)
     return mean * mean
@@ -110,65 +112,70 @@ def _add_pair(out: Array, weight: np.float32, one: Array, other: Array) -> None:
 
 
 @step
-def _blur_row(plane: Array, row: int, radius: int, bench: _Bench) -> None:
+def _blur_row(rows: Array, row: int, radius: int, bench: _Bench) -> None:
     """Down the columns and then along the row. Beyond the image, its edge repeats."""
-    height, width = plane.shape
+    (height, values), margin = rows.shape, 3 * radius
     padded, blurred, middle = bench.padded, bench.blurred, bench.taps[0]
-    line, source = padded[radius : radius + width], plane[row]
-    for i in range(width):
+    line, source = padded[margin : margin + values], rows[row]
+    for i in range(values):
         line[i] = middle * source[i]
     for tap in range(1, radius + 1):
-        _add_pair(
-            line, bench.taps[tap], plane[max(row - tap, 0)], plane[min(row + tap, height - 1)]
-        )
-    for i in range(radius):
-        padded[i], padded[radius + width + i] = line[0], line[width - 1]
-    for i in range(width):
+        _add_pair(line, bench.taps[tap], rows[max(row - tap, 0)], rows[min(row + tap, height - 1)])
+    for i in range(margin):
+        padded[i], padded[margin + values + i] = line[i % 3], line[values - 3 + i % 3]
+    for i in range(values):
         blurred[i] = middle * line[i]
     for tap in range(1, radius + 1):
-        _add_pair(blurred, bench.taps[tap], padded[radius - tap :], padded[radius + tap :])
+        _add_pair(blurred, bench.taps[tap], padded[margin - 3 * tap :], padded[margin + 3 * tap :])
 
 
 @step
-def _digitise(drawn: np.void, exposure: np.void, row: int, c: int, bench: _Bench) -> None:
+def _set_gains(drawn: np.void, exposure: np.void, gains: Array) -> None:
+    for c in range(3):
+        per_electron = exposure["gain"][c] / drawn["full_well_e"]
+        floor = per_electron * drawn["read_noise_e"] * (per_electron * drawn["read_noise_e"])
+        for i in range(c, gains.shape[1], 3):
+            gains[0, i], gains[1, i], gains[2, i] = exposure["level"][c], per_electron, floor
+
+
+@step
+def _digitise(vignetting: np.float32, row: int, bench: _Bench) -> None:
     """The blurred row to steps of the gamma table.
 
     Shot and read noise are independent normals, so they are added as one of their joint variance.
     """
-    per_electron = exposure["gain"][c] / drawn["full_well_e"]
-    floor = per_electron * drawn["read_noise_e"] * (per_electron * drawn["read_noise_e"])
-    level, vignetting, down = exposure["level"][c], drawn["vignetting"], bench.corner_share[1, row]
-    blurred = bench.blurred
-    across = bench.corner_share[0]
-    noise = bench.noise[c]
-    steps = bench.steps[c]
-    for i in range(len(blurred)):
-        linear = blurred[i] * level * (F(1) - vignetting * (across[i] + down))
-        linear += noise[i] * np.sqrt(abs(per_electron * linear + floor))
+    level, per_electron, floor, down = (
+        bench.gains[0],
+        bench.gains[1],
+        bench.gains[2],
+        bench.down[row],
+    )
+    for i in range(len(bench.blurred)):
+        linear = bench.blurred[i] * level[i] * (F(1) - vignetting * (bench.across[i] + down))
+        linear += bench.noise[i] * np.sqrt(abs(per_electron[i] * linear + floor[i]))
         linear = linear if linear > 0 else F(0)
-        steps[i] = np.int32(np.sqrt(linear if linear < 1 else F(1)) * F(GAMMA_STEPS))
+        bench.steps[i] = np.int32(np.sqrt(linear if linear < 1 else F(1)) * F(GAMMA_STEPS))
 
 
 @kernel
 def _capture(
     draws: Array, seed: np.uint64, radiance: Array, bench: _Bench, exposure: Array, image: Array
 ) -> None:
-    height, width = radiance.shape[1:]
+    height, width = radiance.shape[:2]
     _expose(draws[0], radiance, exposure[0])
+    _set_gains(draws[0], exposure[0], bench.gains)
     radius = _set_taps(np.float64(draws[0]["blur_px"]), bench.taps)
-    stream = stream_of(seed, _NOISE_KEY)
+    stream, rows = stream_of(seed, _NOISE_KEY), radiance.reshape(height, 3 * width)
     for row in range(height):
         for column in range(width):
             bits = bits_at(stream, row * width + column)
             for c in range(3):
                 level = bits >> np.uint64(c * _NOISE_BITS) & np.uint64(NOISE_LEVELS - 1)
-                bench.noise[c, column] = bench.normals[level]
-        for c in range(3):
-            _blur_row(radiance[c], row, radius, bench)
-            _digitise(draws[0], exposure[0], row, c, bench)
-        for column in range(width):
-            for c in range(3):
-                image[row, column, c] = bench.grey_levels[np.uint32(bench.steps[c, column])]
+                bench.noise[np.uint64(3 * column + c)] = bench.normals[level]
+        _blur_row(rows, row, radius, bench)
+        _digitise(draws[0]["vignetting"], row, bench)
+        for i in range(3 * width):
+            image[row, i] = bench.grey_levels[np.uint32(bench.steps[i])]
 
 
 class SensorStage:
@@ -179,21 +186,24 @@ class SensorStage:
         if program.sensor.noise:
             _fill_normals(normals)
         from_middle = np.arange(max(width, height)) - (np.array([[width], [height]]) - 1) / 2
-        radius = int(BLUR_REACH_SD * program.sensor.blur_px.high) + 2
+        across, down = (4 * from_middle * from_middle / (width * width + height * height)).astype(F)
+        radius, values = int(BLUR_REACH_SD * program.sensor.blur_px.high) + 2, 3 * width
         self._bench = _Bench(
             normals,
             _grey_levels(program.sensor.gamma),
-            (4 * from_middle * from_middle / (width * width + height * height)).astype(F),
+            across[:width].repeat(3),
+            down[:height],
+            aligned_zeros((3, values), F),
             np.zeros(radius + 1, F),
-            np.zeros(width + 2 * radius, F),
-            np.zeros(width, F),
-            np.zeros((3, width), F),
-            np.zeros((3, width), np.int32),
+            np.zeros(values + 6 * radius, F),
+            aligned_zeros((values,), F),
+            aligned_zeros((values,), F),
+            aligned_zeros((values,), np.int32),
         )
 
     def __call__(self, radiance: Array, seed: np.uint64) -> tuple[Array, dict[str, Array]]:
-        """The image of a (3, H, W) float32 radiance, and this stage's part of the record."""
-        draws, exposure = self._drawer.one_of_each(seed), np.zeros(1, EXPOSURE)
-        image = np.empty((*radiance.shape[1:], 3), np.uint8)
-        _capture(draws, seed, radiance, self._bench, exposure, image)
+        """The image of an (H, W, 3) float32 radiance, and this stage's part of the record."""
+        draws, exposure = self._drawer.one_of_each(seed), blank_rows(1, EXPOSURE)
+        image = np.empty(radiance.shape, np.uint8)
+        _capture(draws, seed, radiance, self._bench, exposure, image.reshape(len(image), -1))
         return image, {"sensor": draws, "exposure": exposure}

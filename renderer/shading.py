@@ -1,10 +1,11 @@
-"""Deferred shading, a tile at a time: the radiance that reaches each pixel."""
+"""Deferred shading, a few triangles at a time: the radiance that reaches each pixel."""
 
 import numpy as np
 
 from framegate.renderer.frame import Array
-from framegate.renderer.illumination import Triple, dot3, illuminate, of_point, triple
-from framegate.renderer.jit import inline, kernel, step
+from framegate.renderer.illumination import dot3, illuminate, of_point, triple
+from framegate.renderer.jit import inline, int64, kernel, step
+from framegate.renderer.lanes import LANES, aligned_zeros
 from framegate.renderer.laws import (
     CLOUD_BEND,
     CLOUD_EDGE,
@@ -17,18 +18,20 @@ from framegate.renderer.laws import (
 from framegate.renderer.library import CLOUDS, Shelf
 from framegate.renderer.look import Look
 from framegate.renderer.points import (
+    ENOUGH_POINTS,
     POINTS,
-    TILE_COLUMNS,
-    TILE_ROWS,
     F,
+    Triple,
+    add_face,
+    blend_strays,
     clamp,
     deposit,
-    gather,
     locate,
+    whole_vectors,
 )
 from framegate.renderer.program import CameraSection
 from framegate.renderer.shadows import Shadows
-from framegate.renderer.surfaces import apply_textures, blank_surfaces, interpolate
+from framegate.renderer.surfaces import SURFACE, apply_texture, dress, normalise, set_up_surface
 from framegate.renderer.view import View
 
 
@@ -96,8 +99,8 @@ def _reflect(lighting: np.void, points: np.void, count: int) -> None:
 
 @step
 def _shade_sky(shelf: Shelf, lighting: np.void, points: np.void, count: int) -> None:
-    """Give the sky's radiance to those of the located points that are on it."""
-    first_texel, side = shelf.first_texel[CLOUDS], F(shelf.texture_side[CLOUDS])
+    """Give the sky's radiance to located points."""
+    clouds, side = shelf.texels[shelf.first_texel[CLOUDS] :], F(shelf.texture_side[CLOUDS])
     shift = lighting["cloud_shift"] - np.floor(lighting["cloud_shift"])
     drift = F(lighting["cloud_shift"] / 100.0)
     for i in range(count):
@@ -105,11 +108,9 @@ def _shade_sky(shelf: Shelf, lighting: np.void, points: np.void, count: int) -> 
         spread = F(CLOUD_SCALE) / (abs(ray[2]) + F(CLOUD_BEND))
         u, v = ray[0] * spread + shift, ray[1] * spread + drift
         points["u"][i], points["v"][i] = u - np.floor(u), v - np.floor(v)
-    for i in range(count):
         points["u_span"][i] = points["v_span"][i] = 0.0
-        points["first_texel"][i], points["side"][i] = first_texel, side
-        points["colour"][0, i] = points["colour"][1, i] = points["colour"][2, i] = 1.0
-    apply_textures(shelf.texels, points, count)  # colour: a cloud's shade; alpha: its density
+    # The colour becomes a cloud's shade, and alpha its density.
+    apply_texture(clouds, side, (F(1), F(1), F(1)), points, np.uint64(0), np.uint64(count))
 
     to_sun, sun = triple(lighting["to_sun"]), triple(lighting["sun"])
     horizon, zenith = triple(lighting["horizon"]), triple(lighting["zenith"])
@@ -119,12 +120,13 @@ def _shade_sky(shelf: Shelf, lighting: np.void, points: np.void, count: int) -> 
         ray, _ = _direction(of_point(points["position"], i))
         height, glare = _towards_zenith(ray[2]), _highlight(dot3(ray, to_sun))
         cover = clamp((points["alpha"][i] - threshold) * F(CLOUD_EDGE), 0, 1)
-        clear, on_sky = _clearness(haze / (abs(ray[2]) + F(0.02))), F(points["tag"][i] == 0)
+        clear = _clearness(haze / (abs(ray[2]) + F(0.02)))
         for c in range(3):
             blue = horizon[c] + (zenith[c] - horizon[c]) * height + sun[c] * glare
             cloud = points["colour"][c, i] * (brightness + F(0.4) * sun[c])
-            seen = horizon[c] + (blue + (cloud - blue) * cover - horizon[c]) * clear
-            points["radiance"][c, i] = points["radiance"][c, i] * (F(1) - on_sky) + seen * on_sky
+            points["radiance"][c, i] = (
+                horizon[c] + (blue + (cloud - blue) * cover - horizon[c]) * clear
+            )
 
 
 @kernel
@@ -134,40 +136,46 @@ def _shade(
     look: Look,
     shadows: Shadows,
     scratch: tuple[Array, Array],
+    width: int,
     radiance: Array,
 ) -> None:
-    points, surfaces, lighting = scratch[0][0], scratch[1], look.lighting[0]
-    for surface in surfaces:
-        surface["tag"] = 0
-    for top in range(0, radiance.shape[1], TILE_ROWS):
-        for left in range(0, radiance.shape[2], TILE_COLUMNS):
-            count, on_sky = gather(view, left, top, points)
-            if on_sky < count:
-                interpolate(view, shelf, look, surfaces, points, count)
-                apply_textures(shelf.texels, points, count)
-                locate(view, points, count)
-                illuminate(look, shadows, points, count)
-                _reflect(lighting, points, count)
-            else:
-                for i in range(count):
-                    points["depth"][i] = 1.0
-                    for c in range(3):
-                        points["radiance"][c, i] = 0.0
-                locate(view, points, count)
-            if on_sky:
-                _shade_sky(shelf, lighting, points, count)
-            deposit(points, count, left, top, radiance)
+    points, surface, lighting = scratch[0][0], scratch[1][0], look.lighting[0]
+    spans, tag, listed = view.spans, int64(0), int64(0)
+    while listed < len(spans):
+        count = int64(0)
+        if spans[listed]["tag"] == 0:
+            listed, count = add_face(spans, listed, points, count, radiance)
+            for i in range(whole_vectors(count)):
+                points["depth"][i] = 1.0
+            locate(view, points, count)
+            _shade_sky(shelf, lighting, points, whole_vectors(count))
+        else:
+            while listed < len(spans) and count < ENOUGH_POINTS:
+                if spans[listed]["tag"] != tag:
+                    tag = int64(spans[listed]["tag"])
+                    set_up_surface(view, shelf, look, tag, surface)
+                start = count
+                listed, count = add_face(spans, listed, points, count, radiance)
+                dress(shelf, surface, points, start, count)
+            normalise(points, count)
+            locate(view, points, count)
+            illuminate(look, shadows, points, count)
+            _reflect(lighting, points, whole_vectors(count))
+        deposit(points, count, radiance)
+    blend_strays(view.strays, width, radiance)
 
 
 class Shader:
     """Keeps its buffer from frame to frame, so the radiance lasts until the next call."""
 
     def __init__(self, camera: CameraSection, shelf: Shelf) -> None:
-        self._shelf = shelf
-        self._scratch = (np.zeros(1, POINTS), blank_surfaces())
-        self._radiance = np.empty((3, camera.height, camera.width), np.float32)
+        self._shelf, self._width = shelf, camera.width
+        self._scratch = (aligned_zeros((1,), POINTS), np.zeros(1, SURFACE))
+        images = aligned_zeros((LANES, camera.height, camera.width, 3), F)  # one, and its strays
+        self._image: Array = images[0]
+        self._places = images.reshape(-1, 3)
 
     def __call__(self, view: View, look: Look, shadows: Shadows) -> Array:
-        """(3, H, W) float32 linear RGB."""
-        _shade(view, self._shelf, look, shadows, self._scratch, self._radiance)
-        return self._radiance
+        """(H, W, 3) float32 linear RGB."""
+        _shade(view, self._shelf, look, shadows, self._scratch, self._width, self._places)
+        return self._image

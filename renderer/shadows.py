@@ -6,12 +6,14 @@ import numpy as np
 
 from framegate.renderer.exact import sin_cos
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import kernel
-from framegate.renderer.laws import SHADOW_CASCADE_RATIO, SHADOW_FINEST_LEVEL, SHADOW_LEAD
-from framegate.renderer.library import LEVELS
+from framegate.renderer.jit import int64, kernel, step
+from framegate.renderer.lanes import aligned_zeros
+from framegate.renderer.laws import SHADOW_CASCADE_RATIO, SHADOW_LEAD
 from framegate.renderer.look import Look
-from framegate.renderer.raster import Geometry, centre_target, rasterise
+from framegate.renderer.outlines import Geometry
+from framegate.renderer.raster import draw_band, queue_instances
 from framegate.renderer.scene import Scene
+from framegate.renderer.targets import Target, centre_target, wipe
 from framegate.renderer.vectors import Affine, Row, Vector, apply_row, dot, vector
 
 CASCADES = 2
@@ -21,11 +23,11 @@ HEIGHT_BIAS_M = 4096.0  # added to a map's heights, which keeps them above an em
 class Shadows(NamedTuple):
     # Of what is nearest the sun, along its direction: (cascade, row // 4, column, row % 4), flat.
     heights: Array
-    side: int
+    side: int  # each row has `STRIDE` more columns
     frames: Array  # (cascade, 3, 4) float32: to (column, row, height) from the camera's position
 
 
-@kernel
+@step
 def _frame(
     lighting: Array, light: Array, camera: Array, pose: Array, cascade: int, shadows: Shadows
 ) -> Affine:
@@ -53,26 +55,45 @@ def _frame(
     return rows
 
 
+@kernel
+def _cast(
+    geometry: Geometry,
+    instances: Array,
+    lighting: Array,
+    light: Array,
+    camera: Array,
+    pose: Array,
+    targets: tuple[Target, ...],
+    shadows: Shadows,
+) -> None:
+    for cascade, target in enumerate(targets):
+        for pixels in target.samples:
+            wipe(pixels)
+        from_world = _frame(lighting, light, camera, pose, cascade, shadows)
+        queue_instances(geometry, instances, int64(1), from_world, target)
+        draw_band(geometry, target, int64(0), int64(0))
+
+
 class ShadowMaps:
     """Keeps its buffers from frame to frame, so shadows last until the next call."""
 
     def __init__(self, texels: int, geometry: Geometry) -> None:
         self._geometry = geometry
-        flat = geometry.meshes["layer"] > 0
-        self._finest_level = np.where(flat, LEVELS, SHADOW_FINEST_LEVEL).astype(np.int32)
         blank = centre_target(texels, texels)
-        heights = np.zeros((CASCADES, *blank.samples.shape))
-        self._targets = [blank._replace(samples=samples) for samples in heights]
+        heights = aligned_zeros((CASCADES, *blank.samples.shape))
+        self._targets = tuple(blank._replace(samples=samples) for samples in heights)
         self._shadows = Shadows(heights.reshape(-1), texels, np.zeros((CASCADES, 3, 4), np.float32))
 
     def __call__(self, scene: Scene, look: Look, light: Array) -> Shadows:
         if light["sun"][0] > 0:
-            instances, pose = scene.instances, scene.camera.world_from_camera
-            levels = np.maximum(instances["level"], self._finest_level[instances["mesh"]])
-            for cascade, target in enumerate(self._targets):
-                frame = _frame(
-                    look.lighting, light, scene.draws["camera"], pose, cascade, self._shadows
-                )
-                target.samples.view(np.uint8).fill(0)
-                rasterise(self._geometry, instances, levels, frame, True, target)
+            _cast(
+                self._geometry,
+                scene.instances,
+                look.lighting,
+                light,
+                scene.draws["camera"],
+                scene.camera.world_from_camera,
+                self._targets,
+                self._shadows,
+            )
         return self._shadows

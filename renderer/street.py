@@ -6,13 +6,13 @@ from framegate.renderer.frame import Frame, Seeds
 from framegate.renderer.labels import LabelStage
 from framegate.renderer.look import LookStage
 from framegate.renderer.models.catalogue import build_library
+from framegate.renderer.outlines import geometry_of
 from framegate.renderer.program import Program
-from framegate.renderer.raster import geometry_of
 from framegate.renderer.scene import SceneStage
 from framegate.renderer.sensor import SensorStage
 from framegate.renderer.shading import Shader
 from framegate.renderer.shadows import ShadowMaps
-from framegate.renderer.view import Visibility
+from framegate.renderer.visibility import Visibility
 
 
 class StreetRenderer:

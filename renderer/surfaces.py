@@ -1,39 +1,34 @@
-"""Finds each point's depth, normal and material, and filters its texture."""
+"""Finds the depth, normal and material of points on one triangle, and filters its texture."""
 
 import numpy as np
 
+from framegate.renderer import lanes
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import inline, int64, step
+from framegate.renderer.jit import inline, step
+from framegate.renderer.lanes import Lanes
 from framegate.renderer.laws import TEXEL_FIT
 from framegate.renderer.library import Shelf
 from framegate.renderer.look import Look
-from framegate.renderer.points import F, clamp, whole_vectors
-from framegate.renderer.raster import slot_of, untag
-from framegate.renderer.view import FACE, View, at, set_up_face, triangle_of
+from framegate.renderer.points import F, Triple, clamp, whole_vectors
+from framegate.renderer.targets import untag
+from framegate.renderer.vectors import Vector, vector
+from framegate.renderer.view import FACE, View, set_up_face, triangle_of
 
-REMEMBERED_FACES = 512
 SURFACE = np.dtype(
     [
         *FACE.descr,
-        ("tag", "i4"),
-        ("first_texel", "i4"),
+        ("texture", "i4"),
         ("colour", "f4", 3),
-        *((name, "f4") for name in ("side", "gloss", "emission")),
+        *((name, "f4") for name in ("gloss", "emission")),
     ]
 )
 
+_Texel = tuple[np.float32, np.float32, np.float32, np.float32]
 _EXPONENT_BITS = 0x7F800000
 
 
-def blank_surfaces() -> Array:
-    """Room to remember surfaces in, and after it a black one at depth 1 that stands for the sky."""
-    surfaces = np.zeros(REMEMBERED_FACES + 1, SURFACE)
-    surfaces["inverse_depth"][-1, 2] = surfaces["side"][-1] = 1
-    return surfaces
-
-
 @step
-def _set_up(view: View, shelf: Shelf, look: Look, tag: int, surface: np.void) -> None:
+def set_up_surface(view: View, shelf: Shelf, look: Look, tag: int, surface: np.void) -> None:
     set_up_face(view, tag, surface)
     material, lighting = shelf.materials[triangle_of(view, tag)["material"]], look.lighting[0]
     texture = material["texture"]
@@ -44,76 +39,60 @@ def _set_up(view: View, shelf: Shelf, look: Look, tag: int, surface: np.void) ->
         texture = tint["pattern"] if texture < 0 else texture
         for c in range(3):
             surface["colour"][c] *= tint["colour"][c]
-    texture = max(texture, 0)
-    surface["tag"] = tag
-    surface["first_texel"] = shelf.first_texel[texture]
-    surface["side"] = shelf.texture_side[texture]
+    surface["texture"] = max(texture, 0)
     surface["gloss"] = material["gloss"] * lighting["gloss"]
     surface["emission"] = material["emission"] + material["glow"] * lighting["windows"]
 
 
 @inline
-def _plane(values: Array) -> tuple[float, float, float]:
-    return values[0], values[1], values[2]
+def _at(plane: Vector, x: Lanes, y: Lanes) -> Lanes:
+    return plane[0] * x + (plane[1] * y + plane[2])
 
 
 @inline
 def _coordinate(
-    plane: tuple[float, float, float],
-    inverse: tuple[float, float, float],
-    x: float,
-    y: float,
-    depth: float,
-) -> tuple[float, float]:
+    plane: Vector, inverse: Vector, x: Lanes, y: Lanes, depth: Lanes, within: Array, span: Array
+) -> None:
     """A texture coordinate within its tile, and how far it moves in a step of one pixel."""
-    value = at(plane, x, y) * depth
-    span = max(abs(plane[0] - value * inverse[0]), abs(plane[1] - value * inverse[1])) * depth
-    return value - np.floor(value), span
-
-
-@inline
-def _spread(surface: np.void, points: np.void, start: int, stop: int) -> None:
-    inverse = _plane(surface["inverse_depth"])
-    u = _plane(surface["uv"][0])
-    v = _plane(surface["uv"][1])
-    nx = _plane(surface["normal"][0])
-    ny = _plane(surface["normal"][1])
-    nz = _plane(surface["normal"][2])
-    red, green, blue = _plane(surface["colour"])
-    first_texel, side = surface["first_texel"], surface["side"]
-    gloss, emission = surface["gloss"], surface["emission"]
-    for i in range(np.uint64(start), np.uint64(stop)):
-        x, y = np.float64(points["column"][i]), np.float64(points["row"][i])
-        depth = 1.0 / at(inverse, x, y)
-        points["depth"][i] = depth
-        points["u"][i], points["u_span"][i] = _coordinate(u, inverse, x, y, depth)
-        points["v"][i], points["v_span"][i] = _coordinate(v, inverse, x, y, depth)
-        points["normal"][0, i] = at(nx, x, y)
-        points["normal"][1, i] = at(ny, x, y)
-        points["normal"][2, i] = at(nz, x, y)
-        points["colour"][0, i], points["colour"][1, i], points["colour"][2, i] = red, green, blue
-        points["first_texel"][i], points["side"][i] = first_texel, side
-        points["gloss"][i], points["emission"][i] = gloss, emission
+    value = _at(plane, x, y) * depth
+    across, down = plane[0] - value * inverse[0], plane[1] - value * inverse[1]
+    lanes.store(within, value - lanes.floor((value,)))
+    lanes.store(
+        span, lanes.greatest((lanes.magnitude((across,)), lanes.magnitude((down,)))) * depth
+    )
 
 
 @step
-def interpolate(
-    view: View, shelf: Shelf, look: Look, surfaces: Array, points: np.void, count: int
-) -> None:
-    """Work along runs of points on one triangle. `surfaces` remembers triangles already set up."""
-    start = 0
-    while start < count:
-        tag, stop = int64(points["tag"][start]), start + 1
-        while stop < count and points["tag"][np.uint64(stop)] == tag:
-            stop += 1
-        surface = surfaces[slot_of(tag, REMEMBERED_FACES) if tag else REMEMBERED_FACES]
-        if surface["tag"] != tag:
-            _set_up(view, shelf, look, tag, surface)
-        # Whole vectors are quicker than a remainder. The next run overwrites the excess.
-        length = stop - start
-        _spread(surface, points, start, start + (length if length < 3 else whole_vectors(length)))
-        start = stop
-    for i in range(count):
+def dress(shelf: Shelf, surface: np.void, points: np.void, start: int, stop: int) -> None:
+    """Fill in points [start, stop), which lie on this surface, and spoil up to 7 after them."""
+    first, end = np.uint64(start), np.uint64(start + whole_vectors(stop - start))
+    inverse, u, v = (
+        vector(surface["inverse_depth"]),
+        vector(surface["uv"][0]),
+        vector(surface["uv"][1]),
+    )
+    planes, side = surface["normal"], F(shelf.texture_side[surface["texture"]])
+    normal = vector(planes[0]), vector(planes[1]), vector(planes[2])
+    gloss, emission = lanes.lanes_of((surface["gloss"],)), lanes.lanes_of((surface["emission"],))
+    for i in range(first, end, np.uint64(lanes.LANES)):
+        x, y = lanes.lanes_of((points["column"][i:],)), lanes.lanes_of((points["row"][i:],))
+        depth = 1.0 / _at(inverse, x, y)
+        lanes.store(points["depth"][i:], depth)
+        if side > 1:
+            _coordinate(u, inverse, x, y, depth, points["u"][i:], points["u_span"][i:])
+            _coordinate(v, inverse, x, y, depth, points["v"][i:], points["v_span"][i:])
+        for axis in range(3):
+            lanes.store(points["normal"][axis, i:], _at(normal[axis], x, y))
+        lanes.store(points["gloss"][i:], gloss)
+        lanes.store(points["emission"][i:], emission)
+    colour = surface["colour"][0], surface["colour"][1], surface["colour"][2]
+    texels = shelf.texels[shelf.first_texel[surface["texture"]] :]
+    apply_texture(texels, side, colour, points, first, end)
+
+
+@step
+def normalise(points: np.void, count: int) -> None:
+    for i in range(whole_vectors(count)):
         x, y, z = points["normal"][0, i], points["normal"][1, i], points["normal"][2, i]
         unit = F(1) / np.sqrt(x * x + y * y + z * z + F(1e-30))
         points["normal"][0, i] = x * unit
@@ -137,33 +116,53 @@ def _texel_pair(
 
 
 @inline
-def _channel(points: np.void, i: int, shift: int) -> np.float32:
-    a = F(np.int32(points["texels"][0, i] >> shift & 255))
-    b = F(np.int32(points["texels"][1, i] >> shift & 255))
-    c = F(np.int32(points["texels"][2, i] >> shift & 255))
-    d = F(np.int32(points["texels"][3, i] >> shift & 255))
-    upper, lower = a + (b - a) * points["u"][i], c + (d - c) * points["u"][i]
-    return F((upper + (lower - upper) * points["v"][i]) * F(1 / 255))
+def _unpacked(texel: np.int32) -> _Texel:
+    red, green = F(np.int32(texel & 255)), F(np.int32(texel >> 8 & 255))
+    return red, green, F(np.int32(texel >> 16 & 255)), F(np.int32(texel >> 24 & 255))
+
+
+@inline
+def _between(a: _Texel, b: _Texel, share: np.float32) -> _Texel:
+    red, green = a[0] + (b[0] - a[0]) * share, a[1] + (b[1] - a[1]) * share
+    return red, green, a[2] + (b[2] - a[2]) * share, a[3] + (b[3] - a[3]) * share
+
+
+@inline
+def _tint(colour: Triple, texel: _Texel, points: np.void, i: int) -> None:
+    for c in range(3):
+        root = texel[c] * F(1 / 255)
+        points["colour"][c, i] = colour[c] * (root * root)
+    points["alpha"][i] = texel[3] * F(1 / 255)
 
 
 @step
-def apply_textures(texels: Array, points: np.void, count: int) -> None:
-    """Multiply each colour by its bilinear texel, squared, and keep that texel's alpha."""
-    for i in range(count):
-        side, first = points["side"][i], points["first_texel"][i]
+def apply_texture(
+    texels: Array,
+    side: np.float32,
+    colour: Triple,
+    points: np.void,
+    first: np.uint64,
+    end: np.uint64,
+) -> None:
+    """Give points this colour times their bilinear texel, squared, and that texel's alpha."""
+    if side == 1:
+        only = _unpacked(np.int32(texels[0]))
+        for i in range(first, end):
+            _tint(colour, only, points, i)
+        return
+    for i in range(first, end):
         left, right, points["u"][i] = _texel_pair(points["u"][i], points["u_span"][i], side)
         upper, lower, points["v"][i] = _texel_pair(points["v"][i], points["v_span"][i], side)
         upper, lower = upper * F(2) * side, lower * F(2) * side
-        points["texels"][0, i] = first + np.int32(upper + left)
-        points["texels"][1, i] = first + np.int32(upper + right)
-        points["texels"][2, i] = first + np.int32(lower + left)
-        points["texels"][3, i] = first + np.int32(lower + right)
-    for i in range(count):
+        points["texels"][0, i] = np.int32(upper + left)
+        points["texels"][1, i] = np.int32(upper + right)
+        points["texels"][2, i] = np.int32(lower + left)
+        points["texels"][3, i] = np.int32(lower + right)
+    for i in range(first, end):
         for corner in range(4):
             points["texels"][corner, i] = texels[np.uint32(points["texels"][corner, i])]
-    for i in range(count):
-        red, green, blue = _channel(points, i, 0), _channel(points, i, 8), _channel(points, i, 16)
-        points["colour"][0, i] *= red * red
-        points["colour"][1, i] *= green * green
-        points["colour"][2, i] *= blue * blue
-        points["alpha"][i] = _channel(points, i, 24)
+    for i in range(first, end):
+        a, b = _unpacked(points["texels"][0, i]), _unpacked(points["texels"][1, i])
+        c, d = _unpacked(points["texels"][2, i]), _unpacked(points["texels"][3, i])
+        u, v = points["u"][i], points["v"][i]
+        _tint(colour, _between(_between(a, b, u), _between(c, d, u), v), points, i)

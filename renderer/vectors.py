@@ -85,3 +85,8 @@ def screen_from_world(intrinsics: Array, world_from_camera: Array) -> Affine:
         _screen_row(world_from_camera, vector(intrinsics[1])),
         _screen_row(world_from_camera, vector(intrinsics[2])),
     )
+
+
+@inline
+def store_vector(values: Array, a: Vector) -> None:
+    values[0], values[1], values[2] = a

@@ -12,7 +12,7 @@ RENDERER = Path(__file__).parents[2] / "renderer"
 
 STAGES = {
     "draws": ("draws", "streams"),
-    "rasteriser": ("raster", "view", "vectors"),
+    "rasteriser": ("raster", "outlines", "targets", "visibility", "view", "vectors"),
     "shading": ("shading", "surfaces", "illumination", "points", "shadows", "look"),
     "sensor": ("sensor",),
     "labels": ("labels", "objects"),

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import kernel
+from framegate.renderer.jit import int64, kernel
 
 _FLAT_GREY_LEVELS = 0.5  # a block with gradients this weak is mostly noise, and is not stretched
 _CLIP = 0.2
@@ -36,7 +36,7 @@ def _vote(images: Array, cell_px: int, half_turns: Array, cells: Array) -> None:
     count, height, width, _ = images.shape
     _, rows, columns, bins = cells.shape
     for n in range(count):
-        image = images[n].astype(np.int32)
+        image = images[n]
         for y in range(rows * cell_px):
             above, below, row = max(y - 1, 0), min(y + 1, height - 1), y // cell_px
             for column in range(columns):
@@ -44,8 +44,8 @@ def _vote(images: Array, cell_px: int, half_turns: Array, cells: Array) -> None:
                     left, right = max(x - 1, 0), min(x + 1, width - 1)
                     across, down, strongest = 0, 0, 0
                     for channel in range(3):
-                        dx = image[y, right, channel] - image[y, left, channel]
-                        dy = image[below, x, channel] - image[above, x, channel]
+                        dx = int64(image[y, right, channel]) - int64(image[y, left, channel])
+                        dy = int64(image[below, x, channel]) - int64(image[above, x, channel])
                         if dx * dx + dy * dy > strongest:
                             across, down, strongest = dx, dy, dx * dx + dy * dy
                     place = half_turns[255 + down, 255 + across] * bins

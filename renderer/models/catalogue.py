@@ -1,13 +1,23 @@
 """Every built-in model by name, and the library that a program needs."""
 
 import functools
+import io
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from framegate.renderer.frame import Array
 from framegate.renderer.jit import cache_folder, source_digest
-from framegate.renderer.library import Imported, Library, Model, read_arrays, write_arrays
+from framegate.renderer.library import (
+    Imported,
+    Library,
+    Model,
+    digest_of,
+    read_arrays,
+    write_arrays,
+)
 from framegate.renderer.models import (
     bicycles,
     buildings,
@@ -72,16 +82,26 @@ _THINGS: dict[str, tuple[Builder, int]] = {
 }
 
 
+def built_folder() -> Path:
+    """Each built model and texture is here twice: by name, and compressed as a release has it."""
+    return cache_folder() / "models" / source_digest(__name__)
+
+
+def _keep(name: str, content: bytes) -> None:
+    built_folder().mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=built_folder(), delete=False) as file:
+        file.write(content)
+    Path(file.name).replace(built_folder() / f"{name}.npz")
+
+
 def _kept(name: str, build: Callable[[], Sequence[Array]]) -> Sequence[Array]:
     """Build once for each version of the sources."""
-    path = cache_folder() / "models" / source_digest(__name__) / f"{name}.npz"
-    if path.exists():
+    if (path := built_folder() / f"{name}.npz").exists():
         return read_arrays(path)
-    arrays = build()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-        file.write(write_arrays(arrays))
-    Path(file.name).replace(path)
+    arrays, plain = build(), io.BytesIO()
+    np.savez(plain, *arrays)
+    _keep(digest_of(arrays), write_arrays(arrays))
+    _keep(name, plain.getvalue())
     return arrays
 
 

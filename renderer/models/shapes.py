@@ -12,6 +12,7 @@ from framegate.renderer.library import LEVELS
 
 Points = Any  # anything that numpy reads as an array of coordinates
 
+_NEXT, _LAST = np.array([(1, 2, 0), (2, 0, 1)])  # of each axis
 _WHOLE_TEXTURE = ((0.0, 1.0), (1.0, 1.0), (1.0, 0.0), (0.0, 0.0))
 
 
@@ -59,7 +60,7 @@ def unit(vectors: Points) -> Array:
 
 
 def cross(a: Array, b: Array) -> Array:
-    return np.asarray(a[..., [1, 2, 0]] * b[..., [2, 0, 1]] - a[..., [2, 0, 1]] * b[..., [1, 2, 0]])
+    return np.asarray(a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1))
 
 
 _CIRCLES = {n: sin_cos((np.arange(n) + 0.5) * 360.0 / n) for n in range(3, 17)}
@@ -139,7 +140,7 @@ class Shape:
         normals = unit(
             cross(rings[:, (closed + 1) % sides] - rings[:, closed - 1], along[:, closed])
         )
-        girth = max(sum(length(ring - ring[closed[1:]]).tolist()) for ring in rings)
+        girth = max(map(sum, length(rings - rings[:, closed[1:]]).tolist()))
         uvs = np.empty((count, sides + 1, 2))
         uvs[..., 0] = np.arange(sides + 1) * (girth / sides)
         uvs[..., 1] = np.cumsum(length(rings[:, 0] - rings[np.maximum(steps - 1, 0), 0]))[:, None]

@@ -146,12 +146,12 @@ def sensor_of(width, height, **settings):
 
 
 def test_blur_vignetting_and_gamma_agree_with_scipy():
-    radiance = np.random.default_rng(0).random((3, 20, 30), np.float32)
+    radiance = np.random.default_rng(0).random((20, 30, 3), np.float32)
     image, _ = sensor_of(30, 20, blur_px=1.2, vignetting=0.4, gamma=2.2)(radiance, np.uint64(0))
     rows, columns = np.indices((20, 30))
     fall = 1 - 0.4 * ((columns - 14.5) ** 2 + (rows - 9.5) ** 2) / (15**2 + 10**2)
-    blurred = gaussian_filter(radiance, 1.2, mode="nearest", radius=4, axes=(1, 2))
-    assert abs(image.transpose(2, 0, 1) - 255 * (blurred * fall) ** (1 / 2.2)).max() < 0.52
+    blurred = gaussian_filter(radiance, 1.2, mode="nearest", radius=4, axes=(0, 1))
+    assert abs(image - 255 * (blurred * fall[..., None]) ** (1 / 2.2)).max() < 0.52
 
 
 def test_photon_transfer_recovers_the_gain_and_the_read_noise():
@@ -159,7 +159,7 @@ def test_photon_transfer_recovers_the_gain_and_the_read_noise():
     sensor = sensor_of(256, 256, noise=True, gain=3, full_well_e=1500, read_noise_e=5)
     means, variances = [], []
     for level in np.linspace(0.08, 0.7, 12):
-        flat = np.full((3, 256, 256), level, np.float32)
+        flat = np.full((256, 256, 3), level, np.float32)
         one, other = (sensor(flat, np.uint64(1000 * level + n))[0].astype(float) for n in (0, 1))
         means.append((one + other).mean() / 2)
         variances.append((one - other).var() / 2)

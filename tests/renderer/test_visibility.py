@@ -1,0 +1,95 @@
+"""A view's spans against slow twins, and whatever the size of a band or of the queue."""
+
+import numpy as np
+import pytest
+
+from framegate.factory import load_config
+from framegate.renderer import Seeds, StreetRenderer, outlines, targets, visibility
+from framegate.renderer.frame import Camera
+from framegate.renderer.laws import SAMPLE_OFFSETS
+from framegate.renderer.points import blend_strays
+from framegate.renderer.targets import untag
+
+WIDTH, HEIGHT = 301, 67
+
+
+def street():
+    return StreetRenderer(
+        load_config("street", {"camera.width": WIDTH, "camera.height": HEIGHT}).program
+    )
+
+
+def centres_of(view):
+    tags = np.full((HEIGHT, WIDTH), -1)
+    for tag, place, row, column, length, _ in view.spans[view.spans["lane"] == 0].tolist():
+        assert place == row * WIDTH + column
+        assert (tags[row, column : column + length] == -1).all()
+        tags[row, column : column + length] = tag
+    assert (tags >= 0).all()
+    return tags
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_strays_are_the_samples_on_another_surface_than_their_centre(seed):
+    """Each sample is found again as the centre of a pixel of a shifted camera."""
+    renderer = street()
+    scene, samples = renderer.scene(np.uint64(seed)), []
+    for across, down in reversed(SAMPLE_OFFSETS):
+        lens = scene.camera.intrinsics - np.outer((across, down, 0), (0, 0, 1))
+        view = renderer.visibility(
+            scene._replace(camera=Camera(lens, scene.camera.world_from_camera))
+        )
+        samples.insert(0, centres_of(view))
+    tags = np.dstack(samples)
+    instance, number = untag(tags)
+    surface = view.triangles["surface"][view.placed["first_triangle"][instance] + number]
+    own = (instance != instance[..., :1]) | (surface != surface[..., :1])
+    expected = [(*at, tags[tuple(at)]) for at in np.argwhere(own)]
+    assert len(expected) > 1000
+    assert view.strays[["row", "column", "lane", "tag"]].tolist() == expected
+    assert (np.diff(view.spans["tag"]) >= 0).all()
+    assert sorted(view.spans[view.spans["lane"] > 0].tolist()) == sorted(view.strays.tolist())
+
+
+def test_a_pixel_is_the_mean_of_its_samples():
+    renderer = street()
+    strays = renderer.visibility(renderer.scene(np.uint64(1))).strays
+    radiance = np.random.default_rng(0).random((WIDTH * HEIGHT + len(strays), 3), np.float32)
+    samples = radiance[: WIDTH * HEIGHT].reshape(HEIGHT, WIDTH, 1, 3).repeat(4, axis=2)
+    samples[strays["row"], strays["column"], strays["lane"]] = radiance[strays["place"]]
+    blend_strays(strays, WIDTH, radiance)
+    expected = samples.mean(axis=2).reshape(-1, 3)
+    np.testing.assert_allclose(radiance[: WIDTH * HEIGHT], expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("module", "size", "value"),
+    [
+        (targets, "_BAND_BYTES", 1),
+        (targets, "_BAND_BYTES", 2**30),
+        (outlines, "_QUEUE_LENGTH", 1),  # the longest mesh's, which a street overflows
+        (outlines, "_STRETCHES", 1),
+    ],
+)
+def test_no_buffers_size_changes_a_frame(monkeypatch, module, size, value):
+    usual = street()
+    monkeypatch.setattr(module, size, value)
+    other = street()
+    for seed in range(6):
+        one, again = (renderer.render(Seeds(seed, seed, seed)) for renderer in (usual, other))
+        for name in ("image", "depth_mm", "instance", "objects"):
+            assert getattr(one, name).tobytes() == getattr(again, name).tobytes()
+
+
+def test_siblings_are_drawn_once_and_come_out_as_if_alone(monkeypatch):
+    seeds = [Seeds(scene, look, look) for look, scene in enumerate((1, 1, 1, 2, 1))]
+    alone = [street().render(each) for each in seeds]
+    calls, draw = [], visibility._draw_and_list
+    monkeypatch.setattr(visibility, "_draw_and_list", lambda *a: calls.append(a) or draw(*a))
+    renderer = street()
+    for each, expected in zip(seeds, alone, strict=True):
+        frame = renderer.render(each)
+        assert np.array_equal(frame.image, expected.image)
+        assert np.array_equal(frame.depth_mm, expected.depth_mm)
+        frame.depth_mm[:] = frame.camera.world_from_camera[:] = frame.camera.intrinsics[:] = 0
+    assert len(calls) == 3
