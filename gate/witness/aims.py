@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from framegate.gate.clause import Evidence
-from framegate.gate.witness.case import case_of, place, solids_of
+from framegate.gate.witness.case import case_of, place
 from framegate.gate.witness.luck import luck, luck_of_rows
-from framegate.gate.witness.tables import tables_of
-from framegate.gate.witness.tracing import metered_of
 from framegate.renderer.classes import SKY
 from framegate.renderer.frame import Array
 from framegate.renderer.jit import kernel
+from framegate.renderer.laws import METER_GRID
+from framegate.renderer.stack import Rows
 
 CELL = 4  # colour is compared in squares of this side, on a grid, so that no two overlap
 
@@ -28,9 +28,9 @@ _PIXELS_A_CELL, _PIXELS_AN_EDGE, _PIXELS_A_PROBE = 80_000, 8_000, 4_000
 
 
 class Aims(NamedTuple):
-    probes: Array  # (count, 3): frame's position, column, row; sorted by position
-    at_edge: Array  # (count,) bool
-    cells: Array  # (frames, cells, 2): column and row of the top-left pixel, or -1
+    meter: Array  # (points, 2): the column and row of each pixel that the exposure meter reads
+    probes: Rows  # column, row, and whether it is at an edge of a mask
+    cells: Array  # (frames, cells, 2): the top-left pixel, or -1. Tracing chooses the vivid one
     reasons: Array  # (cells,)
 
 
@@ -64,12 +64,13 @@ def _anywhere(purpose: str, numbers: Array, count: int, size: Array) -> Array:
 
 def _on_bodies(evidence: Evidence, size: Array) -> Array:
     """The pixel where one triangle of each body should be, if it is in the image."""
-    case, corners = evidence.shared(case_of), solids_of(evidence.library).corners
+    case, shelf = evidence.shared(case_of), evidence.library.shelf
     bodies, owners = case.bodies.rows, case.bodies.owners()
     setting = {name: case.settings[name][owners] for name in ("axes", "eye", "focal", "principal")}
     start, stop = bodies["triangles"][:, 0].T
     chance = luck_of_rows("bodies", evidence.stack.numbers, case.bodies, 1)[:, 0]
-    chosen = corners[start + (chance * (stop - start)).astype(int)]
+    corners = shelf.triangles["corners"][start + (chance * (stop - start)).astype(int)]
+    chosen = shelf.vertices["position"][corners + bodies["first_vertex"][:, :1]]
     middle = place(bodies["to_world"], chosen.mean(axis=1))
     seen = np.einsum("nij,nj->ni", setting["axes"], middle - setting["eye"])
     with np.errstate(all="ignore"):
@@ -95,14 +96,6 @@ def _object_edges(evidence: Evidence, size: Array) -> Array:
     return _edges(evidence, starts[shown], (4 * chance[shown, 2]).astype(int))
 
 
-def _most_vivid(evidence: Evidence) -> Array:
-    """The metered point whose three channels all differ by the most: grey hides a colour fault."""
-    metered, exposure = evidence.shared(metered_of), evidence.shared(tables_of)["exposure"].rows
-    roots = np.sqrt(np.clip(metered.radiance[:, :, 0] * exposure["level"][:, None], 0, 1))
-    closest_pair = abs(roots - np.roll(roots, 1, axis=2)).min(axis=2)
-    return np.take_along_axis(metered.pixels, closest_pair.argmax(axis=1)[:, None, None], axis=1)
-
-
 def _cells(
     evidence: Evidence, edges: Array, object_edges: Array, size: Array
 ) -> tuple[Array, Array]:
@@ -123,10 +116,8 @@ def _cells(
 
     anywhere = _anywhere("cells", numbers, each, size)
     anchor = _anywhere("anchor", numbers // _FRAMES_AN_ANCHOR, 1, size)
-    chosen = np.concatenate([anchor, at_edges, sky, _most_vivid(evidence), anywhere], axis=1)
+    chosen = np.concatenate([anchor, at_edges, sky, anchor, anywhere], axis=1)
     cells = np.where(chosen[..., :1] >= 0, chosen[..., 1:] // CELL * CELL, -1)
-    repeated = np.tril((cells[:, :, None] == cells[:, None]).all(axis=3), -1).any(axis=2)
-    cells[repeated] = -1
     return cells, np.repeat([ANCHOR, EDGE, OPEN_SKY, VIVID, ANYWHERE], [1, each, 1, 1, each])
 
 
@@ -142,7 +133,10 @@ def aims_of(evidence: Evidence) -> Aims:
     probes = np.concatenate([at_edges, _on_bodies(evidence, size), random.reshape(-1, 3)])
     order = np.argsort(probes[:, 0], kind="stable")
     cells = _cells(evidence, edges.reshape(len(numbers), walks, 2, 3), object_edges, size)
-    return Aims(probes[order], order < len(at_edges), *cells)
+    starts = np.searchsorted(probes[order, 0], np.arange(len(numbers) + 1))
+    aimed = Rows(np.column_stack([probes[order, 1:], order < len(at_edges)]), starts)
+    meter = ((np.indices(METER_GRID).reshape(2, -1).T + 0.5) * size / METER_GRID).astype(np.int64)
+    return Aims(np.ascontiguousarray(meter), aimed, *cells)
 
 
 def sharing_an_anchor(evidence: Evidence) -> list[Array]:

@@ -6,38 +6,39 @@ from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
 from framegate.gate.witness.case import Solids, case_of, solids_of
 from framegate.gate.witness.luck import luck
 from framegate.gate.witness.objects import LISTED, matches_of, worst_object
-from framegate.gate.witness.rays import BUNDLE, MOST_RAYS, aim, camera_of, carry, cast, seen_from
-from framegate.gate.witness.triples import Triple, minus, plus
+from framegate.gate.witness.rays import aim, blank_bundle, cast, extent_of_pixels
+from framegate.gate.witness.sight import (
+    Sight,
+    blank_sight,
+    camera_of,
+    corners_of,
+    look,
+    rectangle_of,
+    seen_from,
+)
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import inline, kernel
+from framegate.renderer.jit import kernel
+from framegate.renderer.lanes import LANES, greatest, lanes_of, store
 from framegate.renderer.laws import NEAR_M
 
 _PIXELS_A_RECOUNTED_ONE = 100  # a frame spends, on average, at most one ray for so many pixels,
 _FEWEST_RECOUNTED = 256  # and this many more
+_BUNDLE_COLUMNS = 8
 _ROUNDING = 1e-6
 
 
-@inline
-def _widen(extent: Array, point: Triple) -> None:
-    x, y = point[0] / point[2], point[1] / point[2]
-    extent[0, 0], extent[0, 1] = min(extent[0, 0], x), min(extent[0, 1], y)
-    extent[1, 0], extent[1, 1] = max(extent[1, 0], x), max(extent[1, 1], y)
-
-
 @kernel
-def _project(solids: Solids, settings: Array, bodies: Array, frames: Array, extents: Array) -> None:
-    """Widen each (low, high) extent to hold x / z and y / z of its body, cut at the near plane."""
+def _project(
+    solids: Solids, settings: Array, bodies: Array, frames: Array, rectangles: Array
+) -> None:
+    """Widen each rectangle to hold x / z and y / z of its body, cut at the near plane."""
     for i in range(len(bodies)):
-        placement = seen_from(camera_of(settings[frames[i]]), bodies[i])
-        start, stop = bodies[i]["triangles"][0, 0], bodies[i]["triangles"][0, 1]
-        for corners in solids.corners[start:stop]:
-            a, b, c = carry(placement, corners)
-            for point, following in ((a, b), (b, c), (c, a)):
-                if point[2] >= NEAR_M:
-                    _widen(extents[i], point)
-                if (point[2] < NEAR_M) != (following[2] < NEAR_M):
-                    edge = minus(following, point)
-                    _widen(extents[i], plus(point, (NEAR_M - point[2]) / edge[2], edge))
+        body, rectangle = bodies[i], lanes_of((rectangles[i],))
+        placement = seen_from(camera_of(settings[frames[i]]), body)
+        for triangle in range(body["triangles"][0, 0], body["triangles"][0, 1]):
+            corners = corners_of(solids, body["first_vertex"][0], triangle, placement)
+            rectangle = greatest((rectangle, rectangle_of(corners, NEAR_M)))
+        store(rectangles[i], rectangle)
 
 
 @kernel
@@ -47,22 +48,27 @@ def _recount(
     bodies: Array,
     frames: Array,
     boxes: Array,
-    bundles: Array,
+    scratch: tuple[Sight, Array],
     counts: Array,
 ) -> None:
     """The fewest and the most pixels of each box whose rays meet its body."""
-    bundle = bundles[0]
+    (sight, bundle), down = scratch, lanes_of((0.0, 1.0, 2.0, 3.0))
     for i in range(len(bodies)):
         setting, (left, top, right, bottom) = settings[frames[i]], boxes[i]
-        for start in range(0, (right - left) * (bottom - top), MOST_RAYS):
-            count = min((right - left) * (bottom - top) - start, MOST_RAYS)
-            for ray in range(count):
-                row, column = divmod(start + ray, right - left)
-                aim(setting, left + column, top + row, bundle, ray)
-            cast(solids, bodies[i : i + 1], camera_of(setting), bundle, count)
-            for ray in range(count):
-                counts[i, 0] += bundle["nearest"][ray] < np.inf
-                counts[i, 1] += min(bundle["nearest"][ray], bundle["grazed"][ray]) < np.inf
+        eye, body = camera_of(setting), bodies[i : i + 1]
+        look(
+            solids, body, eye, extent_of_pixels(setting, (left, top, right, bottom), bundle), sight
+        )
+        for row in range(top, bottom, LANES):
+            for start in range(left, right, _BUNDLE_COLUMNS):
+                columns = min(right - start, _BUNDLE_COLUMNS)
+                for column in range(columns):
+                    aim(setting, lanes_of((start + column,)), down + row, bundle[column])
+                cast(solids, body, eye, sight, bundle[:columns])
+                for rays in bundle[:columns]:
+                    for lane in range(min(bottom - row, LANES)):
+                        counts[i, 0] += rays["nearest"][lane] < np.inf
+                        counts[i, 1] += min(rays["nearest"][lane], rays["grazed"][lane]) < np.inf
 
 
 def _area(boxes: Array) -> Array:
@@ -74,9 +80,10 @@ def _extents(evidence: Evidence) -> Array:
     case = evidence.shared(case_of)
     countable = np.flatnonzero(case.bodies.rows["instance"])
     bodies, frames = case.bodies.rows[countable], case.bodies.owners()[countable]
-    found = np.tile([[1e6], [-1e6]], (len(countable), 1, 2))
+    found = np.full((len(countable), LANES), -1e6)
     _project(solids_of(evidence.library), case.settings, bodies, frames, found)
     extents, lens = np.zeros((len(case.bodies.rows), 4)), case.settings[frames, None]
+    found = (found[:, [1, 3, 0, 2]] * (-1, -1, 1, 1)).reshape(-1, 2, 2)
     extents[countable] = (found * lens["focal"] + lens["principal"]).reshape(-1, 4)
     return extents
 
@@ -94,8 +101,9 @@ def _silhouettes(evidence: Evidence, boxes: Array) -> Array:
     budget = _FEWEST_RECOUNTED + camera.width * camera.height / _PIXELS_A_RECOUNTED_ONE
     chosen = chosen[whether * areas[chosen] < budget]
     counted, solids = np.zeros((len(chosen), 2), np.int64), solids_of(evidence.library)
-    bodies, bundle = case.bodies.rows[chosen], np.zeros(1, BUNDLE)
-    _recount(solids, case.settings, bodies, frame[chosen], boxes[chosen], bundle, counted)
+    bodies = case.bodies.rows[chosen]
+    scratch = blank_sight(bodies, frame[chosen]), blank_bundle()
+    _recount(solids, case.settings, bodies, frame[chosen], boxes[chosen], scratch, counted)
     bounds = np.column_stack([np.zeros(len(areas)), areas])
     bounds[chosen] = counted
     return bounds

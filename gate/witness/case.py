@@ -1,6 +1,5 @@
 """What a stack's records say is there: bodies, light and paint, in the witness's own terms."""
 
-import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +8,10 @@ from framegate.gate.clause import Evidence
 from framegate.gate.witness.tables import tables_of
 from framegate.renderer import laws
 from framegate.renderer.frame import Array
+from framegate.renderer.lanes import LANES
 from framegate.renderer.library import Library
 from framegate.renderer.record import PAINTS
 from framegate.renderer.stack import Rows
-
-CLUSTER = 16  # consecutive triangles that share a bounding box
 
 BODY = np.dtype(
     [
@@ -23,14 +21,16 @@ BODY = np.dtype(
         ("repeats", "f8", 2),
         ("lamp", "f8", 3),
         ("blot", "f8", (2, 2)),  # takes an offset on the ground to the unit disc
-        ("box", "f8", (2, 3)),  # middle and half size, before `to_world`
         ("radius", "f8"),
         ("triangles", "i8", (2, 2)),  # start and stop: as the camera sees it, then the sun
-        *((name, "i8") for name in ("first_vertex", "layer", "label", "instance", "owner")),
+        ("first_vertex", "i8", 2),
+        *((name, "i8") for name in ("layer", "label", "instance", "owner")),
         *((name, "i8") for name in ("has_lamp", "has_blot")),
     ]
 )
 
+# A colour is red, green, blue and a spare 0, so that it fills the lanes.
+_COLOURS = ("sun", "horizon", "zenith", "above", "below", "lamp")
 SETTING = np.dtype(
     [
         ("eye", "f8", 3),
@@ -39,7 +39,7 @@ SETTING = np.dtype(
         ("principal", "f8", 2),
         ("sun_axes", "f8", (3, 3)),  # the same for a view along the sun's rays
         ("heading", "f8", 3),
-        *((name, "f8", 3) for name in ("sun", "horizon", "zenith", "above", "below", "lamp")),
+        *((name, "f8", LANES) for name in _COLOURS),
         *((name, "f8") for name in ("sky", "clouds", "cloud_shift", "fog_per_km", "windows")),
         *((name, "f8") for name in ("contact", "gloss", "shadow_blur_m", "shadow_texels")),
     ]
@@ -51,8 +51,6 @@ TINT = np.dtype([("colour", "f8", 3), ("pattern", "i8")])
 class Solids(NamedTuple):
     """The library's triangles, for rays."""
 
-    corners: Array  # (triangles, 3, 3)
-    boxes: Array  # (clusters, 2, 3): middle and half size
     triangles: Array
     vertices: Array
 
@@ -63,24 +61,8 @@ class Case(NamedTuple):
     tints: Array  # by a body's `owner`, then by paint
 
 
-@functools.lru_cache(maxsize=2)
 def solids_of(library: Library) -> Solids:
-    shelf = library.shelf
-    first_vertex = np.zeros(len(shelf.triangles), np.int64)
-    fields = ("first_triangle", "triangle_count", "first_vertex")
-    for start, count, first in zip(
-        *(shelf.meshes[f].ravel().tolist() for f in fields), strict=True
-    ):
-        first_vertex[start : start + count] = first
-    positions = np.ascontiguousarray(shelf.vertices["position"])
-    corners = positions.take(
-        shelf.triangles["corners"] + first_vertex[:, None], axis=0, mode="clip"
-    )
-    starts, points = np.arange(0, 3 * len(corners), 3 * CLUSTER), corners.reshape(-1, 3)
-    low = np.minimum.reduceat(points, starts).astype(float)
-    high = np.maximum.reduceat(points, starts).astype(float)
-    boxes = np.stack([(low + high) / 2, (high - low) / 2], axis=1)
-    return Solids(corners, boxes, shelf.triangles, shelf.vertices)
+    return Solids(library.shelf.triangles, library.shelf.vertices)
 
 
 def turn_about_z(degrees: Array) -> Array:
@@ -106,7 +88,6 @@ def _bodies(instances: Rows, first_owner: Array, meshes: Array) -> Rows:
     low, high = meshes["low"][mesh].astype(float), meshes["high"][mesh].astype(float)
     bodies["centre"] = place(bodies["to_world"], (low + high) / 2)
     bodies["radius"] = np.linalg.norm((high - low) * scale, axis=1) / 2
-    bodies["box"] = np.stack([(low + high) / 2, (high - low) / 2], axis=1)
     bodies["scale"] = scale
     bodies["repeats"] = np.where(meshes["stretches"][mesh, None], scale[:, :2], 1)
     for view, level in enumerate(
@@ -116,7 +97,7 @@ def _bodies(instances: Rows, first_owner: Array, meshes: Array) -> Rows:
         bodies["triangles"][:, view] = np.column_stack(
             [start, start + meshes["triangle_count"][mesh, level]]
         )
-    bodies["first_vertex"] = meshes["first_vertex"][mesh, rows["level"]]
+        bodies["first_vertex"][:, view] = meshes["first_vertex"][mesh, level]
     for name in ("layer", "label", "has_lamp"):
         bodies[name] = meshes[name][mesh]
     bodies["instance"] = rows["instance"]
@@ -150,16 +131,14 @@ def _settings(evidence: Evidence, light: Array, yaw_deg: Array) -> Array:
     sky = light["sky"][:, None].astype(float)
     warming = np.outer(light["sun_warmth"], laws.SUN_WARMING)
     blueing = np.outer(light["sky_blueness"], laws.ZENITH_BLUEING)
-    settings["sun"] = light["sun"][:, None] * (1 + warming)
-    settings["horizon"] = (
-        laws.HORIZON_BRIGHTNESS * sky * (1 + warming / 3 + laws.HORIZON_BLUEING * blueing)
-    )
-    settings["zenith"] = sky * (1 + blueing)
-    settings["above"] = (settings["horizon"] + settings["zenith"]) / 3
-    settings["below"] = laws.GROUND_BOUNCE * (
-        settings["sun"] * np.sin(elevation) + settings["above"]
-    )
-    settings["lamp"] = laws.LAMP_POWER * np.outer(light["lamps"], laws.LAMP_COLOUR)
+    sun = light["sun"][:, None] * (1 + warming)
+    horizon = laws.HORIZON_BRIGHTNESS * sky * (1 + warming / 3 + laws.HORIZON_BLUEING * blueing)
+    zenith = sky * (1 + blueing)
+    above = (horizon + zenith) / 3
+    below = laws.GROUND_BOUNCE * (sun * np.sin(elevation) + above)
+    lamp = laws.LAMP_POWER * np.outer(light["lamps"], laws.LAMP_COLOUR)
+    for name, colour in zip(_COLOURS, (sun, horizon, zenith, above, below, lamp), strict=True):
+        settings[name][:, :3] = colour
     return settings
 
 

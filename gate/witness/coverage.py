@@ -40,7 +40,7 @@ COVERAGE = PooledClause(
     "coverage",
     "The witness settles enough of the pixels that it aims at for its silence to mean something.",
     SHADED,
-    Tolerance(0.9, "share unsettled", "clean frames of the bundled configs leave under 2%"),
+    Tolerance(0.9, "share unsettled", "clean frames of the bundled configs leave a few per cent"),
     _tally,
     _judge,
 )

@@ -48,12 +48,16 @@ def _tally_table(table: Placed) -> list[Array]:
     knobs, counted, columns = table.knobs, table.counted, table.knob.shape[1]
     cell, knob, quantile = table.cell[counted], table.knob[counted], table.quantile[counted]
     quantile = np.where(knobs.varies[knob] & (cell >= 0), quantile, 0)
-    sums = np.zeros((len(knobs.names), 2 + columns))
-    for first in np.unique(knob[:, 0]):
-        own = quantile[knob[:, 0] == first]
-        sums[first : first + columns] = np.c_[
-            own.sum(axis=0), (own[1:] * own[:-1]).sum(axis=0), np.triu(own.T @ own, 1)
-        ]
+    # Each group's rows in a block of their own, with zeros after them.
+    group = knob[:, 0] // columns
+    order, sizes = (
+        np.argsort(group, kind="stable"),
+        np.bincount(group, minlength=len(knobs.sheet.laws)),
+    )
+    own = np.zeros((len(sizes), sizes.max(), columns))
+    own[np.arange(own.shape[1]) < sizes[:, None]] = quantile[order]
+    with_next = np.einsum("grc,grc->gc", own[:, 1:], own[:, :-1])
+    sums = np.dstack([own.sum(axis=1), with_next, np.triu(own.swapaxes(1, 2) @ own, 1)])
     return [np.bincount(cell[cell >= 0], minlength=len(knobs.cells)), sums.ravel()]
 
 

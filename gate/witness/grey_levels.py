@@ -6,11 +6,13 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from framegate.gate.clause import Evidence
-from framegate.gate.witness.aims import CELL, aims_of
+from framegate.gate.witness.aims import CELL
 from framegate.gate.witness.luck import luck
 from framegate.gate.witness.tables import tables_of
 from framegate.gate.witness.testimony import blur_of, testimony_of
 from framegate.renderer.frame import Array
+from framegate.renderer.jit import kernel
+from framegate.renderer.lanes import LANES, lanes_of, store
 from framegate.renderer.laws import BLUR_REACH_SD, GAMMA_STEPS
 
 CHANNELS = ("red", "green", "blue")
@@ -59,21 +61,44 @@ def noise_variances(evidence: Evidence, linear: Array) -> tuple[Array, Array]:
     return per_electron * linear, (per_electron * sensor["read_noise_e"].reshape(shape)) ** 2
 
 
-def _blurred(patches: Array, sd: Array, radius: Array) -> Array:
-    frames, cells, side = patches.shape[:3]
-    apart = abs(np.arange(side) - (side - CELL) // 2 - np.arange(CELL)[:, None])
-    taps = np.exp(-0.5 * (apart / np.maximum(sd, 1e-3)[:, None, None]) ** 2)
-    taps[apart > radius[:, None, None]] = 0
-    taps /= taps.sum(axis=2, keepdims=True)
-    both = np.einsum("nyj,nxi->nyxji", taps, taps).reshape(frames, 1, CELL * CELL, -1)
-    blurred = both @ patches.reshape(frames, cells, side * side, -1)
-    return np.asarray(blurred.reshape(frames, cells, CELL, CELL, *patches.shape[4:]))
+@kernel
+def _blur(patches: Array, bound: int, taps: Array, line: Array, blurred: Array) -> None:
+    """Down the columns of each patch, and then along its rows."""
+    side = len(line)
+    for frame in range(len(patches)):
+        for cell in range(patches.shape[1]):
+            for row in range(CELL):
+                for column in range(side):
+                    total = lanes_of((0.0,))
+                    for tap in range(taps.shape[1]):
+                        radiance = patches[frame, cell, (row + tap) * side + column, bound]
+                        total = total + taps[frame, tap] * lanes_of((radiance,))
+                    store(line[column], total)
+                for column in range(CELL):
+                    total = lanes_of((0.0,))
+                    for tap in range(taps.shape[1]):
+                        total = total + taps[frame, tap] * lanes_of((line[column + tap],))
+                    store(line[column], total)
+                    for c in range(3):
+                        blurred[frame, cell, row, column, c] = line[column, c]
+
+
+def _blurred(patches: Array, bound: int, sd: Array, radius: Array) -> Array:
+    """The low (0) or high (1) bound on each cell's radiance, under each frame's own Gaussian."""
+    apart = abs(np.arange(-radius.max(), radius.max() + 1))
+    taps = np.exp(-0.5 * (apart / np.maximum(sd, 1e-3)[:, None]) ** 2) * (apart <= radius[:, None])
+    blurred, line = (
+        np.empty((*patches.shape[:2], CELL, CELL, 3)),
+        np.empty((len(apart) + CELL - 1, LANES)),
+    )
+    _blur(patches, bound, taps / taps.sum(axis=1, keepdims=True), line, blurred)
+    return blurred
 
 
 def comparison_of(evidence: Evidence) -> Comparison:
     tables, image = evidence.shared(tables_of), evidence.stack.maps["image"]
     frames, height, width = image.shape[:3]
-    left, top = np.moveaxis(evidence.shared(aims_of).cells, 2, 0)[..., None, None]
+    left, top = np.moveaxis(evidence.shared(testimony_of).cells, 2, 0)[..., None, None]
     columns, rows = left + np.arange(CELL), top + np.arange(CELL)[:, None]
     used = ((left >= 0) & (columns < width) & (rows < height))[..., None]
     at = np.arange(frames)[:, None, None, None], rows % height, columns % width
@@ -86,8 +111,8 @@ def comparison_of(evidence: Evidence) -> Comparison:
     level = level * (1 - vignetting * corner_share) * used
     patches, sd_px = evidence.shared(testimony_of).patches, blur_of(evidence)
     radius = np.ceil(BLUR_REACH_SD * sd_px)
-    low, high = np.moveaxis(_blurred(patches, sd_px, radius), 4, 0) * level
-    blurrier = _blurred(patches, np.maximum(sd_px, 0.3) + _WIDER_BLUR_PX, radius)[..., 0, :] * level
+    low, high = (_blurred(patches, bound, sd_px, radius) * level for bound in range(2))
+    blurrier = _blurred(patches, 0, np.maximum(sd_px, 0.3) + _WIDER_BLUR_PX, radius) * level
 
     linear, most = np.maximum(low + high, 0) / 2, np.maximum(high, 0)
     slack = (high - low) / 2 + (np.sqrt(most) + 1 / GAMMA_STEPS) / GAMMA_STEPS

@@ -33,13 +33,10 @@ def drawn_pose(camera: Array, scene: Array) -> Array:
 
 def drawn_ground(scene: Array, library: Library) -> Array:
     """(frames, pieces) instances, with a mesh of -1 for a piece that is not laid."""
-    pieces = []
+    pieces: list[tuple[Value, ...]] = []
 
     def lay(mesh: Value, x: Value, y: Value = 0, scale: tuple[Value, ...] = (1, 1, 1)) -> None:
-        piece = np.zeros(len(scene), INSTANCE)
-        piece["mesh"], piece["position_m"][:, 0], piece["position_m"][:, 1] = mesh, x, y
-        piece["scale"] = np.column_stack(np.broadcast_arrays(*scale))
-        pieces.append(piece)
+        pieces.append((mesh, x, y, *scale))
 
     def mesh(name: str, laid: Value = True) -> Array:
         return np.where(laid, library.first_mesh.get(name, -1), -1)
@@ -63,4 +60,11 @@ def drawn_ground(scene: Array, library: Library) -> Array:
         lay(line(EDGE_LINES, "edge_line"), start, side * (half - laws.EDGE_LINE_INSET_M))
         lay(mesh("pavement"), start, side * (half + back) / 2, (stop - start, *section))
         lay(mesh("pavement", crosses), resume, side * (half + back) / 2, (end - resume, *section))
-    return np.column_stack(pieces)
+    numbers = np.empty((len(scene), len(pieces), 6))
+    for piece, values in enumerate(pieces):
+        for column, value in enumerate(values):
+            numbers[:, piece, column] = value
+    ground = np.zeros(numbers.shape[:2], INSTANCE)
+    ground["mesh"], ground["scale"] = numbers[..., 0], numbers[..., 3:]
+    ground["position_m"][..., :2] = numbers[..., 1:3]
+    return ground

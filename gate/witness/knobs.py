@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 from scipy.special import gammaln, ndtr, xlogy
@@ -15,6 +16,8 @@ from framegate.renderer.record import Sheet
 
 # A continuous draw is counted in the cell between two of these quantiles.
 _CUTS = np.array([1 / 4096, 1 / 256, *np.arange(1, 16) / 16, 1 - 1 / 256, 1 - 1 / 4096])
+_BETWEEN_CUTS: dict[float, float] = dict(enumerate(np.diff([0, *_CUTS, 1]).tolist()))
+_OUTWARDS = np.array([[-np.inf], [np.inf]], np.float32)
 _CONTINUOUS = ("uniform", "log_uniform", "normal")
 
 _CELL = np.dtype([("knob", "i8"), ("value", "f4"), ("chance", "f8"), ("up_to", "f8")])
@@ -22,7 +25,7 @@ _CELL = np.dtype([("knob", "i8"), ("value", "f4"), ("chance", "f8"), ("up_to", "
 
 def outcomes_of(sheet: Sheet, column: str, law: Distribution) -> dict[float, float]:
     """A discrete law's possible values, as they are recorded, with their chances."""
-    values, weights = np.array([law.low]), np.ones(1)
+    values: Array
     if law.kind == "chance":
         values, weights = np.arange(2), np.array([1 - law.mean, law.mean])
     elif law.kind == "poisson":
@@ -30,6 +33,8 @@ def outcomes_of(sheet: Sheet, column: str, law: Distribution) -> dict[float, flo
         weights = np.exp(xlogy(values, law.mean) - law.mean - gammaln(values + 1))
     elif law.kind == "choice":
         values, weights = np.array(sheet.values(column, law)), np.array(law.weights)
+    else:
+        return {float(np.float32(law.low)): 1.0}
     distinct, which = np.unique(values.astype(np.float32), return_inverse=True)
     chances = np.bincount(which, weights) / weights.sum()
     return dict(zip(distinct[chances > 0].tolist(), chances[chances > 0], strict=True))
@@ -51,13 +56,16 @@ class Knobs:
         self._logarithmic, self._normal = kinds == "log_uniform", kinds == "normal"
         self._ends = np.array([(law.low, law.high) for law in laws]).T
         self._mean, self._sd = np.array([(law.mean, law.sd) for law in laws]).T
+        self._stretched_ends = self._stretched(np.arange(len(laws)), self._ends.astype(float))
 
         cells = []
         for knob, law in enumerate(laws):
-            chances: dict[float, float] = dict(enumerate(np.diff([0, *_CUTS, 1])))
-            if not self.continuous[knob]:
-                chances = outcomes_of(sheet, self.column(knob), law)
-            up_to = np.minimum(np.cumsum(list(chances.values())), 1)
+            chances = (
+                _BETWEEN_CUTS
+                if self.continuous[knob]
+                else outcomes_of(sheet, self.column(knob), law)
+            )
+            up_to = (min(total, 1.0) for total in accumulate(chances.values()))
             cells += [(knob, *cell) for cell in zip(chances, chances.values(), up_to, strict=True)]
         self.cells = np.array(cells, _CELL)
         self.first_cell = np.searchsorted(self.cells["knob"], np.arange(len(laws)))
@@ -68,32 +76,41 @@ class Knobs:
     def column(self, knob: int) -> str:
         return self.sheet.columns[knob % len(self.sheet.columns)]
 
-    def _cdf(self, knob: Array, value: Array) -> Array:
-        low, high = self._ends[:, knob]
-        points = np.stack([low, np.clip(value, low, high), high])
-        logarithmic, normal = self._logarithmic[knob], self._normal[knob]
-        points[:, logarithmic] = np.log(points[:, logarithmic])
-        mean, sd = self._mean[knob[normal]], self._sd[knob[normal]]
-        points[:, normal] = ndtr((points[:, normal] - mean) / sd)
-        return np.asarray((points[1] - points[0]) / (points[2] - points[0]))
+    def _stretched(self, knob: Array, value: Array) -> Array:
+        """Values, in place, onto a scale on which their knobs are uniform."""
+        logarithmic, normal = (
+            np.flatnonzero(self._logarithmic[knob]),
+            np.flatnonzero(self._normal[knob]),
+        )
+        value[:, logarithmic] = np.log(value[:, logarithmic])
+        value[:, normal] = ndtr(
+            (value[:, normal] - self._mean[knob[normal]]) / self._sd[knob[normal]]
+        )
+        return value
 
     def place(self, knob: Array, value: Array, dither: Array) -> tuple[Array, Array]:
         """Each draw's cell, or -1 if its law cannot give it, and its quantile less one half."""
-        keys = _key(knob, value)
+        cell, quantile = np.empty(knob.size, int), np.empty(knob.size)
+        shape, knob, value = knob.shape, knob.ravel(), value.ravel()
+        smooth, discrete = (
+            np.flatnonzero(self.continuous[knob]),
+            np.flatnonzero(~self.continuous[knob]),
+        )
+        keys = _key(knob[discrete], value[discrete])
         found = np.minimum(np.searchsorted(self._keys, keys), len(self._keys) - 1)
-        cell = np.where(self._keys[found] == keys, self._by_key[found], -1)
-        quantile = (self.cells["up_to"] - self.cells["chance"] / 2)[cell]
+        cell[discrete] = np.where(self._keys[found] == keys, self._by_key[found], -1)
+        quantile[discrete] = (self.cells["up_to"] - self.cells["chance"] / 2)[cell[discrete]]
 
         # Spreading a draw over all that rounds to its float32 keeps even a very narrow law uniform.
-        smooth = self.continuous[knob]
         knob, value = knob[smooth], value[smooth]
-        start = self._cdf(knob, (value.astype(float) + np.nextafter(value, -np.inf)) / 2)
-        end = self._cdf(knob, (value.astype(float) + np.nextafter(value, np.inf)) / 2)
-        quantile[smooth] = start + dither[smooth] * (end - start)
-        low, high = self._ends[:, knob].astype(np.float32)
-        between = self.first_cell[knob] + np.searchsorted(_CUTS, quantile[smooth])
-        cell[smooth] = np.where((low <= value) & (value <= high), between, -1)
-        return cell, quantile - 0.5
+        low, high = self._ends.take(knob, axis=1)
+        rounding = (value.astype(float) + np.nextafter(value, _OUTWARDS)) / 2
+        least, most = self._stretched_ends.take(knob, axis=1)
+        start, end = (self._stretched(knob, rounding.clip(low, high)) - least) / (most - least)
+        quantile[smooth] = drawn = start + dither.ravel()[smooth] * (end - start)
+        possible = (low.astype(np.float32) <= value) & (value <= high.astype(np.float32))
+        cell[smooth] = np.where(possible, self.first_cell[knob] + np.searchsorted(_CUTS, drawn), -1)
+        return cell.reshape(shape), quantile.reshape(shape) - 0.5
 
     def describe(self, cell: int, or_less: bool) -> str:
         knob, value, chance, up_to = self.cells[cell].item()

@@ -10,7 +10,7 @@ from framegate.gate.witness.tables import tables_of, worst_by_frame
 from framegate.renderer.classes import KEYPOINTS as JOINTS
 from framegate.renderer.classes import RIDER
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import kernel
+from framegate.renderer.jit import inline, kernel
 from framegate.renderer.laws import KEYPOINT_DEPTH_M, NEAR_M
 
 LISTED = frozenset({"record", "camera", "objects"})
@@ -69,6 +69,13 @@ def _box_3d(evidence: Evidence) -> Reading:
     return worst_object(evidence, errors)
 
 
+@inline
+def _outside(line: tuple[float, float, float, float], column: int, depth_mm: int) -> float:
+    """Along one axis of a box. `line` is a ray's slope by column, an offset, and a half size."""
+    slope = line[0] * np.int32(column) + line[1]
+    return float(abs(slope * depth_mm + line[2]) - line[3] - abs(slope) / 2)
+
+
 @kernel
 def _furthest_outside(
     depth_mm: Array, instance: Array, places: Array, maps: Array, halves: Array, worst: Array
@@ -79,15 +86,22 @@ def _furthest_outside(
     """
     for i in range(len(places)):
         frame, number, left, top, right, bottom = places[i]
-        for axis in range(3):
-            across, down, ahead, offset = maps[i, axis]
-            for row in range(top, bottom):
-                depths, ids = depth_mm[frame, row, left:right], instance[frame, row, left:right]
-                for k in range(len(ids)):
-                    slope = (across * (left + k) + down * row + ahead) / 1000
-                    outside = abs(slope * depths[k] + offset) - halves[i, axis] - abs(slope) / 2
-                    if ids[k] == number and not outside <= worst[i]:
-                        worst[i] = outside
+        for row in range(top, bottom):
+            depths, ids = depth_mm[frame, row, left:right], instance[frame, row, left:right]
+            for axis in range(3):
+                across, down, ahead, offset = maps[i, axis]
+                line = (
+                    across / 1000,
+                    (across * left + down * row + ahead) / 1000,
+                    offset,
+                    halves[i, axis],
+                )
+                so_far, worse = worst[i], 0
+                for k in range(len(ids)):  # a count vectorises, and is nearly always 0
+                    worse += (ids[k] == number) & (not _outside(line, k, depths[k]) <= so_far)
+                for k in range(len(ids) if worse else 0):
+                    if ids[k] == number and not _outside(line, k, depths[k]) <= worst[i]:
+                        worst[i] = _outside(line, k, depths[k])
 
 
 def _range(evidence: Evidence) -> Reading:

@@ -24,7 +24,8 @@ _DEPTH_ROUNDING = 1e-7  # of the depth: float64 arithmetic on a triangle seen al
 
 
 def _stored(evidence: Evidence, name: str, pixels: Array) -> Array:
-    return np.asarray(evidence.stack.maps[name][pixels["frame"], pixels["row"], pixels["column"]])
+    maps = evidence.stack.maps[name]
+    return np.asarray(maps.reshape(-1, *maps.shape[3:]).take(pixels["place"], axis=0))
 
 
 def _where(pixels: Array, rows: Array) -> Array:
@@ -85,12 +86,12 @@ def _sky(evidence: Evidence) -> Reading:
 
 
 def _mask(evidence: Evidence) -> Reading:
-    testimony, frames = evidence.shared(testimony_of), len(evidence.stack)
-    pixels, moved = testimony.labelled, evidence.shared(_other_ids) & testimony.at_edge
+    pixels, frames = evidence.shared(testimony_of).labelled, len(evidence.stack)
+    moved = evidence.shared(_other_ids) & pixels["at_edge"]
     mask_moved, example = worst_by_frame(moved, pixels["frame"], frames)
     image = _colour(evidence, evidence.shared(aims_of).reasons == EDGE)
     count = np.bincount(pixels["frame"], moved, frames) + ~(image.measured <= NOISE_REACH_SD)
-    has_edge = np.bincount(pixels["frame"], testimony.at_edge, frames) > 0
+    has_edge = np.bincount(pixels["frame"], pixels["at_edge"], frames) > 0
 
     def explain(position: int) -> str:
         if mask_moved[position] or image.explain is None:

@@ -1,5 +1,6 @@
 """Where the draws put each proposed thing, and whether there is room for it."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from framegate.gate.witness.ground import zone_edges
 from framegate.renderer import laws
 from framegate.renderer.frame import Array
 from framegate.renderer.jit import kernel
+from framegate.renderer.library import Library, Variants
 from framegate.renderer.program import SIDES, ZONES
 from framegate.renderer.record import INSTANCE, model_names, populations
 from framegate.renderer.stack import Rows
@@ -31,14 +33,21 @@ def running_total(keys: Array, amounts: Array) -> Array:
     return totals
 
 
+@functools.lru_cache(maxsize=2)
+def _variants(library: Library, names: tuple[str, ...]) -> Variants:
+    return library.variants(names)
+
+
 def _meshes(evidence: Evidence, things: Array) -> Array:
-    variants = evidence.library.variants(model_names(evidence.program))
-    meshes = np.zeros(len(things), int)
-    for model in np.unique(things["model"]).astype(int):
-        (first, stop), rows = variants.first[model : model + 2], things["model"] == model
-        which = np.searchsorted(variants.up_to[first : stop - 1], things["variant"][rows], "right")
-        meshes[rows] = variants.mesh[first:stop][which]
-    return meshes
+    """Complex numbers sort by their real part first, so one search finds each model's variant."""
+    first, mesh, up_to = _variants(evidence.library, model_names(evidence.program))
+    models, model = np.arange(len(first) - 1).repeat(np.diff(first)), things["model"].astype(int)
+    if np.any(first[model] == first[model + 1]):
+        raise ValueError("a record names a model that the library does not hold")
+    found = np.searchsorted(
+        models + 1j * up_to, model + 1j * things["variant"].astype(float), "right"
+    )
+    return np.asarray(mesh[np.minimum(found, first[model + 1] - 1)])
 
 
 def proposals_of(evidence: Evidence, table: Rows, scene: Array) -> Proposals:

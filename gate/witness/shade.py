@@ -5,16 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from framegate.gate.witness.case import Solids
-from framegate.gate.witness.rays import BUNDLE, Eye, cast
+from framegate.gate.witness.rays import cast
+from framegate.gate.witness.sight import REMEMBERED, Eye, Sight, look
 from framegate.gate.witness.surface import ROUNDING
-from framegate.gate.witness.triples import Triple, along, axes_of, inner, minus, onto, plus, triple
+from framegate.gate.witness.triples import Triple, axes_of, inner, minus, onto, plus, triple
 from framegate.renderer import laws
 from framegate.renderer.frame import Array
 from framegate.renderer.jit import inline, int64
+from framegate.renderer.lanes import LANES, lanes_of, least, store, total, where_above
 
 _SUN_DISTANCE_M = 2000.0
-_REMEMBERED = 256
-_HEIGHT = np.dtype([("texel", "i8"), ("least", "f8"), ("most", "f8")])
+# How far the sun's rays get through the four corners of a square of the shadow lattice.
+_SQUARE = np.dtype([("number", "i8"), ("least", "f8", LANES), ("most", "f8", LANES)])
 
 
 class Spot(NamedTuple):
@@ -24,18 +26,29 @@ class Spot(NamedTuple):
 
 
 class SunRays(NamedTuple):
-    heights: Array  # of what is nearest the sun on some rays, remembered for one frame
+    sight: Sight
+    squares: Array  # some that were traced in this frame
     bundle: Array
 
 
-def blank_sun_rays() -> SunRays:
-    return SunRays(np.zeros(_REMEMBERED, _HEIGHT), np.zeros(1, BUNDLE))
+def blank_squares() -> Array:
+    return np.zeros(REMEMBERED, _SQUARE)
 
 
 @inline
-def forget(sun_rays: SunRays) -> None:
-    for known in sun_rays.heights:
-        known["texel"] = -1
+def _sun_of(setting: np.void) -> Eye:
+    """It looks at the ground under the camera."""
+    axes, under_camera = axes_of(setting["sun_axes"]), (setting["eye"][0], setting["eye"][1], 0.0)
+    return Eye(plus(under_camera, -_SUN_DISTANCE_M, axes[2]), axes, 1)
+
+
+@inline
+def look_from_sun(solids: Solids, setting: np.void, bodies: Array, sun_rays: SunRays) -> None:
+    side_m = setting["shadow_texels"] * setting["shadow_blur_m"] * laws.SHADOW_CASCADE_RATIO
+    reach = (0.5 + laws.SHADOW_LEAD) * side_m
+    look(solids, bodies, _sun_of(setting), (-reach, reach, -reach, reach), sun_rays.sight)
+    for square in sun_rays.squares:
+        square["number"] = -1
 
 
 @inline
@@ -48,39 +61,39 @@ def sunlit(
     solids: Solids, setting: np.void, bodies: Array, spot: Spot, sun_rays: SunRays
 ) -> tuple[float, float]:
     """The least and the most of the sun that can reach a spot, by rays down the shadow lattice."""
-    axes, texels = axes_of(setting["sun_axes"]), setting["shadow_texels"]
-    centre, under_camera = (texels - 1) / 2, (setting["eye"][0], setting["eye"][1], 0.0)
+    sun, texels = _sun_of(setting), setting["shadow_texels"]
+    centre, seen = (texels - 1) / 2, onto(sun.axes, minus(spot.position, sun.position))
     for cascade in range(2):
         texel_m = setting["shadow_blur_m"] * (laws.SHADOW_CASCADE_RATIO if cascade else 1.0)
-        middle = plus(under_camera, laws.SHADOW_LEAD * texels * texel_m, triple(setting["heading"]))
-        offset, slip = minus(spot.position, middle), spot.slip_m / texel_m + ROUNDING * texels
-        x, y, _ = onto(axes, offset)
-        beyond = max(abs(x), abs(y)) / texel_m - (centre - laws.SHADOW_BORDER_TEXELS)
+        per_m, ahead = 1 / texel_m, onto(sun.axes, triple(setting["heading"]))
+        middle = (laws.SHADOW_LEAD * texels * ahead[0], laws.SHADOW_LEAD * texels * ahead[1])
+        x, y = seen[0] * per_m - middle[0], seen[1] * per_m - middle[1]
+        slip = spot.slip_m * per_m + ROUNDING * texels
+        beyond = max(abs(x), abs(y)) - (centre - laws.SHADOW_BORDER_TEXELS)
         if abs(beyond) <= slip:
             return 0.0, 1.0
         if not beyond < 0:
             continue
 
-        x, y, below = onto(axes, plus(offset, laws.SHADOW_LIFT_TEXELS * texel_m, spot.normal))
-        x, y = x / texel_m + centre, y / texel_m + centre
-        dx, dy, least, most = x - np.floor(x), y - np.floor(y), 0.0, 0.0
-        for corner in range(4):
-            column, row = int(np.floor(x)) + corner % 2, int(np.floor(y)) + corner // 2
-            texel = (cascade * 4096 + row) * 4096 + column
-            known = sun_rays.heights[(17 * row + column + 128 * cascade) % _REMEMBERED]
-            if known["texel"] != texel:
-                start = ((column - centre) * texel_m, (row - centre) * texel_m, -_SUN_DISTANCE_M)
-                sun = Eye(plus(middle, 1.0, along(axes, start)), axes, 1)
-                bundle = sun_rays.bundle[0]
-                cast(solids, bodies, sun, bundle, int64(1))
-                known["texel"], known["least"] = texel, _SUN_DISTANCE_M - bundle["nearest"][0]
-                known["most"] = max(known["least"], _SUN_DISTANCE_M - bundle["grazed"][0])
-            weight = (dx if corner % 2 else 1 - dx) * (dy if corner // 2 else 1 - dy)
-            doubt_m = spot.slip_m + ROUNDING * texel_m
-            least += weight * (known["most"] <= -below - doubt_m)
-            most += weight * (known["least"] <= -below + doubt_m)
-        even = (most == 0 or least > 1 - 1e-12) and min(dx, 1 - dx, dy, 1 - dy) > slip
-        return (least, most) if even else (max(least - 2 * slip, 0.0), most + 2 * slip)
+        lifted = plus((x, y, seen[2] * per_m), laws.SHADOW_LIFT_TEXELS, onto(sun.axes, spot.normal))
+        column, row = np.floor(lifted[0] + centre), np.floor(lifted[1] + centre)
+        dx, dy = lifted[0] + centre - column, lifted[1] + centre - row
+        right, lower = lanes_of((0.0, 1.0, 0.0, 1.0)), lanes_of((0.0, 0.0, 1.0, 1.0))
+        number = int64((cascade * 4096 + row) * 4096 + column)
+        square = sun_rays.squares[int64(17 * row + column + 128 * cascade) & REMEMBERED - 1]
+        if square["number"] != number:
+            square["number"], rays = number, sun_rays.bundle[0]
+            store(rays["x"], (right + (column - centre + middle[0])) * texel_m)
+            store(rays["y"], (lower + (row - centre + middle[1])) * texel_m)
+            cast(solids, bodies, sun, sun_rays.sight, sun_rays.bundle[:1])
+            store(square["least"], least((rays["nearest"], rays["grazed"])))
+            store(square["most"], lanes_of((rays["nearest"],)))
+        weights = where_above((right, 0.0, dx, 1 - dx)) * where_above((lower, 0.0, dy, 1 - dy))
+        depth_m, doubt_m = lifted[2] * texel_m, spot.slip_m + ROUNDING * texel_m
+        low = total((where_above((depth_m + doubt_m, square["least"], 0.0, weights)),))
+        high = total((where_above((depth_m - doubt_m, square["most"], 0.0, weights)),))
+        even = (high == 0 or low > 1 - 1e-12) and min(dx, 1 - dx, dy, 1 - dy) > slip
+        return (low, high) if even else (max(low - 2 * slip, 0.0), high + 2 * slip)
     return 1.0, 1.0
 
 
@@ -104,12 +117,12 @@ def openness(setting: np.void, bodies: Array, spot: Spot) -> tuple[float, float]
 @inline
 def lamplight(bodies: Array, spot: Spot) -> tuple[float, float]:
     """The least and the most that all lamps of unit power can give."""
-    total, error = 0.0, 0.0
+    light, error = 0.0, 0.0
     for body in bodies:
         if body["has_lamp"]:
             way = minus(triple(body["lamp"]), spot.position)
             fade = max(1 - inner(way, way) / laws.LAMP_REACH_M**2, 0.0)
-            falloff = fade * (inner(way, way) + 1) ** -1.5
-            total += max(inner(way, spot.normal), 0.0) * fade * falloff
+            falloff = fade / np.sqrt(inner(way, way) + 1) ** 3
+            light += max(inner(way, spot.normal), 0.0) * fade * falloff
             error += 10 * (spot.slip_m + ROUNDING * laws.LAMP_REACH_M) * falloff
-    return max(total - error, 0.0), total + error
+    return max(light - error, 0.0), light + error

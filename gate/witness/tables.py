@@ -40,8 +40,11 @@ def tables_of(evidence: Evidence) -> dict[str, Rows]:
         )
         rows, starts = record[name]
         _require(name not in _ONE_A_FRAME or np.diff(starts) == 1, f"{name} is not one row")
-        finite = [np.isfinite(rows[column]).all() for column in dtype.names or ()]
-        _require(finite, f"{name} holds NaN or infinity")
+        floats = [rows.view(np.float32)]
+        if name == "instances":
+            floats = [rows["position_m"], rows["heading_deg"], rows["scale"]]
+        for values in floats:
+            _require(np.isfinite(values), f"{name} holds NaN or infinity")
     for name, sheet in declared.items():
         rows = record[name].rows
         _require(_below(rows["group"], len(sheet.laws)), f"{name} names an undeclared group")

@@ -15,6 +15,11 @@ def triple(values: Array) -> Triple:
 
 
 @inline
+def keep(values: Array, a: Triple) -> None:
+    values[0], values[1], values[2] = a
+
+
+@inline
 def axes_of(rows: Array) -> Axes:
     return triple(rows[0]), triple(rows[1]), triple(rows[2])
 

@@ -25,7 +25,9 @@ def _tally(evidence: Evidence) -> Array:
         rows, columns = np.nonzero(table.knobs.continuous[table.knob] & wanted[:, None])
         frames, at = np.unique(table.frame[rows], return_index=True)
         own[frames] = table.quantile[rows[at], columns[at]]
-    return np.array([np.histogram(own, _BINS, (-0.5, 0.5))[0] for own in first], float)
+    seed, frame = np.nonzero(abs(first) <= 0.5)
+    bins = seed * _BINS + np.minimum((first[seed, frame] + 0.5) * _BINS, _BINS - 1).astype(int)
+    return np.bincount(bins, minlength=len(first) * _BINS).reshape(-1, _BINS).astype(float)
 
 
 def _judge(tally: Array, _: Declared) -> tuple[float, str]:
