@@ -6,8 +6,9 @@ import importlib
 import logging
 import pkgutil
 import sys
-from importlib.metadata import entry_points
+from importlib.metadata import entry_points, version
 from types import ModuleType
+from typing import Annotated
 
 import typer
 
@@ -21,11 +22,21 @@ def register_all(package: ModuleType, app: typer.Typer) -> None:
         importlib.import_module(f"{package.__name__}.{module.name}").register(app)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"framegate {version('framegate')}")
+        raise typer.Exit
+
+
 def build_app() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
     @app.callback()
-    def framegate() -> None:
+    def framegate(
+        _: Annotated[
+            bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+        ] = False,
+    ) -> None:
         """Turn a YAML file into a labelled street dataset, and gate every batch of it."""
 
     register_all(commands, app)
@@ -37,7 +48,7 @@ def build_app() -> typer.Typer:
 def main() -> None:
     # Imports make millions of objects that live for ever. Searching them for garbage, meanwhile
     # and at exit, would take a fifth of a short run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("framegate").setLevel(logging.INFO)

@@ -59,11 +59,19 @@ def differences(header: Header, config: Config, renderer: str) -> list[str]:
     """How a config's identity differs from a run's."""
     there = _identifying(header.config, header.renderer)
     here = _identifying(stored_config(config), renderer)
-    return [
-        f"{key}: {there.get(key, 'not set')} there, {here.get(key, 'not set')} here"
-        for key in sorted(there | here)
+    keys = sorted(there | here)
+    # A value that is a constant on one side and a distribution on the other is compared whole.
+    wholes = dict.fromkeys(
+        next(outer for outer in keys if f"{key}.".startswith(f"{outer}."))
+        for key in keys
         if there.get(key) != here.get(key)
-    ]
+    )
+    return [f"{key}: {_shown(there, key)} there, {_shown(here, key)} here" for key in wholes]
+
+
+def _shown(values: dict[str, Any], key: str) -> object:
+    parts = {k.removeprefix(f"{key}."): v for k, v in values.items() if k.startswith(f"{key}.")}
+    return values.get(key, parts or "not set")
 
 
 @functools.cache

@@ -103,7 +103,7 @@ class StackBuilder:
                 self._flaws.note("record", number, f"is {_described(record)}, not a dict of {due}")
                 record = {}
             for name, dtype in form.record_dtypes.items():
-                rows = self._bytes_of("record", f"table {name} ", record.get(name), dtype, before)
+                rows = self._bytes_of("record", name, record.get(name), dtype, before)
                 self._record[name].append(rows)
 
     def _add_camera(self, at: int, camera: object) -> None:
@@ -116,26 +116,27 @@ class StackBuilder:
                 self._flaws.note("camera", self._numbers[-1], problem)
 
     def _bytes_of(self, field: str, part: str, table: Any, dtype: np.dtype, before: int) -> bytes:
-        problem = ""
         if not isinstance(table, np.ndarray) or table.ndim != 1:
-            problem = f"is {_described(table)}, not a 1-D structured array"
-        elif table.dtype is self._seen.get(part) or table.dtype == dtype:
-            self._seen[part] = table.dtype
-        elif columns_of(table.dtype) == columns_of(dtype):
-            table = table.astype(dtype)  # padded, or in another byte order
-        else:
-            given, due = ({str(tuple(c)) for c in columns_of(t)} for t in (table.dtype, dtype))
-            problem = (
-                f"has other columns than the run's, at {min(given ^ due, default='their order')}"
-            )
-        if not problem and self._table_bytes - before + table.nbytes > MAX_TABLE_BYTES:
-            problem = f"is over the limit of {MAX_TABLE_BYTES // 2**20} MB of tables a frame"
-        if problem:
-            self._flaws.note(field, self._numbers[-1], part + problem)
-            return b""
+            return self._flawed(field, part, f"is {_described(table)}, not a 1-D structured array")
+        if table.dtype is not self._seen.get(part):
+            if table.dtype == dtype:
+                self._seen[part] = table.dtype
+            elif columns_of(table.dtype) == columns_of(dtype):
+                table = table.astype(dtype)  # padded, or in another byte order
+            else:
+                given, due = ({str(tuple(c)) for c in columns_of(t)} for t in (table.dtype, dtype))
+                where = min(given ^ due, default="their order")
+                return self._flawed(field, part, f"has other columns than the run's, at {where}")
+        if self._table_bytes - before + table.nbytes > MAX_TABLE_BYTES:
+            limit = f"{MAX_TABLE_BYTES // 2**20} MB of tables a frame"
+            return self._flawed(field, part, f"is over the limit of {limit}")
         self._table_bytes += table.nbytes
         rows: bytes = table.tobytes()
         return rows
+
+    def _flawed(self, field: str, part: str, problem: str) -> bytes:
+        self._flaws.note(field, self._numbers[-1], f"table {part} {problem}" if part else problem)
+        return b""
 
     def finish(self) -> Stack:
         count, form = len(self._numbers), self._form

@@ -1,6 +1,7 @@
 import json
 import shlex
 from functools import partial
+from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -17,6 +18,10 @@ from framegate.renderer.frame import OBJECT
 def cli(monkeypatch, capsys, tmp_path):
     monkeypatch.chdir(tmp_path)
     return partial(run_cli, monkeypatch, capsys)
+
+
+def test_the_version_is_the_installed_one(cli):
+    assert cli("--version")[:2] == (0, f"framegate {version('framegate')}\n")
 
 
 def test_generate_verify_show_and_mend(cli, tmp_path):

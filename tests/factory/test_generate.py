@@ -83,6 +83,8 @@ def test_another_identity_is_refused_with_the_difference(whole, copy):
         "--renderer: toys:Toy there, toys:Slow here",
     ):
         assert difference in str(refusal.value)
+    with pytest.raises(InputError, match=r"blur_px: 0.7 there, \{'uniform': \[0.4, 0.8\]\} here"):
+        toy(copy, {"sensor.blur_px": {"uniform": [0.4, 0.8]}})
     assert tree(copy) == tree(whole)
 
 
