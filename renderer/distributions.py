@@ -181,7 +181,7 @@ class Section(BaseModel):
     """A part of a config. It is immutable, and refuses unknown keys and numbers out of range."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", validate_default=True, allow_inf_nan=False
+        frozen=True, extra="forbid", validate_default=True, allow_inf_nan=False, defer_build=True
     )
 
     @field_validator("*")

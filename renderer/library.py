@@ -110,7 +110,8 @@ class Variants(NamedTuple):
 def digest_of(arrays: Sequence[Array]) -> str:
     digest = xxhash.xxh3_128()
     for array in arrays:
-        digest.update(repr(array.shape).encode() + array.tobytes())
+        digest.update(repr(array.shape).encode())
+        digest.update(array.tobytes())
     return digest.hexdigest()
 
 
@@ -124,12 +125,21 @@ def write_arrays(arrays: Sequence[Array]) -> bytes:
     return buffer.getvalue()
 
 
+def _read_array(content: bytes) -> Array:
+    """Of an .npy. `np.load` would slow every start: it copies rows a field at a time."""
+    file = io.BytesIO(content)
+    np.lib.format.read_magic(file)
+    shape, by_columns, dtype = np.lib.format.read_array_header_1_0(file)
+    values = np.frombuffer(bytearray(memoryview(content)[file.tell() :]), dtype)
+    return values.reshape(shape, order="F" if by_columns else "C")
+
+
 def read_arrays(path: Path) -> list[Array]:
     try:
-        with np.load(path) as archive:
-            if sum(member.file_size for member in archive.zip.infolist()) > _MAX_FILE_BYTES:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > _MAX_FILE_BYTES:
                 raise ValueError(f"it unpacks to over {_MAX_FILE_BYTES:,} bytes")
-            return [archive[name] for name in archive.files]
+            return [_read_array(archive.read(member)) for member in archive.infolist()]
     except (ValueError, EOFError, MemoryError, TypeError, zipfile.BadZipFile, zlib.error) as error:
         raise ValueError(f"{path} is damaged: {error}") from error
 
@@ -142,14 +152,18 @@ def _halvings(image: Array) -> Array:
     return np.concatenate([*levels, levels[-1]])
 
 
+def _transposed(image: Array) -> Array:
+    """Of four uint16 a texel, which move faster as one number."""
+    return image.view(np.uint64).swapaxes(0, 1).copy().view(np.uint16)
+
+
 def _rip_map(texture: Array) -> Array:
     """A texture of side n, halved along each axis separately, in a square of side 2 n.
 
     The copy that is w wide and h high starts at column 2 (n - w) and row 2 (n - h). A road seen at
     a grazing angle is thus blurred along its length and stays sharp across.
     """
-    columns_first = np.ascontiguousarray(texture.swapaxes(0, 1), np.uint16)
-    wide = np.ascontiguousarray(_halvings(columns_first).swapaxes(0, 1))
+    wide = _transposed(_halvings(_transposed(texture.astype(np.uint16, order="C"))))
     return _halvings(wide).astype(np.uint8).view("<u4").ravel()
 
 

@@ -23,7 +23,8 @@ from framegate.renderer.frame import Array
 
 _TRIANGLES = 15_000
 _LAB_FRAMES = 10  # for each street frame
-_BATCHES = {"street": 1, "lab": 2}
+_BATCHES = {"street": 1, "lab": 5}
+_BATCHES_A_WORKER = 2  # a new worker loads the gate during its first
 
 # The name, the contender that should be slower, the faster one, and the bound on their ratio.
 _RATIOS = (
@@ -64,7 +65,7 @@ class Race:
             if "release" in parts or ("workers" in parts and name == "street"):
                 self._contenders[f"{name} released"] = partial(run_lap, config, _BATCHES[name])
         if "workers" in parts:
-            batches = 2 * _BATCHES["street"]
+            batches = 2 * _BATCHES_A_WORKER
             self._contenders["street, 2 workers"] = partial(
                 run_lap, load_config("street"), batches, 2
             )
@@ -152,7 +153,7 @@ def measure(
     if "warm" in parts:
         for config in _BATCHES:
             start_seconds(config)  # fills the cache
-            seconds = Spread.of([start_seconds(config) for _ in range(min(rounds, 3))])
+            seconds = Spread.of([start_seconds(config) for _ in range(rounds)])
             race.report.targets.append(Target(f"warm start of {config}", seconds, "s", at_most=2))
     if "cold" in parts:
         seconds = Spread.of([start_seconds("street", first=True)])
