@@ -115,6 +115,8 @@ class _Unoptimised(_Unfinished):
 
 
 class _StepCompiler(compiler.Compiler):  # type: ignore[misc]
+    """numba's, but for work on code that never runs, which would lengthen a first start."""
+
     def __init__(self, typing: Any, target: Any, *rest: Any) -> None:
         super().__init__(typing, target, *rest)
         kind = _Unoptimised if self.state.flags.forceinline else _Unfinished

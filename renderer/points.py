@@ -30,7 +30,7 @@ POINTS = np.dtype(
         ("occluders", "f8", (4, _ROOM)),
         *((name, "f4", _ROOM) for name in _REAL),
         *((name, "f4", (3, _ROOM)) for name in _VECTORS),
-        ("texels", "i4", (4, _ROOM)),
+        ("texels", "i4", (4, _ROOM)),  # where to look in a texture or a shadow map
     ]
 )
 
@@ -61,10 +61,10 @@ def add_face(
         row = lanes.lanes_of((span["row"] + _OFFSETS[span["lane"], 1],))
         column, place = steps + (span["column"] + _OFFSETS[span["lane"], 0]), steps + span["place"]
         i, listed, count = count, listed + 1, count + int64(span["length"])
-        ahead = np.uint64(span["place"])
+        to = np.uint64(span["place"])
         while i < count:
-            lanes.prefetch(radiance[ahead])  # for `deposit`
-            ahead += np.uint64(lanes.LANES)
+            lanes.prefetch(radiance[to])  # for `deposit`
+            to += np.uint64(lanes.LANES)
             lanes.store(points["column"][np.uint64(i) :], column)
             lanes.store(points["row"][np.uint64(i) :], row)
             lanes.store(points["place"][np.uint64(i) :], place)

@@ -124,9 +124,8 @@ def _shade_sky(shelf: Shelf, lighting: np.void, points: np.void, count: int) -> 
         for c in range(3):
             blue = horizon[c] + (zenith[c] - horizon[c]) * height + sun[c] * glare
             cloud = points["colour"][c, i] * (brightness + F(0.4) * sun[c])
-            points["radiance"][c, i] = (
-                horizon[c] + (blue + (cloud - blue) * cover - horizon[c]) * clear
-            )
+            seen = blue + (cloud - blue) * cover
+            points["radiance"][c, i] = horizon[c] + (seen - horizon[c]) * clear
 
 
 @kernel
@@ -171,7 +170,8 @@ class Shader:
     def __init__(self, camera: CameraSection, shelf: Shelf) -> None:
         self._shelf, self._width = shelf, camera.width
         self._scratch = (aligned_zeros((1,), POINTS), np.zeros(1, SURFACE))
-        images = aligned_zeros((LANES, camera.height, camera.width, 3), F)  # one, and its strays
+        # The image, and after it room for the radiance of every stray that there can be.
+        images = aligned_zeros((LANES, camera.height, camera.width, 3), F)
         self._image: Array = images[0]
         self._places = images.reshape(-1, 3)
 

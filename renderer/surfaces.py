@@ -12,7 +12,7 @@ from framegate.renderer.look import Look
 from framegate.renderer.points import F, Triple, clamp, whole_vectors
 from framegate.renderer.targets import untag
 from framegate.renderer.vectors import Vector, vector
-from framegate.renderer.view import FACE, View, set_up_face, triangle_of
+from framegate.renderer.view import FACE, View, at, set_up_face, triangle_of
 
 SURFACE = np.dtype(
     [
@@ -45,44 +45,35 @@ def set_up_surface(view: View, shelf: Shelf, look: Look, tag: int, surface: np.v
 
 
 @inline
-def _at(plane: Vector, x: Lanes, y: Lanes) -> Lanes:
-    return plane[0] * x + (plane[1] * y + plane[2])
-
-
-@inline
 def _coordinate(
     plane: Vector, inverse: Vector, x: Lanes, y: Lanes, depth: Lanes, within: Array, span: Array
 ) -> None:
     """A texture coordinate within its tile, and how far it moves in a step of one pixel."""
-    value = _at(plane, x, y) * depth
-    across, down = plane[0] - value * inverse[0], plane[1] - value * inverse[1]
+    value = at(plane, x, y) * depth
+    across = lanes.magnitude((plane[0] - value * inverse[0],))
+    down = lanes.magnitude((plane[1] - value * inverse[1],))
     lanes.store(within, value - lanes.floor((value,)))
-    lanes.store(
-        span, lanes.greatest((lanes.magnitude((across,)), lanes.magnitude((down,)))) * depth
-    )
+    lanes.store(span, lanes.greatest((across, down)) * depth)
 
 
 @step
 def dress(shelf: Shelf, surface: np.void, points: np.void, start: int, stop: int) -> None:
     """Fill in points [start, stop), which lie on this surface, and spoil up to 7 after them."""
     first, end = np.uint64(start), np.uint64(start + whole_vectors(stop - start))
-    inverse, u, v = (
-        vector(surface["inverse_depth"]),
-        vector(surface["uv"][0]),
-        vector(surface["uv"][1]),
-    )
+    inverse = vector(surface["inverse_depth"])
+    u, v = vector(surface["uv"][0]), vector(surface["uv"][1])
     planes, side = surface["normal"], F(shelf.texture_side[surface["texture"]])
     normal = vector(planes[0]), vector(planes[1]), vector(planes[2])
     gloss, emission = lanes.lanes_of((surface["gloss"],)), lanes.lanes_of((surface["emission"],))
     for i in range(first, end, np.uint64(lanes.LANES)):
         x, y = lanes.lanes_of((points["column"][i:],)), lanes.lanes_of((points["row"][i:],))
-        depth = 1.0 / _at(inverse, x, y)
+        depth = 1.0 / at(inverse, x, y)
         lanes.store(points["depth"][i:], depth)
         if side > 1:
             _coordinate(u, inverse, x, y, depth, points["u"][i:], points["u_span"][i:])
             _coordinate(v, inverse, x, y, depth, points["v"][i:], points["v_span"][i:])
         for axis in range(3):
-            lanes.store(points["normal"][axis, i:], _at(normal[axis], x, y))
+            lanes.store(points["normal"][axis, i:], at(normal[axis], x, y))
         lanes.store(points["gloss"][i:], gloss)
         lanes.store(points["emission"][i:], emission)
     colour = surface["colour"][0], surface["colour"][1], surface["colour"][2]

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framegate.renderer import lanes
 from framegate.renderer.exact import sin_cos
 from framegate.renderer.frame import Array
 from framegate.renderer.jit import inline, int64, kernel, step
-from framegate.renderer.lanes import LANES
+from framegate.renderer.lanes import LANES, differ
 from framegate.renderer.laws import SAMPLE_OFFSETS
 from framegate.renderer.outlines import Geometry
 from framegate.renderer.program import CameraSection
@@ -93,7 +92,7 @@ def _survey_row(pixels: Array, columns: Array) -> tuple[int, int]:
             centre = tag_of(four[0])
             columns[0, np.uint64(starts)] = columns[1, np.uint64(mixed)] = column
             starts, before = starts + (centre != before), centre
-            mixed += lanes.differ((four, _TAG_BITS))
+            mixed += differ((four, _TAG_BITS))
     return starts, mixed
 
 
@@ -111,7 +110,7 @@ def _list_row(
     (centres, strays), width = counts, lists.columns.shape[1]
     starts, mixed = _survey_row(pixels, lists.columns)
     for i in range(starts):
-        start, stop = lists.columns[0, i], lists.columns[0, i + 1] if i + 1 < starts else width
+        start, stop = lists.columns[0, i], (lists.columns[0, i + 1] if i + 1 < starts else width)
         span, tag = lists.centres[np.uint64(centres + i)], tag_of(pixels[np.uint64(start), 0])
         _note(span, tag, row * width + start, row, start, stop - start, int64(0))
     for i in range(mixed):
@@ -165,7 +164,7 @@ def _draw_and_list(
     counts = (int64(0), int64(0))
     for band in range(len(target.waiting)):
         top = band * target.lines_a_band
-        skip = 0 if spilled else top  # if no band is begun, each can use the first one's memory
+        skip = 0 if spilled else top  # unless bands are begun, all use the first one's memory
         draw_band(geometry, target, band, skip)
         for row in range(top, min(top + target.lines_a_band, height)):
             pixels = target.samples[row - skip]
