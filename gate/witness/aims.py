@@ -116,7 +116,8 @@ def _cells(
 
     anywhere = _anywhere("cells", numbers, each, size)
     anchor = _anywhere("anchor", numbers // _FRAMES_AN_ANCHOR, 1, size)
-    chosen = np.concatenate([anchor, at_edges, sky, anchor, anywhere], axis=1)
+    vivid = anchor  # until the metered points are traced
+    chosen = np.concatenate([anchor, at_edges, sky, vivid, anywhere], axis=1)
     cells = np.where(chosen[..., :1] >= 0, chosen[..., 1:] // CELL * CELL, -1)
     return cells, np.repeat([ANCHOR, EDGE, OPEN_SKY, VIVID, ANYWHERE], [1, each, 1, 1, each])
 

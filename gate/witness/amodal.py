@@ -56,9 +56,8 @@ def _recount(
     for i in range(len(bodies)):
         setting, (left, top, right, bottom) = settings[frames[i]], boxes[i]
         eye, body = camera_of(setting), bodies[i : i + 1]
-        look(
-            solids, body, eye, extent_of_pixels(setting, (left, top, right, bottom), bundle), sight
-        )
+        extent = extent_of_pixels(setting, (left, top, right, bottom), bundle)
+        look(solids, body, eye, extent, sight)
         for row in range(top, bottom, LANES):
             for start in range(left, right, _BUNDLE_COLUMNS):
                 columns = min(right - start, _BUNDLE_COLUMNS)

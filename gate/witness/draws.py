@@ -50,10 +50,8 @@ def _tally_table(table: Placed) -> list[Array]:
     quantile = np.where(knobs.varies[knob] & (cell >= 0), quantile, 0)
     # Each group's rows in a block of their own, with zeros after them.
     group = knob[:, 0] // columns
-    order, sizes = (
-        np.argsort(group, kind="stable"),
-        np.bincount(group, minlength=len(knobs.sheet.laws)),
-    )
+    order = np.argsort(group, kind="stable")
+    sizes = np.bincount(group, minlength=len(knobs.sheet.laws))
     own = np.zeros((len(sizes), sizes.max(), columns))
     own[np.arange(own.shape[1]) < sizes[:, None]] = quantile[order]
     with_next = np.einsum("grc,grc->gc", own[:, 1:], own[:, :-1])

@@ -87,10 +87,8 @@ def _blurred(patches: Array, bound: int, sd: Array, radius: Array) -> Array:
     """The low (0) or high (1) bound on each cell's radiance, under each frame's own Gaussian."""
     apart = abs(np.arange(-radius.max(), radius.max() + 1))
     taps = np.exp(-0.5 * (apart / np.maximum(sd, 1e-3)[:, None]) ** 2) * (apart <= radius[:, None])
-    blurred, line = (
-        np.empty((*patches.shape[:2], CELL, CELL, 3)),
-        np.empty((len(apart) + CELL - 1, LANES)),
-    )
+    blurred = np.empty((*patches.shape[:2], CELL, CELL, 3))
+    line = np.empty((len(apart) + CELL - 1, LANES))
     _blur(patches, bound, taps / taps.sum(axis=1, keepdims=True), line, blurred)
     return blurred
 

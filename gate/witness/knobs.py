@@ -78,24 +78,19 @@ class Knobs:
 
     def _stretched(self, knob: Array, value: Array) -> Array:
         """Values, in place, onto a scale on which their knobs are uniform."""
-        logarithmic, normal = (
-            np.flatnonzero(self._logarithmic[knob]),
-            np.flatnonzero(self._normal[knob]),
-        )
+        logarithmic = np.flatnonzero(self._logarithmic[knob])
         value[:, logarithmic] = np.log(value[:, logarithmic])
-        value[:, normal] = ndtr(
-            (value[:, normal] - self._mean[knob[normal]]) / self._sd[knob[normal]]
-        )
+        normal = np.flatnonzero(self._normal[knob])
+        mean, sd = self._mean[knob[normal]], self._sd[knob[normal]]
+        value[:, normal] = ndtr((value[:, normal] - mean) / sd)
         return value
 
     def place(self, knob: Array, value: Array, dither: Array) -> tuple[Array, Array]:
         """Each draw's cell, or -1 if its law cannot give it, and its quantile less one half."""
         cell, quantile = np.empty(knob.size, int), np.empty(knob.size)
         shape, knob, value = knob.shape, knob.ravel(), value.ravel()
-        smooth, discrete = (
-            np.flatnonzero(self.continuous[knob]),
-            np.flatnonzero(~self.continuous[knob]),
-        )
+        smooth = np.flatnonzero(self.continuous[knob])
+        discrete = np.flatnonzero(~self.continuous[knob])
         keys = _key(knob[discrete], value[discrete])
         found = np.minimum(np.searchsorted(self._keys, keys), len(self._keys) - 1)
         cell[discrete] = np.where(self._keys[found] == keys, self._by_key[found], -1)
