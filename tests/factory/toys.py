@@ -96,6 +96,16 @@ class Sinking(Toy):
         return frame
 
 
+class Coarse(Toy):
+    """From frame 20 to 39 the road's depth is 10 cm out, which the `ground` clause refuses."""
+
+    def render(self, seeds):
+        frame = super().render(seeds)
+        if 20 <= frame_number(seeds) < 40:
+            frame.depth_mm[-1] += 100
+        return frame
+
+
 class Raising(Toy):
     def render(self, seeds):
         print("a plug-in may print")

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 from toy_runs import run_cli, toy, tree
-from toys import Toy, frame_number
+from toys import Coarse, Toy, frame_number
 
 from framegate.factory import open_release, verify
 from framegate.factory.protocol import running
@@ -19,17 +19,6 @@ from framegate.gate.errors import InputError, RefusedError
 from framegate.renderer.classes import CLASSES
 
 REASON = "Our depth passes through <half> floats | twice."
-
-
-class Coarse(Toy):
-    """From frame 20 to 39 the road's depth is 10 cm out, which the `ground` clause refuses."""
-
-    def render(self, seeds):
-        frame = super().render(seeds)
-        if 20 <= frame_number(seeds) < 40:
-            frame.depth_mm[-1] += 100
-        return frame
-
 
 coarse = partial(toy, renderer=Coarse, keep_going=True)
 amend = partial(amend_run, reason=REASON, renderer=Coarse)
