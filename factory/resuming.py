@@ -104,9 +104,9 @@ def begin_run(
 
 
 def _stage_library(staging: Path, program: Program) -> dict[str, Checksum]:
-    from framegate.renderer.models.catalogue import build_library, built_folder
+    from framegate.renderer.models.catalogue import build_library, compressed
 
-    build_library(program).save(staging / LIBRARY, built_folder())
+    build_library(program).save(staging / LIBRARY, compressed)
     paths = sorted((staging / LIBRARY).iterdir())
     for path in paths:
         sync(path)

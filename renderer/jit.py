@@ -6,19 +6,23 @@ There is no `fastmath` here and must be none: it changes bits from one CPU to th
 
 import functools
 import logging
-import os
+import pickle
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, TypeVar, cast
 
+import llvmlite
 import numba
 import numpy as np
 import xxhash
-from numba.core import caching, codegen, compiler
+from numba.core import caching, codegen, compiler, serialize
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
+
+from framegate.renderer.cache import cached, keep
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -30,13 +34,6 @@ _IMPORT = re.compile(r"^from framegate([\w.]*) import (\([^)]*\)|.*)", re.MULTIL
 # A step is compiled again for each literal, and each width of integer, that it is called with.
 # Passing `int64(value)` keeps that to once.
 int64 = cast(Callable[[Any], int], np.int64)
-
-
-def cache_folder() -> Path:
-    """Where compiled kernels and built models are kept. Deleting it loses only time."""
-    if folder := os.environ.get("FRAMEGATE_CACHE"):
-        return Path(folder)
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "framegate"
 
 
 @functools.cache
@@ -59,40 +56,36 @@ def _announce() -> None:
     )
 
 
-class _Locator(caching._CacheLocator):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any], path: str) -> None:
-        self._py_file = path
-        self._module = function.__module__
+class _Cache(caching.NullCache):  # type: ignore[misc]
+    """One checked file for each kernel, signature and kind of CPU.
 
-    @classmethod
-    def from_function(cls, function: Callable[..., Any], path: str) -> "_Locator":
-        return cls(function, path)
+    numba's own has an index that processes rewrite in turn, and it loads damaged code unchecked.
+    """
 
-    def get_cache_path(self) -> str:
-        build = f"{numba.__version__}-{numba.config.CPU_NAME}-{numba.config.BOUNDSCHECK}"
-        return str(cache_folder() / "kernels" / build / self.get_source_stamp())
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._kernel = f"{source_digest(function.__module__)}/{function.__qualname__}"
 
-    def get_source_stamp(self) -> str:
-        return source_digest(self._module)
+    def _name(self, signature: object, generator: Any) -> str:
+        system, cpu, features = generator.magic_tuple()
+        versions = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
+        build = _hash((system, features, versions, numba.config.BOUNDSCHECK))
+        return f"kernels/{cpu}-{build}/{self._kernel}-{_hash(signature)}"
 
-    def get_disambiguator(self) -> str:
-        return "kernel"
-
-
-class _Files(caching.CompileResultCacheImpl):  # type: ignore[misc]
-    _locator_classes: ClassVar = [_Locator]
-
-
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    _impl_class = _Files
-
-    def load_overload(self, signature: object, context: object) -> object:
+    def load_overload(self, signature: object, context: Any) -> object:
         # numba's own would first import all of its compiler. Loading needs only the runtime.
         rtsys.initialize(context)
-        compiled = self._load_overload(signature, context)
-        if compiled is None:
+        if (content := cached(self._name(signature, context.codegen()))) is None:
             _announce()
-        return compiled
+            return None
+        return compiler.CompileResult._rebuild(context, *pickle.loads(content))
+
+    def save_overload(self, signature: object, compiled: Any) -> None:
+        if not compiled.library.has_dynamic_globals:  # addresses, which hold in this process alone
+            keep(self._name(signature, compiled.codegen), serialize.dumps(compiled._reduce()))
+
+
+def _hash(value: object) -> str:
+    return xxhash.xxh3_64_hexdigest(repr(value).encode())
 
 
 class _Unfinished(codegen.JITCodeLibrary):  # type: ignore[misc]

@@ -6,7 +6,7 @@ import json
 import re
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -134,7 +134,7 @@ def _read_array(content: bytes) -> Array:
     return values.reshape(shape, order="F" if by_columns else "C")
 
 
-def read_arrays(path: Path) -> list[Array]:
+def read_arrays(path: Path | io.BytesIO) -> list[Array]:
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MAX_FILE_BYTES:
@@ -218,16 +218,13 @@ class Library:
         if sum(len(image) ** 2 for image in self.textures.values()) > MAX_TEXELS:
             raise ValueError(f"the textures have over {MAX_TEXELS:,} texels in all")
 
-    def save(self, folder: Path, written: Path | None = None) -> None:
-        """A file that is in `written` already is copied, which is quicker than compressing it."""
+    def save(self, folder: Path, written: Callable[[str], bytes | None] = lambda _: None) -> None:
+        """`written` may give a file by its hash, which is quicker than compressing it again."""
         folder.mkdir(parents=True, exist_ok=True)
 
         def store(arrays: Sequence[Array]) -> str:
             name = digest_of(arrays)
-            if written and (written / f"{name}.npz").exists():
-                (folder / f"{name}.npz").write_bytes((written / f"{name}.npz").read_bytes())
-            else:
-                (folder / f"{name}.npz").write_bytes(write_arrays(arrays))
+            (folder / f"{name}.npz").write_bytes(written(name) or write_arrays(arrays))
             return name
 
         index = {

@@ -69,7 +69,7 @@ def _borrow_kernels(sound_root: Path, sound_results: Path) -> None:
     The cache's own key covers whole files and their imports, so it would recompile nearly all.
     """
     jit._ROOT = sound_root
-    jit._Cache.save_overload = lambda *_: None
+    jit._Cache.save_overload = NullCache.save_overload  # type: ignore[method-assign]
     sound = json.loads((sound_results / KERNELS).read_bytes())
     for name, kernel in renderer_kernels().items():
         if fingerprint(kernel) != sound[name]:

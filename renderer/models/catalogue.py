@@ -2,14 +2,13 @@
 
 import functools
 import io
-import tempfile
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import numpy as np
 
+from framegate.renderer.cache import cached, keep
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import cache_folder, source_digest
+from framegate.renderer.jit import source_digest
 from framegate.renderer.library import (
     Imported,
     Library,
@@ -82,26 +81,23 @@ _THINGS: dict[str, tuple[Builder, int]] = {
 }
 
 
-def built_folder() -> Path:
-    """Each built model and texture is here twice: by name, and compressed as a release has it."""
-    return cache_folder() / "models" / source_digest(__name__)
+def _in_cache(name: str) -> str:
+    return f"models/{source_digest(__name__)}/{name}"
 
 
-def _keep(name: str, content: bytes) -> None:
-    built_folder().mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=built_folder(), delete=False) as file:
-        file.write(content)
-    Path(file.name).replace(built_folder() / f"{name}.npz")
+def compressed(digest: str) -> bytes | None:
+    """A built model or texture as a release stores it, if the cache has it."""
+    return cached(_in_cache(digest))
 
 
 def _kept(name: str, build: Callable[[], Sequence[Array]]) -> Sequence[Array]:
-    """Build once for each version of the sources."""
-    if (path := built_folder() / f"{name}.npz").exists():
-        return read_arrays(path)
-    arrays, plain = build(), io.BytesIO()
-    np.savez(plain, *arrays)
-    _keep(digest_of(arrays), write_arrays(arrays))
-    _keep(name, plain.getvalue())
+    """Build once for each version of the sources. It is kept plain by name, and compressed."""
+    content = cached(_in_cache(name))
+    arrays = read_arrays(io.BytesIO(content)) if content else build()
+    if not (content and compressed(digest_of(arrays))):
+        np.savez(plain := io.BytesIO(), *arrays)
+        keep(_in_cache(digest_of(arrays)), write_arrays(arrays))
+        keep(_in_cache(name), plain.getvalue())
     return arrays
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from framegate.factory import load_config
 from framegate.renderer.library import Library, Model
-from framegate.renderer.models.catalogue import build_library, built_folder
+from framegate.renderer.models.catalogue import build_library, compressed
 
 
 @pytest.fixture(scope="module")
@@ -21,10 +21,10 @@ def test_a_saved_library_loads_unchanged(library, tmp_path):
 
 def test_files_copied_from_the_cache_are_those_that_compressing_gives(library, tmp_path):
     library.save(tmp_path / "compressed")
-    library.save(tmp_path / "copied", built_folder())
+    library.save(tmp_path / "copied", compressed)
     for path in (tmp_path / "compressed").iterdir():
         assert (tmp_path / "copied" / path.name).read_bytes() == path.read_bytes()
-        assert path.suffix == ".json" or (built_folder() / path.name).exists()
+        assert path.suffix == ".json" or compressed(path.stem)
 
 
 def test_a_file_that_is_not_what_its_name_says_is_refused(library, tmp_path):
