@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from framegate.factory.names import one_spelling
 from framegate.gate.errors import InputError
 from framegate.renderer.frame import Array
 
@@ -68,9 +69,10 @@ def _position(path: Path, header: list[str], name: str) -> int:
 
 def _csv_rows(path: Path, lines: Iterable[str], delimiter: str, names: list[str]) -> Iterator[_Row]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    header = next((cells for cells in reader if "".join(cells).strip()), [])
+    filled = (cells for cells in reader if "".join(cells).strip())  # a blank line is no row
+    header = next(filled, [])
     positions = [_position(path, header, name) for name in names]
-    for cells in reader:
+    for cells in filled:
         if "".join(cells[len(header) :]).strip():
             raise InputError(
                 f"{path}:{reader.line_num}: has {len(cells)} cells under a header of {len(header)}"
@@ -119,7 +121,8 @@ def _collect(
     if len(numbers) > 2 and _is_total(numbers[-1], numbers[:-1]):
         raise InputError(f"{path}{last}: is the sum of the rows above it; remove that row")
     columns = dict(zip(numeric, numbers.T, strict=True))
-    return Table(columns, None if group is None else np.array(groups), len(values), dropped)
+    spelt = None if group is None else np.array(one_spelling(groups))
+    return Table(columns, spelt, len(values), dropped)
 
 
 def _is_total(row: Array, above: Array) -> bool:

@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 from typer.testing import CliRunner
 
-from framegate.factory.cli import build_app
+from framegate.factory.app import build_app
 from framegate.factory.tables import read_table
 from framegate.gate.errors import InputError, RefusedError
 
@@ -68,7 +68,7 @@ def test_inputs_can_be_listed_or_repeated(tmp_path):
     ("text", "dropped"),
     [
         ("x,y,g\n1.5,2,a\n-3,4e-1,b", 0),
-        ("\ufeffX;y;g\r\n1,5;2;a\r\n;;\r\n-3;0,4;b\r\n\r\n", 2),
+        ("\ufeffX;y;g\r\n1,5;2;a\r\n;;\r\n-3;0,4;b\r\n\r\n", 0),
         ("\n,,\nx, y, g,,\n1.5, 2, a,,\n7,,c\n7,8\n-3, .4 ,b\n", 2),
         ('"x"\t"y"\t"g"\t"notes, all"\n"1.5"\t2\ta\tone, two\n-3\t0.4\tb\t\n', 0),
     ],
@@ -81,6 +81,12 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text, dropped):
         "y": [2, 0.4],
     }
     assert (table.groups.tolist(), table.dropped_rows) == (["a", "b"], dropped)
+
+
+def test_a_group_is_one_however_its_name_is_typed(tmp_path):
+    names = ["Z\u00fcrich", "Bern", "zu\u0308rich", "Z\u00dcRICH\u00a0", "BERN", "Zurich"]
+    (path := tmp_path / "t.csv").write_text("x,g\n" + "".join(f"1,{n}\n" for n in names), "utf-8")
+    assert read_table(path, ["x"], "g").groups.tolist() == [names[n] for n in (0, 1, 0, 0, 1, 5)]
 
 
 def test_parquet_nulls_are_dropped_and_flags_are_numbers(tmp_path):
