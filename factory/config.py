@@ -101,6 +101,7 @@ def load_config(
         for part in reversed(key.split(".")):
             data = {part: data}
         layers.add_setting(_normalised(Document(data, Places({(): place})), Path()), key.count("."))
+    layers.end_layer()
     config = layers.places.validate(Config, layers.data)
     config._places = layers.places
     if config.scene.assets:

@@ -5,6 +5,7 @@ from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel
 
+from framegate.factory.slips import NewNames
 from framegate.factory.yamlfile import Document, Keys, Places, annotation_at
 from framegate.renderer.distributions import Distribution, Kind
 
@@ -21,14 +22,20 @@ class Layers:
     def __init__(self, model: type[BaseModel], name: str) -> None:
         self.data: dict[Any, Any] = {}
         self.places = Places({(): name})
-        self._model = model
+        self._model, self._new_names = model, NewNames()
 
     def add_file(self, document: Document) -> None:
         self._merge(self.data, document.data, (), document.places, 0)
+        self.end_layer()
 
     def add_setting(self, document: Document, path_length: int) -> None:
         """A `--set a.b.c=value`, whose path leads through `path_length` mappings."""
         self._merge(self.data, document.data, (), document.places, path_length)
+
+    def end_layer(self) -> None:
+        """A file is one layer, and all the settings together are another."""
+        self._new_names.refuse_slips(self.places)
+        self._new_names = NewNames()
 
     def _merge(
         self, base: dict[Any, Any], layer: dict[Any, Any], under: Keys, places: Places, path: int
@@ -38,6 +45,7 @@ class Layers:
         if _is_section(annotation_at(self._model, under)):
             for key in (other if given & one else set()) | (one if given & other else set()):
                 base.pop(key, None)
+        self._new_names.note(under, base, layer)
         for key, value in layer.items():
             keys = (*under, key)
             annotation = annotation_at(self._model, keys)

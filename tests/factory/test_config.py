@@ -141,3 +141,45 @@ def test_settings_change_one_value_each(write):
 def test_a_bad_setting_is_named(write, setting, message):
     with pytest.raises(InputError, match=message):
         load_config(write("seed: 1"), [setting])
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("scene.things.pedestrian={count: 0}", "did you mean pedestrians?"),
+        ("scene.things.pedestrain.scale=2", "did you mean pedestrians?"),
+        ("scene.things.Parked-Car={model: car}", "did you mean parked_cars?"),
+        ("scene.things.parkedcars.count=2", "did you mean parked_cars?"),
+        ("scene.things.people.count=0", "would add nothing and remove nothing; inherited: build"),
+        ("scene.things.cars.count=5", "add people. Write `model: car`"),
+        ("scene.things.big_buses.count=5", "add people. Write `model: bus`"),
+        ("look.light.nigth.sky=0.01", "did you mean night?"),
+        ("look.light.dark.weight=0", "would add nothing and remove nothing; inherited: noon"),
+    ],
+)
+def test_a_slip_for_an_inherited_name_adds_nothing(setting, message):
+    with pytest.raises(InputError) as refusal:
+        load_config("street", [setting])
+    assert message in str(refusal.value)
+
+
+def test_a_slip_in_a_file_is_placed_and_new_names_that_are_meant_are_taken(write):
+    with pytest.raises(InputError, match=r"a.yaml:4: scene.things.pedestrian: is a new name"):
+        load_config(write("extends: street\nscene:\n  things:\n    pedestrian: {count: 0}"))
+    meant = """
+    extends: street
+    scene:
+      things:
+        joggers: {count: 2}
+        pedestrians_far: {count: 2}
+        pedestrians2: {count: 2}
+        buildings_far: {model: house}
+        cones: {model: bollard, count: 0}
+        cyclists: null
+        cyclist: {model: cyclist}
+    look: {light: {dawn: {sun: 0.1}}}
+    """
+    things, inherited = load_config(write(meant)).scene.things, load_config("street").scene.things
+    assert len(things) == len(inherited) + 5
+    in_two_steps = ["scene.things.cars.count=5", "scene.things.cars.model=car"]
+    assert load_config("street", in_two_steps).scene.things["cars"].model.names == ("car",)
