@@ -1,48 +1,13 @@
-"""The `framegate` command: finds the subcommands, and turns errors into exit statuses."""
+"""The `framegate` command: turns errors and Ctrl-C into exit statuses.
+
+It imports nearly nothing until it is ready for Ctrl-C.
+"""
 
 import atexit
 import gc
-import importlib
-import logging
-import pkgutil
 import sys
-from importlib.metadata import entry_points, version
-from types import ModuleType
-from typing import Annotated
 
-import typer
-
-from framegate.factory import commands
-from framegate.gate.errors import FramegateError, UnfinishedError
-
-
-def register_all(package: ModuleType, app: typer.Typer) -> None:
-    """Add the commands of every module in a package."""
-    for module in pkgutil.iter_modules(package.__path__):
-        importlib.import_module(f"{package.__name__}.{module.name}").register(app)
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"framegate {version('framegate')}")
-        raise typer.Exit
-
-
-def build_app() -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-
-    @app.callback()
-    def framegate(
-        _: Annotated[
-            bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-        ] = False,
-    ) -> None:
-        """Turn a YAML file into a labelled street dataset, and gate every batch of it."""
-
-    register_all(commands, app)
-    for entry_point in entry_points(group="framegate.commands"):
-        entry_point.load()(app)
-    return app
+_INTERRUPTED = 130
 
 
 def main() -> None:
@@ -50,6 +15,21 @@ def main() -> None:
     # and at exit, would take a fifth of a short run.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
+    try:
+        from framegate.factory.interrupts import sure_to_interrupt
+
+        with sure_to_interrupt():
+            _run()
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+
+
+def _run() -> None:
+    import logging
+
+    from framegate.factory.app import build_app
+    from framegate.gate.errors import FramegateError, UnfinishedError
+
     logging.basicConfig(format="%(message)s")
     logging.getLogger("framegate").setLevel(logging.INFO)
     try:

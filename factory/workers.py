@@ -11,12 +11,13 @@ import threading
 import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, Pipe, wait
 from time import monotonic
 from typing import Any, Generic, TypeVar
 
+from framegate.factory.interrupts import sure_to_interrupt
 from framegate.gate.errors import FramegateError, InputError, UnfinishedError
 
 ATTEMPTS = 3
@@ -48,31 +49,9 @@ def in_process(
     job: Job[Outcome], spans: Iterable[range], advance: Advance
 ) -> Generator[Outcome, None, None]:
     for span in spans:
-        with _sure_to_interrupt():
+        with sure_to_interrupt():  # or it could pass for a clause's failure
             outcome = job(span, advance)
         yield outcome
-
-
-@contextmanager
-def _sure_to_interrupt() -> Iterator[None]:
-    """Compiled code can turn Ctrl-C into another error, which would pass for a clause's failure."""
-    usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    if not usual or threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    pressed = threading.Event()
-
-    def interrupt(*_: object) -> None:
-        pressed.set()
-        raise KeyboardInterrupt
-
-    signal.signal(signal.SIGINT, interrupt)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        if pressed.is_set():
-            raise KeyboardInterrupt
 
 
 @dataclass(eq=False)

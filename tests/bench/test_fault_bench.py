@@ -9,7 +9,7 @@ from framegate.bench.faults import grading, report
 from framegate.bench.faults.grading import Grade, bench_config, grade_faults
 from framegate.bench.faults.injection import FaultyRenderer
 from framegate.bench.faults.suites import FAULTS, SUITES, select
-from framegate.factory.cli import build_app
+from framegate.factory.app import build_app
 from framegate.factory.seeding import plan_rows
 from framegate.factory.verification import Verification
 from framegate.gate.errors import InputError

@@ -8,6 +8,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from toy_runs import COMMAND
 
 ROOT = Path(__file__).parents[2]
 FOLDERS = ("bench", "configs", "factory", "gate", "renderer")
@@ -47,3 +48,14 @@ def test_a_wheel_and_a_git_url_both_run_beside_factory_boy(tmp_path):
         assert "passed" in run(scripts / "framegate", "verify", out)
         run(scripts / "python", "-c", "import framegate.factory; from factory import Factory")
         run(scripts / "pip", "uninstall", "--yes", "framegate")
+
+
+@pytest.mark.slow
+def test_the_oldest_typer_that_is_allowed_works_with_the_newest_click(tmp_path):
+    needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    (oldest,) = (need.replace(">=", "==") for need in needs if need.startswith("typer"))
+    subprocess.run([sys.executable, "-m", "pip", "install", "-t", tmp_path, oldest], check=True)
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    for arguments, status in ("--help", 0), ("export --help", 0), ("generate lab", 2):
+        done = subprocess.run([*COMMAND, *arguments.split()], env=environment, capture_output=True)
+        assert (done.returncode, b"Traceback" in done.stderr) == (status, False)

@@ -10,8 +10,8 @@ from toy_runs import toy
 from toys import Toy, frame_number
 from typer.testing import CliRunner
 
-from framegate.factory import export, generate, load_config
-from framegate.factory.cli import build_app
+from framegate.factory import export, generate, load_config, open_release
+from framegate.factory.app import build_app
 from framegate.factory.exports import exporting
 from framegate.factory.exports.formats import FORMATS
 from framegate.factory.exports.options import Options
