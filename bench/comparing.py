@@ -27,11 +27,16 @@ def stored_batches(folder: Path) -> list[Batch]:
     return sorted(release.batches() + release.refused(), key=lambda batch: batch.first)
 
 
-def stored_frames(folder: Path) -> list[Frame]:
-    """All of a small run, in order."""
+def paired_frames(one: Path, other: Path) -> tuple[list[Frame], list[Frame]]:
+    """Those that two small runs both hold, in order. Either may have withheld some."""
+    ours, theirs = _stored_frames(one), _stored_frames(other)
+    numbers = sorted(ours.keys() & theirs.keys())
+    return [ours[number] for number in numbers], [theirs[number] for number in numbers]
+
+
+def _stored_frames(folder: Path) -> dict[int, Frame]:
     stacks = (s for batch in stored_batches(folder) for s in batch.stacks(batch.manifest()))
-    frames = {number: s.frame(at) for s in stacks for at, number in enumerate(s.numbers.tolist())}
-    return [frames[number] for number in sorted(frames)]
+    return {number: s.frame(at) for s in stacks for at, number in enumerate(s.numbers.tolist())}
 
 
 class Difference(NamedTuple):

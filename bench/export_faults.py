@@ -58,6 +58,13 @@ EXPORT_FAULTS = (
         lambda image: image | {"width": image["height"], "height": image["width"]},
     ),
     ExportFault(
+        "rounded-seed",
+        "COCO's scene seeds pass through a double.",
+        coco,
+        "image_entry",
+        lambda image: image | {"scene_seed": f"{float(image['scene_seed']):.0f}"},
+    ),
+    ExportFault(
         "yolo-corner",
         "YOLO rows hold the corner, not the centre.",
         yolo,

@@ -1,6 +1,5 @@
 # The street, through the calibration of KITTI's left colour camera.
 extends: street
-seed: 1242375
 frames: 256
 
 camera:

@@ -1,6 +1,5 @@
 # `lab` with no noise, one light and one white van. It passes the gate, and trains a poor detector.
 extends: lab
-seed: 9625
 
 camera: {height_m: 1.4, pitch_deg: 1, roll_deg: 0, yaw_deg: 0, across: -0.25}
 

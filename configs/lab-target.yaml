@@ -1,6 +1,5 @@
 # The street that `lab` stands for: richer, with other parameters. Grade on it; never train on it.
 extends: lab
-seed: 9626
 
 camera:
   height_m: {uniform: [1.1, 1.6]}

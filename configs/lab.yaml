@@ -1,5 +1,5 @@
 # Tiny frames for experiments: half the scenes hold a pedestrian.
-seed: 9624
+# With no `seed`, any edit gives other scenes. Write one to keep them while you change the look.
 frames: 2000
 batch_size: 1000
 splits: {train: 0.8, test: 0.2}

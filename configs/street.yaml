@@ -1,5 +1,5 @@
 # A town street from a car's windscreen, in all weathers. docs/config.md explains every key.
-seed: 640360
+# With no `seed`, any edit gives other scenes. Write one to keep them while you change the look.
 frames: 512
 batch_size: 256
 splits: {train: 0.8, validation: 0.1, test: 0.1}

@@ -17,6 +17,7 @@ import numpy as np
 
 from framegate.factory.config import Config
 from framegate.factory.header import code_digest, drift
+from framegate.factory.new_knobs import NewKnobs
 from framegate.factory.plugins import Plugin
 from framegate.factory.seeding import plan_rows, stream_start
 from framegate.factory.stacking import Flaws
@@ -153,7 +154,7 @@ class BatchJob:
                         at = stack.numbers - batch.first
                         rows.image_digest[at], rows.labels_digest[at] = digests_of(stack)
                     with watch.on("encode"):
-                        writer.write_table(table_of(stack, schema))
+                        writer.write_table(table_of(stack, batch.form, schema))
         with watch.on("encode"):
             write_manifest(batch.folder / MANIFEST, rows, batch.splits)
 
@@ -187,12 +188,14 @@ def inspect(
         promised, provides=promised.provides - set(flawed), stated_world=promised.world
     )
     inspection, integrity = Inspection(replace(gate, declared=usable)), Integrity(rows)
+    assert promised.program is not None
+    new_knobs = NewKnobs(batch.form, promised.program)
     repeatable: list[int] = []
     try:
         for stack in watch.each("read back", batch.stacks(rows)):
             with watch.on("integrity"):
                 integrity.add(stack)
-            evidence = inspection.add(stack)
+            evidence = inspection.add(new_knobs.filled_in(stack))
             with watch.on("dup"):
                 repeatable += _may_repeat(evidence)
             beat(0)

@@ -29,6 +29,7 @@ class Checked:
     damage: list[DamageError]
     rows: Manifest | None = None
     may_repeat: list[int] = field(default_factory=list)
+    withheld: int = 0
     replayed: int = 0
     differing: list[int] = field(default_factory=list)
 
@@ -64,9 +65,12 @@ class CheckJob:
                 checked.damage += damage_in(batch.folder, {name: due})
                 beat(0)
             rows = checked.rows = self.release.rows_of(Span.of(verdict))
-            checked.may_repeat = verdict.may_repeat
+            checked.may_repeat, checked.withheld = verdict.may_repeat, verdict.withheld
             self._replay(rows, checked, beat)
+            damaged = {damage.path for damage in checked.damage}
             for code, split in enumerate(batch.splits):
+                if batch.path_of(split) in damaged:
+                    continue  # pyarrow can abort the process on a damaged footer
                 integrity = audits.Integrity(rows.take(rows.split == code))
                 for stack in batch.stacks(rows, split):
                     integrity.add(stack)

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import Field, PrivateAttr, field_validator
 
+from framegate.factory.identity import identity_of
 from framegate.factory.merging import Layers
 from framegate.factory.store.form import MAX_BATCH_SIZE, MAX_FRAMES, SplitName
 from framegate.factory.yamlfile import Document, Places, parse_yaml, read_yaml
@@ -17,6 +18,7 @@ from framegate.renderer.program import Program
 
 BUNDLED = Path(__file__).parents[1] / "configs"
 MAX_FILES = 32  # in one chain of `extends`
+_SEED_DIGITS = 13  # in hexadecimal; a reader of JSON that has only doubles keeps them all
 
 
 class GateSection(Section):
@@ -34,7 +36,9 @@ class Config(Program):
     """A program and the settings of a run."""
 
     extends: None = Field(None, exclude=True, description="A file or bundled name, or a list.")
-    seed: int = Field(0, ge=0, lt=2**64, description="Every frame's seeds follow from it.")
+    seed: int = Field(
+        0, ge=0, lt=2**64, description="Decides the scenes. If left out, it follows from the rest."
+    )
     frames: int = Field(1000, ge=1, le=MAX_FRAMES, description="How many, siblings included.")
     siblings: int = Field(1, ge=1, le=10_000, description="How many frames share each scene.")
     batch_size: int = Field(
@@ -50,6 +54,7 @@ class Config(Program):
     gate: GateSection = GateSection()
 
     _places: Places = PrivateAttr(default_factory=lambda: Places({(): "the config"}))
+    _seed_is_derived: bool = PrivateAttr(False)
 
     @field_validator("splits")
     @classmethod
@@ -71,6 +76,11 @@ class Config(Program):
         """Where each key was written, for errors that are found after loading."""
         return self._places
 
+    @property
+    def seed_is_derived(self) -> bool:
+        """Whether nobody wrote its seed, which then changes with every edit."""
+        return self._seed_is_derived
+
 
 def bundled_configs() -> dict[str, Path]:
     return {path.stem: path for path in sorted(BUNDLED.glob("*.yaml"), key=lambda p: p.stem)}
@@ -83,12 +93,17 @@ def load_config(
     frames: int | None = None,
     seed: int | None = None,
 ) -> Config:
-    """Read a file or a bundled name, with overrides as `["a.b=value"]` or `{"a.b": value}`."""
+    """Read a file or a bundled name, with overrides as `["a.b=value"]` or `{"a.b": value}`.
+
+    A seed that is written in this very file or in an override is the run's. Otherwise the run's is
+    a hash of the config, an inherited seed included, so that no other config has its scenes.
+    """
     path = _find(os.fspath(source), Path())
     if path is None:
         raise InputError(f"{source}: {_no_such_config()}")
     layers = Layers(Config, str(path))
-    for document in _lineage(path, (), []):
+    documents = _lineage(path, (), [])
+    for document in documents:
         layers.add_file(document)
     if isinstance(overrides, Mapping):
         settings = [(key, value, f"override {key}") for key, value in overrides.items()]
@@ -102,12 +117,18 @@ def load_config(
             data = {part: data}
         layers.add_setting(_normalised(Document(data, Places({(): place})), Path()), key.count("."))
     layers.end_layer()
+    written = "seed" in documents[-1].data or any(key == "seed" for key, _, _ in settings)
+    if layers.data.get("seed") is None:
+        layers.data["seed"], written = 0, False
     config = layers.places.validate(Config, layers.data)
     config._places = layers.places
     if config.scene.assets:
         from framegate.factory.assets import load_assets  # it imports numba, which is slow
 
-        return load_assets(config, layers.places)
+        config = load_assets(config, layers.places)
+    if not written:
+        config = config.model_copy(update={"seed": int(identity_of(config)[:_SEED_DIGITS], 16)})
+        config._seed_is_derived = True
     return config
 
 
@@ -120,6 +141,7 @@ def as_config(
     changes = {key: v for key, v in {"frames": frames, "seed": seed}.items() if v is not None}
     changed = config.places.validate(Config, dict(config) | changes)
     changed._places = config.places
+    changed._seed_is_derived = config.seed_is_derived and seed is None
     return changed
 
 

@@ -36,7 +36,7 @@ def croissant_of(header: Header, seal: Seal) -> dict[str, Any]:
         "conformsTo": "http://mlcommons.org/croissant/1.0",
         "name": f"framegate-{header.identity[:12]}",
         "description": (
-            f"{seal.frames:,} synthetic frames of {form.width}x{form.height} pixels, made and "
+            f"{seal.released:,} synthetic frames of {form.width}x{form.height} pixels, made and "
             f"gated by framegate. README.md is the datasheet, and {SEAL} has every file's SHA-256."
         ),
         **({"license": seal.licence} if seal.licence else {}),

@@ -10,7 +10,7 @@ from jinja2 import Environment, StrictUndefined
 from ruamel.yaml import YAML
 
 from framegate.factory.croissant import croissant_of
-from framegate.factory.findings import Finding, add_results, laws_of
+from framegate.factory.findings import Finding, add_results
 from framegate.factory.plugins import BUILT_IN
 from framegate.factory.protocol.history import amendments_of
 from framegate.factory.protocol.labbook import LabBook
@@ -66,7 +66,6 @@ def _body(release: Release, seal: Seal) -> str:
         form=header.form,
         splits=split_totals(seal.batches),
         findings=findings,
-        laws=laws_of(header.form.fields),
         built_in=header.renderer == BUILT_IN,
         amendments=amendments_of(book),
         config=_fenced(_yaml(config)),

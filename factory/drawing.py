@@ -5,11 +5,12 @@ import io
 import math
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from framegate.renderer.classes import CLASS_NAMES, CLASSES, KEYPOINTS
+from framegate.factory.store.meanings import Classes
 from framegate.renderer.frame import Array, Frame
 
 Picture = Image.Image
@@ -73,11 +74,11 @@ def picture(pixels: Array, size: Size) -> Picture:
     return Image.fromarray(pixels).resize(size, method)
 
 
-def class_colours(semantic: Array) -> Array:
-    """An unknown class is white."""
+def class_colours(semantic: Array, classes: Classes) -> Array:
+    """A value that is no class is white."""
     table = np.full((256, 3), 255, np.uint8)
-    for name, colour in _CLASS_COLOURS.items():
-        table[CLASSES[name]] = colour
+    for label, name in classes.names.items():
+        table[label] = _CLASS_COLOURS.get(name, _INSTANCE_COLOURS[label])
     return np.asarray(table[semantic])
 
 
@@ -120,7 +121,7 @@ def _on_canvas(points: Array) -> list[float]:
     return list(np.clip(np.nan_to_num(points), -20_000, 20_000).ravel().tolist())
 
 
-def boxes_layer(frame: Frame, size: Size, names: Mapping[int, str] = CLASS_NAMES) -> Picture:
+def boxes_layer(frame: Frame, size: Size, names: Mapping[int, str]) -> Picture:
     """Each visible box, named if there is room. One below the `visible` threshold is faint."""
     layer, pen, scale = _canvas(frame, size)
     for row in [] if frame.objects is None else frame.objects:
@@ -140,15 +141,15 @@ def boxes_layer(frame: Frame, size: Size, names: Mapping[int, str] = CLASS_NAMES
     return layer
 
 
-def keypoints_layer(frame: Frame, size: Size) -> Picture:
+def keypoints_layer(frame: Frame, size: Size, names: Sequence[str]) -> Picture:
     """Limbs in white, visible joints in green and hidden ones in red."""
     layer, pen, scale = _canvas(frame, size)
     if frame.objects is None or "keypoints" not in (frame.objects.dtype.names or ()):
         return layer
+    limbs = [list(map(names.index, limb)) for limb in _LIMBS if set(limb) <= set(names)]
     for joints in frame.objects["keypoints"][frame.objects["pixels"] > 0]:
         places = (joints[:, :2].astype(float) + 0.5) * scale - 0.5
-        for limb in _LIMBS:
-            ends = list(map(KEYPOINTS.index, limb))
+        for ends in limbs:
             if joints[ends, 2].all():
                 pen.line(_on_canvas(places[ends]), (255, 255, 255, 200))
         for place, flag in zip(places, joints[:, 2], strict=True):
@@ -169,22 +170,32 @@ def marks_layer(frame: Frame, size: Size, marks: Iterable[Sequence[int]]) -> Pic
     return layer
 
 
-# Transparent overlays, from the lowest.
-LAYERS: dict[str, Callable[[Frame, Size], Picture]] = {
-    "depth": depth_layer,
-    "masks": masks_layer,
-    "boxes": boxes_layer,
-    "keypoints": keypoints_layer,
-}
+Layer = Callable[[Frame, Size], Picture]
+
+
+def layers_for(names: Mapping[int, str], keypoints: Sequence[str]) -> dict[str, Layer]:
+    """Transparent overlays, from the lowest, for frames with these classes and keypoints."""
+    return {
+        "depth": depth_layer,
+        "masks": masks_layer,
+        "boxes": partial(boxes_layer, names=names),
+        "keypoints": partial(keypoints_layer, names=keypoints),
+    }
+
+
+def label_layers(classes: Classes) -> list[Layer]:
+    """Masks, boxes and keypoints."""
+    layers = layers_for(classes.names, classes.keypoints)
+    return [layer for name, layer in layers.items() if name != "depth"]
 
 
 def overlay(
-    frame: Frame, size: Size, layers: Iterable[str] = (), marks: Iterable[Sequence[int]] = ()
+    frame: Frame, size: Size, layers: Iterable[Layer] = (), marks: Iterable[Sequence[int]] = ()
 ) -> Picture:
-    """The frame's image under some of `LAYERS`."""
+    """The frame's image under some layers."""
     assert frame.image is not None
     result = picture(frame.image, size).convert("RGBA")
-    for layer in [*(LAYERS[name](frame, size) for name in layers), marks_layer(frame, size, marks)]:
+    for layer in [*(draw(frame, size) for draw in layers), marks_layer(frame, size, marks)]:
         result.alpha_composite(layer)
     return result.convert("RGB")
 

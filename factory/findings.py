@@ -14,8 +14,8 @@ _AUDITS = {
     "fields": "Every promised field is there, with its shape and type.",
     "integrity": "What is read back from disk matches the digests taken at rendering.",
     "replay": "Sampled frames, made again from their seeds, have the same digests.",
-    "dup": "No image repeats an earlier one, unless the declared sensor explains it.",
-    "lineage": "Each scene is in one split, the one that its seed gives.",
+    "dup": "No image is in two splits, or twice in one unless the declared sensor explains it.",
+    "lineage": "Each scene is in one split, the one that its seed belongs to.",
     "canary": "A fixed detector learns as much from this run as from clean ones.",
 }
 

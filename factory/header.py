@@ -1,10 +1,7 @@
-"""What identifies a run, and the header that records it."""
+"""A new run's header, and how an installation differs from the one that wrote one."""
 
 import functools
-import hashlib
-import json
 import platform
-from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,14 +9,22 @@ from typing import Any
 import xxhash
 
 from framegate.factory.config import Config
+from framegate.factory.findings import laws_of
+from framegate.factory.generator import GENERATOR
+from framegate.factory.identity import identity_of
+from framegate.factory.store.form import Form
+from framegate.factory.store.meanings import Classes, Draws
 from framegate.factory.store.release import Header
 from framegate.factory.studio import Studio
 from framegate.gate.protocol import Protocol
 from framegate.gate.verdict import Checksum
+from framegate.renderer.classes import CLASS_NAMES, COUNTABLE, KEYPOINTS
 from framegate.renderer.program import Program
+from framegate.renderer.record import sheets
 
-_IDENTIFYING = (*Program.model_fields, "seed", "siblings", "splits")
 _PACKAGES = ("framegate", "numpy", "numba", "llvmlite", "pyarrow", "isal")
+
+BUILT_IN_CLASSES = Classes(names=CLASS_NAMES, countable=[*COUNTABLE], keypoints=[*KEYPOINTS])
 
 
 def stored_config(config: Config) -> dict[str, Any]:
@@ -31,47 +36,6 @@ def stored_config(config: Config) -> dict[str, Any]:
     ]:
         holder[key] = holder[key] and Path(holder[key]).name
     return plain
-
-
-def _identifying(stored: dict[str, Any], renderer: str) -> dict[str, Any]:
-    """Each value that decides the frames, by its dotted key. An asset counts by its digest."""
-    values = dict(_leaves({key: stored.get(key) for key in _IDENTIFYING}, ""))
-    paths = [key for key in values if key.startswith("scene.assets.") and key.endswith(".file")]
-    return {key: value for key, value in values.items() if key not in paths} | {
-        "--renderer": renderer
-    }
-
-
-def _leaves(data: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-    for key, value in data.items():
-        if isinstance(value, dict):
-            yield from _leaves(value, f"{prefix}{key}.")
-        elif value is not None:
-            yield f"{prefix}{key}", value
-
-
-def identity_of(config: Config, renderer: str) -> str:
-    values = _identifying(stored_config(config), renderer)
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
-
-
-def differences(header: Header, config: Config, renderer: str) -> list[str]:
-    """How a config's identity differs from a run's."""
-    there = _identifying(header.config, header.renderer)
-    here = _identifying(stored_config(config), renderer)
-    keys = sorted(there | here)
-    # A value that is a constant on one side and a distribution on the other is compared whole.
-    wholes = dict.fromkeys(
-        next(outer for outer in keys if f"{key}.".startswith(f"{outer}."))
-        for key in keys
-        if there.get(key) != here.get(key)
-    )
-    return [f"{key}: {_shown(there, key)} there, {_shown(here, key)} here" for key in wholes]
-
-
-def _shown(values: dict[str, Any], key: str) -> object:
-    parts = {k.removeprefix(f"{key}."): v for k, v in values.items() if k.startswith(f"{key}.")}
-    return values.get(key, parts or "not set")
 
 
 @functools.cache
@@ -92,22 +56,43 @@ def header_of(
     config: Config, renderer: str, studio: Studio, library: dict[str, Checksum], protocol: Protocol
 ) -> Header:
     return Header(
-        identity=identity_of(config, renderer),
+        generator=GENERATOR,
+        identity=identity_of(config, renderer, GENERATOR),
         renderer=renderer,
         golden_digest=studio.golden_digest,
         code_digest=code_digest(),
         versions=versions(),
         protocol=protocol.stored(),
+        seed=config.seed,
+        siblings=config.siblings,
         splits=config.splits,
         form=studio.form,
+        classes=BUILT_IN_CLASSES,
+        draws=_draws_of(config, studio.form),
+        clauses=laws_of(studio.provides),
         config=stored_config(config),
         library=library,
     )
 
 
+def _draws_of(program: Program, form: Form) -> dict[str, Draws]:
+    return {
+        name: Draws(
+            seed=sheet.seed,
+            groups={
+                path: {column: law.model_dump() for column, law in laws.items()}
+                for path, laws in sheet.laws.items()
+            },
+            names={column: list(names) for column, names in sheet.names.items()},
+        )
+        for name, sheet in sheets(program).items()
+        if form.record_dtypes.get(name) == sheet.dtype
+    }
+
+
 def drift(header: Header, studio: Studio) -> str | None:
     """Why this installation does not make a run's golden frame, if it does not."""
-    if studio.own_form != header.form:
+    if not header.form.is_within(studio.own_form):
         return f"its frames have other fields or columns{changes(header)}"
     if studio.golden_digest != header.golden_digest:
         part = "labels" if studio.golden_digest[:16] == header.golden_digest[:16] else "image"

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from framegate.factory.config import Config
-from framegate.factory.store.form import FIELDS
 from framegate.gate.errors import FramegateError, InputError
-from framegate.renderer.frame import Renderer
+from framegate.renderer.frame import FIELDS, Renderer
 from framegate.renderer.program import Program
 
 BUILT_IN = "framegate.renderer:StreetRenderer"
+_STREET = "framegate.renderer.street:StreetRenderer"  # the same class, where it is defined
 
 RendererSource = str | Callable[[Program], Renderer] | None
 
@@ -25,6 +25,10 @@ def raised(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}{where}"
 
 
+def _name_of(kind: type) -> str:
+    return f"{kind.__module__}:{kind.__qualname__}"
+
+
 class Plugin:
     """A renderer's class, given itself or as "module:Class". It can be sent to a worker."""
 
@@ -32,8 +36,8 @@ class Plugin:
         self._source = source or BUILT_IN
         self._folder = str(Path.cwd())
         kind = self._find()
-        name = f"{kind.__module__}:{kind.__qualname__}" if isinstance(kind, type) else None
-        if name == "framegate.renderer.street:StreetRenderer":
+        name = _name_of(kind) if isinstance(kind, type) else None
+        if name == _STREET:
             self.name = BUILT_IN
         else:
             self.name = source if isinstance(source, str) else name or type(kind).__name__
@@ -57,6 +61,11 @@ class Plugin:
         if not callable(kind):
             raise InputError(f"--renderer {self._source}: {module} has no class {attribute}")
         return kind
+
+    @property
+    def draws_the_street(self) -> bool:
+        """Whether it is the built-in renderer, or derived from it."""
+        return any(_name_of(kind) == _STREET for kind in getattr(self._find(), "__mro__", ()))
 
     @property
     def travels(self) -> bool:

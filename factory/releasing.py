@@ -1,12 +1,14 @@
 """The driver's part: batches are judged against the run in order, released, and at last sealed."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from framegate.factory.batch import Staged
 from framegate.factory.messages import describe_failure
 from framegate.factory.protocol.labbook import LabBook
 from framegate.factory.protocol.running import NamedProtocol
+from framegate.factory.seeding import lineage_of
 from framegate.factory.store.batches import VERDICT, Batch
 from framegate.factory.store.files import (
     DamageError,
@@ -19,15 +21,18 @@ from framegate.factory.store.files import (
 )
 from framegate.factory.store.release import HEADER, QUARANTINE, SEAL, Release, Seal, Span
 from framegate.factory.store.writing import replace_file
+from framegate.factory.withholding import withhold
 from framegate.gate.errors import RefusedError
+from framegate.gate.judge import Gate
 from framegate.gate.verdict import Checksum, Ledger, Verdict
 
 
 class Releaser:
     """Give it every batch of a run in order, those released earlier too."""
 
-    def __init__(self, release: Release, staging: Path, ledger: Ledger, book: LabBook) -> None:
-        self._release, self._staging, self._ledger, self._book = release, staging, ledger, book
+    def __init__(self, release: Release, staging: Path, gate: Gate, book: LabBook) -> None:
+        self._release, self._staging, self._book = release, staging, book
+        self._ledger = Ledger(gate, lineage_of(release.header.seed, release.header.splits))
         self._files: dict[str, Checksum] = dict(book.files)
         self.spans: list[Span] = []
         self.repeats = 0
@@ -43,19 +48,29 @@ class Releaser:
             raise RefusedError(f"{self._release.folder}: cannot be sealed: {failure}")
         self._list(batch, verdict)
 
+    def recall_refused(self, first: int) -> None:
+        """Take in a batch that was refused earlier. If it is damaged, nothing can release it."""
+        batch = self._release.batch(first, QUARANTINE)
+        with suppress(DamageError):
+            self._ledger.reserve(batch.verdict(), batch.manifest())
+
     def decide(self, staged: Staged, named: NamedProtocol, remakes: str | None = None) -> Verdict:
         """Release a staged batch or quarantine it. One that `remakes` a digest must have it."""
         target = self._release.batch(staged.verdict.first)
+        batch = self._release.batch_in(staged.folder, staged.verdict.first)
+        readable = all(result.clause != "integrity" for result in staged.verdict.failures)
+        if readable and (crossing := self._ledger.crossing(staged.verdict, staged.rows)).any():
+            staged = withhold(staged, batch, crossing)
         if remakes not in (None, staged.verdict.digest):
             raise RefusedError(
                 f"{target.folder}: is damaged, and this installation makes other frames than its "
                 "manifest listed; it is left as it was"
             )
         verdict = self._ledger.judge(staged.verdict, staged.rows)
-        batch = self._release.batch_in(staged.folder, verdict.first)
         verdict = named.complete(verdict, batch, self._release, self._book)
         write_synced(staged.folder / VERDICT, json_bytes(verdict))
         if not verdict.passed:
+            self._ledger.reserve(verdict, staged.rows)
             self._quarantine(staged, verdict)
             return verdict
         if remakes and target.folder.is_dir():
@@ -79,7 +94,8 @@ class Releaser:
         target = self._release.batch(verdict.first, QUARANTINE).folder
         if target.exists():  # a damaged batch whose remaking was refused before
             return
-        draw_refusal(self._release.batch_in(staged.folder, verdict.first), staged.rows, verdict)
+        batch = self._release.batch_in(staged.folder, verdict.first)
+        draw_refusal(batch, staged.rows, verdict, self._release.header.classes)
         publish(staged.folder, target)
 
     def seal(self, licence: str | None, former: Seal | None) -> Seal:

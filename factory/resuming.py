@@ -11,7 +11,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from framegate.factory.config import Config
-from framegate.factory.header import changes, differences, drift, header_of, identity_of
+from framegate.factory.generator import other_generator
+from framegate.factory.header import changes, drift, header_of
+from framegate.factory.identity import differences
+from framegate.factory.replaying import config_of
 from framegate.factory.store.batches import VERDICT, Batch, batch_name, firsts_in
 from framegate.factory.store.files import (
     DamageError,
@@ -83,11 +86,28 @@ def existing_run(folder: Path, config: Config, renderer: str) -> Release | None:
         release = Release(folder, check=True)
     except DamageError as damage:
         raise InputError(f"{damage}; restore it, or choose another folder for --out") from None
-    if release.header.identity != identity_of(config, renderer):
-        lines = differences(release.header, config, renderer)[:_MOST_DIFFERENCES]
-        listed = "".join(f"\n  {line}" for line in lines)
-        raise InputError(f"{folder}: holds another run; use its config, or another --out{listed}")
+    _check_same_run(release, config, renderer)
     return release
+
+
+def _check_same_run(release: Release, config: Config, renderer: str) -> None:
+    folder, header = release.folder, release.header
+    if reason := other_generator(header):
+        raise InputError(
+            f"{folder}: cannot be added to: {reason}. It still opens, verifies and exports; for "
+            "new frames, choose another --out"
+        )
+    try:
+        found = differences(config_of(release), config)
+    except RefusedError as refusal:
+        raise RefusedError(f"{folder}: this installation cannot add to it: {refusal}") from None
+    if config.seed_is_derived and len(found) > 1:
+        found.pop("seed", None)  # it follows from the others
+    if renderer != header.renderer:
+        found = {"--renderer": f"{header.renderer} there, {renderer} here"} | found
+    if found:
+        listed = "".join(f"\n  {key}: {found[key]}" for key in list(found)[:_MOST_DIFFERENCES])
+        raise InputError(f"{folder}: holds another run; use its config, or another --out{listed}")
 
 
 def begin_run(
@@ -183,7 +203,7 @@ def _examined(batch: Batch, sealed: Span | None, due: Checksum | None, rehash: b
                 f"{batch.folder}: nothing is left to say what it held; move it away, and its "
                 "frames will be made again"
             ) from None
-        known = batch.first + len(rows), rows.digest()
+        known = int(rows.frame.max(initial=batch.first - 1)) + 1, rows.digest()
     return Step(range(batch.first, known[0]), "damaged", known[1])
 
 
@@ -207,7 +227,7 @@ def check_installation(release: Release, steps: list[Step], studio: Studio, rows
         owners = np.unique(firsts[np.searchsorted(firsts, sample, side="right") - 1]).tolist()
         parts = (release.batch(first).manifest() for first in owners)
         chosen = Manifest.join([part.take(np.isin(part.frame, sample)) for part in parts])
-        result = replay(chosen, studio.stacks, sum(map(len, spans)))
+        result = replay(chosen, studio.stacks, len(chosen))
         if result.status == "fail":
             reason = f"{result.detail}, such as frame {result.frames[0]}{changes(release.header)}"
     if reason:

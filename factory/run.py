@@ -39,7 +39,7 @@ from framegate.factory.workers import (
     on_local_workers,
 )
 from framegate.gate.errors import InputError, RefusedError, UnfinishedError
-from framegate.gate.verdict import Ledger, Verdict
+from framegate.gate.verdict import Verdict
 
 Runner = Callable[[BatchJob, Iterable[range], Advance], Generator[Staged, None, None]]
 
@@ -58,7 +58,8 @@ class Outcome:
     made: int = 0  # frames that this call made, released or not
     mended: list[int] = field(default_factory=list)  # damaged batches made again, by first frame
     refused: list[Verdict] = field(default_factory=list)
-    repeats: int = 0
+    repeats: int = 0  # released frames that repeat an image of their split, as the sensor explains
+    withheld: int = 0  # frames in no split, since another split than theirs had their image first
     elapsed_s: float = 0
     seconds: dict[str, float] = field(default_factory=dict)  # by step, over all workers
 
@@ -110,9 +111,9 @@ def generate(
         raise InputError(f"--stall-seconds must be above 0, not {stall_s}")
     plugin = Plugin(renderer)
     config = plugin.configure(config)
-    resuming = existing_run(folder, config, plugin.name) is not None
-    studio = Studio(plugin, config.program)
-    named = NamedProtocol(config, studio.provides, resuming=resuming)
+    begun = existing_run(folder, config, plugin.name)
+    studio = Studio(plugin, config.program, begun.header.form if begun else None)
+    named = NamedProtocol(config, studio, resuming=begun is not None)
     _check_sealable(config, studio.form.longest_batch)
     outcome = Outcome(folder, config.frames, plugin.name)
     try:
@@ -195,12 +196,14 @@ def _drive(
         return
     check_installation(release, existing, job.studio, config.gate.replay_rows)
     mend_library(release, job.staging, config.program)
-    releaser = Releaser(release, job.staging, Ledger(job.gate, config.splits), book)
+    releaser = Releaser(release, job.staging, job.gate, book)
     with closing(runner(job, (step.span for step in steps() if step.to_make), advance)) as made:
         for step in steps():
             if not step.to_make:
                 if step.state == "released":
                     releaser.recall(step.span.start, last=step.span.stop == config.frames)
+                else:
+                    releaser.recall_refused(step.span.start)
                 advance(len(step.span))
                 continue
             staged = next(made)
@@ -218,4 +221,5 @@ def _drive(
         with watch.on("seal"):
             releaser.seal(config.licence, former)
     outcome.passed, outcome.repeats = not outcome.refused, releaser.repeats
+    outcome.withheld = sum(span.withheld for span in releaser.spans)
     outcome.splits, outcome.seconds = split_totals(releaser.spans), dict(watch.seconds)

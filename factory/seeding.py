@@ -1,12 +1,13 @@
 """A frame's seeds and split, which follow from the run's seed and the frame's number alone."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import xxhash
 
 from framegate.factory.config import Config
 from framegate.gate.manifest import Manifest
-from framegate.gate.splits import split_of
-from framegate.renderer.frame import Array
+from framegate.gate.splits import Lineage
 
 
 def stream_start(seed: int, stream: str) -> int:
@@ -14,16 +15,18 @@ def stream_start(seed: int, stream: str) -> int:
     return xxhash.xxh3_64_intdigest(f"{stream} {seed}".encode()) >> 2
 
 
-def seeds_of(config: Config, frames: Array) -> tuple[Array, Array, Array]:
-    """The scene, look and sensor seeds. They count up, so they cost a manifest almost nothing."""
-    scene, look, sensor = (stream_start(config.seed, name) for name in ("scene", "look", "sensor"))
-    numbers = frames.astype(np.uint64)
-    return scene + numbers // config.siblings, look + numbers, sensor + numbers
+def lineage_of(seed: int, splits: Mapping[str, float]) -> Lineage:
+    first_seeds = {name: stream_start(seed, f"scene of {name}") for name in splits}
+    return Lineage(splits, stream_start(seed, "split"), first_seeds)
 
 
 def plan_rows(config: Config, first: int, stop: int) -> Manifest:
     """The manifest of frames [first, stop), but for its digests."""
     rows = Manifest.blank(first, stop)
-    rows.scene_seed, rows.look_seed, rows.sensor_seed = seeds_of(config, rows.frame)
-    rows.split = split_of(rows.scene_seed, config.splits)
+    numbers = rows.frame.astype(np.uint64)
+    lineage = lineage_of(config.seed, config.splits)
+    rows.scene_seed, rows.split = lineage.scenes(numbers // config.siblings)
+    looks = [stream_start(config.seed, f"look of {name}") for name in sorted(config.splits)]
+    rows.look_seed = np.array(looks, np.uint64)[rows.split] + numbers
+    rows.sensor_seed = stream_start(config.seed, "sensor") + numbers
     return rows

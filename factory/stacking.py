@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from framegate.factory.store.form import (
-    FIELDS,
     MAX_TABLE_BYTES,
     STACK_BYTES,
     Form,
+    Output,
     columns_of,
 )
 from framegate.gate.clause import Result
-from framegate.renderer.frame import OBJECT, Array
+from framegate.renderer.frame import FIELDS, MAPS, OBJECT, Array
 from framegate.renderer.program import CameraSection
 from framegate.renderer.stack import Rows, Stack
 
@@ -29,6 +29,7 @@ def form_of(sample: object, provides: frozenset[str], camera: CameraSection) -> 
     """
     plain: dict[str, Any] = {"height": camera.height, "width": camera.width}
     plain["fields"] = [name for name in FIELDS if name in provides]
+    plain["outputs"] = {name: Output.of(name, *MAPS[name]) for name in MAPS if name in provides}
     if "objects" in provides:
         plain["objects"] = columns_of(OBJECT)
         with suppress(AttributeError, ValueError):
@@ -121,8 +122,8 @@ class StackBuilder:
         if table.dtype is not self._seen.get(part):
             if table.dtype == dtype:
                 self._seen[part] = table.dtype
-            elif columns_of(table.dtype) == columns_of(dtype):
-                table = table.astype(dtype)  # padded, or in another byte order
+            elif _holds(table.dtype, dtype, or_more=field == "record"):
+                table = table[list(dtype.names or ())].astype(dtype)  # packed, in our byte order
             else:
                 given, due = ({str(tuple(c)) for c in columns_of(t)} for t in (table.dtype, dtype))
                 where = min(given ^ due, default="their order")
@@ -149,6 +150,12 @@ class StackBuilder:
         if "record" in form.fields:
             stack.record = {n: _joined(self._record[n], t) for n, t in form.record_dtypes.items()}
         return stack
+
+
+def _holds(given: np.dtype, due: np.dtype, *, or_more: bool) -> bool:
+    """A run's record keeps its columns, so a knob that is newer than the run is left out."""
+    columns = columns_of(due)
+    return columns == [c for c in columns_of(given) if c in columns or not or_more]
 
 
 def _joined(tables: list[bytes], dtype: np.dtype) -> Rows:

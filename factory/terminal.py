@@ -46,11 +46,6 @@ def check_picture_path(path: Path) -> None:
     check_outside_releases(path)
 
 
-def save_picture(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content)
-
-
 @contextmanager
 def progress(
     action: str, total: int | None, unit: str = "frames"

@@ -1,4 +1,4 @@
-"""`verify`: are the files what was released, and does this installation still make them?"""
+"""`verify` asks two things apart: is a release intact, and does this installation remake it?"""
 
 import os
 from collections.abc import Iterator
@@ -10,10 +10,12 @@ from typing import Any, Literal
 import numpy as np
 
 from framegate.factory.checking import Checked, CheckJob
+from framegate.factory.generator import other_generator
 from framegate.factory.header import changes, drift
 from framegate.factory.messages import describe_failure, list_frames
 from framegate.factory.plugins import BUILT_IN, Plugin, RendererSource
-from framegate.factory.replaying import studio_for
+from framegate.factory.replaying import studio_for, why_no_replay
+from framegate.factory.seeding import lineage_of
 from framegate.factory.store.files import DamageError, damage_in
 from framegate.factory.store.frames import open_release
 from framegate.factory.store.release import (
@@ -37,7 +39,7 @@ from framegate.factory.workers import (
 )
 from framegate.gate import audits
 from framegate.gate.errors import InputError, RefusedError
-from framegate.gate.joins import Joins, overlaps
+from framegate.gate.joins import Joins, in_two_splits, overlaps
 from framegate.gate.manifest import Manifest
 from framegate.renderer.frame import Array
 
@@ -52,6 +54,7 @@ class Verification:
     """What `verify` found. Each list holds one kind of trouble, and is empty if there is none."""
 
     folder: str
+    generator: int | None = None  # the version that made it
     frames: int = 0
     files: int = 0
     damaged: list[dict[str, str]] = field(default_factory=list)  # each a file and its problem
@@ -59,6 +62,8 @@ class Verification:
     failed: list[str] = field(default_factory=list)  # the joins, worked out again
     drift: list[str] = field(default_factory=list)  # how this installation's frames differ
     leaks: list[str] = field(default_factory=list)  # across the splits of two releases
+    # Frames whose image an earlier one has in another split, which generator 1 allowed:
+    in_two_splits: list[int] = field(default_factory=list)
     replayed: int = 0
     differing: list[int] = field(default_factory=list)  # the replayed frames that differ
     # What the replay could find, or why there was none:
@@ -66,8 +71,18 @@ class Verification:
     shared: list[dict[str, Any]] = field(default_factory=list)  # with the other release
 
     @property
+    def intact(self) -> bool:
+        """Whether it is whole, and as it was released."""
+        return not (self.damaged or self.unsealed or self.failed)
+
+    @property
+    def remade(self) -> bool | None:
+        """Whether this installation makes the same frames; None if it did not try."""
+        return not self.drift if self.drift or self.replayed else None
+
+    @property
     def passed(self) -> bool:
-        return not (self.damaged or self.unsealed or self.failed or self.drift or self.leaks)
+        return self.intact and not (self.drift or self.leaks)
 
     def __bool__(self) -> bool:
         return self.passed
@@ -89,7 +104,8 @@ def verify(
 ) -> Verification:
     """Check every file and every stored frame, and make `replay` of the frames again.
 
-    A plug-in's frames are replayed only if `renderer` names it. Nothing is written.
+    A plug-in's frames are replayed only if `renderer` names it, and the built-in renderer's only
+    by the generator version that made them. Nothing is written.
     """
     if not (replay in (None, "all") or (isinstance(replay, int) and replay >= 0)):
         raise InputError(f"--replay takes a number of frames or `all`, not {replay!r}")
@@ -103,7 +119,7 @@ def verify(
         found.replay = f"not replayed: {HEADER} is damaged"
         return found
     spans = _check_listing(release, found)
-    found.frames = sum(map(len, spans))
+    found.generator, found.frames = release.header.generator, sum(map(len, spans))
     plugin, studio = _renderer_for(release, found, renderer, replay)
     sample = _sample(spans, DEFAULT_REPLAY if replay is None else replay)
     job = CheckJob(release.folder, plugin, sample, studio)
@@ -113,8 +129,13 @@ def verify(
         batches = in_process(job, spans, advance)
     else:
         batches = on_local_workers(job, spans, advance, workers, STALL_S)
+    kept: list[Manifest] = []
     with closing(batches):
-        kept = _gather(batches, release, found, keep=other is not None)
+        manifests = _gather(batches, found, kept if other is not None else None)
+        if other_generator(release.header):
+            found.in_two_splits = in_two_splits(rows for rows, _ in manifests).tolist()
+        else:
+            _join(manifests, release, found)
     if found.replayed:
         found.replay = audits.replay_reach(found.replayed, found.frames)
     if found.differing:
@@ -187,12 +208,9 @@ def _renderer_for(
     if replay == 0:
         found.replay = "not replayed, as asked"
         return None, None
-    if renderer is None and release.header.renderer != BUILT_IN:
-        found.replay = (
-            f"not replayed: its header names the plug-in {release.header.renderer!r}; if you trust "
-            "that code, name it with --renderer"
-        )
-        if replay is not None:
+    if why_not := why_no_replay(release, renderer):
+        found.replay = f"not replayed: {why_not}"
+        if replay is not None and renderer is None and release.header.renderer != BUILT_IN:
             raise InputError(f"{release.folder}: {found.replay}")
         return None, None
     plugin = Plugin(renderer)
@@ -212,23 +230,30 @@ def _renderer_for(
 
 
 def _gather(
-    batches: Iterator[Checked], release: Release, found: Verification, keep: bool
-) -> list[Manifest]:
-    joins, kept = Joins(release.header.splits), [Manifest.blank(0, 0)]
+    batches: Iterator[Checked], found: Verification, kept: list[Manifest] | None
+) -> Iterator[tuple[Manifest, Array]]:
+    """Note what the workers found, and give each intact manifest with its rows that may repeat."""
     for checked in batches:
         for damage in checked.damage:
             found.note(damage)
+        found.frames -= checked.withheld
         found.replayed += checked.replayed
         found.differing += checked.differing
-        if (rows := checked.rows) is None or checked.damage:
-            continue  # so the joins grow only with frames that are really there
-        may_repeat = np.isin(rows.frame, checked.may_repeat)
+        if (rows := checked.rows) is not None and not checked.damage:
+            if kept is not None:
+                kept.append(rows)
+            yield rows, np.isin(rows.frame, checked.may_repeat)
+
+
+def _join(
+    manifests: Iterator[tuple[Manifest, Array]], release: Release, found: Verification
+) -> None:
+    joins = Joins(lineage_of(release.header.seed, release.header.splits))
+    for rows, may_repeat in manifests:
         for result in joins.judge(rows, may_repeat)[0]:
             if result.status == "fail":
                 found.failed.append(describe_failure(result, rows.frame[0], rows.frame[-1] + 1))
-        joins.accept(rows, may_repeat)
-        kept += [rows] * keep
-    return kept
+        joins.images.add(rows, may_repeat)
 
 
 def _compare(

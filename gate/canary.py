@@ -15,8 +15,12 @@ from framegate.gate.exam.settings import ExamSettings
 from framegate.gate.protocol import CANARY, CANARY_FRAMES
 from framegate.renderer.frame import Array
 
+SAMPLES = 2  # of each run
+
 _DIGITS = 4  # of a reading, so that a CPU's last bits do not reach a verdict
-_CONFIDENCE = 0.95
+_CONFIDENCE = 0.95  # of the resolution
+_PLAUSIBLE = 0.99  # the confidence limits of the baseline's mean and spread
+_TAIL_DEGREES = 10
 
 
 class Canary:
@@ -42,45 +46,48 @@ class Canary:
 
 
 class Alarm:
-    """Student's prediction bound for one more clean run, from the baseline's few.
+    """Sounds when two independent samples of a run both read below a bound.
 
-    Now and then a sample trains badly, and none trains uncommonly well, so the lower tail is longer
-    than a normal one. Log odds and half the degrees of freedom cover that. And one baseline judges
-    every later run, so it takes the largest spread that its few runs leave plausible.
+    Bad luck seldom strikes both, and a fault does. So the bound lies at the square root of the
+    false-alarm rate, which is near enough to the middle for a few baseline runs to tell of it.
+
+    One baseline judges every later run, so the rate must hold for an unlucky one too: it takes the
+    lowest mean and the largest spread that its runs leave plausible. And now and then a sample
+    trains badly, so the lower tail is longer than a normal one however many runs there are. It is
+    taken as Student's, in log odds, with few degrees of freedom.
     """
 
     def __init__(self, baseline: Sequence[float], false_alarm_rate: float) -> None:
-        self.mean, self.sd, self.false_alarm_rate = (
-            fmean(baseline),
-            stdev(baseline),
-            false_alarm_rate,
-        )
+        self.mean, self.sd = fmean(baseline), stdev(baseline)
+        self.false_alarm_rate = false_alarm_rate
         odds, runs = _log_odds(baseline), len(baseline)
-        largest = odds.std(ddof=1) * np.sqrt((runs - 1) / stats.chi2.isf(_CONFIDENCE, runs - 1))
-        self._spread = max(largest, 10.0**-_DIGITS)
-        self._clean = (runs - 1) / 2, fmean(odds), self._spread * np.sqrt(1 + 1 / runs)
-        self._bound = stats.t.ppf(false_alarm_rate, *self._clean)
+        sd = max(odds.std(ddof=1), 10.0**-_DIGITS)
+        lowest = fmean(odds) - stats.t.ppf(_PLAUSIBLE, runs - 1) * sd / np.sqrt(runs)
+        self._spread = sd * np.sqrt((runs - 1) / stats.chi2.isf(_PLAUSIBLE, runs - 1))
+        self._clean = _TAIL_DEGREES, lowest, self._spread
+        self._bound = stats.t.ppf(false_alarm_rate ** (1 / SAMPLES), *self._clean)
 
     @property
     def threshold(self) -> float:
-        """The AUC below which it sounds."""
+        """It sounds if both samples read below this AUC."""
         return float(special.expit(self._bound))
 
     @property
     def resolution(self) -> float:
         """The loss of AUC that it catches at least 95 times in 100."""
-        caught = self._bound - stats.norm.ppf(_CONFIDENCE) * self._spread
+        caught = self._bound - stats.norm.ppf(_CONFIDENCE ** (1 / SAMPLES)) * self._spread
         return self.mean - float(special.expit(caught))
 
     def chance(self, reading: float) -> float:
-        """That a clean run reads this low."""
-        return float(stats.t.cdf(_log_odds(reading), *self._clean))
+        """That the better of a clean run's samples reads this low."""
+        return float(stats.t.cdf(_log_odds(reading), *self._clean)) ** SAMPLES
 
-    def judge(self, reading: float) -> Result:
+    def judge(self, readings: Sequence[float]) -> Result:
         measured, limit = (
-            float(surprise(p)) for p in (self.chance(reading), self.false_alarm_rate)
+            float(surprise(p)) for p in (self.chance(max(readings)), self.false_alarm_rate)
         )
-        detail = f"AUC {reading:.3f} after the first {CANARY_FRAMES} frames; {self}"
+        aucs = " and ".join(f"{reading:.3f}" for reading in readings)
+        detail = f"AUC {aucs} after the first {CANARY_FRAMES} frames and as many others; {self}"
         passed = measured <= limit
         return Result(
             CANARY, "run", "pass" if passed else "fail", measured, limit, SURPRISE, detail

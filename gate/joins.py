@@ -1,13 +1,13 @@
 """The clauses that compare rows across batches, `dup` and `lineage`, and across releases."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from framegate.gate.clause import Result
 from framegate.gate.manifest import Manifest
-from framegate.gate.splits import split_of
+from framegate.gate.splits import Lineage
 from framegate.renderer.frame import Array
 
 _LONGEST_MERGE = 2**23  # entries; it bounds the memory that a merge takes
@@ -34,6 +34,8 @@ class FirstSeen:
         return found[inverse]
 
     def add(self, keys: Array, values: Array) -> None:
+        if not len(keys):
+            return
         keys, first = np.unique(keys, return_index=True)
         values = values[first]
         while self._runs and len(self._runs[-1][0]) < min(2 * len(keys), _LONGEST_MERGE):
@@ -43,48 +45,67 @@ class FirstSeen:
         self._runs.append((keys, values))
 
 
-class Joins:
-    """What the accepted batches held. Judging a batch changes nothing until it is accepted."""
+class Images:
+    """The first frame that had each image."""
 
-    def __init__(self, fractions: Mapping[str, float]) -> None:
-        self._fractions = fractions
-        self._images = FirstSeen()  # digest -> 2 x frame + whether it may repeat
-        self._scenes = FirstSeen()  # seed -> 256 x frame + split
+    def __init__(self) -> None:
+        self._first = FirstSeen()  # digest -> 512 x frame + 2 x split + whether it may repeat
+
+    def earliest(self, rows: Manifest, may_repeat: Array) -> tuple[Array, Array, Array]:
+        """Of the first frame with each row's image: its number, its split, and if it may repeat."""
+        first = self._first.first_values(rows.image_digest, self._packed(rows, may_repeat))
+        return first // 512, first // 2 % 256, first % 2 == 1
+
+    def add(self, rows: Manifest, may_repeat: Array) -> None:
+        self._first.add(rows.image_digest, self._packed(rows, may_repeat))
+
+    def crossing(self, rows: Manifest, may_repeat: Array) -> Array:
+        """Which rows repeat, as the sensor explains, an image that another split had first."""
+        _, split, quiet = self.earliest(rows, may_repeat)
+        return np.asarray(may_repeat & quiet & (split != rows.split))
+
+    @staticmethod
+    def _packed(rows: Manifest, may_repeat: Array) -> Array:
+        return np.asarray(2 * (256 * rows.frame + rows.split) + may_repeat)
+
+
+def in_two_splits(manifests: Iterable[Manifest]) -> Array:
+    """The frames of a run whose image an earlier frame has in another split."""
+    images, found = Images(), [np.zeros(0, np.int64)]
+    for rows in manifests:
+        every = np.ones(len(rows), bool)
+        found.append(rows.frame[images.crossing(rows, every)])
+        images.add(rows, every)
+    return np.concatenate(found)
+
+
+class Joins:
+    """Judging a batch changes nothing. Add its rows to `images` once it is accepted."""
+
+    def __init__(self, lineage: Lineage) -> None:
+        self._lineage, self._names = lineage, sorted(lineage.fractions)
+        self.images = Images()
 
     def judge(self, rows: Manifest, may_repeat: Array) -> tuple[list[Result], int]:
-        """The two results, and how many frames repeat an earlier image honestly."""
-        first = self._images.first_values(rows.image_digest, 2 * rows.frame + may_repeat)
-        repeats = first // 2 != rows.frame
-        honest = repeats & may_repeat & (first % 2 == 1)
+        """The two results, and how many frames repeat an image of their split honestly."""
+        frame, split, quiet = self.images.earliest(rows, may_repeat)
+        repeats = frame != rows.frame
+        honest = repeats & may_repeat & quiet & (split == rows.split)
         detail = f"{honest.sum()} repeats that the sensor explains" if honest.any() else ""
         if len(failed := np.flatnonzero(repeats & ~honest)):
-            detail = f"frame {rows.frame[failed[0]]} has the image of frame {first[failed[0]] // 2}"
-        return [_result("dup", rows.frame[failed], detail), self._lineage(rows)], int(honest.sum())
+            row = failed[0]
+            detail = f"frame {rows.frame[row]} has the image of frame {frame[row]}"
+            if split[row] != rows.split[row]:
+                detail += f", across {self._names[rows.split[row]]} and {self._names[split[row]]}"
+        return [_result("dup", rows.frame[failed], detail), self._scenes(rows)], int(honest.sum())
 
-    def _lineage(self, rows: Manifest) -> Result:
-        names = sorted(self._fractions)
-        first = self._scenes.first_values(rows.scene_seed, 256 * rows.frame + rows.split)
-        straddles = first % 256 != rows.split
-        due = split_of(rows.scene_seed, self._fractions)
-        # Of two frames that straddle, blame the one that is out of place, if it is here.
-        failed, detail = np.flatnonzero(due != rows.split), ""
+    def _scenes(self, rows: Manifest) -> Result:
+        """No two splits have a seed in common, so a scene that is in its own is in no other."""
+        failed, detail = np.flatnonzero(~self._lineage.holds(rows.scene_seed, rows.split)), ""
         if len(failed):
-            row = failed[0]
-            detail = (
-                f"frame {rows.frame[row]} is in {names[rows.split[row]]}, but its scene belongs "
-                f"to {names[due[row]]}"
-            )
-        elif len(failed := np.flatnonzero(straddles)):
-            row = failed[0]
-            detail = (
-                f"frame {rows.frame[row]} in {names[rows.split[row]]} has the scene of frame "
-                f"{first[row] // 256} in {names[first[row] % 256]}"
-            )
+            frame, name = rows.frame[failed[0]], self._names[rows.split[failed[0]]]
+            detail = f"frame {frame} is in {name}, but its scene is not one of that split's"
         return _result("lineage", rows.frame[failed], detail)
-
-    def accept(self, rows: Manifest, may_repeat: Array) -> None:
-        self._images.add(rows.image_digest, 2 * rows.frame + may_repeat)
-        self._scenes.add(rows.scene_seed, 256 * rows.frame + rows.split)
 
 
 def _result(clause: str, failed: Array, detail: str) -> Result:

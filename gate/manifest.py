@@ -1,7 +1,7 @@
 """A manifest: for each frame, the seeds that make it, its split, and digests of what was made."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Self
 
 import numpy as np
@@ -21,6 +21,8 @@ class Manifest:
     split: Array  # uint8: a position among the run's split names, in sorted order
     image_digest: Array
     labels_digest: Array
+    # Columns of numbers that only some releases have. They are stored, read and hashed by name.
+    more: dict[str, Array] = field(default_factory=dict)
 
     @classmethod
     def blank(cls, first: int, stop: int) -> Self:
@@ -33,15 +35,26 @@ class Manifest:
         return len(self.frame)
 
     def columns(self) -> dict[str, Array]:
-        return {column.name: getattr(self, column.name) for column in fields(self)}
+        return {name: getattr(self, name) for name in _ALWAYS} | self.more
+
+    @classmethod
+    def of(cls, columns: dict[str, Array]) -> Self:
+        more = {name: column for name, column in columns.items() if name not in _ALWAYS}
+        return cls(**{name: columns[name] for name in _ALWAYS}, more=more)
+
+    def positions(self, frames: Array | int) -> Array:
+        """The rows of these frames, which must be here."""
+        return np.asarray(np.searchsorted(self.frame, frames))
 
     def take(self, rows: Array | slice | list[int]) -> Self:
-        return type(self)(*(column[rows] for column in self.columns().values()))
+        return self.of({name: column[rows] for name, column in self.columns().items()})
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        columns = zip(*(part.columns().values() for part in parts), strict=True)
-        return cls(*map(np.concatenate, columns))
+        """With the columns that all of the parts have."""
+        tables = [part.columns() for part in parts or [cls.blank(0, 0)]]
+        shared = [name for name in tables[0] if all(name in table for table in tables)]
+        return cls.of({name: np.concatenate([table[name] for table in tables]) for name in shared})
 
     def seeds(self) -> list[Seeds]:
         columns = (self.scene_seed, self.look_seed, self.sensor_seed)
@@ -53,3 +66,6 @@ class Manifest:
 
     def digest(self) -> str:
         return xxhash.xxh3_128_hexdigest(b"".join(c.tobytes() for c in self.columns().values()))
+
+
+_ALWAYS = [column.name for column in fields(Manifest) if column.name != "more"]

@@ -1,10 +1,13 @@
-"""Splits by lineage: a frame's split follows from its scene seed and the fractions alone."""
+"""Splits by lineage: a scene is dealt to a split, and takes its seed from that split's own."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from framegate.renderer.frame import Array
+
+_MOST_SCENES = 2**32
 
 
 def scramble(values: Array) -> Array:
@@ -15,9 +18,33 @@ def scramble(values: Array) -> Array:
     return np.asarray(mixed ^ (mixed >> 31))
 
 
-def split_of(scene_seeds: Array, fractions: Mapping[str, float]) -> Array:
-    """Each scene's split, as a position in `sorted(fractions)`."""
+def split_of(keys: Array, fractions: Mapping[str, float]) -> Array:
+    """Deal numbers into splits, each given as a position in `sorted(fractions)`."""
     ends = np.cumsum([fractions[name] for name in sorted(fractions)])
     # The constant keeps the split apart from any draw that a renderer makes from the same seed.
-    uniform = (scramble(scene_seeds ^ np.uint64(int.from_bytes(b"lineage!"))) >> 11) / 2.0**53
+    uniform = (scramble(keys ^ np.uint64(int.from_bytes(b"lineage!"))) >> 11) / 2.0**53
     return np.searchsorted(ends / ends[-1], uniform, side="right").astype(np.uint8)
+
+
+class Lineage(NamedTuple):
+    """A run's scenes. Scene n has the seed that lies n after its split's first.
+
+    That first seed follows from the split's name, so a scene of `train` is in no run's `test`.
+    """
+
+    fractions: Mapping[str, float]
+    key: int  # decides the dealing
+    first_seeds: Mapping[str, int]
+
+    def scenes(self, numbers: Array) -> tuple[Array, Array]:
+        """The seeds and the splits of the scenes with these numbers."""
+        splits = split_of(self.key + numbers, self.fractions)
+        return self._first_seeds()[splits] + numbers, splits
+
+    def holds(self, seeds: Array, splits: Array) -> Array:
+        """For each seed, whether it is that of a scene of the split beside it."""
+        numbers = seeds - self._first_seeds()[splits]
+        return np.asarray((numbers < _MOST_SCENES) & (self.scenes(numbers)[1] == splits))
+
+    def _first_seeds(self) -> Array:
+        return np.array([self.first_seeds[name] for name in sorted(self.fractions)], np.uint64)

@@ -3,7 +3,6 @@
 import base64
 import math
 import zlib
-from collections.abc import Mapping
 from typing import Annotated, Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from framegate.gate.errors import RefusedError
 from framegate.gate.joins import Joins
 from framegate.gate.judge import Gate, Tallies, add_tallies
 from framegate.gate.manifest import Manifest
+from framegate.gate.splits import Lineage
 from framegate.renderer.frame import Array
 
 _MOST_PACKED_VALUES = 2**21
@@ -51,7 +51,8 @@ class Verdict(BaseModel):
     results: list[Result]
     protocol: str = ""  # the digest of the one that it was judged under
     splits: dict[str, int]  # how many frames each holds
-    repeats: int = 0  # frames whose image repeats an earlier one, as the sensor explains
+    repeats: int = 0  # frames that repeat an image of their own split, as the sensor explains
+    withheld: int = 0  # frames that would repeat another split's, and are in none
     digest: str  # of the manifest's values
     files: dict[str, Checksum]  # the batch's other files
     # What the run's clauses need from this batch, so that no later one reads its frames:
@@ -66,6 +67,9 @@ class Verdict(BaseModel):
         passed = all(result.status != "fail" for result in results)
         return self.model_copy(update={"results": results, "passed": passed})
 
+    def repeatable(self, rows: Manifest) -> Array:
+        return np.isin(rows.frame, self.may_repeat)
+
     def unpacked_tallies(self) -> Tallies:
         return {name: packed.array() for name, packed in self.tallies.items()}
 
@@ -73,20 +77,29 @@ class Verdict(BaseModel):
 class Ledger:
     """Small summaries of the accepted batches. Batches come in order, whoever finishes first."""
 
-    def __init__(self, gate: Gate, fractions: Mapping[str, float]) -> None:
+    def __init__(self, gate: Gate, lineage: Lineage) -> None:
         self._gate = gate
-        self._joins = Joins(fractions)
+        self._joins = Joins(lineage)
         self.tallies: Tallies = {}
+
+    def crossing(self, verdict: Verdict, rows: Manifest) -> Array:
+        """Which rows must be withheld, since another split has their image."""
+        return self._joins.images.crossing(rows, verdict.repeatable(rows))
+
+    def reserve(self, verdict: Verdict, rows: Manifest) -> None:
+        """Keep a refused batch's images for their splits: an amendment may yet release it."""
+        quiet = rows.take(verdict.repeatable(rows))
+        self._joins.images.add(quiet, verdict.repeatable(quiet))
 
     def judge(self, verdict: Verdict, rows: Manifest) -> Verdict:
         """The verdict with the run's clauses, as they stand if this batch joins the run."""
-        joined, repeats = self._joins.judge(rows, np.isin(rows.frame, verdict.may_repeat))
+        joined, repeats = self._joins.judge(rows, verdict.repeatable(rows))
         pooled = self._gate.judge_run(self._with(verdict), verdict.first, verdict.stop)
         results = [*(r for r in verdict.results if r.scope != "run"), *joined, *pooled]
         return verdict.with_results(results).model_copy(update={"repeats": repeats})
 
     def accept(self, verdict: Verdict, rows: Manifest) -> None:
-        self._joins.accept(rows, np.isin(rows.frame, verdict.may_repeat))
+        self._joins.images.add(rows, verdict.repeatable(rows))
         self.tallies = self._with(verdict)
 
     def recall(self, verdict: Verdict, rows: Manifest, *, last: bool) -> list[Result]:
@@ -94,7 +107,7 @@ class Ledger:
 
         Something can, if a gap before it has been filled since.
         """
-        results, _ = self._joins.judge(rows, np.isin(rows.frame, verdict.may_repeat))
+        results, _ = self._joins.judge(rows, verdict.repeatable(rows))
         self.accept(verdict, rows)
         if last:
             results += self._gate.judge_run(self.tallies, verdict.first, verdict.stop)

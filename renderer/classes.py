@@ -30,6 +30,7 @@ ROAD, SIDEWALK, TERRAIN, SKY, PERSON, RIDER = (
 
 # Classes from here up are countable: each one seen has an instance id and a row in `objects`.
 FIRST_COUNTABLE = PERSON
+COUNTABLE = tuple(name for name, label in CLASSES.items() if label >= FIRST_COUNTABLE)
 
 KEYPOINTS = (
     "nose",

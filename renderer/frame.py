@@ -82,6 +82,7 @@ MAPS: dict[str, tuple[type[np.generic], tuple[int, ...]]] = {
     "range_mm": (np.uint32, ()),
     "normal": (np.int8, (3,)),
 }
+FIELDS = (*MAPS, "camera", "objects", "record")
 
 
 class Renderer(Protocol):

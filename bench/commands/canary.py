@@ -25,12 +25,14 @@ def canary(
     """Count the canary's false alarms on clean runs, and check its resolution."""
     from framegate.bench.learning.canary import count_false_alarms, readings
     from framegate.factory.config import load_config
+    from framegate.gate.canary import SAMPLES
     from framegate.gate.protocol import BASELINE_RUNS
 
     loaded = load_config(config, seed=seed)
-    with terminal.progress("Reading", BASELINE_RUNS + runs, "runs") as advance:
+    with terminal.progress("Reading", BASELINE_RUNS + SAMPLES * runs, "samples") as advance:
         baseline = readings(loaded, on, "baseline", BASELINE_RUNS, 1, advance)
-        found = count_false_alarms(baseline, readings(loaded, on, "fresh", runs, workers, advance))
+        fresh = readings(loaded, on, "fresh", SAMPLES * runs, workers, advance)
+    found = count_false_alarms(baseline, fresh)
     if json:
         terminal.print_json(asdict(found))
         return

@@ -96,7 +96,10 @@ def bench_config(
 
 
 def _stored(folder: Path, frames: int) -> tuple[Array, Array]:
-    """Each frame's digests as stored, whatever the manifest says, and its objects' pixels."""
+    """Each frame's digests as stored, whatever the manifest says, and its objects' pixels.
+
+    A frame that was withheld has zeros.
+    """
     digests, pixels = np.zeros((frames, 2), np.uint64), np.zeros(frames)
     for batch in stored_batches(folder):
         for stack in batch.stacks(batch.manifest()):
@@ -134,11 +137,12 @@ class _Trial:
             return grade
         with TemporaryDirectory(dir=self.control.parent) as folder:
             run = run_with(fault, self.config, folder).folder
-            touched = np.flatnonzero(np.any(_stored(run, grade.frames)[0] != self.digests, axis=1))
+            digests, _ = _stored(run, grade.frames)
+            touched = np.flatnonzero(digests.any(axis=1) & np.any(digests != self.digests, axis=1))
             grade.touched = len(touched)
             grade.flagged = len(_verdicts(grade, run) & set(touched.tolist()))
-            if grade.touched:
-                number = self._telling(touched)
+            if len(in_both := touched[self.digests[touched].any(axis=1)]):
+                number = self._telling(in_both)
                 grade.example = number, _frame(self.control, number), _frame(run, number)
         return grade
 
@@ -150,7 +154,8 @@ class _Trial:
         faulty, sample = renderer(), plan_rows(self.config, 0, min(grade.frames, _SAMPLE)).seeds()
         stacks = (Stack.of([0], [faulty.render(seeds)]) for seeds in sample)
         digests = np.array([np.ravel(digests_of(stack)) for stack in stacks])
-        touched = np.flatnonzero(np.any(digests != self.digests[: len(sample)], axis=1))
+        due = self.digests[: len(sample)]
+        touched = np.flatnonzero(due.any(axis=1) & np.any(digests != due, axis=1))
         grade.touched = round(grade.frames * len(touched) / len(sample))
         if len(touched):
             number = self._telling(touched)

@@ -11,6 +11,7 @@ from framegate.bench.faults.grading import Grade
 from framegate.bench.tables import table
 from framegate.factory import drawing
 from framegate.factory.drawing import Picture
+from framegate.factory.header import BUILT_IN_CLASSES
 from framegate.factory.pages.charts import Axis, Series, line_chart
 from framegate.factory.pages.page import render_page
 from framegate.renderer.frame import Frame
@@ -71,8 +72,8 @@ def _views(frame: Frame) -> dict[str, Picture]:
     size = _PANEL_PX, round(_PANEL_PX * size[1] / size[0]) or 1
     views = {
         "image": drawing.overlay(frame, size),
-        "labels": drawing.overlay(frame, size, ("masks", "boxes", "keypoints")),
-        "depth": drawing.overlay(frame, size, ["depth"]),
+        "labels": drawing.overlay(frame, size, drawing.label_layers(BUILT_IN_CLASSES)),
+        "depth": drawing.overlay(frame, size, [drawing.depth_layer]),
     }
     if frame.normal is not None:
         views["normals"] = drawing.picture(frame.normal.view(np.uint8) ^ 128, size)

@@ -1,11 +1,13 @@
 """Faults too small to see, or that leave each frame plausible. Records keep the declared values."""
 
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
 from framegate.bench.faults import parts
 from framegate.bench.faults.injection import Sound, Stage, Suite
+from framegate.factory.config import Config
 from framegate.renderer.frame import Array
 from framegate.renderer.scene import Scene
 
@@ -67,3 +69,9 @@ def palette_in_shading(sound: Sound) -> Stage:
         return wrong(scene, seed)[0], sound.look(scene, seed)[1]
 
     return look
+
+
+@SUBTLE.replaces("factory")
+def kept_repeats(_config: Config) -> object:
+    """No frame is withheld, so a sensor without noise puts one image in two splits."""
+    return patch("framegate.factory.releasing.withhold", lambda staged, *_: staged)

@@ -13,7 +13,7 @@ from framegate.factory.config import Config
 from framegate.factory.plugins import Plugin
 from framegate.factory.protocol.freezing import clean_readings
 from framegate.factory.studio import Studio
-from framegate.gate.canary import Alarm
+from framegate.gate.canary import SAMPLES, Alarm
 from framegate.gate.protocol import BASELINE_RUNS, CANARY_FALSE_ALARM_RATE
 
 _RATES = (0.1, 0.01, CANARY_FALSE_ALARM_RATE)
@@ -27,7 +27,7 @@ class Level:
     alarm_at: float
     resolution: float
     alarms: int  # among the fresh runs
-    baselines_within_rate: float  # of many drawn from the fresh runs, each judging the rest
+    baselines_within_rate: float  # of many drawn from the fresh readings, each judging them all
     caught_at_resolution: float  # the share of fresh runs that it stops once they lose that much
 
 
@@ -62,17 +62,14 @@ def _read(config: Config, target: str, purpose: str, runs: range) -> list[float]
 
 
 def count_false_alarms(baseline: list[float], fresh: list[float]) -> FalseAlarms:
-    """One baseline may be lucky, so many others are tried too."""
+    """`fresh` holds each run's readings in turn. One baseline may be lucky, so others are tried."""
     random, aucs, levels = np.random.default_rng(0), np.array(fresh), []
-    shuffles = [random.permutation(aucs) for _ in range(_OTHER_BASELINES)]
+    best = aucs.reshape(-1, SAMPLES).max(axis=1)
+    others = [random.choice(aucs, BASELINE_RUNS).tolist() for _ in range(_OTHER_BASELINES)]
     for rate in _RATES:
         alarm = Alarm(baseline, rate)
-        others = (
-            np.mean(runs[BASELINE_RUNS:] < Alarm(runs[:BASELINE_RUNS].tolist(), rate).threshold)
-            <= rate
-            for runs in shuffles
-        )
-        alarms = int(np.sum(aucs < alarm.threshold))
-        caught = float(np.mean(aucs - alarm.resolution < alarm.threshold))
-        levels.append(Level(rate, alarm.threshold, alarm.resolution, alarms, fmean(others), caught))
-    return FalseAlarms(len(fresh), fmean(fresh), stdev(fresh), levels)
+        within = (np.mean(aucs < Alarm(runs, rate).threshold) ** SAMPLES <= rate for runs in others)
+        alarms = int(np.sum(best < alarm.threshold))
+        caught = float(np.mean(best - alarm.resolution < alarm.threshold))
+        levels.append(Level(rate, alarm.threshold, alarm.resolution, alarms, fmean(within), caught))
+    return FalseAlarms(len(best), fmean(fresh), stdev(fresh), levels)

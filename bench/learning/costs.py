@@ -19,10 +19,11 @@ from framegate.factory.exam.rendered import pictures_in
 from framegate.factory.exam.stored import stored_pictures
 from framegate.factory.plugins import Plugin
 from framegate.factory.seeding import plan_rows, stream_start
+from framegate.factory.store.release import Release
 from framegate.factory.studio import Studio
-from framegate.gate.canary import Alarm, Canary
+from framegate.gate.canary import SAMPLES, Alarm, Canary
 from framegate.gate.exam.pictures import WINDOW_HEIGHT_PX, Picture
-from framegate.gate.protocol import BASELINE_RUNS, CANARY_FALSE_ALARM_RATE
+from framegate.gate.protocol import BASELINE_RUNS, CANARY_FALSE_ALARM_RATE, CANARY_FRAMES
 from framegate.renderer.frame import Array
 
 SEEDS = 3
@@ -114,7 +115,7 @@ def measure_costs(
 
 
 def _trials(config: Config, target: str, name: str) -> Array:
-    """For each seed, the canary's reading and the exam's miss rate."""
+    """For each seed, the better of the canary's readings and the exam's miss rate."""
     frames = 1600 if config.camera.height < WINDOW_HEIGHT_PX else 400
     size = {"frames": frames, "batch_size": frames // 10}
     runs = (
@@ -130,9 +131,10 @@ def _trial(fault: Fault | None, config: Config, canary: Canary) -> tuple[float, 
         pictures: list[Picture]
         if fault and fault.place == "factory":
             batches = stored_batches(run_with(fault, config, folder).folder)
-            pictures = stored_pictures(batches, None, config.frames)
+            pictures = stored_pictures(Release(folder), batches, None, config.frames)
         else:
             plugin = Plugin(partial(FaultyRenderer, fault, config) if fault else None)
             rows = plan_rows(config, 0, config.frames)
             pictures = pictures_in(Studio(plugin, config.program).stacks(rows), rows)
-        return canary.read(pictures), float(canary.rates(pictures)[1])
+        best = max(canary.read(pictures[n * CANARY_FRAMES :]) for n in range(SAMPLES))
+        return best, float(canary.rates(pictures)[1])

@@ -17,8 +17,8 @@ from framegate.bench.comparing import (
     Difference,
     differences,
     fired_in,
+    paired_frames,
     stored_batches,
-    stored_frames,
 )
 from framegate.bench.mutants import subject
 from framegate.bench.mutants.mutations import RENDERER, Mutation
@@ -114,7 +114,7 @@ class _Laboratory:
 
     def _judge(self, trial: Trial, folder: Path) -> None:
         trial.caught_by = _fired(folder)
-        sound, mutant = (stored_frames(place / subject.RUN) for place in (self.sound, folder))
+        sound, mutant = paired_frames(self.sound / subject.RUN, folder / subject.RUN)
         trial.effect = differences(sound, mutant)
         if not trial.effect:
             trial.fate = "unchanged"

@@ -24,8 +24,11 @@ def configs(
     abouts = {known: text.partition("\n")[0].lstrip("# ") for known, text in texts.items()}
     if name is not None and name not in paths:
         raise InputError(f"there is no bundled config {name!r}; they are {', '.join(paths)}")
-    if json:
-        terminal.print_json(load_config(paths[name]).model_dump(mode="json") if name else abouts)
+    if json and name:
+        # Two edited copies would share their scenes if this one's seed were written in both.
+        terminal.print_json(load_config(paths[name]).model_dump(mode="json") | {"seed": None})
+    elif json:
+        terminal.print_json(abouts)
     elif name:
         print(texts[name], end="")
     else:

@@ -39,9 +39,11 @@ def exam(
     """Train a fixed pedestrian detector on a release, and grade it on photographs or frames."""
     from pydantic_core import to_jsonable_python
 
+    from framegate.factory.drawing import png_bytes
     from framegate.factory.exam import page, scenes, sitting, summary
     from framegate.factory.exam.sheet import sheet as draw_sheet
     from framegate.factory.pages.page import save_page
+    from framegate.factory.saving import save
     from framegate.factory.store.release import check_outside_releases
 
     for path, suffixes in ((out, [".html"]), (sheet, [".png"]), (table, [".csv", ".parquet"])):
@@ -58,12 +60,10 @@ def exam(
         detections=detections,
         by=by.value if by else None,
     )
-    for path in filter(None, (sheet, table)):
-        path.parent.mkdir(parents=True, exist_ok=True)
     if out:
         save_page(out, page.exam_page(sat, release.resolve().name, on.resolve().name))
     if sheet:
-        draw_sheet(sat).save(sheet)
+        save(sheet, png_bytes(draw_sheet(sat)))
     if table:
         scenes.write_scene_table(sat, table)
     if json:

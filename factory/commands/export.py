@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from framegate.factory import terminal
+from framegate.gate.errors import InputError
 
 
 def register(app: typer.Typer) -> None:
@@ -32,7 +33,8 @@ def export(
         float, typer.Option(metavar="SHARE", help="Of an object that nothing hides, from 0 to 1.")
     ] = 0,
     min_pixels: Annotated[
-        int | None, typer.Option(help="Visible pixels; the release's own threshold by default.")
+        int | None,
+        typer.Option(help="Visible pixels; by default the release's own threshold, or 1 for YOLO."),
     ] = None,
     ignore_regions: Annotated[
         bool, typer.Option(help="Mark objects below a minimum as regions to ignore, or drop them.")
@@ -44,9 +46,11 @@ def export(
 ) -> None:
     """Write releases in another tool's format, and check the result by reading it back."""
     from framegate.factory.exports import exporting
-    from framegate.factory.exports.options import COUNTABLE, Options
+    from framegate.factory.exports.options import Options
 
-    names = tuple(",".join(classes).replace(",", " ").split()) if classes else COUNTABLE
+    names = tuple(",".join(classes or ()).replace(",", " ").split())
+    if classes and not names:
+        raise InputError("--classes must name at least one class")
     options = Options(names, boxes, min_height, min_visibility, min_pixels, ignore_regions)
     summary = exporting.export(
         folders, format, out, options, partial=partial, progress=terminal.progress
@@ -71,3 +75,6 @@ def _lines(summary: dict[str, Any], out: Path) -> Iterator[str]:
         for gap in release["left_out"]:
             frames = f"frames {gap['first']} to {gap['stop'] - 1} of {release['name']}"
             yield f"Left out {frames}: {gap['why']}."
+        if release["withheld"]:
+            frames = f"{release['withheld']:,} frames of {release['name']}"
+            yield f"Left out {frames}, whose images another split has."

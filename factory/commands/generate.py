@@ -101,6 +101,11 @@ def _summary(outcome: "Outcome", out: Path) -> str:
             f"Not sealed: {batches} failed {', '.join(clauses)}; "
             f"{sum(outcome.splits.values()):,} of {outcome.frames:,} frames are released in {out}."
         ]
+    if outcome.withheld:
+        lines.append(
+            f"Withheld {outcome.withheld:,} of them, whose images another split already has. More "
+            "variety or some noise would keep them."
+        )
     if outcome.mended:
         lines.append(f"Damaged batches made again: {len(outcome.mended)}.")
     if outcome.made:

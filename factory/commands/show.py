@@ -21,11 +21,12 @@ def show(
 ) -> None:
     """Draw one frame, released or refused, with its labels and its difference from a replay."""
     from framegate.factory import drawing, pictures
+    from framegate.factory.saving import save
 
     terminal.check_picture_path(out)
     with terminal.progress("Replaying", 1):
         page, facts = pictures.show(folder, frame, renderer)
-    terminal.save_picture(out, drawing.png_bytes(page))
+    save(out, drawing.png_bytes(page))
     if json:
         terminal.print_json(facts)
     else:
@@ -44,9 +45,10 @@ def preview(
     """Draw a contact sheet of a config's first scenes. Nothing is gated or released."""
     from framegate.factory import drawing, pictures
     from framegate.factory.config import load_config
+    from framegate.factory.saving import save
 
     terminal.check_picture_path(out)
     loaded = load_config(config, settings or (), seed=seed)
     page = pictures.preview(loaded, frames, labels=labels, renderer=renderer)
-    terminal.save_picture(out, drawing.png_bytes(page))
+    save(out, drawing.png_bytes(page))
     print(f"Wrote {out}")

@@ -31,7 +31,7 @@ def verify(
     workers: Annotated[int | None, typer.Option(help="Processes; one a core by default.")] = None,
     json: terminal.JsonOption = False,
 ) -> None:
-    """Check a release's files and frames, and that this installation still makes them."""
+    """Check that a release is intact, and whether this installation makes it again."""
     from framegate.factory import verification
 
     count: Any = int(replay) if replay and replay.isdecimal() else replay
@@ -40,7 +40,8 @@ def verify(
             folder, count, against, renderer=renderer, workers=workers, advance=advance
         )
     if json:
-        terminal.print_json({"passed": found.passed} | vars(found))
+        answers = {"passed": found.passed, "intact": found.intact, "remade": found.remade}
+        terminal.print_json(answers | vars(found))
     else:
         print("\n".join(_lines(found, folder, against)))
     if not found.passed:
@@ -64,6 +65,11 @@ def _lines(found: "Verification", folder: Path, against: Path | None) -> Iterato
     if not found.damaged:
         yield f"The files are intact: all {found.frames:,} stored frames match their digests."
     yield f"{found.replay[0].upper()}{found.replay[1:]}."
+    if found.in_two_splits:
+        yield (
+            f"{len(found.in_two_splits):,} frames have the image of an earlier frame in another "
+            "split, as its generator allowed. `export` leaves them out, and --json lists them."
+        )
     for shared in found.shared:
         if shared["split"] == shared["other_split"]:
             yield (

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Annotated, TypeVar
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat, TypeAdapter, ValidationError
 
+from framegate.factory.names import one_spelling
 from framegate.gate.errors import InputError
 from framegate.gate.exam.pictures import Figure, Picture
 from framegate.renderer.frame import Array
@@ -46,6 +47,7 @@ class _Image(BaseModel):
     width: int = Field(ge=8)
     height: int = Field(ge=8)
     sequence: Name | None = None
+    scene_seed: int | None = Field(None, ge=0, lt=2**64)  # of a frame that framegate exported
 
 
 class _Annotation(BaseModel):
@@ -54,7 +56,7 @@ class _Annotation(BaseModel):
     bbox: Box
     iscrowd: bool = False
     ignore: bool = False
-    visible_fraction: float = 1.0
+    visible_fraction: FiniteFloat = Field(1.0, ge=0, le=1)
 
 
 class _Category(BaseModel):
@@ -104,6 +106,12 @@ class Photographs:
 
         places = np.linspace(0, len(self._images) - 1, min(most, len(self._images)))
         self._chosen = [dataset.images[round(place)] for place in places]
+        sequences = one_spelling(image.sequence or "" for image in self._chosen)
+        self.scene_seeds = {  # by position in `pictures`, where the file gives one
+            number: image.scene_seed
+            for number, image in enumerate(self._chosen)
+            if image.scene_seed is not None
+        }
         self.pictures = [
             Picture(
                 image.file_name,
@@ -111,8 +119,8 @@ class Photographs:
                 image.height,
                 partial(_pixels, self._file(image, folder), image),
                 figures[image.id],
-                number,
-                image.sequence,
+                self.scene_seeds.get(number, number),
+                image.sequence and sequences[number],
             )
             for number, image in enumerate(self._chosen)
         ]
@@ -179,11 +187,14 @@ def _figure(label: _Annotation, image: _Image, on_foot: bool) -> Figure:
 
 
 def _pixels(path: Path, declared: _Image) -> Array:
+    """Upright, as the file's EXIF orientation says and as labelling tools show it."""
     try:
-        with Image.open(path) as image:
+        with Image.open(path) as stored:
+            image = ImageOps.exif_transpose(stored)
             if image.size != (declared.width, declared.height):
+                turned = "" if image.size == stored.size else " once its EXIF tag turns it upright"
                 raise InputError(
-                    f"{path}: is {image.width}x{image.height}, and its labels are for "
+                    f"{path}: is {image.width}x{image.height}{turned}, and its labels are for "
                     f"{declared.width}x{declared.height}"
                 )
             if image.mode.startswith(("I", "F")):

@@ -9,6 +9,7 @@ from framegate.factory.studio import Beat, Studio, unheard
 from framegate.gate.errors import InputError
 from framegate.gate.exam.pictures import Picture, figures_of
 from framegate.gate.manifest import Manifest
+from framegate.renderer.classes import CLASS_NAMES
 from framegate.renderer.stack import Stack
 
 
@@ -26,7 +27,8 @@ def pictures_in(stacks: Iterable[Stack], rows: Manifest) -> list[Picture]:
             raise InputError("The renderer provides no objects, so no detector can be trained.")
         images = stack.maps["image"]
         for at, frame in enumerate(stack.numbers.tolist()):
-            figures, scene = figures_of(stack.objects.of(at)), int(rows.scene_seed[frame])
+            figures = figures_of(stack.objects.of(at), CLASS_NAMES)
+            scene = int(rows.scene_seed[frame])
             pixels, (height, width) = partial(images.__getitem__, at), images.shape[1:3]
             pictures.append(Picture(f"frame {frame}", width, height, pixels, figures, scene))
     return pictures

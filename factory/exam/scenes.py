@@ -1,5 +1,6 @@
 """An exam's scores as a table with a row for each scene, for `framegate study`."""
 
+import io
 from collections import defaultdict
 from pathlib import Path
 
@@ -8,7 +9,10 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from framegate.factory.saving import save
 from framegate.gate.exam.grading import Exam
+
+_FORMULA = ("=", "+", "-", "@", "\t", "\r")  # a spreadsheet runs a cell that begins with one
 
 
 def scene_table(exam: Exam) -> pa.Table:
@@ -43,5 +47,13 @@ def scene_table(exam: Exam) -> pa.Table:
 
 
 def write_scene_table(exam: Exam, path: Path) -> None:
-    write = pyarrow.parquet.write_table if path.suffix == ".parquet" else pyarrow.csv.write_csv
-    write(scene_table(exam), path)
+    table, content = scene_table(exam), io.BytesIO()
+    if path.suffix == ".parquet":
+        pyarrow.parquet.write_table(table, content)
+    else:
+        names = [
+            "'" * name.lstrip(" ").startswith(_FORMULA) + name
+            for name in table["scene"].to_pylist()
+        ]
+        pyarrow.csv.write_csv(table.set_column(0, "scene", pa.array(names)), content)
+    save(path, content.getvalue())

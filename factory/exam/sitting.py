@@ -32,6 +32,7 @@ def exam(
         if exam_set.photographs is None:
             raise InputError("--detections needs the image ids of a COCO file: export the release")
         found = exam_set.photographs.detections(detections)
+    exam_set = exam_set.traced_to(frames.release)
     exam_set.refuse_overlap(frames.manifests())
     training, _ = first_pictures(frames, settings.max_frames)
     _log.info("Training on %d frames, to grade on %d.", len(training), len(exam_set.pictures))

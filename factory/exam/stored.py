@@ -1,9 +1,8 @@
 """A run's stored frames as labelled pictures. Depth, masks and records are never decoded."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache, partial
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,26 +11,30 @@ from framegate.factory.store.batches import Batch
 from framegate.factory.store.columns import stack_of
 from framegate.factory.store.form import Form
 from framegate.factory.store.parquet import FrameFile
+from framegate.factory.store.release import Release
 from framegate.gate.errors import InputError
 from framegate.gate.exam.pictures import Picture, figures_of
 from framegate.renderer.frame import Array
 
 
-def stored_pictures(batches: Iterable[Batch], split: str | None, most: int) -> list[Picture]:
+def stored_pictures(
+    release: Release, batches: Iterable[Batch], split: str | None, most: int
+) -> list[Picture]:
     """The first `most` frames of one split, or of all, in the order of their numbers."""
-    reader = _Reader()
+    reader = _Reader(release.header.classes.names)
     return list(islice((p for batch in batches for p in reader.pictures(batch, split, most)), most))
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, classes: Mapping[int, str]) -> None:
+        self._classes = classes
         self._group = lru_cache(4)(FrameFile.group)
 
     def pictures(self, batch: Batch, split: str | None, most: int) -> Iterator[Picture]:
         form, rows = batch.form, batch.manifest()
         if form.objects is None:
             raise InputError(f"{batch.folder}: its frames have no objects, so nobody is labelled")
-        labels, images = (_only(form, field) for field in ("objects", "image"))
+        labels, images = form.part(objects=form.objects_dtype.names or ()), form.part(["image"])
         found = {}
         held = rows.counts(batch.splits).keys()
         for name in held & {split} if split else held:
@@ -45,16 +48,11 @@ class _Reader:
                         form.width,
                         form.height,
                         partial(self._pixels, file, group, row, images),
-                        figures_of(stack.objects.of(row)),
-                        int(rows.scene_seed[frame - batch.first]),
+                        figures_of(stack.objects.of(row), self._classes),
+                        int(rows.scene_seed[rows.positions(frame)]),
                     )
         return (found[frame] for frame in sorted(found))
 
     def _pixels(self, file: FrameFile, group: int, row: int, form: Form) -> Array:
         rows: pa.RecordBatch = self._group(file, group)
         return np.asarray(stack_of(rows.slice(row, 1), form).maps["image"][0])
-
-
-def _only(form: Form, field: str) -> Form:
-    kept: dict[str, Any] = form.model_dump() | {"fields": [field]}
-    return Form.model_construct(**kept)

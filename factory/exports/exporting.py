@@ -13,7 +13,7 @@ from typing import Any
 
 from framegate.factory.exports.formats import FORMATS, Format
 from framegate.factory.exports.options import Options
-from framegate.factory.exports.plan import Plan, open_sources, refuse_leaks
+from framegate.factory.exports.plan import Plan, chosen_classes, open_sources, refuse_leaks
 from framegate.factory.exports.readers.comparison import differences
 from framegate.factory.exports.readers.found import Found
 from framegate.factory.exports.writers.samples import Sample, sample_of
@@ -87,10 +87,15 @@ def plan_export(
     kind = FORMATS[format]
     if options.boxes not in (None, *kind.boxes):
         raise InputError(f"--boxes {options.boxes}: {format} holds masks of visible pixels only")
-    regions = options.ignore_regions and kind.can_ignore
-    options = replace(options, boxes=options.boxes or kind.boxes[0], ignore_regions=regions)
     folders = [releases] if isinstance(releases, str | os.PathLike) else releases
     sources = open_sources(folders, partial=partial)
+    options = replace(
+        options,
+        classes=chosen_classes(sources, options.classes),
+        boxes=options.boxes or kind.boxes[0],
+        min_pixels=kind.min_pixels if options.min_pixels is None else options.min_pixels,
+        ignore_regions=options.ignore_regions and kind.can_ignore,
+    )
     needs = {*kind.needs, *(f"objects.{column}" for column in options.needs)}
     for source in sources:
         if missing := sorted(needs - source.provides):
@@ -116,8 +121,8 @@ def write_export(folder: Path, format: str, plan: Plan, advance: Advance) -> dic
     counts = Counter[str]()
 
     def samples(split: str) -> Iterator[Sample]:
-        for number, frame in plan.frames(split):
-            yield sample_of(number, frame, plan.options, counts)
+        for exported in plan.frames(split):
+            yield sample_of(exported, plan.options, counts)
             advance(1)
 
     for split in plan.splits:
@@ -132,10 +137,13 @@ def write_export(folder: Path, format: str, plan: Plan, advance: Advance) -> dic
             {
                 "name": source.release.folder.name,
                 "identity": source.release.header.identity,
+                "generator": source.release.header.generator,
                 "licence": source.licence,
                 "sealed": source.release.seal is not None,
                 "offset": source.offset,
-                "frames": sum(span.stop - span.first for span in source.spans),
+                "frames": source.splits.total(),
+                "withheld": sum(span.stop - span.first for span in source.spans)
+                - source.splits.total(),
                 "left_out": list(source.left_out()),
             }
             for source in plan.sources
@@ -152,12 +160,12 @@ def read_back(folder: Path, format: str, plan: Plan, advance: Advance) -> Iterat
     for split in plan.splits:
         reader = kind.read(folder, split)
         try:
-            for number, frame in plan.frames(split):
-                where = f"{split} frame {number}"
+            for exported in plan.frames(split):
+                where = f"{split} frame {exported.number}"
                 found = _next(reader, where)
-                if found is None or found.number != number:
+                if found is None or found.number != exported.number:
                     raise ReadBackError(where, "it is missing or out of order")
-                if problem := next(differences(found, frame, plan.options, holds), None):
+                if problem := next(differences(found, exported, plan.options, holds), None):
                     yield ReadBackError(where, problem)
                 advance(1)
             if extra := _next(reader, split):
@@ -167,8 +175,10 @@ def read_back(folder: Path, format: str, plan: Plan, advance: Advance) -> Iterat
 
 
 def _held(kind: Format, plan: Plan) -> set[str]:
-    sources = {"masks": "instance"} | {name: "camera" for name in kind.holds if "camera" in name}
-    return {"image", *(name for name in kind.holds if sources.get(name, name) in plan.provides)}
+    sources = {"masks": "instance", "scene_seed": "image"}
+    sources |= {name: "camera" for name in kind.holds if "camera" in name}
+    held = [*kind.holds, *(plan.outputs if "outputs" in kind.holds else ())]
+    return {"image", *(name for name in held if sources.get(name, name) in plan.provides)}
 
 
 def _next(reader: Iterator[Found], where: str) -> Found | None:

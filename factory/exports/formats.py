@@ -14,7 +14,6 @@ from framegate.factory.exports.readers import yolo as yolo_reader
 from framegate.factory.exports.readers.found import Found
 from framegate.factory.exports.writers import cityscapes, coco, kitti, webdataset, yolo
 from framegate.factory.exports.writers.samples import Sample
-from framegate.renderer.frame import MAPS
 
 _SOLID = ("centre_m", "size_m", "heading_deg", "truncation", "visible_fraction")
 
@@ -27,11 +26,15 @@ class Format:
     holds: tuple[str, ...] = ()  # besides images and boxes, where the releases have it
     boxes: tuple[Literal["visible", "amodal"], ...] = ("visible", "amodal")  # the default first
     can_ignore: bool = True  # whether it lists regions to ignore
+    min_pixels: int | None = None  # the default, if not the release's own threshold
 
 
 FORMATS = {
-    "coco": Format(coco.write, coco_reader.read, ("objects",), ("masks", "objects.keypoints")),
-    "yolo": Format(yolo.write, yolo_reader.read, ("objects",), can_ignore=False),
+    "coco": Format(
+        coco.write, coco_reader.read, ("objects",), ("masks", "objects.keypoints", "scene_seed")
+    ),
+    # Whatever YOLO does not label is learnt as background.
+    "yolo": Format(yolo.write, yolo_reader.read, ("objects",), can_ignore=False, min_pixels=1),
     "kitti": Format(
         kitti.write,
         kitti_reader.read,
@@ -51,6 +54,6 @@ FORMATS = {
         webdataset.write,
         webdataset_reader.read,
         needs=(),
-        holds=(*MAPS, "camera.intrinsics", "camera.world_from_camera", "objects.keypoints"),
+        holds=("outputs", "camera.intrinsics", "camera.world_from_camera", "objects.keypoints"),
     ),
 }

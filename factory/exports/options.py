@@ -4,9 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from framegate.gate.errors import InputError
-from framegate.renderer.classes import CLASSES, FIRST_COUNTABLE
-
-COUNTABLE = tuple(name for name, label in CLASSES.items() if label >= FIRST_COUNTABLE)
 
 
 @dataclass(frozen=True)
@@ -16,18 +13,18 @@ class Options:
     If it misses one, it becomes a region to ignore, or without `ignore_regions` is left out.
     """
 
-    classes: tuple[str, ...] = COUNTABLE  # numbered in this order
+    classes: tuple[str, ...] = ()  # numbered in this order; by default all that the releases count
     boxes: Literal["visible", "amodal"] | None = None  # by default, the format's own kind
     min_height_px: int = 0  # of the exported box
     min_visibility: float = 0.0  # the share of the object that nothing hides
-    min_pixels: int | None = None  # by default, the release's own threshold: the `visible` flag
+    # By default the release's own threshold, the `visible` flag; but 1 in a format that would
+    # leave what is below it as background.
+    min_pixels: int | None = None
     ignore_regions: bool = True
 
     def __post_init__(self) -> None:
-        if unknown := [name for name in self.classes if name not in COUNTABLE]:
-            raise InputError(f"--classes: {unknown[0]!r} is not one of {', '.join(COUNTABLE)}")
-        if not self.classes or len(set(self.classes)) < len(self.classes):
-            raise InputError("--classes must name at least one class, and each only once")
+        if len(set(self.classes)) < len(self.classes):
+            raise InputError("--classes must name each class only once")
         if self.boxes not in (None, "visible", "amodal"):
             raise InputError(f"--boxes must be visible or amodal, not {self.boxes!r}")
         if not 0 <= self.min_visibility <= 1:

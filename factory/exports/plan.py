@@ -1,11 +1,14 @@
 """What goes into an export: the releases' batches, checked not to leak, and their numbering."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from framegate.factory.exports.options import Options
 from framegate.factory.messages import list_frames, shortest
@@ -13,8 +16,16 @@ from framegate.factory.protocol.labbook import LabBook
 from framegate.factory.store.frames import Frames
 from framegate.factory.store.release import LABBOOK, RELEASED, Release, Span, split_totals
 from framegate.gate.errors import InputError, RefusedError
-from framegate.gate.joins import overlaps
-from framegate.renderer.frame import Frame
+from framegate.gate.joins import in_two_splits, overlaps
+from framegate.gate.manifest import Manifest
+from framegate.renderer.frame import Array, Frame
+
+
+class Exported(NamedTuple):
+    number: int  # in the export
+    frame: Frame
+    scene_seed: int
+    classes: Mapping[int, str]  # as its own release names them
 
 
 @dataclass(frozen=True)
@@ -41,6 +52,37 @@ class Source:
         seal = self.release.seal
         return seal.licence if seal else self.release.header.config.get("licence")
 
+    @cached_property
+    def splits(self) -> Counter[str]:
+        """How many frames it gives to each."""
+        counts = Counter(split_totals(self.spans))
+        for rows in self._manifests() if len(self._in_two_splits) else ():
+            skipped = rows.take(np.isin(rows.frame, self._in_two_splits))
+            counts -= Counter(skipped.counts(self.release.splits))
+        return counts
+
+    @cached_property
+    def _in_two_splits(self) -> Array:
+        """Format 1 could hold an image in two splits. Only the first split's are exported."""
+        return in_two_splits(self._manifests() if self.release.header.format == 1 else ())
+
+    def _manifests(self) -> Iterator[Manifest]:
+        return map(self.release.rows_of, self.spans)
+
+    def rows(self) -> Manifest:
+        rows = Manifest.join(list(self._manifests()))
+        return rows.take(~np.isin(rows.frame, self._in_two_splits))
+
+    def frames(self, split: str) -> Iterator[Exported]:
+        classes = self.release.header.classes.names
+        for span in self.spans:
+            rows = self.release.rows_of(span)
+            for stack in Frames(self.release, [span], split).stacks():
+                scenes = rows.scene_seed[rows.positions(stack.numbers)].tolist()
+                for at in np.flatnonzero(~np.isin(stack.numbers, self._in_two_splits)).tolist():
+                    number = self.offset + int(stack.numbers[at])
+                    yield Exported(number, stack.frame(at), scenes[at], classes)
+
     def left_out(self) -> Iterator[dict[str, Any]]:
         """The ranges of its run that are not among `spans`, and why."""
         made = sorted([*((span.first, span.stop) for span in self.spans), *self.refused])
@@ -60,26 +102,35 @@ class Plan:
 
     @cached_property
     def splits(self) -> dict[str, int]:
-        return split_totals(span for source in self.sources for span in source.spans)
+        return dict(sorted(sum((source.splits for source in self.sources), Counter()).items()))
 
     @cached_property
     def provides(self) -> set[str]:
         """What all of the releases have."""
         return set.intersection(*(source.provides for source in self.sources))
 
+    @cached_property
+    def outputs(self) -> list[str]:
+        """The fields with a value for each pixel that all of the releases have."""
+        form = self.sources[0].release.header.form
+        return [name for name in form.outputs if name in self.provides]
+
+    @cached_property
+    def keypoints(self) -> list[str]:
+        return self.sources[0].release.header.classes.keypoints
+
     def short_name(self, split: str) -> str:
         """KITTI's and Cityscapes' loaders know the validation split as `val`."""
         return "val" if split == "validation" and "val" not in self.splits else split
 
-    def frames(self, split: str) -> Iterator[tuple[int, Frame]]:
+    def frames(self, split: str) -> Iterator[Exported]:
         """A split's frames by rising number, each checked against its digests."""
         for source in self.sources:
-            for stack in Frames(source.release, source.spans, split).stacks():
-                for position, frame_number in enumerate(stack.numbers.tolist()):
-                    frame = stack.frame(position)
-                    for name in stack.fields() - self.provides:
-                        setattr(frame, name, None)
-                    yield source.offset + frame_number, frame
+            unshared = set(source.release.header.form.fields) - self.provides
+            for exported in source.frames(split):
+                for name in unshared:
+                    setattr(exported.frame, name, None)
+                yield exported
 
 
 def open_sources(folders: Sequence[str | os.PathLike[str]], *, partial: bool) -> list[Source]:
@@ -99,6 +150,15 @@ def open_sources(folders: Sequence[str | os.PathLike[str]], *, partial: bool) ->
     if not sources:
         raise InputError("name at least one release to export")
     return sources
+
+
+def chosen_classes(sources: Sequence[Source], asked: Sequence[str]) -> tuple[str, ...]:
+    """Those asked for, or else all that the releases count."""
+    tables = (source.release.header.classes for source in sources)
+    known = tuple(dict.fromkeys(name for table in tables for name in table.countable))
+    if unknown := [name for name in asked if name not in known]:
+        raise InputError(f"--classes: {unknown[0]!r} is not one of {', '.join(known)}")
+    return tuple(asked) or known
 
 
 def _standing(release: Release) -> tuple[list[Span], dict[tuple[int, int], str]]:
@@ -123,7 +183,7 @@ def refuse_leaks(sources: Sequence[Source]) -> None:
                 f"{one.name} and {other.name} are the same run, so they hold the same frames; "
                 "export the longer one, or make the other with another --seed"
             )
-        rows, other_rows = (Frames(s.release, s.spans, None).rows() for s in (one, other))
+        rows, other_rows = one.rows(), other.rows()
         leaks = [
             f"\n  {found.split} of {one.name} shares {found.kind} with {found.other_split} of "
             f"{other.name}: {list_frames(found.frames.tolist())}"
@@ -133,5 +193,5 @@ def refuse_leaks(sources: Sequence[Source]) -> None:
         if leaks:
             raise RefusedError(
                 f"the releases leak into each other's splits:{''.join(leaks)}\n"
-                "Give them the same `splits`, or different seeds"
+                "Make one of them again under another --seed, or with more variety"
             )

@@ -20,7 +20,7 @@ from framegate.gate.clauses import clauses_for
 from framegate.gate.errors import InputError
 from framegate.gate.judge import Gate
 from framegate.gate.laws.world import Sensor, World
-from framegate.renderer.classes import CLASSES, FIRST_COUNTABLE
+from framegate.renderer.classes import COUNTABLE
 from framegate.renderer.frame import Array, Camera, Frame
 
 _SAMPLED_FRAMES = 9
@@ -32,7 +32,7 @@ def _world(layout: Layout) -> World:
     def named(names: Sequence[str]) -> frozenset[int]:
         return frozenset(labels[name] for name in names if name in labels)
 
-    countable = [name for name, label in CLASSES.items() if label >= FIRST_COUNTABLE]
+    countable = list(COUNTABLE)
     if boxes and boxes.required_for is not None:
         countable = boxes.required_for
     world = World(

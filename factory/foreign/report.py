@@ -12,10 +12,12 @@ from framegate.factory.foreign.reading import FileError
 from framegate.factory.foreign.summary import figure
 from framegate.factory.pages.gallery import Gallery, Plate
 from framegate.factory.pages.page import render_page, save_page
+from framegate.factory.saving import save
 from framegate.factory.store.files import json_bytes
 from framegate.gate.clause import Result
 from framegate.gate.clauses import clauses_for
 from framegate.gate.errors import InputError
+from framegate.renderer.classes import KEYPOINTS
 from framegate.renderer.frame import Frame
 
 VERDICT, FAILING, FINDINGS, REPORT = "verdict.json", "failing.txt", "findings.json", "report.html"
@@ -46,11 +48,10 @@ def findings_of(check: FolderCheck) -> dict[str, Any]:
 def write_report(check: FolderCheck, out: Path) -> None:
     check_out_folder(out)
     page = _page(check)
-    out.mkdir(parents=True, exist_ok=True)
-    (out / VERDICT).write_bytes(json_bytes(check.verdict))
-    (out / FINDINGS).write_bytes(json_bytes(findings_of(check)))
+    save(out / VERDICT, json_bytes(check.verdict))
+    save(out / FINDINGS, json_bytes(findings_of(check)))
     lines = "".join(f"{file}\n" for file in check.failing_files)
-    (out / FAILING).write_text(lines, "utf-8", errors="surrogateescape")
+    save(out / FAILING, lines.encode(errors="surrogateescape"))
     save_page(out / REPORT, page)
 
 
@@ -70,7 +71,6 @@ def _shown(
     check: FolderCheck, gallery: Gallery, numbers: list[int], result: Result | None = None
 ) -> list[Plate]:
     details = {f.frame: f.detail for f in check.flaws if result and f.clause == result.clause}
-    names = check.folder.declared.world.names or dict.fromkeys(range(256), "")
     shown = []
     for number in numbers[:_FRAMES_SHOWN]:
         entry = check.entries[number]
@@ -79,14 +79,15 @@ def _shown(
         if entry.complete:
             with suppress(FileError):  # which `files` reports
                 frame = _drawable(check.folder.read(entry))
-                shown.append(gallery.plate(frame, caption, marks, names))
+                shown.append(gallery.plate(frame, caption, marks))
     return list(filter(None, shown))
 
 
 def _page(check: FolderCheck) -> str:
     verdict, count = check.verdict, len(check.entries)
     laws = {clause.name: clause.law for clause in clauses_for(check.folder.declared)}
-    gallery = Gallery(_PICTURES_BYTES)
+    names = check.folder.declared.world.names or dict.fromkeys(range(256), "")
+    gallery = Gallery(_PICTURES_BYTES, names, KEYPOINTS)
     return render_page(
         Path(__file__).with_name("report.jinja"),
         check=check,

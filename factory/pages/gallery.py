@@ -19,24 +19,18 @@ class Plate(NamedTuple):
 class Gallery:
     """Makes plates until they fill its room, so that no run's pictures make a page too large."""
 
-    def __init__(self, room_bytes: int) -> None:
-        self.room_bytes = room_bytes
+    def __init__(self, room_bytes: int, names: Mapping[int, str], keypoints: Sequence[str]) -> None:
+        self.room_bytes, self._layers = room_bytes, drawing.layers_for(names, keypoints)
 
     def plate(
-        self,
-        frame: Frame,
-        caption: str,
-        marks: Sequence[Sequence[int]] = (),
-        names: Mapping[int, str] | None = None,
+        self, frame: Frame, caption: str, marks: Sequence[Sequence[int]] = ()
     ) -> Plate | None:
-        """`marks` are columns and rows to ring; `names` are the classes', if not Cityscapes'."""
+        """`marks` are columns and rows to ring."""
         assert frame.image is not None
         height, width = frame.image.shape[:2]
         scale = _SIDE_PX // max(width, height) or _SIDE_PX / max(width, height)
         size = max(1, round(width * scale)), max(1, round(height * scale))
-        layers = {name: draw(frame, size) for name, draw in drawing.LAYERS.items()}
-        if names is not None:
-            layers["boxes"] = drawing.boxes_layer(frame, size, names)
+        layers = {name: draw(frame, size) for name, draw in self._layers.items()}
         layers["evidence"] = drawing.marks_layer(frame, size, marks)
         urls = {
             "image": inline(drawing.picture(frame.image, size), None if scale > 2 else _QUALITY)

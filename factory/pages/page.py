@@ -12,6 +12,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from PIL import Image
 
+from framegate.factory.saving import save
 from framegate.gate.errors import InputError
 
 
@@ -35,8 +36,7 @@ def check_page_path(path: Path) -> None:
 
 def save_page(path: Path, html: str) -> None:
     check_page_path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(html, "utf-8", errors="backslashreplace")
+    save(path, html.encode(errors="backslashreplace"))
 
 
 def inline(picture: Image.Image, quality: int | None = None) -> str:

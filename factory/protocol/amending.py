@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from framegate.factory.assets import load_assets
 from framegate.factory.batch import gate_of
 from framegate.factory.config import Config
+from framegate.factory.generator import other_generator
 from framegate.factory.header import drift
 from framegate.factory.plugins import BUILT_IN, Plugin, RendererSource
 from framegate.factory.protocol.files import problem_of, read_protocol, write_protocol
@@ -27,7 +28,6 @@ from framegate.factory.yamlfile import Places
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.judge import Gate
 from framegate.gate.protocol import CANARY, Amendment, Protocol
-from framegate.gate.verdict import Ledger
 
 MAX_REASON = 2000
 _LEAST_CHANCE = 1e-250  # a clause measures p down to 1e-300, and a look spends part of this
@@ -63,6 +63,8 @@ def amend_run(
     A refused batch that passes now is released. If a released one fails, the seal is withdrawn.
     """
     release = Release(folder, check=True)
+    if other := other_generator(release.header):
+        raise InputError(f"{folder}: cannot be amended here: {other}, and amends it too")
     config = config_of(release)
     studio = studio_for(release, _plugin(renderer, release.header.renderer))
     if reason_not := drift(release.header, studio):
@@ -81,7 +83,7 @@ def amend_run(
         book.append(entry, staging)
         release_cleared(release, staging, book)
         if seal:
-            releaser = Releaser(release, staging, Ledger(gate, config.splits), book)
+            releaser = Releaser(release, staging, gate, book)
             for span in seal.batches:
                 releaser.recall(span.first, last=False)
             releaser.seal(seal.licence, seal)

@@ -3,11 +3,13 @@
 from pathlib import Path
 
 from framegate.factory.config import Config
+from framegate.factory.exam.rendered import fresh_pictures
 from framegate.factory.exam.sets import ExamSet
 from framegate.factory.exam.stored import stored_pictures
 from framegate.factory.seeding import plan_rows
 from framegate.factory.store.batches import Batch
 from framegate.factory.store.release import Release
+from framegate.factory.studio import Studio
 from framegate.gate.canary import Alarm, Canary
 from framegate.gate.clause import Result
 from framegate.gate.errors import InputError, RefusedError
@@ -18,8 +20,8 @@ from framegate.gate.protocol import CANARY_FRAMES, Baseline
 class FrozenCanary:
     """Setting one up refuses a labelled set that has changed, or that does not suit the run."""
 
-    def __init__(self, baseline: Baseline, protocol: Path, config: Config) -> None:
-        self._baseline = baseline
+    def __init__(self, baseline: Baseline, protocol: Path, config: Config, studio: Studio) -> None:
+        self._baseline, self._config, self._studio = baseline, config, studio
         self._set = ExamSet.open(
             (protocol.parent / baseline.on).resolve(),
             baseline.settings.max_frames,
@@ -39,9 +41,12 @@ class FrozenCanary:
         self._set.refuse_overlap([plan_rows(config, 0, CANARY_FRAMES)])
 
     def judge(self, release: Release, staged: Batch, false_alarm_rate: float) -> Result:
-        """On the batch that completes the canary's frames, and on those before it."""
+        """On the run's first frames, which this batch completes, and on as many fresh ones."""
         earlier = [b for b in release.batches() + release.refused() if b.first < staged.first]
         batches = [*sorted(earlier, key=lambda batch: batch.first), staged]
         canary = Canary(self._set.pictures, self._baseline.settings)
-        reading = canary.read(stored_pictures(batches, None, CANARY_FRAMES))
-        return Alarm(self._baseline.aucs, false_alarm_rate).judge(reading)
+        readings = [
+            canary.read(stored_pictures(release, batches, None, CANARY_FRAMES)),
+            canary.read(fresh_pictures(self._studio, self._config, "canary", CANARY_FRAMES)),
+        ]
+        return Alarm(self._baseline.aucs, false_alarm_rate).judge(readings)

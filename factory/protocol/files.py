@@ -3,12 +3,11 @@
 import json
 import os
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from pydantic import ValidationError
 
+from framegate.factory.saving import save
 from framegate.factory.store.files import MAX_JSON_BYTES
-from framegate.factory.store.writing import replace_file
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.protocol import Protocol
 
@@ -37,9 +36,7 @@ def read_protocol(path: Path) -> Protocol:
 
 
 def write_protocol(path: Path, protocol: Protocol) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=".protocol-") as staging:
-        replace_file(Path(staging), path, f"{json.dumps(protocol.stored(), indent=1)}\n".encode())
+    save(path, f"{json.dumps(protocol.stored(), indent=1)}\n".encode())
 
 
 def seen_from(protocol: Path, path: Path) -> str:

@@ -12,6 +12,7 @@ from framegate.factory.protocol.labbook import LabBook
 from framegate.factory.store.batches import VERDICT, Batch
 from framegate.factory.store.files import damage_in, json_bytes, publish, sync, write_synced
 from framegate.factory.store.release import Release
+from framegate.factory.studio import Studio
 from framegate.gate.clause import Clause, Declared, Result
 from framegate.gate.clauses import clauses_for
 from framegate.gate.errors import InputError, RefusedError
@@ -27,8 +28,8 @@ _log = logging.getLogger("framegate")
 class NamedProtocol:
     """The protocol that a config names, checked before a run writes anything."""
 
-    def __init__(self, config: Config, provides: frozenset[str], *, resuming: bool) -> None:
-        clauses = clauses_for(Declared(provides, config.program))
+    def __init__(self, config: Config, studio: Studio, *, resuming: bool) -> None:
+        clauses = clauses_for(Declared(studio.provides, config.program))
         self.protocol = Protocol.built_in(clauses)
         self._canary: FrozenCanary | None = None
         if config.protocol is not None:
@@ -39,7 +40,7 @@ class NamedProtocol:
             if self.protocol.canary is not None:
                 from framegate.factory.protocol import canary
 
-                self._canary = canary.FrozenCanary(self.protocol.canary, path, config)
+                self._canary = canary.FrozenCanary(self.protocol.canary, path, config, studio)
 
     def book_of(self, release: Release) -> LabBook:
         """The run's lab book, if the run began under this protocol."""

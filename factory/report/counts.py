@@ -1,7 +1,7 @@
 """How many objects each split has, by class, size, range and occlusion."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ import numpy as np
 from markupsafe import Markup
 
 from framegate.factory.pages.charts import bar_chart
-from framegate.renderer.classes import CLASS_NAMES
 from framegate.renderer.frame import Array
 
 COLUMNS = ("label", "box", "pixels", "range_m", "visible_fraction")
@@ -31,7 +30,6 @@ def _by_steps(
 
 
 _BREAKDOWNS = (
-    _Breakdown("Class", "label", [CLASS_NAMES.get(n, str(n)) for n in range(256)], np.asarray),
     _by_steps("Height, px", "box", [8, 16, 32, 64, 128, 256], lambda box: box[:, 3] - box[:, 1]),
     _by_steps("Range, m", "range_m", [5, 10, 20, 40, 80], np.asarray),
     _by_steps("Occlusion, % hidden", "visible_fraction", [10, 35, 65, 90], lambda f: 100 - 100 * f),
@@ -41,14 +39,16 @@ _BREAKDOWNS = (
 class ObjectCounts:
     """Of objects that show at least a pixel."""
 
-    def __init__(self) -> None:
+    def __init__(self, classes: Mapping[int, str]) -> None:
+        names = [classes.get(label, str(label)) for label in range(256)]
+        self._breakdowns = _Breakdown("Class", "label", names, np.asarray), *_BREAKDOWNS
         self.total = 0
         self._counts: dict[str, dict[str, Array]] = defaultdict(dict)  # by title, then by split
 
     def add(self, split: str, objects: Array) -> None:
         seen = objects[objects["pixels"] > 0]
         self.total += len(seen)
-        for title, column, labels, bin_of in _BREAKDOWNS:
+        for title, column, labels, bin_of in self._breakdowns:
             if column in (seen.dtype.names or ()):
                 counts = np.bincount(bin_of(seen[column]).astype(np.uint8), minlength=len(labels))
                 self._counts[title][split] = self._counts[title].get(split, 0) + counts
@@ -56,7 +56,7 @@ class ObjectCounts:
     def tables(self) -> dict[str, dict[str, dict[str, int]]]:
         """By title, split and label. A label that no split has is left out."""
         tables = {}
-        for title, _, labels, _ in _BREAKDOWNS:
+        for title, _, labels, _ in self._breakdowns:
             if by_split := self._counts.get(title):
                 used = np.flatnonzero(np.sum(list(by_split.values()), axis=0)).tolist()
                 tables[title] = {

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,11 +11,11 @@ from markupsafe import Markup
 from scipy.special import ndtr
 
 from framegate.factory.pages.charts import bar_chart, histogram
+from framegate.factory.store.meanings import Draws
 from framegate.gate.witness.knobs import outcomes_of
 from framegate.renderer.distributions import Distribution
 from framegate.renderer.frame import Array
-from framegate.renderer.program import Program
-from framegate.renderer.record import Sheet, sheets
+from framegate.renderer.record import Sheet
 from framegate.renderer.stack import Stack
 
 MOST_CHARTS = 400
@@ -85,11 +85,22 @@ class _Knob:
         return Comparison(name, declared[:200], draws, self.impossible, chart)
 
 
+def _sheet_of(table: Draws) -> Sheet:
+    laws = {
+        path: {column: Distribution.model_validate(law) for column, law in group.items()}
+        for path, group in table.groups.items()
+    }
+    names = {column: tuple(names) for column, names in table.names.items()}
+    return Sheet(table.seed, laws, tuple(next(iter(laws.values()), ())), names)
+
+
 class DrawCounts:
     """Siblings share their scene's draws, which count once."""
 
-    def __init__(self, program: Program, siblings: int) -> None:
-        self.sheets, self.frames, self._siblings = sheets(program), 0, siblings
+    def __init__(self, draws: Mapping[str, Draws], siblings: int) -> None:
+        """Raises ValueError if a distribution cannot be read."""
+        self.sheets = {name: _sheet_of(table) for name, table in draws.items()}
+        self.frames, self._siblings = 0, siblings
         self._knobs = {
             (name, path): {column: _Knob.of(sheet, column, law) for column, law in laws.items()}
             for name, sheet in self.sheets.items()

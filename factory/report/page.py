@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 from typing import Any
 
-from framegate.factory.findings import laws_of
 from framegate.factory.pages.page import render_page
 from framegate.factory.plugins import BUILT_IN
 from framegate.factory.protocol.history import amendments_of
@@ -21,7 +20,7 @@ def page_of(survey: Survey) -> str:
         name=survey.release.folder.name,
         failed=failed,
         blamed=" ".join(result.detail for result in failed),
-        laws=laws_of(header.form.fields),
+        laws=header.clauses,
         built_in=header.renderer == BUILT_IN,
         amendments=amendments_of(survey.book) if survey.book else [],
         config=json.dumps(header.config, indent=2, ensure_ascii=False),
@@ -32,6 +31,7 @@ def facts_of(survey: Survey) -> dict[str, Any]:
     return {
         "state": survey.state,
         "splits": survey.splits,
+        "withheld": survey.withheld,
         "released_batches": survey.released_batches,
         "refused_batches": survey.refused_batches,
         "damaged": survey.damage,

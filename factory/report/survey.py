@@ -12,14 +12,12 @@ from framegate.factory.messages import describe_failure, frames_to_show
 from framegate.factory.pages.gallery import Gallery, Plate
 from framegate.factory.pages.grid import Grid
 from framegate.factory.protocol.labbook import LabBook
-from framegate.factory.replaying import config_of
 from framegate.factory.report.counts import COLUMNS, ObjectCounts
 from framegate.factory.report.draws import DrawCounts
 from framegate.factory.store.batches import Batch
 from framegate.factory.store.files import DamageError, damage_in
 from framegate.factory.store.parquet import FrameFile
 from framegate.factory.store.release import Release, Seal
-from framegate.gate.errors import RefusedError
 from framegate.gate.verdict import Verdict
 
 MOST_REFUSALS = 50  # described in words; the grid shows them all
@@ -44,16 +42,17 @@ class Refusal:
 class Survey:
     release: Release
     grid: Grid
+    counts: ObjectCounts
     seal: Seal | None = None
     book: LabBook | None = None
     splits: dict[str, int] = field(default_factory=dict)  # released frames
+    withheld: int = 0
     released_batches: int = 0
     refused_batches: int = 0
     refused_frames: int = 0
     refusals: list[Refusal] = field(default_factory=list)
     damage: dict[str, str] = field(default_factory=dict)  # by file
     samples: list[Plate] = field(default_factory=list)
-    counts: ObjectCounts = field(default_factory=ObjectCounts)
     draws: DrawCounts | None = None
     why_no_draws: str = ""
 
@@ -67,7 +66,12 @@ class Survey:
             return "refused"
         if self.damage:
             return "damaged"
-        return "passed" if self.seal and self.seal.frames == self.frames else "unfinished"
+        whole = self.seal and self.seal.frames == self.frames + self.withheld
+        return "passed" if whole else "unfinished"
+
+    def gallery(self, room_bytes: int) -> Gallery:
+        classes = self.release.header.classes
+        return Gallery(room_bytes, classes.names, classes.keypoints)
 
     def note(self, damage: DamageError) -> None:
         name = damage.path.relative_to(self.release.folder).as_posix()
@@ -87,7 +91,8 @@ def survey_run(
     """Every verdict and every object is read; pixels only for the frames that are shown."""
     release = Release(folder, check=True)
     released, refused = release.batches(), release.refused()
-    survey = Survey(release, Grid(len(released) + len(refused)))
+    counts = ObjectCounts(release.header.classes.names)
+    survey = Survey(release, Grid(len(released) + len(refused)), counts)
     with survey.noting_damage():
         survey.seal = release.seal
     with survey.noting_damage():
@@ -95,7 +100,7 @@ def survey_run(
     for damage in damage_in(release.folder, survey.seal.files if survey.seal else {}, rehash=False):
         survey.note(damage)
     _prepare_draws(survey)
-    gallery, refused_firsts = Gallery(_REFUSALS_BYTES), {batch.first for batch in refused}
+    gallery, refused_firsts = survey.gallery(_REFUSALS_BYTES), {batch.first for batch in refused}
     batches = sorted(released + refused, key=lambda batch: batch.first)
     stride = 1 + batches[-1].first // DRAWN_FRAMES if batches else 1
     for place, batch in enumerate(batches):
@@ -106,6 +111,7 @@ def survey_run(
                 _add_refusal(survey, batch, verdict, gallery)
             else:
                 survey.released_batches += 1
+                survey.withheld += verdict.withheld
                 for split, count in verdict.splits.items():
                     survey.splits[split] = survey.splits.get(split, 0) + count
             _count(survey, batch, verdict, objects=not is_refused, draws=place % stride == 0)
@@ -115,17 +121,14 @@ def survey_run(
 
 
 def _prepare_draws(survey: Survey) -> None:
-    stored = survey.release.header.form.record_dtypes
-    try:
-        config = config_of(survey.release)
-    except RefusedError as refusal:
-        survey.why_no_draws = f"This framegate cannot compare them: {refusal}."
-        return
-    draws = DrawCounts(config.program, config.siblings)
-    if all(stored.get(name) == sheet.dtype for name, sheet in draws.sheets.items()):
-        survey.draws = draws
-    else:
+    header = survey.release.header
+    if not header.draws:
         survey.why_no_draws = "These frames hold no record of the draws that the config declares."
+        return
+    try:
+        survey.draws = DrawCounts(header.draws, header.siblings)
+    except ValueError:
+        survey.why_no_draws = "This framegate does not know one of the declared distributions."
 
 
 def _count(survey: Survey, batch: Batch, verdict: Verdict, *, objects: bool, draws: bool) -> None:
@@ -148,26 +151,26 @@ def _add_refusal(survey: Survey, batch: Batch, verdict: Verdict, gallery: Galler
     words = [describe_failure(r, verdict.first, verdict.stop)[:_MOST_CHARACTERS] for r in failures]
     refusal = Refusal(verdict.first, verdict.stop, words, [], numbers[0])
     survey.refusals.append(refusal)
-    for number in numbers:
+    rows = batch.manifest()
+    for number in filter(rows.frame.__contains__, numbers):
         if gallery.room_bytes <= 0:
             break
         clauses = ", ".join(dict.fromkeys(r.clause for r in failures if number in r.frames))
         caption = f"Frame {number} " + (f"fails {clauses}" if clauses else "is one of the batch")
         marks = [mark[1:] for r in failures for mark in r.marks if mark[0] == number]
-        frame = batch.stack_at(batch.manifest(), number).frame(0)
+        frame = batch.stack_at(rows, number).frame(0)
         if plate := gallery.plate(frame, caption, marks):
             refusal.plates.append(plate)
 
 
 def _add_samples(survey: Survey, released: list[Batch]) -> None:
     """Spread evenly over the released batches, and chosen without a look at them."""
-    gallery, shown = Gallery(_SAMPLES_BYTES), set()
+    gallery, shown = survey.gallery(_SAMPLES_BYTES), set()
     for place in np.arange(_SAMPLES if released else 0) * len(released) / _SAMPLES:
         with survey.noting_damage():
             batch = released[int(place)]
             rows = batch.manifest()
-            number = batch.first + int(place % 1 * len(rows))
-            if number not in shown:
+            if len(rows) and (number := int(rows.frame[int(place % 1 * len(rows))])) not in shown:
                 shown.add(number)
                 caption = f"Frame {number}, {batch.place_of(rows, number)[0]}"
                 if plate := gallery.plate(batch.stack_at(rows, number).frame(0), caption):

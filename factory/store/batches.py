@@ -79,5 +79,6 @@ class Batch:
 
     def place_of(self, rows: Manifest, frame: int) -> tuple[str, int]:
         """A frame's split, and its row in that split's file."""
-        code = rows.split[frame - self.first]
-        return self.splits[code], int(np.count_nonzero(rows.split[: frame - self.first] == code))
+        row = int(rows.positions(frame))
+        code = rows.split[row]
+        return self.splits[code], int(np.count_nonzero(rows.split[:row] == code))

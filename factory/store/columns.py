@@ -31,10 +31,12 @@ def schema_of(form: Form) -> pa.Schema:
     return pa.schema(types, {"huggingface": _HUGGING_FACE, "framegate": form.model_dump_json()})
 
 
-def table_of(stack: Stack, schema: pa.Schema) -> pa.Table:
+def table_of(stack: Stack, form: Form, schema: pa.Schema) -> pa.Table:
     columns = {"frame": to_arrow(stack.numbers)}
     for name, values in stack.maps.items():
-        columns[name] = binary_of(png.encode(values) if name == "image" else maps.encode(values))
+        output = form.outputs[name]
+        blobs = png.encode(values) if output.codec == "png" else maps.encode(output, values)
+        columns[name] = binary_of(blobs)
     columns["image"] = _struct(bytes=columns["image"], path=pa.nulls(len(stack), pa.string()))
     if stack.intrinsics is not None and stack.world_from_camera is not None:
         columns["camera"] = _struct(
@@ -56,12 +58,12 @@ def table_of(stack: Stack, schema: pa.Schema) -> pa.Table:
 def stack_of(table: pa.RecordBatch, form: Form) -> Stack:
     """Everything is copied out of the table, so the stack may be written to."""
     stack = Stack(to_numpy(table["frame"]).copy(), {})
-    for name in form.maps:
-        if name == "image":
+    for name, output in form.outputs.items():
+        if output.codec == "png":
             files = _blobs(table[name].field("bytes"))
             stack.maps[name] = png.decode(files, form.height, form.width)
         else:
-            stack.maps[name] = maps.decode(name, _blobs(table[name]), form.height, form.width)
+            stack.maps[name] = maps.decode(output, _blobs(table[name]), form.height, form.width)
     if "camera" in form.fields:
         stack.intrinsics = to_numpy(table["camera"].field("intrinsics")).copy()
         stack.world_from_camera = to_numpy(table["camera"].field("world_from_camera")).copy()

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.verdict import Checksum
 
-FORMAT = 1
+FORMAT = 2
 MAX_JSON_BYTES = 64 * 2**20
 
 Model = TypeVar("Model", bound=BaseModel)

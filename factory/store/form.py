@@ -1,16 +1,16 @@
 """The form that all frames of a run share. It is stored, so reading needs no other schema."""
 
 import math
+from collections.abc import Collection
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, Field, StringConstraints, model_validator
 
-from framegate.renderer.frame import MAPS
 from framegate.renderer.program import MAX_PIXELS, MAX_SIDE_PX
 
-FIELDS = (*MAPS, "camera", "objects", "record")
+_TABLES = ("camera", "objects", "record")
 
 # A stack is one row group on disk. It is closed when it reaches either of these.
 STACK_BYTES = 16 * 2**20
@@ -21,6 +21,7 @@ MAX_BATCH_SIZE = 1_000_000
 _LONGEST_BATCH = 100_000  # a verdict may list every frame under every clause
 _MAX_STACKS = 2048  # in one batch; a writer holds some 30 kB for each until it closes its file
 _MAX_ROW_BYTES = 2**16
+_MAX_PIXEL_BYTES = 128  # in all outputs
 
 # A split names a file, on file systems that ignore case too, and a Hugging Face split.
 SplitName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,31}$")]
@@ -33,23 +34,50 @@ Shape = Annotated[list[Annotated[int, Field(ge=1)]], Field(max_length=4)]
 Columns = Annotated[list[tuple[Name, Number, Shape]], Field(min_length=1, max_length=1000)]
 
 
+class Output(BaseModel, frozen=True):
+    """A field with a value for each pixel. docs/release.md describes the codecs."""
+
+    dtype: Number
+    channels: Shape  # after the height and the width
+    codec: Literal["png", "zstd", "differences"]
+
+    @classmethod
+    def of(cls, name: str, dtype: type[np.generic], channels: tuple[int, ...]) -> Self:
+        codec = "png" if name == "image" else "differences" if dtype is np.uint32 else "zstd"
+        plain = {"dtype": np.dtype(dtype).name, "channels": channels, "codec": codec}
+        return cls.model_validate(plain)
+
+    @model_validator(mode="after")
+    def _fits_its_codec(self) -> Self:
+        held = {"png": ("uint8", [3]), "differences": ("uint32", [])}.get(self.codec)
+        if held not in (None, (self.dtype, self.channels)):
+            raise ValueError(f"{self.codec} does not hold that type and shape")
+        return self
+
+
 class Form(BaseModel, frozen=True):
     """Which fields the frames have, their size, and each table's columns: name, type, shape."""
 
     fields: list[str]
     height: int = Field(ge=1, le=MAX_SIDE_PX)
     width: int = Field(ge=1, le=MAX_SIDE_PX)
+    outputs: dict[Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,63}$")], Output]
     objects: Columns | None = None
     record: dict[Name, Columns] = Field(default={}, max_length=256)
 
     @model_validator(mode="after")
     def _can_be_stored(self) -> Self:
-        if "image" not in self.fields or self.fields != [f for f in FIELDS if f in self.fields]:
-            raise ValueError(f"fields must be image and some of {', '.join(FIELDS[1:])}")
+        listed = [*self.outputs, *(name for name in _TABLES if name in self.fields)]
+        if self.fields != listed or len({"frame", *listed}) <= len(listed):
+            raise ValueError(f"fields must be the outputs and then some of {', '.join(_TABLES)}")
+        if [name for name, held in self.outputs.items() if held.codec == "png"] != ["image"]:
+            raise ValueError("the image, and nothing else, must be a PNG")
         if ("objects" in self.fields) != (self.objects is not None):
             raise ValueError("objects must be described if, and only if, they are stored")
         if self.height * self.width > MAX_PIXELS:
             raise ValueError(f"the frames are over the limit of {MAX_PIXELS:,} pixels")
+        if self.frame_bytes > _MAX_PIXEL_BYTES * self.height * self.width:
+            raise ValueError(f"a pixel is over the limit of {_MAX_PIXEL_BYTES} bytes")
         for columns in filter(None, [self.objects, *self.record.values()]):
             if sum(np.dtype(t).itemsize * math.prod(s) for _, t, s in columns) > _MAX_ROW_BYTES:
                 raise ValueError(f"a table's row is over the limit of {_MAX_ROW_BYTES:,} bytes")
@@ -60,10 +88,36 @@ class Form(BaseModel, frozen=True):
     def maps(self) -> dict[str, tuple[np.dtype, tuple[int, ...]]]:
         """The type and shape of each per-pixel field."""
         return {
-            name: (np.dtype(dtype), (self.height, self.width, *channels))
-            for name, (dtype, channels) in MAPS.items()
-            if name in self.fields
+            name: (np.dtype(output.dtype), (self.height, self.width, *output.channels))
+            for name, output in self.outputs.items()
         }
+
+    def part(
+        self,
+        outputs: Collection[str] = (),
+        objects: Collection[str] = (),
+        record: Collection[str] = (),
+    ) -> "Form":
+        """For reading only those of these outputs, objects' columns and tables that it has."""
+        maps = {name: output for name, output in self.outputs.items() if name in outputs}
+        columns = [column for column in self.objects or () if column[0] in objects]
+        tables = {name: table for name, table in self.record.items() if name in record}
+        return Form.model_construct(
+            fields=[*maps, *["objects"] * bool(columns), *["record"] * bool(tables)],
+            height=self.height,
+            width=self.width,
+            outputs=maps,
+            objects=columns,
+            record=tables,
+        )
+
+    def is_within(self, other: "Form") -> bool:
+        """Whether the other is the same, but perhaps for more columns in its record's tables."""
+        narrowed = {
+            name: [column for column in columns if column in self.record.get(name, ())]
+            for name, columns in other.record.items()
+        }
+        return self.model_dump() == other.model_dump() | {"record": narrowed}
 
     @cached_property
     def objects_dtype(self) -> np.dtype:

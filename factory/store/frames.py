@@ -15,7 +15,8 @@ import pyarrow as pa
 
 from framegate.factory.store.batches import Batch
 from framegate.factory.store.files import DamageError
-from framegate.factory.store.parquet import MANIFEST_SCHEMA, FrameFile, manifest_table
+from framegate.factory.store.meanings import Draws
+from framegate.factory.store.parquet import FrameFile, manifest_table
 from framegate.factory.store.release import Release, Span
 from framegate.gate.digests import digests_of
 from framegate.gate.errors import InputError
@@ -46,7 +47,7 @@ class Frames(Sequence[Frame]):
     def __init__(self, release: Release, spans: Sequence[Span], split: str | None) -> None:
         self.release, self.split = release, split
         self.spans = [span for span in spans if split is None or split in span.splits]
-        counts = (span.splits[split] if split else span.stop - span.first for span in self.spans)
+        counts = (span.splits[split] if split else span.released for span in self.spans)
         self._starts = [0, *accumulate(counts)]
         self._rows = lru_cache(256)(lambda number: release.rows_of(self.spans[number]))
         self._file = lru_cache(256)(lambda path: FrameFile(path, release.header.form))
@@ -105,12 +106,21 @@ class Frames(Sequence[Frame]):
     @cached_property
     def manifest(self) -> pa.Table:
         """Row i describes frame i of this sequence."""
-        tables = [manifest_table(rows, self.release.splits) for rows in self.manifests()]
-        return pa.concat_tables(tables) if tables else MANIFEST_SCHEMA.empty_table()
+        return manifest_table(self.rows(), self.release.splits)
+
+    @property
+    def classes(self) -> dict[int, str]:
+        """The name of each value in `semantic` and in an object's `label`."""
+        return self.release.header.classes.names
+
+    @property
+    def draws(self) -> dict[str, Draws]:
+        """For each table of draws in the record, its groups and the names of its outcomes."""
+        return self.release.header.draws
 
     def rows(self) -> Manifest:
         """The manifest as numpy columns."""
-        return Manifest.join([Manifest.blank(0, 0), *self.manifests()])
+        return Manifest.join(list(self.manifests()))
 
 
 def _numbered(stacks: Iterator[Stack]) -> Iterator[tuple[int, Frame]]:
@@ -120,7 +130,7 @@ def _numbered(stacks: Iterator[Stack]) -> Iterator[tuple[int, Frame]]:
 
 
 def _checked(stack: Stack, batch: Batch, rows: Manifest) -> Stack:
-    due, found = rows.take(stack.numbers - batch.first), digests_of(stack)
+    due, found = rows.take(rows.positions(stack.numbers)), digests_of(stack)
     wrong = np.flatnonzero((found.image != due.image_digest) | (found.labels != due.labels_digest))
     if len(wrong):
         path = batch.path_of(batch.splits[due.split[wrong[0]]])

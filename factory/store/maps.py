@@ -6,23 +6,23 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from framegate.renderer.frame import MAPS, Array
+from framegate.factory.store.form import Output
+from framegate.renderer.frame import Array
 
 _ZSTD = pa.Codec("zstd", 1)
 _ESCAPE = -128
 _CACHED_PIXELS = 2**16  # small maps are worked on together, so many at a time
 
 
-def encode(maps: Array) -> list[bytes]:
-    if maps.dtype == np.uint32:
+def encode(output: Output, maps: Array) -> list[bytes]:
+    if output.codec == "differences":
         return [blob for part in _parts(maps) for blob in _encode_distances(maps[part])]
     return [_ZSTD.compress(one, asbytes=True) for one in maps]
 
 
-def decode(name: str, blobs: Sequence[memoryview], height: int, width: int) -> Array:
-    dtype, channels = MAPS[name]
-    maps = np.empty((len(blobs), height, width, *channels), dtype)
-    if maps.dtype == np.uint32:
+def decode(output: Output, blobs: Sequence[memoryview], height: int, width: int) -> Array:
+    maps = np.empty((len(blobs), height, width, *output.channels), output.dtype)
+    if output.codec == "differences":
         for part in _parts(maps):
             _decode_differences(blobs[part], maps[part].view(np.int32))
         add_down(maps, maps)

@@ -20,11 +20,12 @@ from framegate.factory.store.form import (
 from framegate.gate.manifest import Manifest
 from framegate.renderer.stack import Stack
 
-_COUNTING = ("frame", "scene_seed", "look_seed", "sensor_seed")
-MANIFEST_SCHEMA = pa.schema(
+_COUNTING = ("frame", "sensor_seed")  # the other seeds jump from one split's to another's
+_MANIFEST_COLUMNS = (
     {"frame": pa.int64()}
-    | dict.fromkeys(_COUNTING[1:], pa.uint64())
-    | {"split": pa.string(), "image_digest": pa.uint64(), "labels_digest": pa.uint64()}
+    | dict.fromkeys(("scene_seed", "look_seed", "sensor_seed"), pa.uint64())
+    | {"split": pa.dictionary(pa.int32(), pa.string())}
+    | dict.fromkeys(("image_digest", "labels_digest"), pa.uint64())
 )
 
 
@@ -33,7 +34,7 @@ def _reading(path: Path) -> Iterator[None]:
     """Turn what the content of a file can cause into damage. A failing disk stays an OSError."""
     try:
         yield
-    except (OSError, ValueError, pa.ArrowException) as error:
+    except (OSError, ValueError, KeyError, pa.ArrowException) as error:
         if getattr(error, "errno", None):
             raise
         raise DamageError(path, f"cannot be read: {str(error).strip()}") from None
@@ -43,7 +44,7 @@ def manifest_table(rows: Manifest, splits: Sequence[str]) -> pa.Table:
     columns = {name: to_arrow(column) for name, column in rows.columns().items()}
     names = [name.encode() for name in splits]
     columns["split"] = binary_of([names[code] for code in rows.split.tolist()]).view(pa.string())
-    return pa.Table.from_arrays(list(columns.values()), schema=MANIFEST_SCHEMA)
+    return pa.Table.from_arrays(list(columns.values()), list(columns))
 
 
 def write_manifest(path: Path, rows: Manifest, splits: Sequence[str]) -> None:
@@ -60,18 +61,31 @@ def write_manifest(path: Path, rows: Manifest, splits: Sequence[str]) -> None:
 
 def read_manifest(path: Path, first: int, splits: Sequence[str]) -> Manifest:
     with _reading(path), pq.ParquetFile(regular(path), read_dictionary=["split"]) as file:
-        expected = MANIFEST_SCHEMA.set(4, pa.field("split", pa.dictionary(pa.int32(), pa.string())))
-        if file.schema_arrow != expected or file.num_row_groups != 1:
+        if not _is_a_manifest(file.schema_arrow) or file.num_row_groups != 1:
             raise ValueError("it is not laid out as a manifest")
-        _within_limits(file.metadata.row_group(0), MAX_BATCH_SIZE, 64 * MAX_BATCH_SIZE)
+        if not file.metadata.num_rows:
+            return Manifest.blank(first, first)
+        group = file.metadata.row_group(0)  # its columns are flat, and each of a fixed width
+        size = max(group.total_byte_size, 8 * group.num_rows * group.num_columns)
+        if group.num_rows > MAX_BATCH_SIZE or size > 128 * MAX_BATCH_SIZE:
+            raise ValueError("it is over the limits of what framegate writes")
         table = _read_group(file, 0)
         columns = {name: to_numpy(table[name]) for name in table.schema.names if name != "split"}
         codes = np.array([splits.index(n) for n in table["split"].dictionary.to_pylist()], np.uint8)
         table["split"].validate(full=True)
-        rows = Manifest(split=codes[to_numpy(table["split"].indices)], **columns)
-        if not np.array_equal(rows.frame, np.arange(first, first + len(rows))):
+        rows = Manifest.of(columns | {"split": codes[to_numpy(table["split"].indices)]})
+        if (np.diff(rows.frame, prepend=first - 1) < 1).any() or (
+            rows.frame[-1] >= first + MAX_BATCH_SIZE
+        ):
             raise ValueError(f"its frames do not count up from {first}")
         return rows
+
+
+def _is_a_manifest(schema: pa.Schema) -> bool:
+    """It has the columns that all have, and any others are of numbers."""
+    types = dict(zip(schema.names, schema.types, strict=True))
+    usual = all(types.pop(name, None) == kind for name, kind in _MANIFEST_COLUMNS.items())
+    return usual and all(pa.types.is_integer(t) or pa.types.is_floating(t) for t in types.values())
 
 
 def frame_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
@@ -114,7 +128,7 @@ class FrameFile:
         # Noise can grow a little when it is compressed, and lists carry their levels.
         most_bytes = 2 * (STACK_BYTES + self._form.frame_bytes + MAX_TABLE_BYTES)
         with _reading(self.path):
-            _within_limits(self._metadata.row_group(number), STACK_FRAMES, most_bytes)
+            _within_limits(self._metadata.row_group(number), most_bytes)
             with pq.ParquetFile(self.path, metadata=self._metadata, pre_buffer=False) as file:
                 return _read_group(file, number, columns)
 
@@ -129,26 +143,21 @@ class FrameFile:
 
     def tables(self, objects: Collection[str], record: Collection[str]) -> Iterator[Stack]:
         """Those of these objects' columns and record's tables that it has, and no pixels."""
-        columns = [column for column in self._form.objects or () if column[0] in objects]
-        tables = {name: table for name, table in self._form.record.items() if name in record}
-        fields = ["objects"] * bool(columns) + ["record"] * bool(tables)
-        part = Form.model_construct(
-            fields=fields, height=0, width=0, objects=columns, record=tables
-        )
-        paths = [f"objects.list.element.{name}" for name, _, _ in columns]
-        paths += ["frame", *(f"record.{name}" for name in tables)]
+        part = self._form.part(objects=objects, record=record)
+        paths = [f"objects.list.element.{name}" for name, _, _ in part.objects or ()]
+        paths += ["frame", *(f"record.{name}" for name in part.record)]
         for number in range(len(self.starts) - 1):
             with _reading(self.path):
                 stack = stack_of(self.group(number, paths), part)
             yield stack
 
 
-def _within_limits(group: pq.RowGroupMetaData, most_rows: int, most_bytes: int) -> None:
+def _within_limits(group: pq.RowGroupMetaData, most_bytes: int) -> None:
     """Refuse a row group that a few bytes on disk would make huge in memory."""
     columns = [group.column(number) for number in range(group.num_columns)]
     size = sum(max(column.total_uncompressed_size, column.num_values) for column in columns)
-    repeated = any(c.has_dictionary_page and c.path_in_schema != "split" for c in columns)
-    if not 1 <= group.num_rows <= most_rows or size > most_bytes or repeated:
+    repeated = any(column.has_dictionary_page for column in columns)
+    if not 1 <= group.num_rows <= STACK_FRAMES or size > most_bytes or repeated:
         raise ValueError("a row group is over the limits of what framegate writes")
 
 

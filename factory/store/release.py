@@ -9,9 +9,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, StringConstraints, model_validator
 
+from framegate.factory.store import format1
 from framegate.factory.store.batches import MANIFEST, Batch, batch_name, firsts_in
 from framegate.factory.store.files import DamageError, damage_in, read_json
 from framegate.factory.store.form import MAX_BATCH_SIZE, MAX_FRAMES, Form, SplitName
+from framegate.factory.store.meanings import Classes, Draws
 from framegate.gate.errors import InputError
 from framegate.gate.manifest import Manifest
 from framegate.gate.verdict import Checksum, Verdict
@@ -32,19 +34,43 @@ InnerPath = Annotated[str, StringConstraints(pattern=f"^{_PART}(/{_PART})*$", ma
 class Header(BaseModel):
     """run.json. It is written once, before any batch."""
 
-    format: Literal[1] = 1
-    identity: str  # a hash of the program, seed, siblings, splits, assets and renderer
+    format: Literal[1, 2] = 2
+    generator: int  # the version that makes these frames again
+    identity: str  # a hash of the program, seed, siblings, splits, assets, renderer and generator
     renderer: str  # its name, for people to read: nothing is ever imported from here
     golden_digest: str
     code_digest: str
     versions: dict[str, str]
     protocol: dict[str, Any]
+    seed: int
+    siblings: int = Field(ge=1)
     splits: dict[SplitName, Annotated[float, Field(ge=0, le=1)]] = Field(
         min_length=1, max_length=32
     )
     form: Form  # names the fields that the digests cover
+    classes: Classes
+    draws: dict[str, Draws]  # by table of the record
+    clauses: dict[str, str]  # what each one holds, in words
     config: dict[str, Any]  # resolved, as the run began; plain data, whatever today's schema is
     library: dict[InnerPath, Checksum]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _of_any_format(cls, stored: Any) -> Any:
+        if not isinstance(stored, dict) or stored.get("format") != 1:
+            return stored
+        try:
+            return format1.described(stored)
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise ValueError(f"it is not a header of format 1: {error!r}") from None
+
+    @model_validator(mode="after")
+    def _draws_are_recorded(self) -> Self:
+        for name, table in self.draws.items():
+            columns = {"group", *(column for group in table.groups.values() for column in group)}
+            if not columns <= {column for column, _, _ in self.form.record.get(name, ())}:
+                raise ValueError(f"the record lacks a column that draws.{name} describes")
+        return self
 
 
 class Span(BaseModel):
@@ -53,15 +79,20 @@ class Span(BaseModel):
     first: int = Field(ge=0)
     stop: int
     splits: dict[SplitName, Annotated[int, Field(ge=1)]]
+    withheld: int = Field(0, ge=0)  # those whose image an earlier frame has in another split
     digest: str  # of its manifest's values
 
     @classmethod
     def of(cls, verdict: Verdict) -> Self:
         return cls(**{name: getattr(verdict, name) for name in cls.model_fields})
 
+    @property
+    def released(self) -> int:
+        return sum(self.splits.values())
+
     @model_validator(mode="after")
     def _adds_up(self) -> Self:
-        if not 0 < sum(self.splits.values()) == self.stop - self.first <= MAX_BATCH_SIZE:
+        if not 0 < self.released + self.withheld == self.stop - self.first <= MAX_BATCH_SIZE:
             raise ValueError("its counts do not add up")
         return self
 
@@ -76,7 +107,7 @@ def split_totals(spans: Iterable[Span]) -> dict[str, int]:
 class Seal(BaseModel):
     """release.json: exactly what a run that passed consists of."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     identity: str
     frames: int = Field(ge=1, le=MAX_FRAMES)
     licence: str | None
@@ -90,6 +121,11 @@ class Seal(BaseModel):
         if stops != [*(batch.first for batch in self.batches), self.frames]:
             raise ValueError("its batches do not cover its frames")
         return self
+
+    @property
+    def released(self) -> int:
+        """Its frames, less those that were withheld."""
+        return sum(batch.released for batch in self.batches)
 
 
 class Release:

@@ -1,13 +1,12 @@
 """Labelled pictures, rendered or photographed, and the one rule for whom a detector must find."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from framegate.gate.exam.settings import ExamSettings
-from framegate.renderer.classes import PERSON, RIDER
 from framegate.renderer.frame import Array
 
 # A frame lower than the detector's window is scored whole.
@@ -52,15 +51,16 @@ class Picture:
         return boxes[counts], boxes[~counts]
 
 
-def figures_of(objects: Array) -> list[Figure]:
+def figures_of(objects: Array, classes: Mapping[int, str]) -> list[Figure]:
     """The people and riders among a frame's objects."""
     fields = objects.dtype.names or ()
     figures = []
-    for row in objects[np.isin(objects["label"], (PERSON, RIDER)) & (objects["pixels"] > 0)]:
+    people = [label for label, name in classes.items() if name in ("person", "rider")]
+    for row in objects[np.isin(objects["label"], people) & (objects["pixels"] > 0)]:
         fraction = row["visible_fraction"] if "visible_fraction" in fields else 1.0
         inside = 1 - row["truncation"] if "truncation" in fields else 1.0
         visible = row["visible"] if "visible" in fields else True
-        pedestrian = bool(visible and row["label"] == PERSON)
+        pedestrian = bool(visible and classes[int(row["label"])] == "person")
         figures.append(Figure(tuple(row["box"].tolist()), pedestrian, float(fraction * inside)))
     return figures
 

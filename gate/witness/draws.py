@@ -42,7 +42,7 @@ def _support(evidence: Evidence) -> Reading:
     return Reading(impossible + mislaid * 1.0, explain)
 
 
-def _tally_table(table: Placed) -> list[Array]:
+def _tally_table(table: Placed) -> Array:
     """Counts by cell; and for each knob, its quantile summed alone, with the next row's, and with
     each column's."""
     knobs, counted, columns = table.knobs, table.counted, table.knob.shape[1]
@@ -56,14 +56,23 @@ def _tally_table(table: Placed) -> list[Array]:
     own[np.arange(own.shape[1]) < sizes[:, None]] = quantile[order]
     with_next = np.einsum("grc,grc->gc", own[:, 1:], own[:, :-1])
     sums = np.dstack([own.sum(axis=1), with_next, np.triu(own.swapaxes(1, 2) @ own, 1)])
-    return [np.bincount(cell[cell >= 0], minlength=len(knobs.cells)), sums.ravel()]
+    in_cells = np.bincount(cell[cell >= 0], minlength=len(knobs.cells))
+    return np.concatenate([in_cells, sums.ravel()])[_kept(knobs)]
+
+
+def _kept(knobs: Knobs) -> Array:
+    """The counts and sums of what varies. So a new constant changes no tally's shape."""
+    varies = knobs.varies.reshape(-1, len(knobs.sheet.columns))
+    partners = np.column_stack([np.ones((len(varies), 2), bool), varies])
+    sums = varies[:, :, None] & partners[:, None, :]
+    return np.concatenate([knobs.varies[knobs.cells["knob"]], sums.ravel()])
 
 
 def _tally(evidence: Evidence, counts: bool) -> Array:
     parts = [np.zeros(0)]
     for name, table in evidence.shared(placed_of).items():
         if (name == "counts") == counts:
-            parts += _tally_table(table)
+            parts.append(_tally_table(table))
     return np.concatenate(parts)
 
 
@@ -118,8 +127,10 @@ def _judge(tally: Array, declared: Declared, counts: bool) -> tuple[float, str]:
     findings = []
     for name, knobs in knobs_of(declared).items():
         if (name == "counts") == counts:
-            cells, width = len(knobs.cells), 2 + len(knobs.sheet.columns)
-            in_cells, sums, tally = np.split(tally, [cells, cells + len(knobs.names) * width])
+            kept, width = _kept(knobs), 2 + len(knobs.sheet.columns)
+            whole = np.zeros(len(kept))
+            whole[kept], tally = np.split(tally, [kept.sum()])
+            in_cells, sums = np.split(whole, [len(knobs.cells)])
             findings.append(_test_counts(knobs, in_cells))
             findings.append(_test_sums(knobs, in_cells, sums.reshape(-1, width)))
     tests = sum(finding.tests for finding in findings)

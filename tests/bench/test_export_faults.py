@@ -20,5 +20,5 @@ def test_the_fault_bench_has_an_export_suite():
     assert result.exit_code == 0 and not found["control"]["caught"]
     assert [(row["name"], row["caught_by"], row["c"]) for row in found["faults"]] == [
         (name, ["read-back"], 1)
-        for name in ("dropped-class", "swapped-size", "yolo-corner", "kitti-axes")
+        for name in ("dropped-class", "swapped-size", "rounded-seed", "yolo-corner", "kitti-axes")
     ]

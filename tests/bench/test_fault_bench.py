@@ -130,9 +130,15 @@ def test_a_fault_that_changes_nothing_is_neither_caught_nor_missed():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("suite", "frames"), [("study", 400), ("field", 50), ("labels", 50)])
+@pytest.mark.parametrize(("suite", "frames"), [("study", 700), ("field", 50), ("labels", 50)])
 def test_the_gate_catches_every_fault_of_a_suite(busy_lab, suite, frames):
     faults, source = select([suite], []), "lab" if suite == "study" else busy_lab
     control, grades = grade_faults(bench_config(source, faults, frames), faults, 1)
     assert not control.caught
     assert [grade.name for grade in grades if not (grade.touched and grade.caught)] == []
+
+
+def test_an_image_that_is_left_in_two_splits_is_refused():
+    faults = select([], ["kept-repeats"])
+    control, (grade,) = grade_faults(bench_config("lab-naive", faults), faults, 1)
+    assert (control.caught, list(grade.fired), grade.touched > 0) == (False, ["dup"], True)

@@ -29,7 +29,7 @@ def test_an_edge_profile_ignores_exposure():
 
 def test_false_alarms_are_counted_against_the_baseline():
     baseline = np.random.default_rng(0).normal(0.9, 0.005, 30).tolist()
-    found = count_false_alarms(baseline, [0.9] * 38 + [0.7, 0.888])
+    found = count_false_alarms(baseline, [0.9] * 36 + [0.7, 0.7, 0.7, 0.9, 0.892, 0.892])
     assert [level.alarms for level in found.levels] == [2, 1, 1]
 
 

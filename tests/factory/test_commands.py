@@ -1,16 +1,20 @@
 import json
+import resource
 import shlex
+import subprocess
+import sys
 from functools import partial
 from importlib.metadata import version
 
 import numpy as np
 import pytest
 from PIL import Image
-from toy_runs import TOY, flip_a_bit, run_cli
+from toy_runs import COMMAND, TOY, flip_a_bit, run_cli
 
 from framegate.factory import drawing, load_config
 from framegate.factory.config import bundled_configs
 from framegate.renderer import Frame
+from framegate.renderer.classes import KEYPOINTS
 from framegate.renderer.frame import OBJECT
 
 
@@ -113,6 +117,33 @@ def test_a_box_is_drawn_on_its_pixels_and_nonsense_draws_too():
     objects["box"], objects["pixels"] = [(2, 1, 5, 3), (2**31 - 1, 9, -(2**31), -9)], 1
     objects["keypoints"][1] = np.nan, np.inf, 2
     frame = Frame(np.zeros((6, 8, 3), np.uint8), objects=objects)
-    rows, columns = np.nonzero(np.array(drawing.boxes_layer(frame, (32, 24)))[..., 3])
+    rows, columns = np.nonzero(np.array(drawing.boxes_layer(frame, (32, 24), {}))[..., 3])
     assert (columns.min(), rows.min(), columns.max(), rows.max()) == (8, 4, 19, 11)
-    assert drawing.overlay(frame, (32, 24), drawing.LAYERS, [(-5, 10**9)]).size == (32, 24)
+    layers = drawing.layers_for({}, KEYPOINTS).values()
+    assert drawing.overlay(frame, (32, 24), layers, [(-5, 10**9)]).size == (32, 24)
+
+
+@pytest.mark.parametrize("command", ["report run --out a.html", "show run 0 --out a.png"])
+def test_a_disk_that_fills_leaves_the_file_that_was_there(cli, tmp_path, command):
+    cli("generate", "lab", "--out", "run", "--frames", 3)
+    (kept := tmp_path / command.split()[-1]).write_text("as it was")
+    room = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (4096, 4096))
+    done = subprocess.run([*COMMAND, *command.split()], preexec_fn=room, capture_output=True)
+    assert (done.returncode, b"could not be written" in done.stderr) == (3, True)
+    assert (kept.read_text(), len(list(tmp_path.iterdir()))) == ("as it was", 2)
+
+
+INTERRUPT_AT_IMPORT = """
+import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
+module = sys.argv.pop(1)
+sys.addaudithook(lambda event, held: event == "import" and held[0] == module
+    and signal.raise_signal(signal.SIGINT))
+"""
+
+
+@pytest.mark.parametrize("module", ["logging", "typer", "numpy._core._multiarray_umath", "numba"])
+def test_an_early_ctrl_c_ends_quietly(tmp_path, module):
+    command = [sys.executable, "-c", INTERRUPT_AT_IMPORT + COMMAND[-1], module]
+    done = subprocess.run([*command, "generate", "lab", "--out", tmp_path], capture_output=True)
+    assert (done.returncode, b"Traceback" in done.stderr) == (130, False)

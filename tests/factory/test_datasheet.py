@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from toy_runs import toy
 
 from framegate.factory import load_config, open_release
-from framegate.factory.header import identity_of
+from framegate.factory.identity import identity_of
 from framegate.factory.store.release import Release
 
 AWKWARD = '</code><script>alert(1)</script> [a](http://b.invalid) | *c* `d` "é🙂"\n---\n# e\n```\n'
@@ -86,8 +86,8 @@ def test_the_datasheet_lists_every_clause_and_no_licence(tilted_street):
 def test_the_datasheets_config_is_the_runs(tilted_street, tmp_path):
     (config,) = (token.content for token in parts_of(tilted_street)[1] if token.info == "yaml")
     (tmp_path / "again.yaml").write_text(config)
-    header = Release(tilted_street).header
-    assert identity_of(load_config(tmp_path / "again.yaml"), header.renderer) == header.identity
+    header, again = Release(tilted_street).header, load_config(tmp_path / "again.yaml")
+    assert identity_of(again, header.renderer, header.generator) == header.identity
 
 
 def test_users_text_stays_text_in_the_datasheet(tmp_path, load_dataset):

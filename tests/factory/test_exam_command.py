@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 from functools import partial
@@ -5,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image, ImageOps
 from toy_runs import flip_a_bit, run_cli
 
-from framegate.factory import generate, load_config, open_release
+from framegate.factory import export, generate, load_config, open_release
 from framegate.factory.exam.coco import Photographs
 from framegate.factory.exam.sets import ExamSet, first_pictures
 from framegate.factory.exam.sitting import exam
@@ -34,18 +35,19 @@ def cli(monkeypatch, capsys, tmp_path):
 @pytest.fixture(scope="module")
 def releases(tmp_path_factory):
     folder = tmp_path_factory.mktemp("exam")
-    generate(load_config("lab", {"siblings": 2}, frames=400), folder / "lab", workers=1)
+    generate(load_config("lab", {"siblings": 2}, frames=400, seed=1), folder / "lab", workers=1)
     config = load_config("lab", CLOSE | {"splits": {"train": 0.6, "test": 0.4}}, frames=100)
     generate(config, folder / "close", workers=1)
     return folder
 
 
-def photograph(release, split, folder, suffix=".png"):
+def photograph(release, split, folder, suffix=".png", **saving):
     """A split as someone's photographs: the COCO file's path, and its content."""
     coco = {"images": [], "annotations": [], "categories": [{"id": 7, "name": "Person"}]}
     for number, frame in enumerate(open_release(release, split)):
-        Image.fromarray(frame.image).save(folder / f"{number}{suffix}")
-        image = {"id": number, "file_name": f"{number}{suffix}", "width": 192, "height": 96}
+        Image.fromarray(frame.image).save(folder / f"{number}{suffix}", **saving)
+        height, width, _ = frame.image.shape
+        image = {"id": number, "file_name": f"{number}{suffix}", "width": width, "height": height}
         coco["images"].append(image | {"sequence": f"<drive {number % 2}>"})
         for row in frame.objects[(frame.objects["label"] == 24) & frame.objects["visible"]]:
             left, top, right, bottom = row["box"].tolist()
@@ -114,14 +116,85 @@ def test_an_export_of_the_test_split_is_an_exam_set_and_of_the_training_split_is
     assert (status, "has the same image as frame" in errors) == (1, True)
 
 
-def test_training_frames_saved_again_as_jpeg_are_refused(releases, tmp_path):
-    path, _ = photograph(releases / "close", "train", tmp_path, ".jpg")
+@pytest.mark.parametrize("quality", [30, 95])
+@pytest.mark.parametrize("name", ["close", "lab"])
+def test_training_frames_saved_again_as_jpeg_are_refused(releases, tmp_path, name, quality):
+    path, _ = photograph(releases / name, "train", tmp_path, ".jpg", quality=quality)
     with pytest.raises(RefusedError, match="is a near copy of frame"):
-        exam(releases / "close", path)
+        exam(releases / name, path)
+
+
+def test_other_small_frames_saved_as_jpeg_are_graded(releases, tmp_path):
+    path, _ = photograph(releases / "lab", "test", tmp_path, ".jpg")
+    assert exam(releases / "lab", path).result.exam.people > 10
+
+
+def test_an_export_of_the_training_scenes_in_another_light_is_refused(releases, tmp_path):
+    darker = load_config("lab", {"look.light.day.sun": 0, "siblings": 2}, frames=200, seed=1)
+    export(generate(darker, tmp_path / "darker", workers=1).folder, "coco", tmp_path / "coco")
+    with pytest.raises(RefusedError, match="has the same scene as"):
+        exam(releases / "lab", tmp_path / "coco/annotations/instances_train.json")
+    unseen = tmp_path / "coco/annotations/instances_test.json"
+    assert exam(releases / "lab", unseen).result.exam.people > 5
+    unseen.write_text(unseen.read_text().replace("scene_seed", "lost"))
+    with pytest.raises(InputError, match="exported from darker and has no `scene_seed`"):
+        exam(releases / "lab", unseen)
+
+
+def test_an_export_without_scene_seeds_is_traced_by_its_summary(releases, lab_target, tmp_path):
+    export([lab_target, releases / "lab"], "coco", tmp_path / "coco")
+    path = tmp_path / "coco/annotations/instances_train.json"
+    coco = json.loads(path.read_text())
+    for image in coco["images"]:
+        if image["id"] > 400:
+            del image["scene_seed"]
+        file = tmp_path / "coco/images/train" / image["file_name"]
+        ImageOps.invert(Image.open(file)).save(file)
+    path.write_text(json.dumps(coco))
+    with pytest.raises(RefusedError, match=r"000(4|5|6|7)\d\d.png has the same scene as"):
+        exam(releases / "lab", path)
+
+
+@pytest.mark.parametrize("orientation", range(2, 9))
+def test_a_photograph_is_turned_upright_as_its_exif_tag_says(releases, tmp_path, orientation):
+    path, coco = photograph(releases / "close", "test", tmp_path)
+    upright, tags = np.array(Image.open(tmp_path / "0.png")), Image.Exif()
+    tags[ExifTags.Base.Orientation] = orientation
+    # From EXIF's table: where the stored picture's first row and first column lie when upright.
+    mirrored, upside_down = orientation in (2, 3, 6, 7), orientation in (3, 4, 7, 8)
+    stored = upright[:: -1 if upside_down else 1, :: -1 if mirrored else 1]
+    stored = stored.swapaxes(0, 1) if orientation > 4 else stored
+    Image.fromarray(stored).save(tmp_path / "0.png", exif=tags)
+    assert np.array_equal(Photographs(path, 100).pictures[0].pixels(), upright)
+    if orientation > 4:
+        coco["images"][0] |= {"width": 96, "height": 192}
+        path.write_text(json.dumps(coco))
+        with pytest.raises(InputError, match="is 192x96 once its EXIF tag turns it upright"):
+            ExamSet.open(path, 100)
+
+
+def test_a_sequence_spelt_in_two_ways_is_one(releases, tmp_path):
+    path, coco = photograph(releases / "close", "test", tmp_path)
+    coco["images"][2]["sequence"] = "<DRIVE 0> "
+    path.write_text(json.dumps(coco))
+    assert {p.sequence for p in Photographs(path, 100).pictures} == {"<drive 0>", "<drive 1>"}
+
+
+def test_a_file_name_is_no_formula_in_a_csv_table(cli, releases, tmp_path):
+    path, coco = photograph(releases / "close", "test", tmp_path)
+    names = ["=1+1.png", "+1.png", "-1.png", "@a.png", " =2.png"]
+    for image, name in zip(coco["images"], names, strict=False):
+        (tmp_path / image["file_name"]).rename(tmp_path / name)
+        image["file_name"] = name
+    path.write_text(json.dumps(coco))
+    assert cli("exam", releases / "close", "--on", path, "--table", "scenes.csv")[0] == 0
+    with (tmp_path / "scenes.csv").open(newline="") as file:
+        cells = [row["scene"] for row in csv.DictReader(file)]
+    assert cells[:6] == [*(f"'{name}" for name in names), "5.png"]
 
 
 def test_the_same_scenes_in_another_light_are_refused(releases, tmp_path):
-    darker = load_config("lab", {"sensor.exposure": 0.05, "siblings": 2}, frames=20)
+    darker = load_config("lab", {"sensor.exposure": 0.05, "siblings": 2}, frames=20, seed=1)
     generate(darker, tmp_path / "darker", workers=1)
     with pytest.raises(RefusedError, match="has the same scene as"):
         exam(releases / "lab", tmp_path / "darker")
@@ -151,6 +224,8 @@ def test_a_damaged_or_unsuitable_release_is_refused(releases, lab_target, tmp_pa
         ("annotations", {"image_id": 999}, "annotations.0: no image"),
         ("annotations", {"category_id": 1}, "no category has the id 1"),
         ("annotations", {"bbox": [1, 2, -3, 4]}, "annotations.0.bbox.2"),
+        ("annotations", {"visible_fraction": float("nan")}, "annotations.0.visible_fraction"),
+        ("annotations", {"visible_fraction": 70}, "annotations.0.visible_fraction"),
     ],
 )
 def test_a_bad_coco_file_is_refused_with_the_cause(releases, tmp_path, section, change, message):

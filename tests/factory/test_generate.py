@@ -8,7 +8,7 @@ import toys
 from toy_runs import flip_a_bit, manifest, toy, tree
 
 from framegate.factory import batch, generate, load_config, open_release, seeding, verify
-from framegate.factory.header import identity_of
+from framegate.factory.identity import identity_of
 from framegate.factory.run import RunRefusedError
 from framegate.factory.store.writing import writing
 from framegate.gate import clauses
@@ -193,8 +193,7 @@ def test_a_batch_that_fills_a_gap_is_joined_with_later_ones(tmp_path, monkeypatc
     shutil.rmtree(tmp_path / "quarantine")
 
     def render(self, seeds):
-        shift = 20 * (toys.frame_number(seeds) == 25)
-        return toys.Toy.render(self, type(seeds)(*(seed + shift for seed in seeds)))
+        return toys.Toy.render(self, toys.seeds_of(45) if toys.frame_number(seeds) == 25 else seeds)
 
     monkeypatch.setattr(toys.Stale, "render", render)
     for _ in range(2):
@@ -234,9 +233,9 @@ def test_replay_refuses_an_unseeded_renderer(tmp_path):
 
 
 def test_the_gate_judges_what_was_stored(tmp_path, monkeypatch):
-    def reversed_labels(stack, schema):
+    def reversed_labels(stack, *arguments):
         maps = stack.maps | {"instance": stack.maps["instance"][::-1].copy()}
-        return table_of(dataclasses.replace(stack, maps=maps), schema)
+        return table_of(dataclasses.replace(stack, maps=maps), *arguments)
 
     table_of = batch.table_of
     monkeypatch.setattr(batch, "table_of", reversed_labels)

@@ -16,6 +16,7 @@ from toy_runs import flip_a_bit, toy
 from framegate.factory import generate, load_config, open_release
 from framegate.factory.store import maps, png
 from framegate.factory.store.files import DamageError
+from framegate.factory.store.form import Output
 from framegate.factory.store.release import Release
 from framegate.gate.errors import InputError
 from framegate.renderer import Seeds, StreetRenderer
@@ -77,8 +78,9 @@ def test_maps_keep_every_value(name, size):
         ],
         dtype,
     )
-    blobs = list(map(memoryview, maps.encode(values.copy())))
-    np.testing.assert_array_equal(maps.decode(name, blobs, *size), values, strict=True)
+    output = Output.of(name, dtype, channels)
+    blobs = list(map(memoryview, maps.encode(output, values.copy())))
+    np.testing.assert_array_equal(maps.decode(output, blobs, *size), values, strict=True)
 
 
 def test_a_release_holds_what_the_renderer_makes(lab):
@@ -144,11 +146,11 @@ def test_sql_reads_objects_and_manifests(lab):
     found = ask(f"select sum(o.pixels), sum(o.box[3]) from {rows} where o.visible")
     visible = objects[objects["visible"]]
     assert found == (visible["pixels"].sum(), visible["box"][:, 2].sum())
-    digests = duckdb.execute(
-        "select image_digest from read_parquet(?) order by frame",
+    rows = duckdb.execute(
+        "select * from read_parquet(?) order by frame",
         [f"{lab}/released/*/manifest.parquet"],
     )
-    assert [row[0] for row in digests.fetchall()] == open_release(lab).rows().image_digest.tolist()
+    assert rows.fetchall() == [tuple(r.values()) for r in open_release(lab).manifest.to_pylist()]
 
 
 @pytest.mark.slow
@@ -212,7 +214,11 @@ def test_a_small_file_cannot_unpack_to_a_huge_row_group(tmp_path):
         ("release.json", '"stop": 50', '"stop": 50000000000', "do not add up"),
         ("run.json", '"train": 0.7', '"../train": 0.7', "splits"),
         ("run.json", '"height": 24', '"height": 24000000', "form.height"),
-        ("run.json", '"uint16"', '"object"', "form.objects"),
+        ("run.json", '"uint16"', '"object"', "form.outputs"),
+        ("run.json", '"int32"', '"object"', "form.objects"),
+        ("run.json", '"zstd"', '"png"', "form.outputs"),
+        ("run.json", '"semantic"', '"__dict__"', "form.outputs"),
+        ("run.json", '"sidewalk"', '"road"', "classes"),
         ("run.json", "{", "[" * 100_000, "not JSON"),
     ],
     ids=lambda value: value[:16],

@@ -1,12 +1,38 @@
+"""Releases that earlier versions wrote, in stored/format-N. They are never made again.
+
+Beside each is what stored_values.py printed for it under the code that wrote it. stored/sources
+has their configs; `amended` is toy.yaml under the plug-in toys:Coarse.
+"""
+
+import json
+import shutil
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
+from edited_source import CATALOGUE, KNOBS, MANIFEST_COLUMN, NEXT_GENERATOR, python_with
 from stored_values import read_values, values_of
+from toy_runs import TOY, flip_a_bit, run_cli, tree
 
-STORED = sorted(path.parent for path in Path(__file__).parent.glob("stored/*/*/run.json"))
+from framegate.factory import batch, export, generate, load_config, open_release, seeding, verify
+from framegate.factory.exports.formats import FORMATS
+from framegate.factory.header import BUILT_IN_CLASSES
+from framegate.renderer.library import digest_of, read_arrays
+
+HERE = Path(__file__).parent
+FORMAT_1 = HERE / "stored/format-1"
+STORED = sorted(path.parent for path in HERE.glob("stored/format-*/*/run.json"))
+each_release = pytest.mark.parametrize("folder", STORED, ids=lambda folder: folder.name)
 
 
-@pytest.mark.parametrize("folder", STORED, ids=lambda folder: folder.name)
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    return partial(run_cli, monkeypatch, capsys)
+
+
+@each_release
 def test_every_value_reads_back_the_same(folder):
     assert read_values(folder.with_suffix(".txt")).items() <= values_of(folder).items()
     for path in folder.glob("library/*.npz"):

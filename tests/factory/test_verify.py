@@ -1,10 +1,13 @@
 import os
 import shutil
+from contextlib import suppress
 
 import pytest
 from toy_runs import flip_a_bit, toy, tree
+from toys import Unmoved
 
 from framegate.factory import open_release, verify
+from framegate.factory.store.files import DamageError
 from framegate.gate.errors import InputError
 
 
@@ -78,34 +81,38 @@ def test_a_refused_run_does_not_pass(tmp_path):
 
 def test_a_newer_format_is_refused_clearly(copy):
     header = copy / "run.json"
-    header.write_text(header.read_text().replace('"format": 1', '"format": 2'))
+    header.write_text(header.read_text().replace('"format": 2', '"format": 3'))
     for use in (verify, open_release, toy):
-        with pytest.raises(InputError, match=r"format 2, which is newer.*upgrade"):
+        with pytest.raises(InputError, match=r"format 3, which is newer.*upgrade"):
             use(copy)
 
 
-def test_against_finds_scenes_and_images_across_splits(whole, tmp_path):
+def test_against_tells_copies_in_one_split_from_images_across_two(tmp_path):
     halves = {"splits": {"train": 0.4, "test": 0.6}}
-    for name, settings in {
-        "resplit": halves,
-        "renoised": halves | {"renderer.noise": 3},
-        "reseeded": halves | {"seed": 8},
-        "same": {},
-    }.items():
-        toy(tmp_path / name, settings, frames=30)
+    runs = {"ours": {}, "resplit": halves, "renoised": halves | {"renderer.noise": 3}}
+    for name, settings in (runs | {"reseeded": {"seed": 8}}).items():
+        toy(tmp_path / name, settings, frames=30, renderer=Unmoved)
     ours, theirs = (
-        set(open_release(folder, split).manifest["frame"].to_pylist())
-        for folder, split in ((whole, "train"), (tmp_path / "resplit", "test"))
+        set(open_release(tmp_path / name, split).manifest["frame"].to_pylist())
+        for name, split in (("ours", "train"), ("resplit", "test"))
     )
-    moved = sorted(ours & theirs)
-    assert moved
+    assert ours & theirs
 
-    def leaks(name):
-        found = verify(whole, against=tmp_path / name)
+    def shared(name):
+        found = verify(tmp_path / "ours", against=tmp_path / name)
         across = [shared for shared in found.shared if shared["split"] != shared["other_split"]]
         assert found.passed == (not across)
-        return {shared["kind"]: shared["frames"] for shared in across}
+        return {s["kind"] for s in found.shared}, {s["kind"]: s["frames"] for s in across}
 
-    assert leaks("resplit") == {"scenes": moved, "images": moved}
-    assert leaks("renoised") == {"scenes": moved}
-    assert leaks("reseeded") == leaks("same") == {}
+    assert shared("resplit") == ({"scenes", "images"}, {"images": sorted(ours & theirs)})
+    assert shared("renoised") == ({"scenes"}, {})
+    assert shared("reseeded") == (set(), {})
+
+
+def test_no_changed_byte_of_a_manifests_footer_crashes_the_reader(copy):
+    path = copy / "released/batch-000000000020/manifest.parquet"
+    whole, rows = path.read_bytes(), open_release(copy).rows().digest()
+    for at in range(len(whole) - 8 - int.from_bytes(whole[-8:-4], "little"), len(whole)):
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
+        with suppress(DamageError):
+            assert open_release(copy).rows().digest() == rows

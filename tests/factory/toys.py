@@ -63,6 +63,15 @@ def frame_number(seeds):
     return seeds.sensor - stream_start(7, "sensor")
 
 
+def seeds_of(number):
+    """Of a frame of toy.yaml."""
+    from framegate.factory import load_config
+    from framegate.factory.seeding import plan_rows
+
+    config = load_config(Path(__file__).with_name("toy.yaml"))
+    return plan_rows(config, number, number + 1).seeds()[0]
+
+
 class Changing(Toy):
     """Draws other frames if TOY_CHANGE says so: `all`, or only the `rows` and not the golden."""
 
@@ -83,7 +92,7 @@ class Stale(Toy):
 
     def render(self, seeds):
         if frame_number(seeds) == 25:
-            seeds = type(seeds)(*(seed - 22 for seed in seeds))
+            seeds = seeds_of(3)
         return super().render(seeds)
 
 
@@ -142,3 +151,10 @@ class Slow(Toy):
 class ByProcess(Toy):
     def render(self, seeds):
         return super().render(seeds._replace(sensor=seeds.sensor + os.getpid()))
+
+
+class Unmoved(Toy):
+    """Its frames follow from the sensor seed alone."""
+
+    def render(self, seeds):
+        return super().render(seeds._replace(scene=seeds.sensor, look=seeds.sensor))

@@ -3,7 +3,7 @@ import pytest
 from scipy import special
 
 from framegate.gate.budget import SURPRISE
-from framegate.gate.canary import Alarm
+from framegate.gate.canary import SAMPLES, Alarm
 from framegate.gate.clause import Result
 from framegate.gate.exam.samples import Samples
 from framegate.gate.exam.settings import ExamSettings
@@ -14,34 +14,36 @@ from framegate.gate.verdict import Verdict
 
 
 def clean_runs(*shape):
-    return special.expit(np.random.default_rng(0).normal(2, 0.08, shape))
+    """With a long lower tail: a skew of -0.8, where `lab`'s readings have -0.4."""
+    return special.expit(2.4 - np.random.default_rng(0).gamma(6, 0.03, shape))
 
 
-def test_the_alarm_keeps_its_declared_rate_and_resolution():
-    runs = clean_runs(300, 2000)
-    alarms = [Alarm(baseline.tolist(), 0.05) for baseline in runs[:, :30]]
-    threshold, resolution = np.array([[[a.threshold], [a.resolution]] for a in alarms]).swapaxes(
-        0, 1
-    )
-    rates = np.mean(runs[:, 30:] < threshold, axis=1)
-    assert np.mean(rates <= 0.05) >= 0.93
-    assert rates.mean() > 0.01
-    assert np.mean(runs[:, 30:] - resolution < threshold) >= 0.95
+@pytest.mark.parametrize("runs", [10, 30, 300])
+@pytest.mark.parametrize("rate", [0.01, 0.001])
+def test_the_alarm_keeps_its_declared_rate_and_resolution(runs, rate):
+    baselines, later = clean_runs(300, runs), clean_runs(100_000, SAMPLES).max(axis=1)
+    alarms = [Alarm(baseline.tolist(), rate) for baseline in baselines]
+    rates = np.array([np.mean(later < alarm.threshold) for alarm in alarms])
+    assert np.mean(rates <= rate) >= 0.97
+    assert rate / 1000 < rates.mean() < rate
+    assert np.mean([np.mean(later - a.resolution < a.threshold) for a in alarms]) >= 0.95
 
 
 def test_the_verdict_turns_at_the_stated_threshold():
     alarm = Alarm(clean_runs(30).tolist(), 1e-3)
-    assert [alarm.judge(alarm.threshold + d).status for d in (-1e-4, 1e-4)] == ["fail", "pass"]
+    low, high = alarm.threshold - 1e-4, alarm.threshold + 1e-4
+    verdicts = [alarm.judge(pair).status for pair in ([low, low], [low, high], [high, 0.5])]
+    assert verdicts == ["fail", "pass", "pass"]
 
 
 def test_rejudging_gives_what_a_fresh_judgement_would():
     baseline = clean_runs(30).tolist()
     strict, lax = (Protocol(tolerances={"canary": rate, "noise": rate}) for rate in (1e-3, 1e-9))
     crashed = Result("noise", "frame", "fail", unit=SURPRISE, detail="could not be judged")
-    verdict = Verdict.model_construct(results=[Alarm(baseline, 1e-3).judge(0.82), crashed])
+    verdict = Verdict.model_construct(results=[Alarm(baseline, 1e-3).judge([0.85] * 2), crashed])
     assert len(verdict.failures) == 2
     canary, noise = rejudge(verdict, strict, lax).results
-    fresh = Alarm(baseline, 1e-9).judge(0.82)
+    fresh = Alarm(baseline, 1e-9).judge([0.85] * 2)
     assert (canary.status, canary.limit, noise) == ("pass", pytest.approx(fresh.limit), crashed)
 
 

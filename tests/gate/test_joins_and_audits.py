@@ -9,7 +9,7 @@ from framegate.gate.audits import replay_reach, replay_sample
 from framegate.gate.digests import digests_of
 from framegate.gate.joins import FirstSeen, Joins
 from framegate.gate.manifest import Manifest
-from framegate.gate.splits import split_of
+from framegate.gate.splits import Lineage, split_of
 from framegate.renderer.frame import MAPS, OBJECT, Camera, Frame
 from framegate.renderer.stack import Stack
 
@@ -37,38 +37,50 @@ def test_first_seen_agrees_with_a_dict_and_keeps_few_runs():
         assert len(index._runs) <= 13
 
 
-def rows_of(first, digests):
+LINEAGE = Lineage(FRACTIONS, 7, {name: n << 40 for n, name in enumerate(FRACTIONS)})
+
+
+def rows_of(first, digests, scenes=None):
+    """All of one scene, and so of one split, unless the scenes are given."""
     rows = Manifest.blank(first, first + len(digests))
-    rows.image_digest[:], rows.scene_seed[:] = digests, rows.frame
-    rows.split = split_of(rows.scene_seed, FRACTIONS)
+    rows.image_digest[:] = digests
+    rows.scene_seed, rows.split = LINEAGE.scenes(np.uint64(scenes or [0] * len(digests)))
     return rows
 
 
 def test_the_joins_take_under_100_bytes_a_frame_even_while_they_merge():
-    joins, frames = Joins(FRACTIONS), 2**17
+    joins, frames = Joins(LINEAGE), 2**17
     tracemalloc.start()
     for first in range(0, frames, 1024):
-        joins.accept(rows_of(first, np.arange(first, first + 1024)), np.zeros(1024, bool))
+        joins.images.add(rows_of(first, np.arange(first, first + 1024)), np.zeros(1024, bool))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 100 * frames
 
 
 def test_a_repeat_is_honest_only_if_both_rows_may_repeat():
-    joins = Joins(FRACTIONS)
-    joins.accept(rows_of(0, [10, 11, 12]), np.array([True, False, True]))
+    joins = Joins(LINEAGE)
+    joins.images.add(rows_of(0, [10, 11, 12]), np.array([True, False, True]))
     later = rows_of(3, [10, 11, 12, 13, 13, 14, 14])
     (dup, lineage), honest = joins.judge(later, np.array([1, 1, 0, 1, 1, 0, 0], bool))
     assert (dup.frames, honest, lineage.status) == ([4, 5, 9], 2, "pass")
     assert joins.judge(rows_of(3, [13]), np.array([False]))[0][0].status == "pass"
 
 
-def test_lineage_finds_a_scene_that_an_earlier_batch_has_in_another_split():
-    joins, earlier, later = Joins(FRACTIONS), rows_of(0, [1]), rows_of(1, [2])
-    earlier.scene_seed, earlier.split = later.scene_seed, later.split % 3 + 1
-    joins.accept(earlier, np.array([False]))
-    (_, lineage), _ = joins.judge(later, np.array([False]))
-    assert (lineage.frames, "has the scene of frame 0" in lineage.detail) == ([1], True)
+def test_no_sensor_explains_an_image_in_two_splits():
+    rows = rows_of(0, [10] * 20, scenes=range(20))
+    (dup, _), honest = Joins(LINEAGE).judge(rows, np.ones(20, bool))
+    assert dup.frames == np.flatnonzero(rows.split != rows.split[0]).tolist() != []
+    assert honest == 19 - len(dup.frames)
+
+
+def test_lineage_finds_a_scene_of_another_split_and_one_that_was_dealt_to_another():
+    rows = rows_of(0, range(20), scenes=range(20))
+    one, other = np.flatnonzero(rows.split != rows.split[0])[:2]
+    rows.scene_seed[one] = rows.scene_seed[0]
+    rows.scene_seed[other], rows.split[other] = rows.scene_seed[0] + np.uint64(other), rows.split[0]
+    (_, lineage), _ = Joins(LINEAGE).judge(rows, np.zeros(20, bool))
+    assert lineage.frames == [one, other]
 
 
 @pytest.mark.parametrize("among", [100, 1000])

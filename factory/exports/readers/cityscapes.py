@@ -7,13 +7,14 @@ import numpy as np
 from scipy.ndimage import value_indices
 
 from framegate.factory.exports.readers.found import Found, Thing, numbers_in, pixels_of, require
-from framegate.renderer.classes import CLASS_NAMES
 
 _PREFIX = "framegate_000000_"
-_TRAIN_IDS = {
-    "road": 0, "sidewalk": 1, "building": 2, "wall": 3, "fence": 4, "pole": 5, "traffic_light": 6,
-    "traffic_sign": 7, "vegetation": 8, "terrain": 9, "sky": 10, "person": 11, "rider": 12,
-    "car": 13, "truck": 14, "bus": 15, "motorcycle": 17, "bicycle": 18,
+# Cityscapes' label ids, in the order of their training ids.
+_TRAINED = {
+    7: "road", 8: "sidewalk", 11: "building", 12: "wall", 13: "fence", 17: "pole",
+    19: "traffic_light", 20: "traffic_sign", 21: "vegetation", 22: "terrain", 23: "sky",
+    24: "person", 25: "rider", 26: "car", 27: "truck", 28: "bus", 31: "train", 32: "motorcycle",
+    33: "bicycle",
 }  # fmt: skip
 
 
@@ -21,7 +22,8 @@ def read(folder: Path, split: str) -> Iterator[Found]:
     if split == "validation" and not (folder / "gtFine" / split).exists():
         split = "val"
     images, truth = (folder / kind / split / "framegate" for kind in ("leftImg8bit", "gtFine"))
-    train_ids = np.array([_TRAIN_IDS.get(CLASS_NAMES.get(label, ""), 255) for label in range(256)])
+    train_ids = np.full(256, 255)
+    train_ids[list(_TRAINED)] = range(len(_TRAINED))
     for number in numbers_in(images, _PREFIX, "_leftImg8bit.png"):
         stem = f"{_PREFIX}{number:06d}"
         labels, trained, ids = (
@@ -34,6 +36,7 @@ def read(folder: Path, split: str) -> Iterator[Found]:
         things = []
         for value, (rows, columns) in value_indices(ids * counted, ignore_value=0).items():
             box = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
-            things.append(Thing([CLASS_NAMES[value // 1000]], box, mask=(rows, columns)))
+            name = _TRAINED.get(value // 1000)  # if it has none, the label ids are its witness
+            things.append(Thing([name] if name else None, box, mask=(rows, columns)))
         image = pixels_of(images / f"{stem}_leftImg8bit.png")
         yield Found(number, {"image": image, "semantic": labels}, things)

@@ -30,7 +30,9 @@ def read(folder: Path, split: str) -> Iterator[Found]:
                 require(plain[entry["id"]].items() <= entry.items(), "the two files disagree")
                 things[entry["id"]].columns["keypoints"] = _keypoints(entry)
         number, size = int(Path(image["file_name"]).stem), (image["width"], image["height"])
-        yield Found(number, {"image": pixels}, list(things.values()), listed_size=size)
+        found = Found(number, {"image": pixels}, list(things.values()), listed_size=size)
+        found.scene_seed = int(image["scene_seed"])
+        yield found
 
 
 def _list(path: Path, key: str) -> Iterator[Entry]:

@@ -8,21 +8,24 @@ from typing import Any
 import numpy as np
 
 from framegate.factory.exports.options import Options
+from framegate.factory.exports.plan import Exported
 from framegate.factory.exports.readers.found import Found, Thing
-from framegate.renderer.classes import CLASS_NAMES
-from framegate.renderer.frame import MAPS, Array, Camera, Frame
+from framegate.renderer.frame import Array, Camera, Frame
 
 _BOX_ROUNDING_PX = 0.01  # seven decimals of the longest side, with room
 _FLOAT32_ROUNDING = 2.0**-22
 
 
 def differences(
-    found: Found, frame: Frame, options: Options, holds: Collection[str]
+    found: Found, exported: Exported, options: Options, holds: Collection[str]
 ) -> Iterator[str]:
     """`holds` names the fields, and the objects' columns, that the export must have."""
-    for name in MAPS:
-        if name in holds and not _same_map(found, name, getattr(frame, name)):
+    frame = exported.frame
+    for name, due in vars(frame).items():
+        if name in holds and not _same_map(found, name, due):
             yield f"its {name} is missing or not the release's"
+    if "scene_seed" in holds and found.scene_seed != exported.scene_seed:
+        yield f"its scene seed is {found.scene_seed}, not {exported.scene_seed}"
     if found.listed_size not in (None, size := found.maps["image"].shape[1::-1]):
         yield f"its width and height are listed as {found.listed_size}, but are {size}"
     if frame.camera is not None:
@@ -33,11 +36,13 @@ def differences(
         if max(abs(a - b) for a, b in zip(box, thing.box, strict=True)) > _BOX_ROUNDING_PX:
             yield f"a box lies between pixels, at {[round(side, 2) for side in thing.box]}"
         waiting[box].append(thing)
-    for name, box, ignored, row in _due(frame, options):
+    for name, box, ignored, row in _due(exported, options):
         fitting = (
             place
             for place, thing in enumerate(waiting[box])
-            if thing.ignored == ignored and name in (thing.classes or [name])
+            if thing.ignored == ignored
+            and name in (thing.classes or [name])
+            and name not in thing.other_than
         )
         if (place := next(fitting, None)) is None:
             yield f"the {name} at {list(box)} is missing or misplaced"
@@ -68,11 +73,12 @@ def _camera(found: Found, camera: Camera, holds: Collection[str]) -> Iterator[st
             yield "its labels' y axis does not point straight down"
 
 
-def _due(frame: Frame, options: Options) -> Iterator[tuple[str, tuple[int, ...], bool, Any]]:
+def _due(exported: Exported, options: Options) -> Iterator[tuple[str, tuple[int, ...], bool, Any]]:
+    frame = exported.frame
     assert frame.image is not None
     height, width = frame.image.shape[:2]
     for row in [] if frame.objects is None else frame.objects:
-        name = CLASS_NAMES.get(row["label"])
+        name = exported.classes.get(row["label"])
         if name is None or name not in options.classes or row["pixels"] == 0:
             continue
         left, top, right, bottom = row["box"].tolist()

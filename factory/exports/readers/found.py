@@ -19,6 +19,7 @@ class Thing:
     classes: Collection[str] | None  # those that its type can stand for
     box: Sequence[float]  # left, top, right, bottom; half-open
     ignored: bool = False
+    other_than: Collection[str] = ()  # classes that it cannot be of, if `classes` is None
     mask: tuple[Array, ...] | None = None  # its pixels' rows and columns
     columns: dict[str, Any] = field(default_factory=dict)  # as in `Frame.objects`
     within: dict[str, float] = field(default_factory=dict)  # the rounding of some columns
@@ -33,6 +34,7 @@ class Found:
     things: list[Thing]
     camera: dict[str, Any] = field(default_factory=dict)  # as in `Camera`
     listed_size: tuple[int, int] | None = None  # width and height, if the labels state them
+    scene_seed: int | None = None
     # A camera-relative format's 3D boxes are in a frame at the camera that has this rotation.
     camera_from_labels: Array | None = None
     depth_step_mm: float = 0

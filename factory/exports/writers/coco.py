@@ -13,7 +13,6 @@ import numpy as np
 
 from framegate.factory.exports.plan import Plan
 from framegate.factory.exports.writers.samples import Label, Sample, made
-from framegate.renderer.classes import KEYPOINTS
 from framegate.renderer.frame import Array
 
 Entry = dict[str, Any]
@@ -28,7 +27,7 @@ _SKELETON = [
 def write(folder: Path, plan: Plan, split: str, samples: Iterable[Sample]) -> None:
     images, annotations = made(folder / "images" / split), made(folder / "annotations")
     categories = [{"id": n, "name": name} for n, name in enumerate(plan.options.classes, 1)]
-    joints = {"keypoints": KEYPOINTS, "skeleton": _SKELETON}
+    joints = {"keypoints": plan.keypoints, "skeleton": _SKELETON}
     people = [category | joints for category in categories if category["name"] in _PEOPLE]
     ids = count(1)  # pycocotools takes id 0 for "no match"
     with ExitStack() as files:
@@ -50,8 +49,13 @@ def write(folder: Path, plan: Plan, split: str, samples: Iterable[Sample]) -> No
 
 
 def image_entry(sample: Sample) -> Entry:
-    size = {"width": sample.width, "height": sample.height}
-    return {"id": sample.number + 1, "file_name": f"{sample.name}.png"} | size
+    return {
+        "id": sample.number + 1,
+        "file_name": f"{sample.name}.png",
+        "width": sample.width,
+        "height": sample.height,
+        "scene_seed": str(sample.scene_seed),  # as text, since a double would round it
+    }
 
 
 def annotate(sample: Sample) -> list[tuple[Label, Entry]]:

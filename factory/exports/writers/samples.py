@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 
 from framegate.factory.exports.options import Options
+from framegate.factory.exports.plan import Exported
 from framegate.factory.store import png
-from framegate.renderer.classes import CLASS_NAMES
 from framegate.renderer.frame import Array, Frame
 
 
@@ -25,6 +25,7 @@ class Label(NamedTuple):
 class Sample(NamedTuple):
     number: int
     frame: Frame
+    scene_seed: int
     width: int
     height: int
     labels: list[Label]
@@ -42,18 +43,20 @@ class Sample(NamedTuple):
         return png.encode(self.frame.image[None])[0]
 
 
-def sample_of(number: int, frame: Frame, options: Options, counts: Counter[str]) -> Sample:
+def sample_of(exported: Exported, options: Options, counts: Counter[str]) -> Sample:
     """`counts` gains each object, under its class or under why it is not labelled."""
+    number, frame, scene_seed, _ = exported
     assert frame.image is not None
     height, width = frame.image.shape[:2]
-    objects = frame.objects
-    labels = [] if objects is None else list(_labels(objects, width, height, options, counts))
-    return Sample(number, frame, width, height, labels)
+    labels = list(_labels(exported, width, height, options, counts))
+    return Sample(number, frame, scene_seed, width, height, labels)
 
 
 def _labels(
-    objects: Array, width: int, height: int, options: Options, counts: Counter[str]
+    exported: Exported, width: int, height: int, options: Options, counts: Counter[str]
 ) -> Iterator[Label]:
+    if (objects := exported.frame.objects) is None:
+        return
     boxes = objects["amodal_box" if options.boxes == "amodal" else "box"]
     if options.boxes == "amodal":
         boxes = np.clip(boxes, 0, [width, height, width, height])
@@ -65,7 +68,7 @@ def _labels(
     elif "visible" in (objects.dtype.names or ()):
         enough &= objects["visible"]
     for row, box, kept in zip(objects, boxes.tolist(), enough.tolist(), strict=True):
-        name = CLASS_NAMES.get(int(row["label"]), "")
+        name = exported.classes.get(int(row["label"]), "")
         if name not in options.classes:
             counts["of other classes"] += 1
         elif not row["pixels"]:

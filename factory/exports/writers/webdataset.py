@@ -12,7 +12,6 @@ import numpy as np
 
 from framegate.factory.exports.plan import Plan
 from framegate.factory.exports.writers.samples import Label, Sample
-from framegate.renderer.frame import MAPS
 
 SHARD_BYTES = 256 * 2**20
 
@@ -33,10 +32,10 @@ def write(folder: Path, plan: Plan, split: str, samples: Iterable[Sample]) -> No
 def _members(sample: Sample, plan: Plan) -> Iterator[tuple[str, bytes]]:
     """Maps are arrays, since WebDataset's image decoders cut values to 8 bits."""
     yield "png", sample.png()
-    for name in MAPS:
-        if name != "image" and (values := getattr(sample.frame, name)) is not None:
+    for name in plan.outputs:
+        if name != "image":
             buffer = io.BytesIO()
-            np.save(buffer, values)
+            np.save(buffer, getattr(sample.frame, name))
             yield f"{name}.npy", buffer.getvalue()
     labels: dict[str, Any] = {"objects": [_object(label, plan) for label in sample.labels]}
     if camera := sample.frame.camera:

@@ -12,9 +12,8 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from framegate.factory import export
-from framegate.factory.exports.options import COUNTABLE
 from framegate.factory.exports.writers import webdataset as shards
-from framegate.renderer.classes import CLASS_NAMES
+from framegate.renderer.classes import CLASS_NAMES, COUNTABLE
 
 
 def visible(frame):
@@ -70,8 +69,8 @@ def test_supervision_loads_yolo_and_coco_with_the_same_boxes(exported, train):
     for dataset in datasets:
         assert len(dataset) == len(train)
         for path, found in dataset.annotations.items():
-            due = visible(train[int(path[-10:-4])])
-            found = found[found.data["iscrowd"] == 0] if "iscrowd" in found.data else found
+            objects = train[int(path[-10:-4])].objects
+            due = objects[objects["pixels"] > 0]  # labelled in YOLO; in COCO, that or ignored
             assert np.allclose(found.xyxy, due["box"], atol=1e-3)
             names = [dataset.classes[index] for index in found.class_id]
             assert names == [CLASS_NAMES[label] for label in due["label"]]

@@ -110,9 +110,9 @@ def test_two_releases_join_and_the_same_export_has_the_same_bytes(tmp_path, form
 
 
 def test_releases_that_leak_or_repeat_each_other_are_refused(tmp_path):
-    one = lab(tmp_path / "one")
-    resplit = lab(tmp_path / "two", splits={"train": 0.3, "test": 0.7})
-    with pytest.raises(RefusedError, match=r"train of .*one shares scenes with test of .*two"):
+    one = toy(tmp_path / "one", renderer="toys:Unmoved").folder
+    resplit = toy(tmp_path / "two", {"splits": {"test": 1}}, renderer="toys:Unmoved").folder
+    with pytest.raises(RefusedError, match=r"train of .*one shares images with test of .*two"):
         export([one, resplit], "coco", tmp_path / "out")
     with pytest.raises(InputError, match="the same run"):
         export([one, one], "coco", tmp_path / "out")
@@ -239,3 +239,17 @@ def test_reading_back_finds_a_spoilt_export(
         spoil(path)
     plan = exporting.plan_export(tilted_street, format, Options())
     assert next(exporting.read_back(folder, format, plan, lambda more: None), None)
+
+
+def test_yolo_labels_every_object_that_shows_a_pixel_even_from_a_drone(tmp_path):
+    drone = {"camera.height_m": 40, "camera.pitch_deg": 50, "camera.width": 320}
+    run = generate(load_config("street", drone, frames=3), tmp_path / "run", workers=1).folder
+    objects = np.concatenate([frame.objects for frame in open_release(run)])
+    assert objects["visible"].sum() < (objects["pixels"] > 0).sum() / 2
+    for name, options, due in [
+        ("default", Options(), objects["pixels"] > 0),
+        ("asked", Options(min_pixels=50), objects["visible"]),
+    ]:
+        export(run, "yolo", tmp_path / name, options)
+        labels = "".join(path.read_text() for path in tmp_path.glob(f"{name}/labels/*/*.txt"))
+        assert len(labels.splitlines()) == due.sum()

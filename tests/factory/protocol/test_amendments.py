@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 from toy_runs import run_cli, toy, tree
-from toys import Coarse, Toy, frame_number
+from toys import Coarse, Toy
 
 from framegate.factory import open_release, verify
 from framegate.factory.protocol import running

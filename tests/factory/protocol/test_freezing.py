@@ -124,8 +124,9 @@ def test_a_changed_or_shared_labelled_set_is_refused(protocol):
     [({"max_frames": 40}, "wide interval"), ({"inverse_penalty": 1e6}, "oversized prediction")],
 )
 def test_freezing_refuses_a_protocol_that_fails_its_dry_run(lab_target, tmp_path, settings, fault):
+    config = load_config("lab", seed=1)
     with pytest.raises(RefusedError, match=fault):
-        freeze("lab", lab_target, tmp_path / "protocol.json", exam=ExamSettings(**settings))
+        freeze(config, lab_target, tmp_path / "protocol.json", exam=ExamSettings(**settings))
     assert not list(tmp_path.iterdir())
 
 

@@ -7,7 +7,6 @@ from playwright.sync_api import sync_playwright
 from toy_runs import run_cli, toy
 
 from framegate.factory import generate, load_config, open_release
-from framegate.factory.pages.gallery import Gallery
 from framegate.factory.pages.grid import Grid
 from framegate.factory.pages.page import save_page
 from framegate.factory.report.draws import DrawCounts
@@ -131,8 +130,9 @@ def test_draws_are_set_against_the_declaration_and_siblings_count_once(tmp_path)
     (height,) = (c for c in survey_run(run).draws.comparisons()["camera"] if c.name == "height_m")
     assert (height.draws, height.impossible) == (20, 0)
 
-    other = DrawCounts(load_config("lab", {"camera.height_m": {"uniform": [1, 1.5]}}).program, 4)
     frames = open_release(run)
+    frames.draws["camera"].groups["camera"]["height_m"] = {"uniform": [1, 1.5]}
+    other = DrawCounts(frames.draws, 4)
     for stack in frames.stacks():
         stack.record = {name: stack.record[name] for name in other.sheets}
         other.add(stack)
@@ -149,7 +149,10 @@ def test_the_page_stays_under_ten_megabytes_for_any_number_of_batches_or_noisy_f
     for first in range(0, 1_000_000, 1000):
         survey.grid.add(first, first + 1000, verdict.results)
     noise = np.random.default_rng(0).integers(0, 256, (640, 640, 3), np.uint8)
-    gallery, frame = Gallery(5 * 2**20), Frame(noise, instance=noise[..., 0].astype(np.uint16))
+    gallery, frame = (
+        survey.gallery(5 * 2**20),
+        Frame(noise, instance=noise[..., 0].astype(np.uint16)),
+    )
     survey.samples = list(iter(lambda: gallery.plate(frame, ""), None))
     assert survey.samples and survey.grid.columns[-1].stop == 1_000_000
     assert len(page_of(survey).encode()) < 10**7

@@ -1,0 +1,53 @@
+"""Takes out of a staged batch the frames whose image another split already has.
+
+A sensor without noise can make one image from two scenes. The first frame to have it keeps it.
+"""
+
+import numpy as np
+
+from framegate.factory.batch import Staged
+from framegate.factory.store.batches import MANIFEST, Batch
+from framegate.factory.store.columns import schema_of, to_arrow, to_numpy
+from framegate.factory.store.files import checksum, sync
+from framegate.factory.store.parquet import FrameFile, frame_writer, write_manifest
+from framegate.gate.audits import Integrity
+from framegate.renderer.frame import Array
+
+
+def withhold(staged: Staged, batch: Batch, crossing: Array) -> Staged:
+    """The batch without the rows marked `crossing`. What is left is read back and hashed again."""
+    rows, results = staged.rows.take(~crossing), staged.verdict.results
+    for code in np.unique(staged.rows.split[crossing]).tolist():
+        split, kept = batch.splits[code], rows.take(rows.split == code)
+        if not len(kept):
+            batch.path_of(split).unlink()
+            continue
+        _keep_only(batch, split, kept.frame)
+        integrity = Integrity(kept)
+        for stack in batch.stacks(rows, split):
+            integrity.add(stack)
+        if (audit := integrity.finish()).status == "fail":
+            results = [audit if result.clause == audit.clause else result for result in results]
+    write_manifest(batch.folder / MANIFEST, rows, batch.splits)
+    paths = sorted(batch.folder.iterdir())
+    for path in paths:
+        sync(path)
+    changes = {
+        "results": results,
+        "splits": rows.counts(batch.splits),
+        "withheld": int(crossing.sum()),
+        "digest": rows.digest(),
+        "files": {path.name: checksum(path) for path in paths},
+    }
+    return staged._replace(verdict=staged.verdict.model_copy(update=changes), rows=rows)
+
+
+def _keep_only(batch: Batch, split: str, frames: Array) -> None:
+    """No pixel is encoded again."""
+    path = batch.path_of(split)
+    whole = FrameFile(path.replace(path.with_suffix(".whole")), batch.form)
+    with frame_writer(path, schema_of(batch.form)) as writer:
+        for group in map(whole.group, range(len(whole.starts) - 1)):
+            if (kept := np.isin(to_numpy(group["frame"]), frames)).any():
+                writer.write_batch(group.filter(to_arrow(kept)))
+    whole.path.unlink()

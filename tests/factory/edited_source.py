@@ -1,0 +1,42 @@
+"""A copy of the source with some edits, as a later version might have them."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+# Each is a file, how one of its lines starts, and a line to put before that one.
+KNOBS = [
+    ("renderer/program.py", "    gain: Dist", '    hum: Distribution = drawn(2, 0, 9, "")'),
+    ("renderer/program.py", "    girth: Dist", '    hat: Distribution = drawn(1, 0, 9, "")'),
+    ("renderer/program.py", "    normals: bool", "    unused: bool = False"),
+]
+MANIFEST_COLUMN = [("factory/seeding.py", "    return rows", '    rows.more["step"] = numbers % 3')]
+CATALOGUE = [
+    ("renderer/classes.py", "CLASS_NAMES =", 'CLASSES |= {"horse": 26, "car": 29}'),
+    ("renderer/program.py", '    *("person", "cyclist"', '    "horse",'),
+    ("renderer/models/catalogue.py", '    "bus": (', '    "horse": (vehicles.bus, 1),'),
+    ("renderer/library.py", '        ("layer", "i4")', '        ("age", "i4"),'),
+    ("renderer/frame.py", "FIELDS =", 'MAPS["normal"] = np.float32, (2,)'),
+]
+NEXT_GENERATOR = [("factory/generator.py", "def other_generator", "GENERATOR += 1")]
+
+
+def python_with(edits, folder):
+    """A function that runs Python on the edited source, and gives the finished process."""
+    for package in ("bench", "configs", "factory", "gate", "renderer"):
+        shutil.copytree(ROOT / package, folder / "framegate" / package)
+    for name, start, line in edits:
+        path = folder / "framegate" / name
+        assert path.read_text().count(f"\n{start}") == 1, (name, start)
+        path.write_text(path.read_text().replace(f"\n{start}", f"\n{line}\n{start}"))
+    paths = os.pathsep.join(map(str, (folder, Path(__file__).parent)))
+
+    def python(*arguments):
+        command, environment = [sys.executable, *arguments], os.environ | {"PYTHONPATH": paths}
+        return subprocess.run(command, env=environment, cwd=folder, capture_output=True, text=True)
+
+    return python
