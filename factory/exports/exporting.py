@@ -142,8 +142,7 @@ def write_export(folder: Path, format: str, plan: Plan, advance: Advance) -> dic
                 "sealed": source.release.seal is not None,
                 "offset": source.offset,
                 "frames": source.splits.total(),
-                "withheld": sum(span.stop - span.first for span in source.spans)
-                - source.splits.total(),
+                "withheld": source.withheld,
                 "left_out": list(source.left_out()),
             }
             for source in plan.sources
@@ -175,8 +174,7 @@ def read_back(folder: Path, format: str, plan: Plan, advance: Advance) -> Iterat
 
 
 def _held(kind: Format, plan: Plan) -> set[str]:
-    sources = {"masks": "instance", "scene_seed": "image"}
-    sources |= {name: "camera" for name in kind.holds if "camera" in name}
+    sources = {"masks": "instance"} | {name: "camera" for name in kind.holds if "camera" in name}
     held = [*kind.holds, *(plan.outputs if "outputs" in kind.holds else ())]
     return {"image", *(name for name in held if sources.get(name, name) in plan.provides)}
 

@@ -43,9 +43,10 @@ class Source:
 
     @property
     def provides(self) -> set[str]:
-        """Its frames' fields, and its objects' columns as `objects.NAME`."""
+        """Scene seeds, its frames' fields, and its objects' columns as `objects.NAME`."""
         form = self.release.header.form
-        return {*form.fields, *(f"objects.{name}" for name, _, _ in form.objects or ())}
+        columns = (f"objects.{name}" for name, _, _ in form.objects or ())
+        return {"scene_seed", *form.fields, *columns}
 
     @property
     def licence(self) -> str | None:
@@ -60,6 +61,11 @@ class Source:
             skipped = rows.take(np.isin(rows.frame, self._in_two_splits))
             counts -= Counter(skipped.counts(self.release.splits))
         return counts
+
+    @property
+    def withheld(self) -> int:
+        """How many frames it does not give, since another split has their image."""
+        return sum(span.withheld for span in self.spans) + len(self._in_two_splits)
 
     @cached_property
     def _in_two_splits(self) -> Array:
