@@ -58,8 +58,9 @@ def _failures_on(number: int, verdict: Verdict) -> list[str]:
     return [describe_failure(result, verdict.first, verdict.stop) for result in failures]
 
 
-def draw_refusal(batch: Batch, rows: Manifest, verdict: Verdict, classes: Classes) -> None:
+def draw_refusal(batch: Batch, verdict: Verdict, classes: Classes) -> None:
     """Put pictures of a few failing frames, of as many clauses as may be, in a batch's folder."""
+    rows = batch.manifest()
     for number in filter(rows.frame.__contains__, frames_to_show(verdict, _REFUSAL_PICTURES)):
         with suppress(DamageError):  # which the verdict reports
             panels = _panels(batch.stack_at(rows, number).frame(0), number, verdict, classes)

@@ -58,26 +58,29 @@ class Releaser:
         """Release a staged batch or quarantine it. One that `remakes` a digest must have it."""
         target = self._release.batch(staged.verdict.first)
         batch = self._release.batch_in(staged.folder, staged.verdict.first)
-        readable = all(result.clause != "integrity" for result in staged.verdict.failures)
-        if readable and (crossing := self._ledger.crossing(staged.verdict, staged.rows)).any():
-            staged = withhold(staged, batch, crossing)
-        if remakes not in (None, staged.verdict.digest):
+        crossing = self._ledger.crossing(staged.verdict, staged.rows)
+        rows = staged.rows.take(~crossing)
+        if remakes not in (None, rows.digest()):
             raise RefusedError(
                 f"{target.folder}: is damaged, and this installation makes other frames than its "
                 "manifest listed; it is left as it was"
             )
-        verdict = self._ledger.judge(staged.verdict, staged.rows)
+        verdict = self._ledger.judge(staged.verdict, rows)
+        verdict.to_withhold = staged.rows.frame[crossing].tolist()
+        if verdict.passed and verdict.to_withhold:
+            verdict = withhold(batch, verdict)
+            verdict = self._ledger.judge(verdict, rows := batch.manifest())  # as it is stored now
         verdict = named.complete(verdict, batch, self._release, self._book)
         write_synced(staged.folder / VERDICT, json_bytes(verdict))
         if not verdict.passed:
-            self._ledger.reserve(verdict, staged.rows)
-            self._quarantine(staged, verdict)
+            self._ledger.reserve(verdict, rows)
+            self._quarantine(batch, verdict)
             return verdict
         if remakes and target.folder.is_dir():
             _mend(target, staged.folder, verdict)
         else:
             publish(staged.folder, target.folder)
-        self._ledger.accept(verdict, staged.rows)
+        self._ledger.accept(verdict, rows)
         self._list(target, verdict)
         return verdict
 
@@ -88,14 +91,13 @@ class Releaser:
         files = verdict.files | {VERDICT: checksum(batch.folder / VERDICT)}
         self._files |= {f"{inner}/{name}": due for name, due in files.items()}
 
-    def _quarantine(self, staged: Staged, verdict: Verdict) -> None:
+    def _quarantine(self, staged: Batch, verdict: Verdict) -> None:
         from framegate.factory.pictures import draw_refusal
 
         target = self._release.batch(verdict.first, QUARANTINE).folder
         if target.exists():  # a damaged batch whose remaking was refused before
             return
-        batch = self._release.batch_in(staged.folder, verdict.first)
-        draw_refusal(batch, staged.rows, verdict, self._release.header.classes)
+        draw_refusal(staged, verdict, self._release.header.classes)
         publish(staged.folder, target)
 
     def seal(self, licence: str | None, former: Seal | None) -> Seal:

@@ -5,19 +5,21 @@ A sensor without noise can make one image from two scenes. The first frame to ha
 
 import numpy as np
 
-from framegate.factory.batch import Staged
 from framegate.factory.store.batches import MANIFEST, Batch
 from framegate.factory.store.columns import schema_of, to_arrow, to_numpy
 from framegate.factory.store.files import checksum, sync
 from framegate.factory.store.parquet import FrameFile, frame_writer, write_manifest
 from framegate.gate.audits import Integrity
+from framegate.gate.verdict import Verdict
 from framegate.renderer.frame import Array
 
 
-def withhold(staged: Staged, batch: Batch, crossing: Array) -> Staged:
-    """The batch without the rows marked `crossing`. What is left is read back and hashed again."""
-    rows, results = staged.rows.take(~crossing), staged.verdict.results
-    for code in np.unique(staged.rows.split[crossing]).tolist():
+def withhold(batch: Batch, verdict: Verdict) -> Verdict:
+    """Take out the frames that its verdict lists. What is left is read back and hashed again."""
+    whole = batch.manifest()
+    crossing = np.isin(whole.frame, verdict.to_withhold)
+    rows, results = whole.take(~crossing), verdict.results
+    for code in np.unique(whole.split[crossing]).tolist():
         split, kept = batch.splits[code], rows.take(rows.split == code)
         if not len(kept):
             batch.path_of(split).unlink()
@@ -33,13 +35,13 @@ def withhold(staged: Staged, batch: Batch, crossing: Array) -> Staged:
     for path in paths:
         sync(path)
     changes = {
-        "results": results,
         "splits": rows.counts(batch.splits),
         "withheld": int(crossing.sum()),
+        "to_withhold": [],
         "digest": rows.digest(),
         "files": {path.name: checksum(path) for path in paths},
     }
-    return staged._replace(verdict=staged.verdict.model_copy(update=changes), rows=rows)
+    return verdict.with_results(results).model_copy(update=changes)
 
 
 def _keep_only(batch: Batch, split: str, frames: Array) -> None:

@@ -52,7 +52,8 @@ class Verdict(BaseModel):
     protocol: str = ""  # the digest of the one that it was judged under
     splits: dict[str, int]  # how many frames each holds
     repeats: int = 0  # frames that repeat an image of their own split, as the sensor explains
-    withheld: int = 0  # frames that would repeat another split's, and are in none
+    withheld: int = 0  # frames that would repeat another split's, and were taken out
+    to_withhold: list[int] = []  # such frames that a refused batch still has, as evidence
     digest: str  # of the manifest's values
     files: dict[str, Checksum]  # the batch's other files
     # What the run's clauses need from this batch, so that no later one reads its frames:

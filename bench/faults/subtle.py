@@ -74,4 +74,4 @@ def palette_in_shading(sound: Sound) -> Stage:
 @SUBTLE.replaces("factory")
 def kept_repeats(_config: Config) -> object:
     """No frame is withheld, so a sensor without noise puts one image in two splits."""
-    return patch("framegate.factory.releasing.withhold", lambda staged, *_: staged)
+    return patch("framegate.factory.releasing.withhold", lambda _, verdict: verdict)

@@ -13,6 +13,7 @@ from framegate.factory.store.batches import VERDICT, Batch
 from framegate.factory.store.files import damage_in, json_bytes, publish, sync, write_synced
 from framegate.factory.store.release import Release
 from framegate.factory.studio import Studio
+from framegate.factory.withholding import withhold
 from framegate.gate.clause import Clause, Declared, Result
 from framegate.gate.clauses import clauses_for
 from framegate.gate.errors import InputError, RefusedError
@@ -95,5 +96,8 @@ def release_cleared(release: Release, staging: Path, book: LabBook) -> None:
         copy.mkdir()
         for name in verdict.files:
             sync(shutil.copyfile(batch.folder / name, copy / name))
-        write_synced(copy / VERDICT, json_bytes(verdict))
-        publish(copy, release.batch(batch.first).folder)
+        if verdict.to_withhold:
+            verdict = withhold(release.batch_in(copy, batch.first), verdict)
+        if verdict.passed:
+            write_synced(copy / VERDICT, json_bytes(verdict))
+            publish(copy, release.batch(batch.first).folder)

@@ -15,6 +15,7 @@ from framegate.factory.protocol.amending import amend_run
 from framegate.factory.report.survey import survey_run
 from framegate.factory.seeding import plan_rows
 from framegate.factory.store.parquet import FrameFile
+from framegate.factory.store.release import Release
 from framegate.gate.errors import RefusedError
 from framegate.renderer import StreetRenderer
 
@@ -120,6 +121,8 @@ def test_a_refused_batch_keeps_its_images_in_case_an_amendment_releases_it(few, 
     first = manifest(few.folder)[0]["sensor_seed"]
     run = partial(few_scenes, tmp_path, renderer=Sinking, keep_going=True)
     (verdict,) = run(frames=20).refused
+    assert verdict.to_withhold
+    assert len(Release(tmp_path).refused()[0].manifest()) == 10  # a refused batch is kept whole
     run()
     loosened = {result.clause: 2 * result.measured for result in verdict.failures}
     amend_run(tmp_path, loosened, "a test", Sinking)
