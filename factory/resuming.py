@@ -196,14 +196,14 @@ def _examined(batch: Batch, sealed: Span | None, due: Checksum | None, rehash: b
     except DamageError as damage:
         _log.warning("%s; its batch will be made again.", damage)
     if known is None:
-        try:
-            rows = batch.manifest()
-        except DamageError:
-            raise InputError(
-                f"{batch.folder}: nothing is left to say what it held; move it away, and its "
-                "frames will be made again"
-            ) from None
-        known = int(rows.frame.max(initial=batch.first - 1)) + 1, rows.digest()
+        with suppress(DamageError):
+            if len(rows := batch.manifest()):
+                known = int(rows.frame[-1]) + 1, rows.digest()
+    if known is None:
+        raise InputError(
+            f"{batch.folder}: nothing is left to say what it held; move it away, and its frames "
+            "will be made again"
+        )
     return Step(range(batch.first, known[0]), "damaged", known[1])
 
 
