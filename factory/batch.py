@@ -36,6 +36,7 @@ from framegate.gate.judge import Findings, Gate, Inspection
 from framegate.gate.manifest import Manifest
 from framegate.gate.verdict import Packed, Verdict
 from framegate.gate.witness.repeats import may_repeat
+from framegate.gate.witness.tables import sheets_of
 from framegate.renderer.stack import Stack
 
 
@@ -188,8 +189,7 @@ def inspect(
         promised, provides=promised.provides - set(flawed), stated_world=promised.world
     )
     inspection, integrity = Inspection(replace(gate, declared=usable)), Integrity(rows)
-    assert promised.program is not None
-    new_knobs = NewKnobs(batch.form, promised.program)
+    new_knobs = NewKnobs(batch.form, sheets_of(usable))
     repeatable: list[int] = []
     try:
         for stack in watch.each("read back", batch.stacks(rows)):

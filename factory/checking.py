@@ -28,7 +28,7 @@ class Checked:
 
     damage: list[DamageError]
     rows: Manifest | None = None
-    may_repeat: list[int] = field(default_factory=list)
+    may_repeat: Array = field(default_factory=lambda: np.zeros(0, bool))  # for each of the rows
     withheld: int = 0
     replayed: int = 0
     differing: list[int] = field(default_factory=list)
@@ -65,7 +65,7 @@ class CheckJob:
                 checked.damage += damage_in(batch.folder, {name: due})
                 beat(0)
             rows = checked.rows = self.release.rows_of(Span.of(verdict))
-            checked.may_repeat, checked.withheld = verdict.may_repeat, verdict.withheld
+            checked.may_repeat, checked.withheld = verdict.repeatable(rows), verdict.withheld
             self._replay(rows, checked, beat)
             damaged = {damage.path for damage in checked.damage}
             for code, split in enumerate(batch.splits):

@@ -4,23 +4,23 @@ The run's record keeps its columns. Its config cannot have set a newer knob, so 
 default, and a constant default is what every frame drew.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from framegate.factory.store.form import Form
 from framegate.gate.errors import RefusedError
-from framegate.renderer.program import Program
-from framegate.renderer.record import Sheet, sheets
+from framegate.renderer.record import Sheet
 from framegate.renderer.stack import Rows, Stack
 
 
 class NewKnobs:
     """The knobs of a program that a run's record has no column for."""
 
-    def __init__(self, form: Form, program: Program) -> None:
+    def __init__(self, form: Form, sheets: Mapping[str, Sheet]) -> None:
         self._tables = {}
-        for name, sheet in sheets(program).items():
+        for name, sheet in sheets.items():
             stored = set(form.record_dtypes.get(name, sheet.dtype).names or ())
             if {"group"} < stored < set(sheet.dtype.names or ()):
                 newer = set(sheet.columns) - stored

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-
 from framegate.factory.checking import Checked, CheckJob
 from framegate.factory.generator import other_generator
 from framegate.factory.header import changes, drift
@@ -242,7 +240,7 @@ def _gather(
         if (rows := checked.rows) is not None and not checked.damage:
             if kept is not None:
                 kept.append(rows)
-            yield rows, np.isin(rows.frame, checked.may_repeat)
+            yield rows, checked.may_repeat
 
 
 def _join(

@@ -23,7 +23,7 @@ class Comparison:
         self._labels_agree = np.zeros(len(manifest), bool)
 
     def add(self, stack: Stack) -> None:
-        rows, digests = np.searchsorted(self._manifest.frame, stack.numbers), digests_of(stack)
+        rows, digests = self._manifest.positions(stack.numbers), digests_of(stack)
         self._image_agrees[rows] = digests.image == self._manifest.image_digest[rows]
         self._labels_agree[rows] = digests.labels == self._manifest.labels_digest[rows]
 

@@ -65,11 +65,6 @@ class Stack:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def fields(self) -> frozenset[str]:
-        """The names of the `Frame` fields that are here."""
-        others = {"camera": self.intrinsics, "objects": self.objects, "record": self.record}
-        return frozenset(self.maps) | {name for name, held in others.items() if held is not None}
-
     def frame(self, position: int) -> Frame:
         """One frame, as views of the stack's arrays."""
         frame = Frame()

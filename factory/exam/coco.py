@@ -189,10 +189,11 @@ def _figure(label: _Annotation, image: _Image, on_foot: bool) -> Figure:
 def _pixels(path: Path, declared: _Image) -> Array:
     """Upright, as the file's EXIF orientation says and as labelling tools show it."""
     try:
-        with Image.open(path) as stored:
-            image = ImageOps.exif_transpose(stored)
+        with Image.open(path) as image:
+            stored_size = image.size
+            ImageOps.exif_transpose(image, in_place=True)
             if image.size != (declared.width, declared.height):
-                turned = "" if image.size == stored.size else " once its EXIF tag turns it upright"
+                turned = "" if image.size == stored_size else " once its EXIF tag turns it upright"
                 raise InputError(
                     f"{path}: is {image.width}x{image.height}{turned}, and its labels are for "
                     f"{declared.width}x{declared.height}"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from framegate.factory.exports.exporting import SUMMARY
+from framegate.factory.exports import SUMMARY
 from framegate.factory.store.files import DamageError, read_json
 from framegate.factory.store.frames import Frames
 from framegate.factory.store.release import Release

@@ -1,1 +1,3 @@
 """Releases in other tools' formats. A format is a writer, a reader and a line in `formats.py`."""
+
+SUMMARY = "export.json"

@@ -11,6 +11,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from framegate.factory.exports import SUMMARY
 from framegate.factory.exports.formats import FORMATS, Format
 from framegate.factory.exports.options import Options
 from framegate.factory.exports.plan import Plan, chosen_classes, open_sources, refuse_leaks
@@ -23,8 +24,6 @@ from framegate.gate.errors import InputError, RefusedError, UnfinishedError
 
 Advance = Callable[[int], None]
 Progress = Callable[[str, int], AbstractContextManager[Advance]]
-
-SUMMARY = "export.json"
 
 
 class ReadBackError(RefusedError):

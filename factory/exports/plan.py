@@ -57,7 +57,7 @@ class Source:
     def splits(self) -> Counter[str]:
         """How many frames it gives to each."""
         counts = Counter(split_totals(self.spans))
-        for rows in self._manifests() if len(self._in_two_splits) else ():
+        for rows in self._stored().manifests() if len(self._in_two_splits) else ():
             skipped = rows.take(np.isin(rows.frame, self._in_two_splits))
             counts -= Counter(skipped.counts(self.release.splits))
         return counts
@@ -70,24 +70,24 @@ class Source:
     @cached_property
     def _in_two_splits(self) -> Array:
         """Format 1 could hold an image in two splits. Only the first split's are exported."""
-        return in_two_splits(self._manifests() if self.release.header.format == 1 else ())
+        return in_two_splits(self._stored().manifests() if self.release.header.format == 1 else ())
 
-    def _manifests(self) -> Iterator[Manifest]:
-        return map(self.release.rows_of, self.spans)
+    def _stored(self, split: str | None = None) -> Frames:
+        return Frames(self.release, self.spans, split)
 
     def rows(self) -> Manifest:
-        rows = Manifest.join(list(self._manifests()))
+        rows = self._stored().rows()
         return rows.take(~np.isin(rows.frame, self._in_two_splits))
 
     def frames(self, split: str) -> Iterator[Exported]:
-        classes = self.release.header.classes.names
-        for span in self.spans:
-            rows = self.release.rows_of(span)
-            for stack in Frames(self.release, [span], split).stacks():
-                scenes = rows.scene_seed[rows.positions(stack.numbers)].tolist()
-                for at in np.flatnonzero(~np.isin(stack.numbers, self._in_two_splits)).tolist():
-                    number = self.offset + int(stack.numbers[at])
-                    yield Exported(number, stack.frame(at), scenes[at], classes)
+        stored = self._stored(split)
+        scene_seeds = (seed for rows in stored.manifests() for seed in rows.scene_seed.tolist())
+        for stack in stored.stacks():
+            skipped = np.isin(stack.numbers, self._in_two_splits)
+            for at, number in enumerate(stack.numbers.tolist()):
+                seed = next(scene_seeds)
+                if not skipped[at]:
+                    yield Exported(self.offset + number, stack.frame(at), seed, stored.classes)
 
     def left_out(self) -> Iterator[dict[str, Any]]:
         """The ranges of its run that are not among `spans`, and why."""

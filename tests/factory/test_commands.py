@@ -9,19 +9,13 @@ from importlib.metadata import version
 import numpy as np
 import pytest
 from PIL import Image
-from toy_runs import COMMAND, TOY, flip_a_bit, run_cli
+from toy_runs import COMMAND, TOY, flip_a_bit
 
 from framegate.factory import drawing, load_config
 from framegate.factory.config import bundled_configs
 from framegate.renderer import Frame
 from framegate.renderer.classes import KEYPOINTS
 from framegate.renderer.frame import OBJECT
-
-
-@pytest.fixture
-def cli(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    return partial(run_cli, monkeypatch, capsys)
 
 
 def test_the_version_is_the_installed_one(cli):

@@ -1,13 +1,12 @@
 import csv
 import json
 import shutil
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageOps
-from toy_runs import flip_a_bit, run_cli
+from toy_runs import flip_a_bit
 
 from framegate.factory import export, generate, load_config, open_release
 from framegate.factory.exam.coco import Photographs
@@ -24,12 +23,6 @@ CLOSE = {
     "camera.height": 96,
     "scene.things.pedestrians.along_m": {"uniform": [5, 6.5]},
 }
-
-
-@pytest.fixture
-def cli(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    return partial(run_cli, monkeypatch, capsys)
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from toy_runs import flip_a_bit, manifest, run_cli, tree
+from toy_runs import flip_a_bit, manifest, tree
 
 from framegate.factory import export, generate, load_config, open_release, verify
 from framegate.factory.protocol.amending import amend_run
@@ -18,12 +18,6 @@ from framegate.factory.store.parquet import FrameFile
 from framegate.factory.store.release import Release
 from framegate.gate.errors import RefusedError
 from framegate.renderer import StreetRenderer
-
-
-@pytest.fixture
-def cli(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    return partial(run_cli, monkeypatch, capsys)
 
 
 def splits_by_image(folder):

@@ -6,14 +6,13 @@ has their configs; `amended` is toy.yaml under the plug-in toys:Coarse.
 
 import json
 import shutil
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 from edited_source import CATALOGUE, KNOBS, MANIFEST_COLUMN, NEXT_GENERATOR, python_with
 from stored_values import read_values, values_of
-from toy_runs import TOY, flip_a_bit, run_cli, tree
+from toy_runs import TOY, flip_a_bit, tree
 
 from framegate.factory import batch, export, generate, load_config, open_release, seeding, verify
 from framegate.factory.exports.formats import FORMATS
@@ -24,12 +23,6 @@ HERE = Path(__file__).parent
 FORMAT_1 = HERE / "stored/format-1"
 STORED = sorted(path.parent for path in HERE.glob("stored/format-*/*/run.json"))
 each_release = pytest.mark.parametrize("folder", STORED, ids=lambda folder: folder.name)
-
-
-@pytest.fixture
-def cli(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    return partial(run_cli, monkeypatch, capsys)
 
 
 @each_release

@@ -7,7 +7,7 @@ from scipy import stats
 
 from framegate.gate.audits import replay_reach, replay_sample
 from framegate.gate.digests import digests_of
-from framegate.gate.joins import FirstSeen, Joins
+from framegate.gate.joins import FirstSeen, Joins, overlaps
 from framegate.gate.manifest import Manifest
 from framegate.gate.splits import Lineage, split_of
 from framegate.renderer.frame import MAPS, OBJECT, Camera, Frame
@@ -110,3 +110,11 @@ def test_every_byte_of_a_frame_is_in_one_of_its_digests():
     image, labels = digests_of(Stack.of(range(len(frames)), frames))
     assert (len(set(image)), len(set(labels))) == (13, len(frames) - 12)
     assert digests_of(Stack.of([0], frames[-1:])).labels == labels[-1]
+
+
+def test_a_scene_in_other_splits_of_two_releases_is_a_leak():
+    """Two releases of generator 1 can have one."""
+    ours, theirs = rows_of(0, [1, 2]), rows_of(0, [3])
+    theirs.split = theirs.split % 3 + 1
+    (found,) = overlaps(ours, sorted(FRACTIONS), theirs, sorted(FRACTIONS))
+    assert (found.kind, found.leaks, found.frames.tolist()) == ("scenes", True, [0, 1])

@@ -11,7 +11,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from framegate.factory import export
+from framegate.factory import export, open_release
 from framegate.factory.exports.writers import webdataset as shards
 from framegate.renderer.classes import CLASS_NAMES, COUNTABLE
 
@@ -162,3 +162,10 @@ def test_cityscapes_ids_follow_its_rule(exported, train):
 def test_no_licence_is_stamped_unless_the_config_gave_one(exported):
     data = json.loads((exported("coco") / "annotations/instances_test.json").read_text())
     assert data["licenses"] == []
+
+
+def test_each_coco_image_has_its_frames_scene_seed(exported, tilted_street):
+    coco = json.loads((exported("coco") / "annotations/instances_train.json").read_text())
+    rows = open_release(tilted_street, "train").manifest.to_pylist()
+    due = {row["frame"] + 1: str(row["scene_seed"]) for row in rows}
+    assert {image["id"]: image["scene_seed"] for image in coco["images"]} == due
