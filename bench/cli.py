@@ -3,7 +3,7 @@
 import typer
 
 from framegate.bench import commands
-from framegate.factory.app import register_all
+from framegate.factory.cli.app import register_all
 
 
 def register(app: typer.Typer) -> None:

@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar
 
-from framegate.factory.workers import core_count
+from framegate.factory.run.workers import core_count
 from framegate.gate.errors import UnfinishedError
 
 Item = TypeVar("Item")

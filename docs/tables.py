@@ -9,11 +9,11 @@ from typing import Literal, get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from framegate.factory.config import Config, GateSection
+from framegate.factory.config.loading import Config, GateSection
+from framegate.gate.checks.listing import FOR_ALL_FRAMES, WITHOUT_A_RECORD
 from framegate.gate.clause import Clause, FrameClause
-from framegate.gate.laws.listing import FOR_ALL_FRAMES, WITHOUT_A_RECORD
 from framegate.gate.witness.listing import WITH_A_RECORD
-from framegate.renderer import program
+from framegate.renderer.spec import program
 
 DOCS = Path(__file__).parent
 
@@ -54,7 +54,7 @@ def _clauses(clauses: Iterable[Clause]) -> str:
         value, unit, origin, statistical = clause.tolerance
         scope = "frame" if isinstance(clause, FrameClause) else "batch, run"
         limit = "one share" if statistical else f"{value:g} {unit}"
-        return f"`{clause.name}`", scope, clause.law, limit, origin
+        return f"`{clause.name}`", scope, clause.statement, limit, origin
 
     return _table(("Clause", "Scope", "Law", "Tolerance", "Its origin"), map(row, clauses))
 

@@ -4,20 +4,20 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from framegate.factory.config import load_config
+    from framegate.factory.config.loading import load_config
     from framegate.factory.exports.exporting import export
-    from framegate.factory.run import generate
+    from framegate.factory.run.generating import generate
     from framegate.factory.store.frames import open_release
-    from framegate.factory.verification import verify
+    from framegate.factory.verifying.verification import verify
 
 __all__ = ["export", "generate", "load_config", "open_release", "verify"]
 
 _MODULES = {
     "export": "exports.exporting",
-    "generate": "run",
-    "load_config": "config",
+    "generate": "run.generating",
+    "load_config": "config.loading",
     "open_release": "store.frames",
-    "verify": "verification",
+    "verify": "verifying.verification",
 }
 
 

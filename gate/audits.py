@@ -8,8 +8,8 @@ from framegate.gate.clause import Result
 from framegate.gate.digests import digests_of
 from framegate.gate.manifest import Manifest
 from framegate.gate.splits import scramble
+from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import Array
-from framegate.renderer.stack import Stack
 
 CONFIDENCE = 0.95
 

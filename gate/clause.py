@@ -6,11 +6,11 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from framegate.gate.laws.world import FLOOR, STREET, Sensor, World
+from framegate.gate.checks.assumptions import FLOOR, STREET, Assumptions, Sensor
+from framegate.renderer.data.library import Library
+from framegate.renderer.data.stack import Rows, Stack
 from framegate.renderer.frame import Array
-from framegate.renderer.library import Library
-from framegate.renderer.program import Program
-from framegate.renderer.stack import Rows, Stack
+from framegate.renderer.spec.program import Program
 
 Shared = TypeVar("Shared")
 
@@ -45,13 +45,13 @@ class Declared:
     library: Library | None = None  # with a record
     siblings: int = 1  # frames n * siblings to (n + 1) * siblings - 1 share a scene
     precision: Precision = Precision()
-    stated_world: World | None = None
+    stated_assumptions: Assumptions | None = None
     sensor: Sensor | None = None  # without a record
 
     @property
-    def world(self) -> World:
+    def assumptions(self) -> Assumptions:
         """As stated; or else the street for frames with a record, and a bare floor for others."""
-        return self.stated_world or (STREET if "record" in self.provides else FLOOR)
+        return self.stated_assumptions or (STREET if "record" in self.provides else FLOOR)
 
     @property
     def facts(self) -> frozenset[str]:
@@ -60,10 +60,10 @@ class Declared:
             "intrinsics": "camera" in self.provides,
             "boxes_3d": self.program,  # if its objects have those fields
             "mask": self.provides & {"instance", "semantic"},
-            "classes": self.world.names,
-            "ground": self.world.ground,
-            "sky": self.world.sky,
-            "sky_colour": self.world.sky_blue_over_red,
+            "classes": self.assumptions.names,
+            "ground": self.assumptions.ground,
+            "sky": self.assumptions.sky,
+            "sky_colour": self.assumptions.sky_blue_over_red,
             "sensor": self.sensor,
             "lossless": self.precision.image_step <= 1,
         }
@@ -140,7 +140,7 @@ class FrameClause:
     """A law that each frame obeys by itself."""
 
     name: str
-    law: str
+    statement: str
     needs: frozenset[str]
     tolerance: Tolerance
     measure: Callable[[Evidence], Reading]
@@ -151,7 +151,7 @@ class PooledClause:
     """A law on sums over frames, judged on each batch and again on the run so far."""
 
     name: str
-    law: str
+    statement: str
     needs: frozenset[str]
     tolerance: Tolerance
     tally: Callable[[Evidence], Array]  # float64; tallies of different frames add up

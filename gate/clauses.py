@@ -1,7 +1,7 @@
 """Which clauses judge which frames."""
 
+from framegate.gate.checks.listing import FOR_ALL_FRAMES, WITHOUT_A_RECORD
 from framegate.gate.clause import Clause, Declared
-from framegate.gate.laws.listing import FOR_ALL_FRAMES, WITHOUT_A_RECORD
 from framegate.gate.witness.listing import WITH_A_RECORD
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from framegate.renderer.data.stack import Rows, Stack
 from framegate.renderer.frame import Array
-from framegate.renderer.stack import Rows, Stack
 
 
 class Digests(NamedTuple):

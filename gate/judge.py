@@ -19,8 +19,8 @@ from framegate.gate.clause import (
     PooledClause,
     Result,
 )
+from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import Array
-from framegate.renderer.stack import Stack
 
 Tallies = dict[str, Array]
 

@@ -11,8 +11,8 @@ from framegate.gate.exam.rates import Curve, Scored
 from framegate.gate.exam.samples import Detector, Samples
 from framegate.gate.judge import Gate, Inspection
 from framegate.gate.protocol import OnNoise
+from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import Array
-from framegate.renderer.stack import Stack
 
 WIDEST_INTERVAL = 0.2  # in AUC; it takes some 130 frames that are half full
 LARGEST_PREDICTION = float(np.log(10_000))  # noise must not earn odds of 10,000 to 1

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 from framegate.renderer.frame import Camera, Frame, Seeds
-from framegate.renderer.program import Program
+from framegate.renderer.spec.program import Program
 
 if TYPE_CHECKING:
-    from framegate.renderer.street import StreetRenderer
+    from framegate.renderer.pipeline import StreetRenderer
 
 __all__ = ["Camera", "Frame", "Program", "Seeds", "StreetRenderer"]
 
@@ -14,7 +14,7 @@ __all__ = ["Camera", "Frame", "Program", "Seeds", "StreetRenderer"]
 def __getattr__(name: str) -> object:
     """Import numba only for callers that render: reading a release does not need it."""
     if name == "StreetRenderer":
-        from framegate.renderer.street import StreetRenderer
+        from framegate.renderer.pipeline import StreetRenderer
 
         return StreetRenderer
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -12,8 +12,8 @@ from typing import Literal
 
 import numpy as np
 
-from framegate.renderer.distributions import Distribution, Section
-from framegate.renderer.program import (
+from framegate.renderer.spec.distributions import Distribution, Section
+from framegate.renderer.spec.program import (
     CENTRE_LINES,
     EDGE_LINES,
     MODELS,
@@ -53,7 +53,7 @@ def _row_type(columns: tuple[str, ...]) -> np.dtype[np.void]:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class DrawTable:
     """What a program declares about one table of draws."""
 
     seed: Literal["scene", "look", "sensor"]
@@ -66,9 +66,11 @@ class Sheet:
     def dtype(self) -> np.dtype[np.void]:
         return _row_type(self.columns)
 
-    def values(self, column: str, law: Distribution) -> list[float]:
+    def values(self, column: str, distribution: Distribution) -> list[float]:
         """What is recorded for each outcome of a choice."""
-        return [self.names[column].index(o) if isinstance(o, str) else o for o in law.outcomes]
+        return [
+            self.names[column].index(o) if isinstance(o, str) else o for o in distribution.outcomes
+        ]
 
 
 def populations(program: Program) -> dict[str, Population]:
@@ -86,14 +88,14 @@ def _sheet(
     groups: Mapping[str, Section],
     columns: tuple[str, ...] | None = None,
     **names: tuple[str, ...],
-) -> Sheet:
+) -> DrawTable:
     if columns is None:
         columns = next(iter(groups.values())).knobs()
     laws = {path: {c: getattr(group, c) for c in columns} for path, group in groups.items()}
-    return Sheet(seed, laws, columns, names)
+    return DrawTable(seed, laws, columns, names)
 
 
-def sheets(program: Program) -> dict[str, Sheet]:
+def sheets(program: Program) -> dict[str, DrawTable]:
     """The tables of draws, by their name in a record."""
     things = {f"scene.things.{name}": group for name, group in populations(program).items()}
     per_thing = tuple(knob for knob in Population.knobs() if knob != "count")
@@ -109,7 +111,9 @@ def sheets(program: Program) -> dict[str, Sheet]:
         "things": _sheet(
             "scene", things, per_thing, model=model_names(program), zone=ZONES, side=SIDES
         ),
-        "look": Sheet("look", {"look": {"light": weights}}, ("light",), {"light": tuple(lights)}),
+        "look": DrawTable(
+            "look", {"look": {"light": weights}}, ("light",), {"light": tuple(lights)}
+        ),
         "light": _sheet("look", lights),
         "paints": _sheet("look", paints, pattern=PATTERNS),  # a row's `index` is an `owner`
         "sensor": _sheet("sensor", {"sensor": program.sensor}),

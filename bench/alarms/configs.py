@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from random import Random
 from typing import Any
 
-from framegate.factory.config import Config, load_config
-from framegate.renderer.distributions import Section
+from framegate.factory.config.loading import Config, load_config
+from framegate.renderer.spec.distributions import Section
 
 Settings = dict[str, Any]  # by dotted key
 Theme = Callable[[Random, Config], Settings]
@@ -26,7 +26,7 @@ def _between(dice: Random, low: float, high: float) -> float:
     return min(max(float(f"{value:.4g}"), low), high)
 
 
-def _law(dice: Random, low: float, high: float) -> object:
+def _distribution(dice: Random, low: float, high: float) -> object:
     """A distribution of any kind within these limits, or a constant at one of them."""
     a, b = sorted(_between(dice, low, high) for _ in range(2))
     laws: list[object] = [a, dice.choice((low, high))]
@@ -38,33 +38,48 @@ def _law(dice: Random, low: float, high: float) -> object:
 
 
 def _each_light(base: Config, **knobs: object) -> Settings:
-    return {f"look.light.{name}.{k}": law for name in base.look.light for k, law in knobs.items()}
+    return {
+        f"look.light.{name}.{k}": distribution
+        for name in base.look.light
+        for k, distribution in knobs.items()
+    }
 
 
 def night(dice: Random, base: Config) -> Settings:
     lamps = {"count": 6, "model": "street_lamp", "row_from_m": 0, "along_m": 12, "across": 0.03}
-    glow = {"lamps": _law(dice, 0, 0.5), "windows": _law(dice, 0, 0.3)}
-    dark = _each_light(base, sun=0, sky=_law(dice, 0.0001, 0.01), **glow)
-    return dark | {f"scene.things.lamps.{knob}": law for knob, law in lamps.items()}
+    glow = {"lamps": _distribution(dice, 0, 0.5), "windows": _distribution(dice, 0, 0.3)}
+    dark = _each_light(base, sun=0, sky=_distribution(dice, 0.0001, 0.01), **glow)
+    return dark | {
+        f"scene.things.lamps.{knob}": distribution for knob, distribution in lamps.items()
+    }
 
 
 def fog(dice: Random, base: Config) -> Settings:
-    return _each_light(base, fog_per_km=_law(dice, 10, 200))
+    return _each_light(base, fog_per_km=_distribution(dice, 10, 200))
 
 
 def low_sun(dice: Random, base: Config) -> Settings:
-    shadows = {"sun_elevation_deg": _law(dice, 1, 10), "shadow_blur_m": _law(dice, 0.01, 2)}
+    shadows = {
+        "sun_elevation_deg": _distribution(dice, 1, 10),
+        "shadow_blur_m": _distribution(dice, 0.01, 2),
+    }
     texels = {"look.shadow_texels": dice.choice((8, 33, 256, 1024))}
-    return _each_light(base, sun=_law(dice, 0.5, 10), **shadows) | texels
+    return _each_light(base, sun=_distribution(dice, 0.5, 10), **shadows) | texels
 
 
 def saturation(dice: Random, _base: Config) -> Settings:
-    return {"sensor.auto_exposure": dice.randint(0, 1), "sensor.exposure": _law(dice, 1, 1000)}
+    return {
+        "sensor.auto_exposure": dice.randint(0, 1),
+        "sensor.exposure": _distribution(dice, 1, 1000),
+    }
 
 
 def starved_sensor(dice: Random, _base: Config) -> Settings:
-    noise = {"sensor.read_noise_e": _law(dice, 0, 200), "sensor.full_well_e": _law(dice, 100, 3000)}
-    return noise | {"sensor.noise": True, "sensor.gain": _law(dice, 4, 256)}
+    noise = {
+        "sensor.read_noise_e": _distribution(dice, 0, 200),
+        "sensor.full_well_e": _distribution(dice, 100, 3000),
+    }
+    return noise | {"sensor.noise": True, "sensor.gain": _distribution(dice, 4, 256)}
 
 
 def no_noise(_dice: Random, _base: Config) -> Settings:
@@ -84,15 +99,18 @@ def crowded(dice: Random, _base: Config) -> Settings:
         "heading_deg": {"uniform": [-180, 180]},
         "beside": {"chance": 0.3},
     }
-    return {f"scene.things.crowd.{knob}": law for knob, law in crowd.items()}
+    return {f"scene.things.crowd.{knob}": distribution for knob, distribution in crowd.items()}
 
 
 def steep_camera(dice: Random, _base: Config) -> Settings:
-    return {"camera.pitch_deg": _law(dice, -90, 90), "camera.height_m": _law(dice, 0.2, 100)}
+    return {
+        "camera.pitch_deg": _distribution(dice, -90, 90),
+        "camera.height_m": _distribution(dice, 0.2, 100),
+    }
 
 
 def rolled_camera(dice: Random, _base: Config) -> Settings:
-    return {f"camera.{angle}_deg": _law(dice, -180, 180) for angle in ("roll", "yaw")}
+    return {f"camera.{angle}_deg": _distribution(dice, -180, 180) for angle in ("roll", "yaw")}
 
 
 def _knobs(section: object, path: str) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -117,7 +135,7 @@ def wild_knobs(dice: Random, base: Config) -> Settings:
             elif limits.get("whole"):
                 settings[key] = {"chance": round(dice.random(), 2)}
             elif "low" in limits:
-                settings[key] = _law(dice, limits["low"], limits["high"])
+                settings[key] = _distribution(dice, limits["low"], limits["high"])
     return settings
 
 

@@ -14,13 +14,13 @@ from ruamel.yaml import YAML
 
 from framegate.bench.alarms.configs import random_config
 from framegate.bench.parallel import mapped
-from framegate.factory.config import Config, load_config
-from framegate.factory.messages import describe_failure
-from framegate.factory.releasing import Releaser
-from framegate.factory.run import generate
+from framegate.factory.config.loading import Config, load_config
+from framegate.factory.reports.messages import describe_failure
+from framegate.factory.run.generating import generate
+from framegate.factory.run.releasing import Releaser
+from framegate.factory.run.source import ignore_progress
+from framegate.factory.run.workers import Advance
 from framegate.factory.store.release import Release
-from framegate.factory.studio import unheard
-from framegate.factory.workers import Advance
 from framegate.gate.errors import UnfinishedError
 from framegate.gate.verdict import Verdict
 
@@ -84,12 +84,16 @@ def _run(config: Config, folder: Path, count: Count, workers: int | None, advanc
         def seal(self, *_arguments: Any, **_options: Any) -> Any:
             """There is nothing left to seal."""
 
-    with patch("framegate.factory.run.Releaser", Forgetful):
+    with patch("framegate.factory.run.generating.Releaser", Forgetful):
         generate(config, folder, workers=workers, keep_going=True, advance=advance)
 
 
 def count_in_run(
-    name: str, config: Config, workers: int | None, keep: Path | None, advance: Advance = unheard
+    name: str,
+    config: Config,
+    workers: int | None,
+    keep: Path | None,
+    advance: Advance = ignore_progress,
 ) -> Count:
     count = Count(name, config.seed)
     with _kept_if_alarmed(count, keep) as folder:
@@ -104,7 +108,7 @@ def _count_in_random(keep: Path | None, seed: int) -> Count:
     with _kept_if_alarmed(count, keep) as folder:
         YAML().dump(document, folder / "config.yaml")
         try:
-            _run(load_config(folder / "config.yaml"), folder / "run", count, 1, unheard)
+            _run(load_config(folder / "config.yaml"), folder / "run", count, 1, ignore_progress)
         except UnfinishedError as error:
             count.alarms.append(f"did not finish: {error}")
     return count

@@ -8,7 +8,7 @@ import typer
 
 from framegate.bench.options import WorkersOption
 from framegate.bench.tables import table
-from framegate.factory import terminal
+from framegate.factory.cli import terminal
 from framegate.gate.errors import InputError, RefusedError
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def alarms(
 ) -> None:
     """Count how often the gate refuses clean frames, on a seed that nobody has seen."""
     from framegate.bench.alarms import counting
-    from framegate.factory.config import load_config
+    from framegate.factory.config.loading import load_config
 
     if random and (config or frames):
         raise InputError("--random makes its own configs, so it takes no --config or --frames")

@@ -7,7 +7,7 @@ import typer
 
 from framegate.bench.options import ConfigOption, TargetOption, WorkersOption
 from framegate.bench.tables import table
-from framegate.factory import terminal
+from framegate.factory.cli import terminal
 
 
 def register(app: typer.Typer) -> None:
@@ -24,7 +24,7 @@ def canary(
 ) -> None:
     """Count the canary's false alarms on clean runs, and check its resolution."""
     from framegate.bench.learning.canary import count_false_alarms, readings
-    from framegate.factory.config import load_config
+    from framegate.factory.config.loading import load_config
     from framegate.gate.canary import SAMPLES
     from framegate.gate.protocol import BASELINE_RUNS
 

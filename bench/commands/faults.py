@@ -7,7 +7,7 @@ import typer
 
 from framegate.bench.options import ConfigOption, TargetOption, WorkersOption
 from framegate.bench.tables import table
-from framegate.factory import terminal
+from framegate.factory.cli import terminal
 from framegate.gate.errors import RefusedError
 
 
@@ -46,7 +46,7 @@ def faults(
     from framegate.bench.faults import report
     from framegate.bench.faults.grading import bench_config, grade_faults
     from framegate.bench.faults.suites import select_with_exports
-    from framegate.factory.pages.page import check_page_path, save_page
+    from framegate.factory.reports.pages.page import check_page_path, save_page
 
     if out:
         check_page_path(out)

@@ -6,7 +6,7 @@ import typer
 
 from framegate.bench.options import ConfigOption, WorkersOption
 from framegate.bench.tables import table
-from framegate.factory import terminal
+from framegate.factory.cli import terminal
 from framegate.gate.errors import RefusedError
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from framegate.bench.options import ConfigOption
-from framegate.factory import terminal
+from framegate.factory.cli import terminal
 
 
 def register(app: typer.Typer) -> None:
@@ -27,8 +27,8 @@ def leak(
     """Measure how much a random split of sibling frames flatters a model."""
     from framegate.bench.learning import leak_report
     from framegate.bench.learning.leak import measure_leak
-    from framegate.factory.config import load_config
-    from framegate.factory.pages.page import check_page_path, save_page
+    from framegate.factory.config.loading import load_config
+    from framegate.factory.reports.pages.page import check_page_path, save_page
 
     if out:
         check_page_path(out)

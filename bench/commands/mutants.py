@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from framegate.bench.options import WorkersOption
-from framegate.factory import terminal
+from framegate.factory.cli import terminal
 from framegate.gate.errors import InputError
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from framegate.bench.tables import table
-from framegate.factory import terminal
+from framegate.factory.cli import terminal
 
 if TYPE_CHECKING:
     from framegate.bench.speed.figures import Report

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from framegate.bench.options import ConfigOption
-from framegate.factory import terminal
+from framegate.factory.cli import terminal
 
 
 def register(app: typer.Typer) -> None:
@@ -23,7 +23,7 @@ def swaps(
 ) -> None:
     """Measure what scene, look and sensor each add on the exam, by swapping in a naive one."""
     from framegate.bench.learning.swaps import SWAPS, as_text, exams_with_swaps
-    from framegate.factory.config import load_config
+    from framegate.factory.config.loading import load_config
     from framegate.factory.exam.sets import ExamSet
     from framegate.gate.exam.settings import ExamSettings
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from framegate.bench.faults import parts
 from framegate.bench.faults.injection import Sound, Stage, Suite, chosen
-from framegate.factory.seeding import plan_rows
+from framegate.factory.run.seeding import plan_rows
 from framegate.renderer import Frame, Seeds
 from framegate.renderer.classes import CLASSES, PERSON
-from framegate.renderer.scene import Scene
-from framegate.renderer.view import View
+from framegate.renderer.raster.view import View
+from framegate.renderer.worlds.stage import Scene
 
 FIELD = Suite()
 
@@ -27,7 +27,7 @@ def late_boxes(sound: Sound) -> Stage:
     def labels(scene: Scene, view: View) -> Any:
         frame: Any = copy.deepcopy(sound.labels(scene, view))
         moved = scene.instances.copy()
-        step = steps_m[sound.library.shelf.meshes["label"][moved["mesh"]]]
+        step = steps_m[sound.library.packed.meshes["label"][moved["mesh"]]]
         heading = np.radians(moved["heading_deg"])
         moved["position_m"][:, :2] += (step * [np.cos(heading), np.sin(heading)]).T
         later: Any = parts.labels_of(sound, scene, moved).objects

@@ -14,12 +14,12 @@ from framegate.bench.export_faults import ExportFault, try_export
 from framegate.bench.faults.injection import Fault, FaultyRenderer, run_with
 from framegate.bench.faults.suites import FAULTS
 from framegate.bench.parallel import mapped
-from framegate.factory.config import Config, load_config
-from framegate.factory.seeding import plan_rows
-from framegate.factory.verification import verify
+from framegate.factory.config.loading import Config, load_config
+from framegate.factory.run.seeding import plan_rows
+from framegate.factory.verifying.verification import verify
 from framegate.gate.digests import digests_of
+from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import Array, Frame
-from framegate.renderer.stack import Stack
 
 CONFIDENCE = 0.95
 _AUDITS = ("integrity", "replay")

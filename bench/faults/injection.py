@@ -11,9 +11,9 @@ from unittest.mock import patch
 
 import xxhash
 
-from framegate.factory.config import Config
-from framegate.factory.run import Outcome, generate
-from framegate.factory.seeding import stream_start
+from framegate.factory.config.loading import Config
+from framegate.factory.run.generating import Outcome, generate
+from framegate.factory.run.seeding import stream_start
 from framegate.renderer import Frame, Program, Seeds, StreetRenderer
 
 Stage = Callable[..., Any]
@@ -118,5 +118,5 @@ def run_with(fault: Fault | None, config: Config, folder: str | os.PathLike[str]
     elif fault and not fault.after_run:
         renderer = partial(FaultyRenderer, fault, config)
     # The pictures kept with a refused batch cost more than a small batch, and decide nothing.
-    with patched, patch("framegate.factory.pictures.draw_refusal"):
+    with patched, patch("framegate.factory.reports.pictures.draw_refusal"):
         return generate(config, folder, workers=1, keep_going=True, renderer=renderer)

@@ -10,11 +10,11 @@ import numpy as np
 
 from framegate.bench.faults.injection import Sound, Stage
 from framegate.renderer import Camera, Frame
-from framegate.renderer.distributions import Distribution
 from framegate.renderer.frame import Array
-from framegate.renderer.look import LookStage
-from framegate.renderer.scene import Scene
-from framegate.renderer.sensor import SensorStage
+from framegate.renderer.sensor.stage import SensorStage
+from framegate.renderer.shading.look import LookStage
+from framegate.renderer.spec.distributions import Distribution
+from framegate.renderer.worlds.stage import Scene
 
 
 def misread(node: Any, key: str, change: Callable[[Any], object]) -> Any:
@@ -28,11 +28,15 @@ def misread(node: Any, key: str, change: Callable[[Any], object]) -> Any:
 def times(factor: float) -> Callable[[Distribution], Distribution]:
     """Multiplies each draw of a continuous law or a choice, and the mean of a count."""
 
-    def scale(law: Distribution) -> Distribution:
-        fields = ("mean",) if law.kind in ("chance", "poisson") else ("low", "high", "mean", "sd")
-        scaled = {name: getattr(law, name) * factor for name in fields}
-        return law.model_copy(
-            update=scaled | {"outcomes": [float(o) * factor for o in law.outcomes]}
+    def scale(distribution: Distribution) -> Distribution:
+        fields = (
+            ("mean",)
+            if distribution.kind in ("chance", "poisson")
+            else ("low", "high", "mean", "sd")
+        )
+        scaled = {name: getattr(distribution, name) * factor for name in fields}
+        return distribution.model_copy(
+            update=scaled | {"outcomes": [float(o) * factor for o in distribution.outcomes]}
         )
 
     return scale
@@ -47,10 +51,10 @@ def sensor_off_by(sound: Sound, knob: str, factor: float) -> Stage:
 def sensor_with_noise_of(sound: Sound, noise_seed: Callable[[], np.uint64]) -> Stage:
     """The sensor's settings are drawn from the frame's seed, and its noise from another."""
     wrong: Any = SensorStage(sound.program)
-    drawer = wrong._drawer
+    sampler = wrong._sampler
 
     def sensor(radiance: Array, seed: np.uint64) -> object:
-        wrong._drawer = SimpleNamespace(one_of_each=lambda _: drawer.one_of_each(seed))
+        wrong._sampler = SimpleNamespace(one_of_each=lambda _: sampler.one_of_each(seed))
         return wrong(radiance, noise_seed())
 
     return sensor
@@ -62,7 +66,9 @@ def entropy() -> np.uint64:
 
 def look_with_clothes(sound: Sound, colours: Mapping[str, object]) -> LookStage:
     program = sound.program
-    laws = {knob: Distribution.model_validate(law) for knob, law in colours.items()}
+    laws = {
+        knob: Distribution.model_validate(distribution) for knob, distribution in colours.items()
+    }
     for paint in ("top", "bottom"):
         program = misread(program, f"look.paints.{paint}", lambda old: old.model_copy(update=laws))
     return LookStage(program, sound.library)

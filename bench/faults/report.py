@@ -9,11 +9,11 @@ import numpy as np
 from framegate.bench.comparing import differences
 from framegate.bench.faults.grading import Grade
 from framegate.bench.tables import table
-from framegate.factory import drawing
-from framegate.factory.drawing import Picture
-from framegate.factory.header import BUILT_IN_CLASSES
-from framegate.factory.pages.charts import Axis, Series, line_chart
-from framegate.factory.pages.page import render_page
+from framegate.factory.reports import drawing
+from framegate.factory.reports.drawing import Picture
+from framegate.factory.reports.pages.charts import Axis, Series, line_chart
+from framegate.factory.reports.pages.page import render_page
+from framegate.factory.run.header import BUILT_IN_CLASSES
 from framegate.renderer.frame import Frame
 
 if TYPE_CHECKING:

@@ -8,15 +8,15 @@ import numpy as np
 
 from framegate.bench.faults import parts
 from framegate.bench.faults.injection import Sound, Stage, Suite, chosen, in_one_batch
-from framegate.factory.config import Config
-from framegate.factory.seeding import plan_rows
+from framegate.factory.config.loading import Config
+from framegate.factory.run.seeding import plan_rows
 from framegate.factory.store.columns import table_of
 from framegate.gate.manifest import Manifest
 from framegate.renderer import Frame, Seeds
+from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import MAPS, Array
 from framegate.renderer.record import populations
-from framegate.renderer.scene import SceneStage
-from framegate.renderer.stack import Stack
+from framegate.renderer.worlds.stage import SceneStage
 
 STUDY = Suite()
 
@@ -171,7 +171,7 @@ def reused_seeds(config: Config) -> object:
     def plan(_config: Config, first: int, stop: int) -> Manifest:
         return rows.take(np.arange(first, stop))
 
-    return patch("framegate.factory.batch.plan_rows", plan)
+    return patch("framegate.factory.run.batch.plan_rows", plan)
 
 
 @STUDY.replaces("factory", study="a clause, integrity")
@@ -185,4 +185,4 @@ def label_order(config: Config) -> object:
             stack = Stack.of(stack.numbers, [replace(b, image=a.image) for a, b in pairs])
         return table_of(stack, *arguments)
 
-    return patch("framegate.factory.batch.table_of", encode)
+    return patch("framegate.factory.run.batch.table_of", encode)

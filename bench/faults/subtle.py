@@ -7,9 +7,9 @@ import numpy as np
 
 from framegate.bench.faults import parts
 from framegate.bench.faults.injection import Sound, Stage, Suite
-from framegate.factory.config import Config
+from framegate.factory.config.loading import Config
 from framegate.renderer.frame import Array
-from framegate.renderer.scene import Scene
+from framegate.renderer.worlds.stage import Scene
 
 SUBTLE = Suite()
 
@@ -74,4 +74,4 @@ def palette_in_shading(sound: Sound) -> Stage:
 @SUBTLE.replaces("factory")
 def kept_repeats(_config: Config) -> object:
     """No frame is withheld, so a sensor without noise puts one image in two splits."""
-    return patch("framegate.factory.releasing.withhold", lambda _, verdict: verdict)
+    return patch("framegate.factory.run.releasing.withhold", lambda _, verdict: verdict)

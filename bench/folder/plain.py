@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from framegate.gate.laws.camera import declared_intrinsics
+from framegate.gate.checks.camera import declared_intrinsics
 from framegate.renderer.classes import CLASS_NAMES, FIRST_COUNTABLE
 from framegate.renderer.frame import Frame
-from framegate.renderer.program import Program
+from framegate.renderer.spec.program import Program
 
 _STEM = "{split}/{frame}_{scene}"
 _BOXED = [label for label in CLASS_NAMES if label >= FIRST_COUNTABLE]

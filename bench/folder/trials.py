@@ -13,15 +13,15 @@ from framegate.bench.faults.injection import Fault, run_with
 from framegate.bench.faults.suites import FAULTS
 from framegate.bench.folder.plain import layout_of, write_frame, write_layout
 from framegate.bench.parallel import mapped
-from framegate.factory.config import Config
+from framegate.factory.config.loading import Config
 from framegate.factory.foreign.check import check_folder
-from framegate.factory.plugins import Plugin
-from framegate.factory.seeding import plan_rows
-from framegate.factory.studio import Studio
-from framegate.gate.laws.pictures import sky_colour
+from framegate.factory.run.plugins import Plugin
+from framegate.factory.run.seeding import plan_rows
+from framegate.factory.run.source import FrameSource
+from framegate.gate.checks.pictures import sky_colour
 from framegate.gate.manifest import Manifest
 from framegate.renderer.classes import SKY
-from framegate.renderer.stack import Stack
+from framegate.renderer.data.stack import Stack
 
 _SKY_MARGIN = 0.1  # of the range seen in clean frames, on each side
 
@@ -34,7 +34,7 @@ class Outcome(NamedTuple):
 
 def _rendered(config: Config, seed: int, frames: int) -> Iterator[tuple[Manifest, Stack]]:
     rows = plan_rows(config.model_copy(update={"seed": seed}), 0, frames)
-    return ((rows, stack) for stack in Studio(Plugin(None), config.program).stacks(rows))
+    return ((rows, stack) for stack in FrameSource(Plugin(None), config.program).stacks(rows))
 
 
 def _layout(config: Config) -> dict[str, Any]:

@@ -9,10 +9,10 @@ import numpy as np
 
 from framegate.bench.learning.target import canary_on
 from framegate.bench.parallel import mapped
-from framegate.factory.config import Config
-from framegate.factory.plugins import Plugin
+from framegate.factory.config.loading import Config
 from framegate.factory.protocol.freezing import clean_readings
-from framegate.factory.studio import Studio
+from framegate.factory.run.plugins import Plugin
+from framegate.factory.run.source import FrameSource
 from framegate.gate.canary import SAMPLES, Alarm
 from framegate.gate.protocol import BASELINE_RUNS, CANARY_FALSE_ALARM_RATE
 
@@ -57,8 +57,8 @@ def readings(
 
 
 def _read(config: Config, target: str, purpose: str, runs: range) -> list[float]:
-    studio = Studio(Plugin(None), config.program)
-    return clean_readings(canary_on(target), studio, config, purpose, runs)
+    source = FrameSource(Plugin(None), config.program)
+    return clean_readings(canary_on(target), source, config, purpose, runs)
 
 
 def count_false_alarms(baseline: list[float], fresh: list[float]) -> FalseAlarms:

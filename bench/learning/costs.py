@@ -14,13 +14,13 @@ from framegate.bench.faults.suites import FAULTS
 from framegate.bench.learning.canary import readings
 from framegate.bench.learning.target import canary_on
 from framegate.bench.parallel import mapped
-from framegate.factory.config import Config
+from framegate.factory.config.loading import Config
 from framegate.factory.exam.rendered import pictures_in
 from framegate.factory.exam.stored import stored_pictures
-from framegate.factory.plugins import Plugin
-from framegate.factory.seeding import plan_rows, stream_start
+from framegate.factory.run.plugins import Plugin
+from framegate.factory.run.seeding import plan_rows, stream_start
+from framegate.factory.run.source import FrameSource
 from framegate.factory.store.release import Release
-from framegate.factory.studio import Studio
 from framegate.gate.canary import SAMPLES, Alarm, Canary
 from framegate.gate.exam.pictures import WINDOW_HEIGHT_PX, Picture
 from framegate.gate.protocol import BASELINE_RUNS, CANARY_FALSE_ALARM_RATE, CANARY_FRAMES
@@ -81,8 +81,8 @@ class Costs:
         ]
 
 
-def _spread(values: list[float], form: str) -> str:
-    return f"{fmean(values):{form}} ± {stdev(values):{form.lstrip('+')}}"
+def _spread(values: list[float], spec: str) -> str:
+    return f"{fmean(values):{spec}} ± {stdev(values):{spec.lstrip('+')}}"
 
 
 def measure_costs(
@@ -135,6 +135,6 @@ def _trial(fault: Fault | None, config: Config, canary: Canary) -> tuple[float, 
         else:
             plugin = Plugin(partial(FaultyRenderer, fault, config) if fault else None)
             rows = plan_rows(config, 0, config.frames)
-            pictures = pictures_in(Studio(plugin, config.program).stacks(rows), rows)
+            pictures = pictures_in(FrameSource(plugin, config.program).stacks(rows), rows)
         best = max(canary.read(pictures[n * CANARY_FRAMES :]) for n in range(SAMPLES))
         return best, float(canary.rates(pictures)[1])

@@ -9,10 +9,10 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, KFold
 from sklearn.neighbors import NearestNeighbors
 
-from framegate.factory.config import Config
+from framegate.factory.config.loading import Config
 from framegate.factory.exam.rendered import fresh_pictures
-from framegate.factory.plugins import Plugin, RendererSource
-from framegate.factory.studio import Beat, Studio, unheard
+from framegate.factory.run.plugins import Plugin, RendererSource
+from framegate.factory.run.source import Beat, FrameSource, ignore_progress
 from framegate.gate.errors import InputError
 from framegate.gate.exam.grading import samples_of
 from framegate.gate.exam.pictures import WINDOW_HEIGHT_PX, Picture
@@ -58,16 +58,16 @@ class Leak:
 
 
 def measure_leak(
-    config: Config, seeds: int, renderer: RendererSource = None, advance: Beat = unheard
+    config: Config, seeds: int, renderer: RendererSource = None, advance: Beat = ignore_progress
 ) -> Leak:
     """The config's `frames` and `siblings` give the size of each seed's run."""
     if config.camera.height >= WINDOW_HEIGHT_PX:
         raise InputError(f"the memorisers need frames under {WINDOW_HEIGHT_PX} rows, like lab's")
     plugin = Plugin(renderer)
     config = plugin.configure(config)
-    studio = Studio(plugin, config.program)
+    source = FrameSource(plugin, config.program)
     trials = [
-        _trial(fresh_pictures(studio, config, f"leak {seed}", config.frames, advance), seed)
+        _trial(fresh_pictures(source, config, f"leak {seed}", config.frames, advance), seed)
         for seed in range(seeds)
     ]
     rows = []

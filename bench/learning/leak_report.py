@@ -4,8 +4,8 @@ from pathlib import Path
 
 from framegate.bench.learning.leak import COPIED_SHARE, NEIGHBOURS, Leak
 from framegate.bench.tables import table
-from framegate.factory.pages.charts import Axis, Series, bar_chart, line_chart
-from framegate.factory.pages.page import render_page
+from framegate.factory.reports.pages.charts import Axis, Series, bar_chart, line_chart
+from framegate.factory.reports.pages.page import render_page
 
 _STUDY = (
     "The study's 1-NN read 0.735, 0.563 and 0.701 under the random, lineage and copied splits, and "

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from framegate.bench.tables import table
-from framegate.factory.config import Config
+from framegate.factory.config.loading import Config
 from framegate.factory.exam.rendered import fresh_pictures
 from framegate.factory.exam.sets import ExamSet
-from framegate.factory.plugins import Plugin
-from framegate.factory.studio import Beat, Studio
+from framegate.factory.run.plugins import Plugin
+from framegate.factory.run.source import Beat, FrameSource
 from framegate.gate.exam.grading import sit_exam
 from framegate.gate.exam.results import Estimate, ExamResult
 from framegate.gate.exam.settings import ExamSettings
@@ -27,8 +27,8 @@ def exams_with_swaps(
     """Every program is rendered from the same seeds."""
     for name, stages in SWAPS.items():
         swapped = config.model_copy(update={stage: getattr(naive, stage) for stage in stages})
-        studio = Studio(Plugin(None), swapped.program)
-        training = fresh_pictures(studio, swapped, "swaps", config.frames, advance)
+        source = FrameSource(Plugin(None), swapped.program)
+        training = fresh_pictures(source, swapped, "swaps", config.frames, advance)
         yield name, sit_exam(training, exam_set.pictures, settings).result
 
 

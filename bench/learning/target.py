@@ -3,11 +3,11 @@
 import functools
 from pathlib import Path
 
-from framegate.factory.config import load_config
+from framegate.factory.config.loading import load_config
 from framegate.factory.exam.rendered import fresh_pictures
 from framegate.factory.exam.sets import ExamSet
-from framegate.factory.plugins import Plugin
-from framegate.factory.studio import Studio
+from framegate.factory.run.plugins import Plugin
+from framegate.factory.run.source import FrameSource
 from framegate.gate.canary import Canary
 from framegate.gate.exam.settings import ExamSettings
 
@@ -24,5 +24,5 @@ def canary_on(target: str) -> Canary:
     config = load_config(target)
     most = _MOST_RENDERED_PIXELS // (config.camera.width * config.camera.height)
     frames = min(config.frames, SETTINGS.max_frames, most)
-    studio = Studio(Plugin(None), config.program)
-    return Canary(fresh_pictures(studio, config, "target", frames), SETTINGS)
+    source = FrameSource(Plugin(None), config.program)
+    return Canary(fresh_pictures(source, config, "target", frames), SETTINGS)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 from scipy.stats import ks_2samp
 
+from framegate.renderer.data.stack import Rows
 from framegate.renderer.frame import Array, Frame
-from framegate.renderer.stack import Rows
 
 _OTHER_NUMBERS = 0.5  # below this correlation with the sound ones, numbers are new, not nudged
 _CHANCE = 1e-3  # that honest new draws are taken for a fault

@@ -17,7 +17,7 @@ import numpy as np
 from numba.core.caching import NullCache
 from numba.core.dispatcher import Dispatcher
 
-from framegate.renderer import jit
+from framegate.renderer.numeric import jit
 
 RUN, QUIET, KERNELS = "run", "quiet.npy", "kernels.json"
 _QUIET_FRAMES = 32
@@ -56,7 +56,7 @@ def fingerprint(kernel: object, seen: set[object] | None = None) -> str:
 
 
 def renderer_kernels() -> dict[str, Any]:
-    import framegate.renderer.street  # noqa: F401
+    import framegate.renderer.pipeline  # noqa: F401
 
     modules = [m for name, m in sys.modules.items() if name.startswith("framegate.renderer.")]
     kernels: list[Any] = [v for m in modules for v in vars(m).values() if isinstance(v, Dispatcher)]
@@ -88,8 +88,8 @@ def main(source: str, frames: str, results: str, *mutant: str) -> None:
         (folder / KERNELS).write_text(json.dumps(prints), encoding="utf-8")
 
     from framegate.bench.faults.injection import run_with
-    from framegate.factory.config import load_config
-    from framegate.factory.seeding import plan_rows
+    from framegate.factory.config.loading import load_config
+    from framegate.factory.run.seeding import plan_rows
     from framegate.renderer import StreetRenderer
 
     config = load_config(source, frames=int(frames))

@@ -24,10 +24,10 @@ from framegate.bench.mutants import subject
 from framegate.bench.mutants.mutations import RENDERER, Mutation
 from framegate.bench.mutants.reseeding import other_draws, other_noise
 from framegate.bench.parallel import mapped
-from framegate.factory.config import bundled_configs, load_config
+from framegate.factory.config.loading import bundled_configs, load_config
 from framegate.gate.errors import RefusedError, UnfinishedError
-from framegate.renderer.cache import cache_folder
 from framegate.renderer.frame import Frame
+from framegate.renderer.numeric.cache import cache_folder
 from framegate.renderer.record import sheets
 
 PROBE = Path(__file__).with_name("probe.yaml")

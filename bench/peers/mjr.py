@@ -8,9 +8,9 @@ import numpy as np
 from OpenGL import GL
 
 from framegate.bench.peers.shots import FAR_M, NEAR_M, Picture, Shot, level_of, textures_of
+from framegate.renderer.data.library import Library, PackedLibrary
 from framegate.renderer.frame import Array
-from framegate.renderer.library import Library, Shelf
-from framegate.renderer.program import Program
+from framegate.renderer.spec.program import Program
 
 _LAYER_LIFT_M = 0.001  # MuJoCo has no other way to order what lies flat
 _HIDDEN_GROUP = 5
@@ -23,8 +23,8 @@ _PART = np.dtype([("instance", "i4"), ("mesh", "i4"), ("material", "i4")])
 class _Parts:
     """A geom has one material, so a mesh is cut into a part for each of its own."""
 
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
+    def __init__(self, packed: PackedLibrary) -> None:
+        self._shelf = packed
         self._known: dict[tuple[float, ...], list[tuple[int, int]]] = {}
         self.meshes: list[tuple[Array, Array]] = []  # vertices and corners
 
@@ -89,8 +89,8 @@ class MuJoCo:
     """It can draw only the shots that it was built for."""
 
     def __init__(self, program: Program, library: Library, shots: Sequence[Shot]) -> None:
-        self._shelf, self._texels = library.shelf, program.look.shadow_texels
-        parts = _Parts(library.shelf)
+        self._shelf, self._texels = library.packed, program.look.shadow_texels
+        parts = _Parts(library.packed)
         self._parts = {shot.seeds: parts.of(shot) for shot in shots}
         geoms = max(map(len, self._parts.values()))
         self._model = model = _compile(program, textures_of(library), parts, geoms)

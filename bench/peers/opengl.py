@@ -7,28 +7,28 @@ import moderngl
 import numpy as np
 
 from framegate.bench.peers.shots import FAR_M, NEAR_M, Picture, Shot, level_of, textures_of
+from framegate.renderer.data.library import LEVELS, Library, PackedLibrary
 from framegate.renderer.frame import Array, Camera
-from framegate.renderer.laws import SHADOW_FINEST_LEVEL, SHADOW_LIFT_TEXELS
-from framegate.renderer.library import LEVELS, Library, Shelf
-from framegate.renderer.program import MAX_THINGS, Program
 from framegate.renderer.record import PAINTS
+from framegate.renderer.spec.constants import SHADOW_FINEST_LEVEL, SHADOW_LIFT_TEXELS
+from framegate.renderer.spec.program import MAX_THINGS, Program
 
 _VERTEX = ("3f 3f 2f 3f 2f", "position", "normal", "uv", "colour", "paint_and_texture")
 _INSTANCE = ("9f 3f 2f 3f/i", "world_from_mesh", "origin", "repeats", "owner_id_layer")
 _MOST_INSTANCES = 3 * MAX_THINGS
 
 
-def _pack(shelf: Shelf) -> tuple[Array, Array, Array]:
+def _pack(packed: PackedLibrary) -> tuple[Array, Array, Array]:
     """Vertices that carry their material, indices, and a draw command by mesh and level."""
-    commands = np.zeros((len(shelf.meshes), LEVELS, 5), np.uint32)
+    commands = np.zeros((len(packed.meshes), LEVELS, 5), np.uint32)
     rows, indices, first_row, first_index = [], [], 0, 0
     for mesh, level in np.ndindex(commands.shape[:2]):
-        vertices, corners, materials = level_of(shelf, mesh, level)
-        keys = corners.astype(np.int64) * len(shelf.materials) + materials[:, None]
+        vertices, corners, materials = level_of(packed, mesh, level)
+        keys = corners.astype(np.int64) * len(packed.materials) + materials[:, None]
         kept, index = np.unique(keys.ravel(), return_inverse=True)
-        vertex, material = divmod(kept, len(shelf.materials))
+        vertex, material = divmod(kept, len(packed.materials))
         columns = [vertices[vertex][name] for name in ("position", "normal", "uv")]
-        columns += [shelf.materials[material][name] for name in ("colour", "paint", "texture")]
+        columns += [packed.materials[material][name] for name in ("colour", "paint", "texture")]
         rows.append(np.column_stack(columns).astype(np.float32))
         indices.append(index.astype(np.uint32))
         commands[mesh, level] = len(index), 1, first_index, first_row, 0
@@ -80,12 +80,12 @@ class ModernGL:
         gl: Any = moderngl.create_standalone_context(require=430, **egl)
         self._gl = gl
         self.driver = f"{gl.info['GL_RENDERER']}, {gl.info['GL_VERSION']}"
-        self._meshes, self._texels = library.shelf.meshes, program.look.shadow_texels
+        self._meshes, self._texels = library.packed.meshes, program.look.shadow_texels
         self._size = size = (program.camera.width, program.camera.height)
         low, high = self._meshes["low"], self._meshes["high"]
         self._middles, self._half_sizes = (low + high) / 2, (high - low) / 2
 
-        vertices, indices, self._commands = _pack(library.shelf)
+        vertices, indices, self._commands = _pack(library.packed)
         self._vertices, self._indices = gl.buffer(vertices), gl.buffer(indices)
         self._instances = gl.buffer(reserve=17 * 4 * _MOST_INSTANCES, dynamic=True)
         self._indirect = gl.buffer(reserve=5 * 4 * _MOST_INSTANCES, dynamic=True)

@@ -6,10 +6,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from framegate.renderer import Camera, Frame, Seeds, StreetRenderer
+from framegate.renderer.data.library import Library, PackedLibrary
 from framegate.renderer.frame import Array
-from framegate.renderer.laws import SHADOW_CASCADE_RATIO, SHADOW_LEAD
-from framegate.renderer.library import Library, Shelf
-from framegate.renderer.program import PATTERNS
+from framegate.renderer.spec.constants import SHADOW_CASCADE_RATIO, SHADOW_LEAD
+from framegate.renderer.spec.program import PATTERNS
 
 NEAR_M, FAR_M = 0.2, 6000.0
 
@@ -23,8 +23,8 @@ class Shot(NamedTuple):
     tints: Array  # by owner and paint
     lighting: np.void
 
-    def triangles(self, shelf: Shelf) -> int:
-        counts = shelf.meshes["triangle_count"]
+    def triangles(self, packed: PackedLibrary) -> int:
+        counts = packed.meshes["triangle_count"]
         return int(counts[self.instances["mesh"], self.instances["level"]].sum())
 
     def world_from_mesh(self) -> Array:
@@ -79,11 +79,11 @@ def textures_of(library: Library) -> list[Array]:
     return [library.textures.get(name, library.textures["plain"]) for name in order]
 
 
-def level_of(shelf: Shelf, mesh: int, level: int) -> tuple[Array, Array, Array]:
+def level_of(packed: PackedLibrary, mesh: int, level: int) -> tuple[Array, Array, Array]:
     """Vertices, corners and each triangle's material, with two-sided triangles wound both ways."""
-    entry = shelf.meshes[mesh]
-    vertices = shelf.vertices[entry["first_vertex"][level] :][: entry["vertex_count"][level]]
-    faces = shelf.triangles[entry["first_triangle"][level] :][: entry["triangle_count"][level]]
+    entry = packed.meshes[mesh]
+    vertices = packed.vertices[entry["first_vertex"][level] :][: entry["vertex_count"][level]]
+    faces = packed.triangles[entry["first_triangle"][level] :][: entry["triangle_count"][level]]
     backs = faces[faces["two_sided"] != 0]
     corners = np.concatenate([faces["corners"], backs["corners"][:, ::-1]])
     return vertices, corners, np.concatenate([faces["material"], backs["material"]])

@@ -15,8 +15,8 @@ from framegate.bench.speed import renders
 from framegate.bench.speed.figures import Report, Spread, Target
 from framegate.bench.speed.renders import Lap, StageTimer, first_seeds, lap
 from framegate.bench.speed.runs import run_lap, start_seconds
-from framegate.factory.config import load_config
-from framegate.factory.workers import core_count
+from framegate.factory.config.loading import load_config
+from framegate.factory.run.workers import core_count
 from framegate.gate.errors import UnfinishedError
 from framegate.renderer import StreetRenderer
 from framegate.renderer.frame import Array
@@ -75,7 +75,7 @@ class Race:
     def _enter_peers(self, name: str, count: int) -> None:
         config = load_config(name)
         renderer, seeds = StreetRenderer(config.program), first_seeds(config, count)
-        shots, shelf = shots_of(renderer, seeds), renderer.library.shelf
+        shots, packed = shots_of(renderer, seeds), renderer.library.packed
         heavy = renders.shots_near(renderer, config, _TRIANGLES, count) if name == "street" else []
         peers = self._stack.enter_context(renders.open_peers(renderer, shots + heavy))
         self._contenders[name] = partial(lap, renderer.render, seeds)
@@ -91,7 +91,7 @@ class Race:
             self._contenders["15,000 MuJoCo"] = partial(lap, peers["MuJoCo"].draw, heavy)
         for label, group in ((name, shots), ("15,000", heavy)):
             if group:
-                triangles = np.mean([shot.triangles(shelf) for shot in group])
+                triangles = np.mean([shot.triangles(packed) for shot in group])
                 self.report.notes[f"triangles in a {label} scene"] = round(triangles)
 
     def _enter_scaled(self, count: int) -> None:

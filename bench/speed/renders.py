@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from framegate.bench.peers.shots import Peer, Shot, shots_of
-from framegate.factory.config import Config, load_config
-from framegate.factory.seeding import plan_rows
+from framegate.factory.config.loading import Config, load_config
+from framegate.factory.run.seeding import plan_rows
 from framegate.gate.errors import InputError, UnfinishedError
 from framegate.renderer import Seeds, StreetRenderer
 
@@ -82,8 +82,8 @@ def open_peers(renderer: StreetRenderer, shots: Sequence[Shot]) -> Iterator[dict
 
 def shots_near(renderer: StreetRenderer, config: Config, triangles: int, count: int) -> list[Shot]:
     """The scenes, among many, that come nearest to this many triangles."""
-    shots, shelf = shots_of(renderer, first_seeds(config, 30 * count)), renderer.library.shelf
-    return sorted(shots, key=lambda shot: abs(shot.triangles(shelf) - triangles))[:count]
+    shots, packed = shots_of(renderer, first_seeds(config, 30 * count)), renderer.library.packed
+    return sorted(shots, key=lambda shot: abs(shot.triangles(packed) - triangles))[:count]
 
 
 def things_placed(renderer: StreetRenderer, seeds: Sequence[Seeds]) -> float:

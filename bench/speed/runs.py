@@ -10,8 +10,8 @@ from time import perf_counter
 import pyarrow.parquet as pq
 
 from framegate.bench.speed.renders import Lap
-from framegate.factory.config import Config
-from framegate.factory.run import generate
+from framegate.factory.config.loading import Config
+from framegate.factory.run.generating import generate
 from framegate.gate.errors import UnfinishedError
 
 _MAKING = {"render", "digest", "encode", "sync"}  # every other step of a batch is the gate's

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageOps
 from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat, TypeAdapter, ValidationError
 
-from framegate.factory.names import one_spelling
+from framegate.factory.tabular.names import one_spelling
 from framegate.gate.errors import InputError
 from framegate.gate.exam.pictures import Figure, Picture
 from framegate.renderer.frame import Array

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from framegate.factory.exam.sheet import worst_mistakes
 from framegate.factory.exam.summary import figures, grades_of, introduction
-from framegate.factory.pages.charts import Axis, Series, line_chart
-from framegate.factory.pages.page import render_page
+from framegate.factory.reports.pages.charts import Axis, Series, line_chart
+from framegate.factory.reports.pages.page import render_page
 from framegate.gate.exam.grading import Exam
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from functools import partial
 
-from framegate.factory.config import Config
-from framegate.factory.seeding import plan_rows, stream_start
-from framegate.factory.studio import Beat, Studio, unheard
+from framegate.factory.config.loading import Config
+from framegate.factory.run.seeding import plan_rows, stream_start
+from framegate.factory.run.source import Beat, FrameSource, ignore_progress
 from framegate.gate.errors import InputError
 from framegate.gate.exam.pictures import Picture, figures_of
 from framegate.gate.manifest import Manifest
 from framegate.renderer.classes import CLASS_NAMES
-from framegate.renderer.stack import Stack
+from framegate.renderer.data.stack import Stack
 
 
 def fresh_rows(config: Config, purpose: str, frames: int) -> Manifest:
@@ -35,7 +35,7 @@ def pictures_in(stacks: Iterable[Stack], rows: Manifest) -> list[Picture]:
 
 
 def fresh_pictures(
-    studio: Studio, config: Config, purpose: str, frames: int, beat: Beat = unheard
+    source: FrameSource, config: Config, purpose: str, frames: int, beat: Beat = ignore_progress
 ) -> list[Picture]:
     rows = fresh_rows(config, purpose, frames)
-    return pictures_in(studio.stacks(rows, beat=beat), rows)
+    return pictures_in(source.stacks(rows, beat=beat), rows)

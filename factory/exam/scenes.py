@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from framegate.factory.saving import save
+from framegate.factory.reports.saving import save
 from framegate.gate.exam.grading import Exam
 
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")  # a spreadsheet runs a cell that begins with one

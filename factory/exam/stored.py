@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from framegate.factory.store.batches import Batch
 from framegate.factory.store.columns import stack_of
-from framegate.factory.store.form import Form
 from framegate.factory.store.parquet import FrameFile
 from framegate.factory.store.release import Release
+from framegate.factory.store.spec import FrameSpec
 from framegate.gate.errors import InputError
 from framegate.gate.exam.pictures import Picture, figures_of
 from framegate.renderer.frame import Array
@@ -31,28 +31,28 @@ class _Reader:
         self._group = lru_cache(4)(FrameFile.group)
 
     def pictures(self, batch: Batch, split: str | None, most: int) -> Iterator[Picture]:
-        form, rows = batch.form, batch.manifest()
-        if form.objects is None:
+        spec, rows = batch.spec, batch.manifest()
+        if spec.objects is None:
             raise InputError(f"{batch.folder}: its frames have no objects, so nobody is labelled")
-        labels, images = form.part(objects=form.objects_dtype.names or ()), form.part(["image"])
+        labels, images = spec.part(objects=spec.objects_dtype.names or ()), spec.part(["image"])
         found = {}
         held = rows.counts(batch.splits).keys()
         for name in held & {split} if split else held:
-            file = FrameFile(batch.path_of(name), form)
+            file = FrameFile(batch.path_of(name), spec)
             for group in np.flatnonzero(file.starts[:-1] < most).tolist():
                 stack = stack_of(file.group(group), labels)
                 assert stack.objects is not None
                 for row, frame in enumerate(stack.numbers.tolist()):
                     found[frame] = Picture(
                         f"frame {frame}",
-                        form.width,
-                        form.height,
+                        spec.width,
+                        spec.height,
                         partial(self._pixels, file, group, row, images),
                         figures_of(stack.objects.of(row), self._classes),
                         int(rows.scene_seed[rows.positions(frame)]),
                     )
         return (found[frame] for frame in sorted(found))
 
-    def _pixels(self, file: FrameFile, group: int, row: int, form: Form) -> Array:
+    def _pixels(self, file: FrameFile, group: int, row: int, spec: FrameSpec) -> Array:
         rows: pa.RecordBatch = self._group(file, group)
-        return np.asarray(stack_of(rows.slice(row, 1), form).maps["image"][0])
+        return np.asarray(stack_of(rows.slice(row, 1), spec).maps["image"][0])

@@ -88,10 +88,10 @@ def _overall(grade: Grade) -> list[str]:
     ]
 
 
-def _estimate(estimate: Estimate, form: str) -> str:
-    spread = "" if estimate.sd is None else f" ± {estimate.sd:{form}}"
+def _estimate(estimate: Estimate, spec: str) -> str:
+    spread = "" if estimate.sd is None else f" ± {estimate.sd:{spec}}"
     low, high = estimate.interval
-    return f"{estimate.value:{form}}{spread}\n({low:{form}} to {high:{form}})"
+    return f"{estimate.value:{spec}}{spread}\n({low:{spec}} to {high:{spec}})"
 
 
 def _parts(title: str, parts: dict[str, list[Part]]) -> Figures:

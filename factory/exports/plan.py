@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from framegate.factory.exports.options import Options
-from framegate.factory.messages import list_frames, shortest
 from framegate.factory.protocol.labbook import LabBook
+from framegate.factory.reports.messages import list_frames, shortest
 from framegate.factory.store.frames import Frames
 from framegate.factory.store.release import LABBOOK, RELEASED, Release, Span, split_totals
 from framegate.gate.errors import InputError, RefusedError
@@ -44,9 +44,9 @@ class Source:
     @property
     def provides(self) -> set[str]:
         """Scene seeds, its frames' fields, and its objects' columns as `objects.NAME`."""
-        form = self.release.header.form
-        columns = (f"objects.{name}" for name, _, _ in form.objects or ())
-        return {"scene_seed", *form.fields, *columns}
+        spec = self.release.header.form
+        columns = (f"objects.{name}" for name, _, _ in spec.objects or ())
+        return {"scene_seed", *spec.fields, *columns}
 
     @property
     def licence(self) -> str | None:
@@ -118,8 +118,8 @@ class Plan:
     @cached_property
     def outputs(self) -> list[str]:
         """The fields with a value for each pixel that all of the releases have."""
-        form = self.sources[0].release.header.form
-        return [name for name in form.outputs if name in self.provides]
+        spec = self.sources[0].release.header.form
+        return [name for name in spec.outputs if name in self.provides]
 
     @cached_property
     def keypoints(self) -> list[str]:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from framegate.factory.foreign.folder import Folder
 from framegate.factory.foreign.index import Entry, Flaw
 from framegate.factory.foreign.reading import FileError
+from framegate.gate.checks.copies import Prints, prints_of
 from framegate.gate.clause import Evidence, FrameClause, Result
 from framegate.gate.judge import Gate, Inspection, Tallies
-from framegate.gate.laws.copies import Prints, prints_of
+from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import Frame
-from framegate.renderer.stack import Stack
 
 _MOST_FRAMES = 50
 _MOST_PIXELS = 2**22

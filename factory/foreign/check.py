@@ -12,19 +12,19 @@ from pathlib import Path
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
+from framegate.factory.config.yamlfile import Places, read_yaml
 from framegate.factory.foreign.batches import FolderJob, Judged
 from framegate.factory.foreign.folder import Folder
 from framegate.factory.foreign.index import Entry, Flaw, index_folder
 from framegate.factory.foreign.layout import Layout
 from framegate.factory.foreign.patterns import fill
-from framegate.factory.pages.grid import Grid
-from framegate.factory.workers import STALL_S, Advance, core_count, in_process, on_local_workers
-from framegate.factory.yamlfile import Places, read_yaml
+from framegate.factory.reports.pages.grid import Grid
+from framegate.factory.run.workers import STALL_S, Advance, core_count, in_process, on_local_workers
+from framegate.gate.checks import copies
+from framegate.gate.checks.listing import FOR_ALL_FRAMES, WITHOUT_A_RECORD
 from framegate.gate.clause import Result
 from framegate.gate.errors import InputError
 from framegate.gate.judge import Tallies, add_tallies
-from framegate.gate.laws import copies
-from framegate.gate.laws.listing import FOR_ALL_FRAMES, WITHOUT_A_RECORD
 from framegate.gate.verdict import Verdict
 
 Progress = Callable[[int], AbstractContextManager[Advance]]  # given the count of frames

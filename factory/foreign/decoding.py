@@ -4,8 +4,8 @@ import numpy as np
 
 from framegate.factory.foreign.layout import Depth, Image, Instance, Packed, Semantic
 from framegate.factory.foreign.reading import FileError, Pixels
+from framegate.gate.checks.assumptions import UNKNOWN
 from framegate.gate.clause import Precision
-from framegate.gate.laws.world import UNKNOWN
 from framegate.renderer.frame import Array
 
 _MOST_DEPTH_MM = 2**32 - 1

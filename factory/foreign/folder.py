@@ -15,18 +15,18 @@ from framegate.factory.foreign.layout import Layout, Source
 from framegate.factory.foreign.linking import objects_of
 from framegate.factory.foreign.patterns import fill
 from framegate.factory.foreign.reading import FileError, Pixels, blaming, read_numbers, read_pixels
+from framegate.gate.checks.assumptions import Assumptions, Sensor
 from framegate.gate.clause import Declared, Precision
 from framegate.gate.clauses import clauses_for
 from framegate.gate.errors import InputError
 from framegate.gate.judge import Gate
-from framegate.gate.laws.world import Sensor, World
 from framegate.renderer.classes import COUNTABLE
 from framegate.renderer.frame import Array, Camera, Frame
 
 _SAMPLED_FRAMES = 9
 
 
-def _world(layout: Layout) -> World:
+def _assumptions(layout: Layout) -> Assumptions:
     labels, boxes, sky = decoding.class_labels(layout.semantic), layout.boxes, layout.sky
 
     def named(names: Sequence[str]) -> frozenset[int]:
@@ -35,7 +35,7 @@ def _world(layout: Layout) -> World:
     countable = list(COUNTABLE)
     if boxes and boxes.required_for is not None:
         countable = boxes.required_for
-    world = World(
+    assumptions = Assumptions(
         names={label: name for name, label in labels.items()},
         countable=named(countable),
         sky=named(sky.classes if sky else ["sky"]),
@@ -44,11 +44,13 @@ def _world(layout: Layout) -> World:
         sky_blue_over_red=sky.blue_over_red if sky else None,
     )
     if ground := layout.ground:
-        world = replace(
-            world, ground=named(ground.classes), rough_m=ground.rough_m, slope=ground.slope
+        assumptions = replace(
+            assumptions, ground=named(ground.classes), rough_m=ground.rough_m, slope=ground.slope
         )
     return (
-        replace(world, boxed_from_pixels=boxes.min_pixels, amodal=boxes.amodal) if boxes else world
+        replace(assumptions, boxed_from_pixels=boxes.min_pixels, amodal=boxes.amodal)
+        if boxes
+        else assumptions
     )
 
 
@@ -121,7 +123,10 @@ class Folder:
         given = layout.sensor
         sensor = Sensor(*(getattr(given, name) for name in Sensor._fields)) if given else None
         declared = Declared(
-            _provides(layout), precision=precision, stated_world=_world(layout), sensor=sensor
+            _provides(layout),
+            precision=precision,
+            stated_assumptions=_assumptions(layout),
+            sensor=sensor,
         )
         return cls(layout, root, declared, size, depth_type)
 
@@ -219,7 +224,7 @@ class Folder:
         if (mount.pitch_deg, mount.roll_deg) != (None, None):
             return cameras.mounted(mount.height_m, mount.pitch_deg or 0, mount.roll_deg or 0)
         assert frame.depth_mm is not None and frame.semantic is not None
-        on_ground = np.isin(frame.semantic, list(self.declared.world.ground))
+        on_ground = np.isin(frame.semantic, list(self.declared.assumptions.ground))
         return cameras.tilted_to_fit(frame.camera, frame.depth_mm, on_ground, mount.height_m)
 
     def _objects(self, frame: Frame, entry: Entry, width: int, height: int) -> Array:
@@ -235,7 +240,7 @@ class Folder:
             labels = decoding.class_labels(self.layout.semantic)
             if layout.masks:
                 frame.instance = instance_map(boxes, width, height)
-            objects = objects_of(frame, boxes, labels, self.declared.world)
+            objects = objects_of(frame, boxes, labels, self.declared.assumptions)
         if frame.camera and self.layout.camera:
             motion = np.eye(4)
             if source := self.layout.camera.intrinsics:

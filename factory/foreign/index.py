@@ -7,11 +7,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
+from framegate.factory.config.yamlfile import Places
 from framegate.factory.foreign.annotations import Annotated, read_shared
 from framegate.factory.foreign.layout import Layout
 from framegate.factory.foreign.patterns import Pattern, fill
 from framegate.factory.foreign.reading import FileError
-from framegate.factory.yamlfile import Places
 
 
 class Flaw(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from framegate.factory.foreign.patterns import FIELD, Pattern
-from framegate.renderer.distributions import Section
+from framegate.renderer.spec.distributions import Section
 
 MAX_CLASSES = 255
 

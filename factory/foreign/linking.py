@@ -6,7 +6,7 @@ from scipy.optimize import linear_sum_assignment
 
 from framegate.factory.foreign.annotations import Box
 from framegate.factory.foreign.reading import FileError
-from framegate.gate.laws.world import World
+from framegate.gate.checks.assumptions import Assumptions
 from framegate.renderer.frame import Array, Frame
 
 _OBJECT = np.dtype(
@@ -17,7 +17,9 @@ _OBJECT = np.dtype(
 )
 
 
-def objects_of(frame: Frame, boxes: list[Box], labels: dict[str, int], world: World) -> Array:
+def objects_of(
+    frame: Frame, boxes: list[Box], labels: dict[str, int], assumptions: Assumptions
+) -> Array:
     """A row for each box, and for each id that is too small or of the wrong class to need one."""
     if len(boxes) >= 2**12:
         raise FileError(f"has {len(boxes)} boxes for one frame; the limit is {2**12 - 1}")
@@ -33,19 +35,19 @@ def objects_of(frame: Frame, boxes: list[Box], labels: dict[str, int], world: Wo
     if frame.instance is None:
         return rows
     things, pixels = _things(frame.instance, frame.semantic)
-    boxed, matched = _match(rows, things, world.amodal, by_class=bool(labels))
+    boxed, matched = _match(rows, things, assumptions.amodal, by_class=bool(labels))
     spare = np.setdiff1d(np.arange(1, len(things) + len(rows) + 1), things["instance"])
     rows["instance"] = spare[: len(rows)]
     rows["instance"][boxed] = things["instance"][matched]
     if not labels:
         rows["label"][boxed] = things["label"][matched]
-    things["visible"] = pixels >= world.boxed_from_pixels
-    if world.amodal:  # hidden things keep their boxes
+    things["visible"] = pixels >= assumptions.boxed_from_pixels
+    if assumptions.amodal:  # hidden things keep their boxes
         rows["visible"] = False
         rows["visible"][boxed] = things["visible"][matched]
     exempt = ~things["visible"]
-    if world.countable:
-        exempt |= ~np.isin(things["label"], list(world.countable))
+    if assumptions.countable:
+        exempt |= ~np.isin(things["label"], list(assumptions.countable))
     exempt[matched] = False
     return np.concatenate([rows, things[exempt]])
 

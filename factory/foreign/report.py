@@ -10,9 +10,9 @@ import numpy as np
 from framegate.factory.foreign.check import FolderCheck
 from framegate.factory.foreign.reading import FileError
 from framegate.factory.foreign.summary import figure
-from framegate.factory.pages.gallery import Gallery, Plate
-from framegate.factory.pages.page import render_page, save_page
-from framegate.factory.saving import save
+from framegate.factory.reports.pages.gallery import Gallery, Plate
+from framegate.factory.reports.pages.page import render_page, save_page
+from framegate.factory.reports.saving import save
 from framegate.factory.store.files import json_bytes
 from framegate.gate.clause import Result
 from framegate.gate.clauses import clauses_for
@@ -85,8 +85,8 @@ def _shown(
 
 def _page(check: FolderCheck) -> str:
     verdict, count = check.verdict, len(check.entries)
-    laws = {clause.name: clause.law for clause in clauses_for(check.folder.declared)}
-    names = check.folder.declared.world.names or dict.fromkeys(range(256), "")
+    laws = {clause.name: clause.statement for clause in clauses_for(check.folder.declared)}
+    names = check.folder.declared.assumptions.names or dict.fromkeys(range(256), "")
     gallery = Gallery(_PICTURES_BYTES, names, KEYPOINTS)
     return render_page(
         Path(__file__).with_name("report.jinja"),

@@ -8,23 +8,23 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from framegate.factory.assets import load_assets
-from framegate.factory.batch import gate_of
-from framegate.factory.config import Config
-from framegate.factory.generator import other_generator
-from framegate.factory.header import drift
-from framegate.factory.plugins import BUILT_IN, Plugin, RendererSource
+from framegate.factory.assets.importing import load_assets
+from framegate.factory.config.loading import Config
+from framegate.factory.config.yamlfile import Places
 from framegate.factory.protocol.files import problem_of, read_protocol, write_protocol
 from framegate.factory.protocol.labbook import Entry, LabBook
 from framegate.factory.protocol.running import release_cleared
 from framegate.factory.protocol.trial import dry_run, gate_for, now
-from framegate.factory.releasing import Releaser
-from framegate.factory.replaying import config_of, studio_for
+from framegate.factory.run.batch import gate_of
+from framegate.factory.run.generator import other_generator
+from framegate.factory.run.header import drift
+from framegate.factory.run.plugins import BUILT_IN, Plugin, RendererSource
+from framegate.factory.run.releasing import Releaser
+from framegate.factory.run.source import FrameSource
 from framegate.factory.store.files import publish
 from framegate.factory.store.release import QUARANTINE, SEAL, Release
 from framegate.factory.store.writing import writing
-from framegate.factory.studio import Studio
-from framegate.factory.yamlfile import Places
+from framegate.factory.verifying.replaying import config_of, source_for
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.judge import Gate
 from framegate.gate.protocol import CANARY, Amendment, Protocol
@@ -46,9 +46,9 @@ def amend_file(
     config = load_assets(
         config, Places({(): f"{path} (its models must lie beside it)"}), path.parent
     )
-    studio = Studio(plugin, config.program)
-    gate = replace(gate_for(config, studio), tolerances=protocol.tolerances)
-    amendment = _tried(protocol, changes, reason, gate, studio, config)
+    source = FrameSource(plugin, config.program)
+    gate = replace(gate_for(config, source), tolerances=protocol.tolerances)
+    amendment = _tried(protocol, changes, reason, gate, source, config)
     if read_protocol(path) != protocol:
         raise InputError(f"{path}: was amended by someone else meanwhile; try again")
     write_protocol(path, protocol.amended(amendment))
@@ -66,14 +66,14 @@ def amend_run(
     if other := other_generator(release.header):
         raise InputError(f"{folder}: cannot be amended here: {other}, and amends it too")
     config = config_of(release)
-    studio = studio_for(release, _plugin(renderer, release.header.renderer))
-    if reason_not := drift(release.header, studio):
+    source = source_for(release, _plugin(renderer, release.header.renderer))
+    if reason_not := drift(release.header, source):
         raise RefusedError(f"{folder}: this installation cannot dry-run its frames: {reason_not}")
     with writing(release.folder) as staging:
         book, seal = LabBook(release), release.seal
         book.check_kept(seal)
         gate = gate_of(release, config, book.protocol.tolerances)
-        amendment = _tried(book.protocol, changes, reason, gate, studio, config)
+        amendment = _tried(book.protocol, changes, reason, gate, source, config)
         batches = sorted(release.batches() + release.refused(), key=lambda batch: batch.first)
         entry = book.entry_for(amendment, (batch.verdict() for batch in batches))
         if seal and any(found.first < seal.frames and not found.passed for found in entry.rejudged):
@@ -104,7 +104,7 @@ def _tried(
     wanted: Mapping[str, float],
     reason: str,
     gate: Gate,
-    studio: Studio,
+    source: FrameSource,
     config: Config,
 ) -> Amendment:
     """An amendment that has passed its dry run."""
@@ -134,7 +134,7 @@ def _tried(
     except ValueError as error:
         raise InputError(problem_of(error)) from None
     detector = amended.exam != protocol.exam
-    tried = dry_run(amended, gate, studio, config, tightened=tightened, detector=detector)
+    tried = dry_run(amended, gate, source, config, tightened=tightened, detector=detector)
     return draft.model_copy(update={"dry_run": tried})
 
 

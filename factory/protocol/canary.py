@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from framegate.factory.config import Config
+from framegate.factory.config.loading import Config
 from framegate.factory.exam.rendered import fresh_pictures
 from framegate.factory.exam.sets import ExamSet
 from framegate.factory.exam.stored import stored_pictures
-from framegate.factory.seeding import plan_rows
+from framegate.factory.run.seeding import plan_rows
+from framegate.factory.run.source import FrameSource
 from framegate.factory.store.batches import Batch
 from framegate.factory.store.release import Release
-from framegate.factory.studio import Studio
 from framegate.gate.canary import Alarm, Canary
 from framegate.gate.clause import Result
 from framegate.gate.errors import InputError, RefusedError
@@ -20,8 +20,10 @@ from framegate.gate.protocol import CANARY_FRAMES, Baseline
 class FrozenCanary:
     """Setting one up refuses a labelled set that has changed, or that does not suit the run."""
 
-    def __init__(self, baseline: Baseline, protocol: Path, config: Config, studio: Studio) -> None:
-        self._baseline, self._config, self._studio = baseline, config, studio
+    def __init__(
+        self, baseline: Baseline, protocol: Path, config: Config, source: FrameSource
+    ) -> None:
+        self._baseline, self._config, self._studio = baseline, config, source
         self._set = ExamSet.open(
             (protocol.parent / baseline.on).resolve(),
             baseline.settings.max_frames,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from framegate.factory.saving import save
+from framegate.factory.reports.saving import save
 from framegate.factory.store.files import MAX_JSON_BYTES
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.protocol import Protocol

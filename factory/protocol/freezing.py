@@ -4,15 +4,15 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from framegate.factory.config import Config, as_config
+from framegate.factory.config.loading import Config, as_config
 from framegate.factory.exam.rendered import fresh_pictures
 from framegate.factory.exam.sets import ExamSet
-from framegate.factory.header import stored_config
-from framegate.factory.plugins import Plugin, RendererSource
 from framegate.factory.protocol.files import seen_from, write_protocol
 from framegate.factory.protocol.trial import dry_run, gate_for, now
+from framegate.factory.run.header import stored_config
+from framegate.factory.run.plugins import Plugin, RendererSource
+from framegate.factory.run.source import Beat, FrameSource, ignore_progress
 from framegate.factory.store.release import check_outside_releases
-from framegate.factory.studio import Beat, Studio, unheard
 from framegate.gate.canary import Canary
 from framegate.gate.errors import InputError
 from framegate.gate.exam.settings import ExamSettings
@@ -37,7 +37,7 @@ def freeze(
     exam: ExamSettings | None = None,
     runs: int = BASELINE_RUNS,
     renderer: RendererSource = None,
-    advance: Beat = unheard,
+    advance: Beat = ignore_progress,
 ) -> Protocol:
     """Dry-run the built-in tolerances and the exam, take the canary's baseline, and write `out`."""
     if os.path.lexists(out):
@@ -48,11 +48,11 @@ def freeze(
     plugin, exam = Plugin(renderer), exam or ExamSettings()
     config = plugin.configure(as_config(config))
     labelled = ExamSet.open(on, exam.max_frames, split=on_split, images=images)
-    studio = Studio(plugin, config.program)
-    gate = gate_for(config, studio)
+    source = FrameSource(plugin, config.program)
+    gate = gate_for(config, source)
     tolerances = Protocol.built_in(gate.clauses).tolerances | {CANARY: CANARY_FALSE_ALARM_RATE}
     draft = Protocol(name="frozen", tolerances=tolerances, exam=exam)
-    tried = dry_run(draft, gate, studio, config, tightened=tolerances, graded_on=labelled.pictures)
+    tried = dry_run(draft, gate, source, config, tightened=tolerances, graded_on=labelled.pictures)
     baseline = Baseline(
         on=seen_from(out, on),
         on_split=on_split,
@@ -60,7 +60,7 @@ def freeze(
         set_digest=labelled.digest(),
         settings=exam,
         aucs=clean_readings(
-            Canary(labelled.pictures, exam), studio, config, "baseline", range(runs), advance
+            Canary(labelled.pictures, exam), source, config, "baseline", range(runs), advance
         ),
     )
     protocol = draft.model_copy(
@@ -78,14 +78,14 @@ def freeze(
 
 def clean_readings(
     canary: Canary,
-    studio: Studio,
+    source: FrameSource,
     config: Config,
     purpose: str,
     runs: Iterable[int],
-    advance: Beat = unheard,
+    advance: Beat = ignore_progress,
 ) -> list[float]:
     """The canary's reading on fresh runs of a config."""
     return [
-        canary.read(fresh_pictures(studio, config, f"{purpose} {run}", CANARY_FRAMES, advance))
+        canary.read(fresh_pictures(source, config, f"{purpose} {run}", CANARY_FRAMES, advance))
         for run in runs
     ]

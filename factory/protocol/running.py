@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from framegate.factory.config import Config
+from framegate.factory.config.loading import Config
 from framegate.factory.protocol.files import read_protocol
 from framegate.factory.protocol.labbook import LabBook
+from framegate.factory.run.source import FrameSource
+from framegate.factory.run.withholding import withhold
 from framegate.factory.store.batches import VERDICT, Batch
 from framegate.factory.store.files import damage_in, json_bytes, publish, sync, write_synced
 from framegate.factory.store.release import Release
-from framegate.factory.studio import Studio
-from framegate.factory.withholding import withhold
 from framegate.gate.clause import Clause, Declared, Result
 from framegate.gate.clauses import clauses_for
 from framegate.gate.errors import InputError, RefusedError
@@ -29,8 +29,8 @@ _log = logging.getLogger("framegate")
 class NamedProtocol:
     """The protocol that a config names, checked before a run writes anything."""
 
-    def __init__(self, config: Config, studio: Studio, *, resuming: bool) -> None:
-        clauses = clauses_for(Declared(studio.provides, config.program))
+    def __init__(self, config: Config, source: FrameSource, *, resuming: bool) -> None:
+        clauses = clauses_for(Declared(source.provides, config.program))
         self.protocol = Protocol.built_in(clauses)
         self._canary: FrozenCanary | None = None
         if config.protocol is not None:
@@ -41,7 +41,7 @@ class NamedProtocol:
             if self.protocol.canary is not None:
                 from framegate.factory.protocol import canary
 
-                self._canary = canary.FrozenCanary(self.protocol.canary, path, config, studio)
+                self._canary = canary.FrozenCanary(self.protocol.canary, path, config, source)
 
     def book_of(self, release: Release) -> LabBook:
         """The run's lab book, if the run began under this protocol."""

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from framegate.factory.config import Config
+from framegate.factory.config.loading import Config
 from framegate.factory.exam.rendered import fresh_pictures, fresh_rows, pictures_in
-from framegate.factory.studio import Studio
+from framegate.factory.run.source import FrameSource
 from framegate.gate.clause import Declared
 from framegate.gate.clauses import clauses_for
 from framegate.gate.errors import RefusedError
@@ -32,17 +32,17 @@ def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def gate_for(config: Config, studio: Studio) -> Gate:
+def gate_for(config: Config, source: FrameSource) -> Gate:
     """The gate that a run of this config would have."""
-    library = build_library(config.program) if "record" in studio.provides else None
-    declared = Declared(studio.provides, config.program, library, config.siblings)
+    library = build_library(config.program) if "record" in source.provides else None
+    declared = Declared(source.provides, config.program, library, config.siblings)
     return Gate(clauses_for(declared), declared)
 
 
 def dry_run(
     protocol: Protocol,
     gate: Gate,
-    studio: Studio,
+    source: FrameSource,
     config: Config,
     *,
     tightened: Collection[str] = (),
@@ -56,7 +56,7 @@ def dry_run(
     frames unless it is given a set.
     """
     rows = fresh_rows(config, "dry run", CANARY_FRAMES if detector else _GATED_FRAMES)
-    stacks = list(studio.stacks(rows.take(slice(_GATED_FRAMES)), siblings=config.siblings))
+    stacks = list(source.stacks(rows.take(slice(_GATED_FRAMES)), siblings=config.siblings))
     saw = failing_clauses(gate, with_wrong_labels(stacks, config.siblings))
     # A clause that measures the same on the right labels saw something other than the wrong ones.
     saw_anyway = failing_clauses(gate, stacks)
@@ -76,9 +76,9 @@ def dry_run(
     on_noise = None
     if detector:
         training = pictures_in(
-            [*stacks, *studio.stacks(rows.take(slice(_GATED_FRAMES, None)))], rows
+            [*stacks, *source.stacks(rows.take(slice(_GATED_FRAMES, None)))], rows
         )
-        graded_on = graded_on or fresh_pictures(studio, config, "dry exam", _GRADED_FRAMES)
+        graded_on = graded_on or fresh_pictures(source, config, "dry exam", _GRADED_FRAMES)
         on_noise = detector_on_noise(
             detector_for([*training, *graded_on], protocol.exam),
             samples_of(training, protocol.exam, training=True),

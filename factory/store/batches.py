@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from framegate.factory.store.files import DamageError, read_json
-from framegate.factory.store.form import MAX_BATCH_SIZE, Form
 from framegate.factory.store.parquet import FrameFile, read_manifest
+from framegate.factory.store.spec import MAX_BATCH_SIZE, FrameSpec
 from framegate.gate.manifest import Manifest
 from framegate.gate.verdict import Verdict
-from framegate.renderer.stack import Stack
+from framegate.renderer.data.stack import Stack
 
 MANIFEST, VERDICT = "manifest.parquet", "verdict.json"
 
@@ -33,7 +33,7 @@ class Batch:
 
     folder: Path
     first: int
-    form: Form
+    spec: FrameSpec
     splits: Sequence[str]  # all of the run's, sorted
     identity: str  # the run's
 
@@ -61,7 +61,7 @@ class Batch:
         for code in np.unique(rows.split).tolist():
             if split not in (None, self.splits[code]):
                 continue
-            file = FrameFile(self.path_of(self.splits[code]), self.form)
+            file = FrameFile(self.path_of(self.splits[code]), self.spec)
             due = rows.frame[rows.split == code]
             if file.starts[-1] != len(due):
                 raise DamageError(file.path, f"holds {file.starts[-1]} frames, not {len(due)}")
@@ -73,7 +73,7 @@ class Batch:
     def stack_at(self, rows: Manifest, frame: int) -> Stack:
         """One frame, with its digests unchecked."""
         split, row = self.place_of(rows, frame)
-        file = FrameFile(self.path_of(split), self.form)
+        file = FrameFile(self.path_of(split), self.spec)
         group, offset = file.locate(row)
         return file.decode(file.group(group).slice(offset, 1))
 

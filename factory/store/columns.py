@@ -11,30 +11,30 @@ import numpy as np
 import pyarrow as pa
 
 from framegate.factory.store import maps, png
-from framegate.factory.store.form import Form
+from framegate.factory.store.spec import FrameSpec
+from framegate.renderer.data.stack import Rows, Stack
 from framegate.renderer.frame import Array
-from framegate.renderer.stack import Rows, Stack
 
 _HUGGING_FACE = json.dumps({"info": {"features": {"image": {"_type": "Image"}}}})
 
 
-def schema_of(form: Form) -> pa.Schema:
-    types = {"frame": pa.int64()} | dict.fromkeys(form.maps, pa.binary())
+def schema_of(spec: FrameSpec) -> pa.Schema:
+    types = {"frame": pa.int64()} | dict.fromkeys(spec.maps, pa.binary())
     types["image"] = pa.struct({"bytes": pa.binary(), "path": pa.string()})
-    if "camera" in form.fields:
+    if "camera" in spec.fields:
         camera = np.dtype([("intrinsics", float, (3, 3)), ("world_from_camera", float, (4, 4))])
         types["camera"] = to_arrow(np.empty(0, camera)).type
-    if "objects" in form.fields:
-        types["objects"] = pa.list_(to_arrow(np.empty(0, form.objects_dtype)).type)
-    if form.record:
-        types["record"] = pa.struct(dict.fromkeys(form.record, pa.binary()))
-    return pa.schema(types, {"huggingface": _HUGGING_FACE, "framegate": form.model_dump_json()})
+    if "objects" in spec.fields:
+        types["objects"] = pa.list_(to_arrow(np.empty(0, spec.objects_dtype)).type)
+    if spec.record:
+        types["record"] = pa.struct(dict.fromkeys(spec.record, pa.binary()))
+    return pa.schema(types, {"huggingface": _HUGGING_FACE, "framegate": spec.model_dump_json()})
 
 
-def table_of(stack: Stack, form: Form, schema: pa.Schema) -> pa.Table:
+def table_of(stack: Stack, spec: FrameSpec, schema: pa.Schema) -> pa.Table:
     columns = {"frame": to_arrow(stack.numbers)}
     for name, values in stack.maps.items():
-        output = form.outputs[name]
+        output = spec.outputs[name]
         blobs = png.encode(values) if output.codec == "png" else maps.encode(output, values)
         columns[name] = binary_of(blobs)
     columns["image"] = _struct(bytes=columns["image"], path=pa.nulls(len(stack), pa.string()))
@@ -55,26 +55,26 @@ def table_of(stack: Stack, form: Form, schema: pa.Schema) -> pa.Table:
     return pa.Table.from_arrays([columns[name] for name in schema.names], schema=schema)
 
 
-def stack_of(table: pa.RecordBatch, form: Form) -> Stack:
+def stack_of(table: pa.RecordBatch, spec: FrameSpec) -> Stack:
     """Everything is copied out of the table, so the stack may be written to."""
     stack = Stack(to_numpy(table["frame"]).copy(), {})
-    for name, output in form.outputs.items():
+    for name, output in spec.outputs.items():
         if output.codec == "png":
             files = _blobs(table[name].field("bytes"))
-            stack.maps[name] = png.decode(files, form.height, form.width)
+            stack.maps[name] = png.decode(files, spec.height, spec.width)
         else:
-            stack.maps[name] = maps.decode(output, _blobs(table[name]), form.height, form.width)
-    if "camera" in form.fields:
+            stack.maps[name] = maps.decode(output, _blobs(table[name]), spec.height, spec.width)
+    if "camera" in spec.fields:
         stack.intrinsics = to_numpy(table["camera"].field("intrinsics")).copy()
         stack.world_from_camera = to_numpy(table["camera"].field("world_from_camera")).copy()
-    if "objects" in form.fields:
+    if "objects" in spec.fields:
         starts, structs = _offsets(table["objects"]), table["objects"].values
-        rows = np.empty(starts[-1] - starts[0], form.objects_dtype)
+        rows = np.empty(starts[-1] - starts[0], spec.objects_dtype)
         for name in rows.dtype.names or ():
             rows[name] = to_numpy(structs.field(name).slice(starts[0], len(rows)))
         stack.objects = Rows(rows, starts - starts[0])
-    if "record" in form.fields:
-        dtypes = form.record_dtypes.items()
+    if "record" in spec.fields:
+        dtypes = spec.record_dtypes.items()
         stack.record = {name: _rows(table["record"].field(name), dtype) for name, dtype in dtypes}
     return stack
 

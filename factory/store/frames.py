@@ -21,8 +21,8 @@ from framegate.factory.store.release import Release, Span
 from framegate.gate.digests import digests_of
 from framegate.gate.errors import InputError
 from framegate.gate.manifest import Manifest
+from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import Frame
-from framegate.renderer.stack import Stack
 
 
 def open_release(

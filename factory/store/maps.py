@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from framegate.factory.store.form import Output
+from framegate.factory.store.spec import Output
 from framegate.renderer.frame import Array
 
 _ZSTD = pa.Codec("zstd", 1)

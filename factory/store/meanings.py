@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from framegate.factory.store.form import Name
+from framegate.factory.store.spec import Name
 
 
 class Classes(BaseModel, frozen=True):

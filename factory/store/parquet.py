@@ -10,15 +10,15 @@ import pyarrow.parquet as pq
 
 from framegate.factory.store.columns import binary_of, schema_of, stack_of, to_arrow, to_numpy
 from framegate.factory.store.files import DamageError, regular
-from framegate.factory.store.form import (
+from framegate.factory.store.spec import (
     MAX_BATCH_SIZE,
     MAX_TABLE_BYTES,
     STACK_BYTES,
     STACK_FRAMES,
-    Form,
+    FrameSpec,
 )
 from framegate.gate.manifest import Manifest
-from framegate.renderer.stack import Stack
+from framegate.renderer.data.stack import Stack
 
 _COUNTING = ("frame", "sensor_seed")  # the other seeds jump from one split's to another's
 _MANIFEST_COLUMNS = (
@@ -107,11 +107,11 @@ def _leaves(path: str, kind: pa.DataType) -> list[str]:
 class FrameFile:
     """A split's frames in one batch. It holds no open file, so forks and threads may share it."""
 
-    def __init__(self, path: Path, form: Form) -> None:
-        self.path, self._form = path, form
+    def __init__(self, path: Path, spec: FrameSpec) -> None:
+        self.path, self._form = path, spec
         with _reading(path):
             self._metadata = pq.read_metadata(regular(path))
-            if self._metadata.schema.to_arrow_schema() != schema_of(form):
+            if self._metadata.schema.to_arrow_schema() != schema_of(spec):
                 raise ValueError("its columns are not those that run.json describes")
         groups = range(self._metadata.num_row_groups)
         self.starts = np.cumsum([0, *(self._metadata.row_group(n).num_rows for n in groups)])

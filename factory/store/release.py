@@ -12,12 +12,12 @@ from pydantic import BaseModel, Field, StringConstraints, model_validator
 from framegate.factory.store import format1
 from framegate.factory.store.batches import MANIFEST, Batch, batch_name, firsts_in
 from framegate.factory.store.files import DamageError, damage_in, read_json
-from framegate.factory.store.form import MAX_BATCH_SIZE, MAX_FRAMES, Form, SplitName
 from framegate.factory.store.meanings import Classes, Draws
+from framegate.factory.store.spec import MAX_BATCH_SIZE, MAX_FRAMES, FrameSpec, SplitName
 from framegate.gate.errors import InputError
 from framegate.gate.manifest import Manifest
 from framegate.gate.verdict import Checksum, Verdict
-from framegate.renderer.library import Library
+from framegate.renderer.data.library import Library
 
 HEADER, SEAL = "run.json", "release.json"
 LIBRARY, RELEASED, QUARANTINE, LABBOOK = "library", "released", "quarantine", "labbook"
@@ -47,7 +47,7 @@ class Header(BaseModel):
     splits: dict[SplitName, Annotated[float, Field(ge=0, le=1)]] = Field(
         min_length=1, max_length=32
     )
-    form: Form  # names the fields that the digests cover
+    form: FrameSpec  # names the fields that the digests cover
     classes: Classes
     draws: dict[str, Draws]  # by table of the record
     clauses: dict[str, str]  # what each one holds, in words

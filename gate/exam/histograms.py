@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import int64, kernel
+from framegate.renderer.numeric.jit import int64, kernel
 
 _FLAT_GREY_LEVELS = 0.5  # a block with gradients this weak is mostly noise, and is not stretched
 _CLIP = 0.2

@@ -11,10 +11,10 @@ from framegate.gate.clause import Evidence
 from framegate.gate.witness.case import case_of, place
 from framegate.gate.witness.luck import luck, luck_of_rows
 from framegate.renderer.classes import SKY
+from framegate.renderer.data.stack import Rows
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import kernel
-from framegate.renderer.laws import METER_GRID
-from framegate.renderer.stack import Rows
+from framegate.renderer.numeric.jit import kernel
+from framegate.renderer.spec.constants import METER_GRID
 
 CELL = 4  # colour is compared in squares of this side, on a grid, so that no two overlap
 
@@ -64,13 +64,13 @@ def _anywhere(purpose: str, numbers: Array, count: int, size: Array) -> Array:
 
 def _on_bodies(evidence: Evidence, size: Array) -> Array:
     """The pixel where one triangle of each body should be, if it is in the image."""
-    case, shelf = evidence.shared(case_of), evidence.library.shelf
+    case, packed = evidence.shared(case_of), evidence.library.packed
     bodies, owners = case.bodies.rows, case.bodies.owners()
     setting = {name: case.settings[name][owners] for name in ("axes", "eye", "focal", "principal")}
     start, stop = bodies["triangles"][:, 0].T
     chance = luck_of_rows("bodies", evidence.stack.numbers, case.bodies, 1)[:, 0]
-    corners = shelf.triangles["corners"][start + (chance * (stop - start)).astype(int)]
-    chosen = shelf.vertices["position"][corners + bodies["first_vertex"][:, :1]]
+    corners = packed.triangles["corners"][start + (chance * (stop - start)).astype(int)]
+    chosen = packed.vertices["position"][corners + bodies["first_vertex"][:, :1]]
     middle = place(bodies["to_world"], chosen.mean(axis=1))
     seen = np.einsum("nij,nj->ni", setting["axes"], middle - setting["eye"])
     with np.errstate(all="ignore"):

@@ -17,9 +17,9 @@ from framegate.gate.witness.sight import (
     seen_from,
 )
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import kernel
-from framegate.renderer.lanes import LANES, greatest, lanes_of, store
-from framegate.renderer.laws import NEAR_M
+from framegate.renderer.numeric.jit import kernel
+from framegate.renderer.numeric.lanes import LANES, greatest, lanes_of, store
+from framegate.renderer.spec.constants import NEAR_M
 
 _PIXELS_A_RECOUNTED_ONE = 100  # a frame spends, on average, at most one ray for so many pixels,
 _FEWEST_RECOUNTED = 256  # and this many more

@@ -6,12 +6,12 @@ import numpy as np
 
 from framegate.gate.clause import Evidence
 from framegate.gate.witness.tables import tables_of
-from framegate.renderer import laws
+from framegate.renderer.data.library import Library
+from framegate.renderer.data.stack import Rows
 from framegate.renderer.frame import Array
-from framegate.renderer.lanes import LANES
-from framegate.renderer.library import Library
+from framegate.renderer.numeric.lanes import LANES
 from framegate.renderer.record import PAINTS
-from framegate.renderer.stack import Rows
+from framegate.renderer.spec import constants
 
 BODY = np.dtype(
     [
@@ -62,7 +62,7 @@ class Case(NamedTuple):
 
 
 def solids_of(library: Library) -> Solids:
-    return Solids(library.shelf.triangles, library.shelf.vertices)
+    return Solids(library.packed.triangles, library.packed.vertices)
 
 
 def turn_about_z(degrees: Array) -> Array:
@@ -91,7 +91,7 @@ def _bodies(instances: Rows, first_owner: Array, meshes: Array) -> Rows:
     bodies["scale"] = scale
     bodies["repeats"] = np.where(meshes["stretches"][mesh, None], scale[:, :2], 1)
     for view, level in enumerate(
-        (rows["level"], np.maximum(rows["level"], laws.SHADOW_FINEST_LEVEL))
+        (rows["level"], np.maximum(rows["level"], constants.SHADOW_FINEST_LEVEL))
     ):
         start = meshes["first_triangle"][mesh, level]
         bodies["triangles"][:, view] = np.column_stack(
@@ -106,8 +106,8 @@ def _bodies(instances: Rows, first_owner: Array, meshes: Array) -> Rows:
     escort = np.roll(meshes["escorted"], 1)[mesh] > 0
     bodies["has_blot"] = (rows["owner"] > 0) & (bodies["layer"] == 0) & ~escort
     radii = (
-        laws.CONTACT_SPREAD * meshes["room_high"][mesh, 0, :2] * scale[:, :2]
-        + laws.CONTACT_MARGIN_M
+        constants.CONTACT_SPREAD * meshes["room_high"][mesh, 0, :2] * scale[:, :2]
+        + constants.CONTACT_MARGIN_M
     )
     bodies["blot"] = turn[:, :2, :2].swapaxes(1, 2) / radii[..., None]
     return Rows(bodies, instances.starts)
@@ -129,14 +129,16 @@ def _settings(evidence: Evidence, light: Array, yaw_deg: Array) -> Array:
     settings["sun_axes"] = np.stack([right, np.cross(along_rays, right), along_rays], axis=1)
 
     sky = light["sky"][:, None].astype(float)
-    warming = np.outer(light["sun_warmth"], laws.SUN_WARMING)
-    blueing = np.outer(light["sky_blueness"], laws.ZENITH_BLUEING)
+    warming = np.outer(light["sun_warmth"], constants.SUN_WARMING)
+    blueing = np.outer(light["sky_blueness"], constants.ZENITH_BLUEING)
     sun = light["sun"][:, None] * (1 + warming)
-    horizon = laws.HORIZON_BRIGHTNESS * sky * (1 + warming / 3 + laws.HORIZON_BLUEING * blueing)
+    horizon = (
+        constants.HORIZON_BRIGHTNESS * sky * (1 + warming / 3 + constants.HORIZON_BLUEING * blueing)
+    )
     zenith = sky * (1 + blueing)
     above = (horizon + zenith) / 3
-    below = laws.GROUND_BOUNCE * (sun * np.sin(elevation) + above)
-    lamp = laws.LAMP_POWER * np.outer(light["lamps"], laws.LAMP_COLOUR)
+    below = constants.GROUND_BOUNCE * (sun * np.sin(elevation) + above)
+    lamp = constants.LAMP_POWER * np.outer(light["lamps"], constants.LAMP_COLOUR)
     for name, colour in zip(_COLOURS, (sun, horizon, zenith, above, below, lamp), strict=True):
         settings[name][:, :3] = colour
     return settings
@@ -157,7 +159,7 @@ def case_of(evidence: Evidence) -> Case:
     tables = evidence.shared(tables_of)
     first_owner = tables["things"].starts + np.arange(len(evidence.stack) + 1)
     return Case(
-        _bodies(tables["instances"], first_owner, evidence.library.shelf.meshes),
+        _bodies(tables["instances"], first_owner, evidence.library.packed.meshes),
         _settings(evidence, tables["light"].rows, tables["camera"].rows["yaw_deg"]),
         _tints(tables["paints"], first_owner),
     )

@@ -51,7 +51,7 @@ def _tally_table(table: Placed) -> Array:
     # Each group's rows in a block of their own, with zeros after them.
     group = knob[:, 0] // columns
     order = np.argsort(group, kind="stable")
-    sizes = np.bincount(group, minlength=len(knobs.sheet.laws))
+    sizes = np.bincount(group, minlength=len(knobs.draw_table.laws))
     own = np.zeros((len(sizes), sizes.max(), columns))
     own[np.arange(own.shape[1]) < sizes[:, None]] = quantile[order]
     with_next = np.einsum("grc,grc->gc", own[:, 1:], own[:, :-1])
@@ -62,7 +62,7 @@ def _tally_table(table: Placed) -> Array:
 
 def _kept(knobs: Knobs) -> Array:
     """The counts and sums of what varies. So a new constant changes no tally's shape."""
-    varies = knobs.varies.reshape(-1, len(knobs.sheet.columns))
+    varies = knobs.varies.reshape(-1, len(knobs.draw_table.columns))
     partners = np.column_stack([np.ones((len(varies), 2), bool), varies])
     sums = varies[:, :, None] & partners[:, None, :]
     return np.concatenate([knobs.varies[knobs.cells["knob"]], sums.ravel()])
@@ -117,7 +117,7 @@ def _test_sums(knobs: Knobs, counts: Array, sums: Array) -> _Least:
     mean = sums[at] / totals[knob]
     seen = f"has a mean quantile of {0.5 + mean:.3f}"
     if which:
-        partner = ("its last draw", *knobs.sheet.columns)[which - 1]
+        partner = ("its last draw", *knobs.draw_table.columns)[which - 1]
         seen = f"correlates {12 * mean:+.2f} with {partner}"
     seen = f"{knobs.names[knob]} {seen} over {totals[knob]:.0f} draws"
     return _Least(p[at], int(np.count_nonzero(sums)), seen)
@@ -127,7 +127,7 @@ def _judge(tally: Array, declared: Declared, counts: bool) -> tuple[float, str]:
     findings = []
     for name, knobs in knobs_of(declared).items():
         if (name == "counts") == counts:
-            kept, width = _kept(knobs), 2 + len(knobs.sheet.columns)
+            kept, width = _kept(knobs), 2 + len(knobs.draw_table.columns)
             whole = np.zeros(len(kept))
             whole[kept], tally = np.split(tally, [kept.sum()])
             in_cells, sums = np.split(whole, [len(knobs.cells)])

@@ -7,7 +7,7 @@ from framegate.gate.witness.grey_levels import CHANNELS
 from framegate.gate.witness.tables import tables_of
 from framegate.gate.witness.testimony import TRACED, testimony_of
 from framegate.renderer.frame import Array
-from framegate.renderer.laws import METER_FLOOR, MOST_AUTO_GAIN, MOST_WHITE_BALANCE
+from framegate.renderer.spec.constants import METER_FLOOR, MOST_AUTO_GAIN, MOST_WHITE_BALANCE
 
 _NAMES = [f"{name} in {channel}" for name in ("level", "gain") for channel in CHANNELS]
 

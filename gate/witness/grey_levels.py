@@ -11,9 +11,9 @@ from framegate.gate.witness.luck import luck
 from framegate.gate.witness.tables import tables_of
 from framegate.gate.witness.testimony import blur_of, testimony_of
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import kernel
-from framegate.renderer.lanes import LANES, lanes_of, store
-from framegate.renderer.laws import BLUR_REACH_SD, GAMMA_STEPS
+from framegate.renderer.numeric.jit import kernel
+from framegate.renderer.numeric.lanes import LANES, lanes_of, store
+from framegate.renderer.spec.constants import BLUR_REACH_SD, GAMMA_STEPS
 
 CHANNELS = ("red", "green", "blue")
 NOISE_REACH_SD = 4.0  # further than the declared noise can go

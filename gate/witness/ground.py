@@ -3,11 +3,11 @@
 import numpy as np
 
 from framegate.gate.witness.case import turn_about_z
-from framegate.renderer import laws
+from framegate.renderer.data.library import Library
 from framegate.renderer.frame import Array
-from framegate.renderer.library import Library
-from framegate.renderer.program import CENTRE_LINES, EDGE_LINES
 from framegate.renderer.record import INSTANCE
+from framegate.renderer.spec import constants
+from framegate.renderer.spec.program import CENTRE_LINES, EDGE_LINES
 
 Value = Array | float  # for each frame, or for all
 
@@ -18,7 +18,7 @@ def zone_edges(scene: Array) -> Array:
     """(n, 4): from the far kerb, the signed distances that bound each zone in turn."""
     half = scene["road_width_m"].astype(float) / 2
     back = half + scene["pavement_width_m"]
-    return np.column_stack([-half, half, back, back + laws.FRONTAGE_DEPTH_M])
+    return np.column_stack([-half, half, back, back + constants.FRONTAGE_DEPTH_M])
 
 
 def drawn_pose(camera: Array, scene: Array) -> Array:
@@ -45,19 +45,19 @@ def drawn_ground(scene: Array, library: Library) -> Array:
         return np.array([mesh(f"{name}_line") for name in names]).take(scene[column].astype(int))
 
     _, half, back, _ = zone_edges(scene).T
-    start = laws.STREET_START_M - scene["offset_m"].astype(float)
-    end, crosses = start + laws.STREET_LENGTH_M, scene["junction"]
+    start = constants.STREET_START_M - scene["offset_m"].astype(float)
+    end, crosses = start + constants.STREET_LENGTH_M, scene["junction"]
     junction, opening = scene["junction_at_m"], scene["junction_width_m"].astype(float)
     stop, resume = np.where(crosses, junction - opening / 2, end), junction + opening / 2
     section = back - half, scene["kerb_height_m"]
 
     lay(mesh("terrain"), 0)
-    lay(mesh("road"), start, 0, (laws.STREET_LENGTH_M, 2 * half, 1))
+    lay(mesh("road"), start, 0, (constants.STREET_LENGTH_M, 2 * half, 1))
     lay(line(CENTRE_LINES, "centre_line"), start)
-    lay(mesh("side_road", crosses), junction, 0, (opening, laws.SIDE_ROAD_LENGTH_M, 1))
+    lay(mesh("side_road", crosses), junction, 0, (opening, constants.SIDE_ROAD_LENGTH_M, 1))
     lay(mesh("zebra", scene["crossing"]), scene["crossing_at_m"], 0, (1, 2 * half, 1))
     for side in (-1, 1):
-        lay(line(EDGE_LINES, "edge_line"), start, side * (half - laws.EDGE_LINE_INSET_M))
+        lay(line(EDGE_LINES, "edge_line"), start, side * (half - constants.EDGE_LINE_INSET_M))
         lay(mesh("pavement"), start, side * (half + back) / 2, (stop - start, *section))
         lay(mesh("pavement", crosses), resume, side * (half + back) / 2, (end - resume, *section))
     numbers = np.empty((len(scene), len(pieces), 6))

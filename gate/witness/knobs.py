@@ -10,9 +10,9 @@ from scipy.special import gammaln, ndtr, xlogy
 from framegate.gate.clause import Declared, Evidence
 from framegate.gate.witness.luck import luck_of_rows
 from framegate.gate.witness.tables import sheets_of, tables_of
-from framegate.renderer.distributions import Distribution
 from framegate.renderer.frame import Array
-from framegate.renderer.record import Sheet
+from framegate.renderer.record import DrawTable
+from framegate.renderer.spec.distributions import Distribution
 
 # A continuous draw is counted in the cell between two of these quantiles.
 _CUTS = np.array([1 / 4096, 1 / 256, *np.arange(1, 16) / 16, 1 - 1 / 256, 1 - 1 / 4096])
@@ -23,18 +23,23 @@ _CONTINUOUS = ("uniform", "log_uniform", "normal")
 _CELL = np.dtype([("knob", "i8"), ("value", "f4"), ("chance", "f8"), ("up_to", "f8")])
 
 
-def outcomes_of(sheet: Sheet, column: str, law: Distribution) -> dict[float, float]:
+def outcomes_of(
+    draw_table: DrawTable, column: str, distribution: Distribution
+) -> dict[float, float]:
     """A discrete law's possible values, as they are recorded, with their chances."""
     values: Array
-    if law.kind == "chance":
-        values, weights = np.arange(2), np.array([1 - law.mean, law.mean])
-    elif law.kind == "poisson":
-        values = np.arange(law.high + 1)
-        weights = np.exp(xlogy(values, law.mean) - law.mean - gammaln(values + 1))
-    elif law.kind == "choice":
-        values, weights = np.array(sheet.values(column, law)), np.array(law.weights)
+    if distribution.kind == "chance":
+        values, weights = np.arange(2), np.array([1 - distribution.mean, distribution.mean])
+    elif distribution.kind == "poisson":
+        values = np.arange(distribution.high + 1)
+        weights = np.exp(xlogy(values, distribution.mean) - distribution.mean - gammaln(values + 1))
+    elif distribution.kind == "choice":
+        values, weights = (
+            np.array(draw_table.values(column, distribution)),
+            np.array(distribution.weights),
+        )
     else:
-        return {float(np.float32(law.low)): 1.0}
+        return {float(np.float32(distribution.low)): 1.0}
     distinct, which = np.unique(values.astype(np.float32), return_inverse=True)
     chances = np.bincount(which, weights) / weights.sum()
     return dict(zip(distinct[chances > 0].tolist(), chances[chances > 0], strict=True))
@@ -47,23 +52,29 @@ def _key(knob: Array, value: Array) -> Array:
 class Knobs:
     """One sheet's laws. Knob k is column k % columns of group k // columns."""
 
-    def __init__(self, sheet: Sheet) -> None:
-        self.sheet = sheet
-        self.names = [f"{path}.{column}" for path in sheet.laws for column in sheet.columns]
-        laws = [law for group in sheet.laws.values() for law in group.values()]
-        kinds = np.array([law.kind for law in laws])
+    def __init__(self, draw_table: DrawTable) -> None:
+        self.draw_table = draw_table
+        self.names = [
+            f"{path}.{column}" for path in draw_table.laws for column in draw_table.columns
+        ]
+        laws = [
+            distribution for group in draw_table.laws.values() for distribution in group.values()
+        ]
+        kinds = np.array([distribution.kind for distribution in laws])
         self.continuous = np.isin(kinds, _CONTINUOUS)
         self._logarithmic, self._normal = kinds == "log_uniform", kinds == "normal"
-        self._ends = np.array([(law.low, law.high) for law in laws]).T
-        self._mean, self._sd = np.array([(law.mean, law.sd) for law in laws]).T
+        self._ends = np.array([(distribution.low, distribution.high) for distribution in laws]).T
+        self._mean, self._sd = np.array(
+            [(distribution.mean, distribution.sd) for distribution in laws]
+        ).T
         self._stretched_ends = self._stretched(np.arange(len(laws)), self._ends.astype(float))
 
         cells = []
-        for knob, law in enumerate(laws):
+        for knob, distribution in enumerate(laws):
             chances = (
                 _BETWEEN_CUTS
                 if self.continuous[knob]
-                else outcomes_of(sheet, self.column(knob), law)
+                else outcomes_of(draw_table, self.column(knob), distribution)
             )
             up_to = (min(total, 1.0) for total in accumulate(chances.values()))
             cells += [(knob, *cell) for cell in zip(chances, chances.values(), up_to, strict=True)]
@@ -74,7 +85,7 @@ class Knobs:
         self._keys, self._by_key = np.unique(keys, return_index=True)
 
     def column(self, knob: int) -> str:
-        return self.sheet.columns[knob % len(self.sheet.columns)]
+        return self.draw_table.columns[knob % len(self.draw_table.columns)]
 
     def _stretched(self, knob: Array, value: Array) -> Array:
         """Values, in place, onto a scale on which their knobs are uniform."""
@@ -111,14 +122,18 @@ class Knobs:
         knob, value, chance, up_to = self.cells[cell].item()
         if self.continuous[knob]:
             return f"between its quantiles {0 if or_less else up_to - chance:.3g} and {up_to:.3g}"
-        if names := self.sheet.names.get(self.column(knob)):
+        if names := self.draw_table.names.get(self.column(knob)):
             return f"{names[int(value)]}{' or an earlier name' * or_less}"
         return f"{value:g}{' or less' * or_less}"
 
 
 @functools.lru_cache(maxsize=2)
 def knobs_of(declared: Declared) -> dict[str, Knobs]:
-    return {name: Knobs(sheet) for name, sheet in sheets_of(declared).items() if sheet.laws}
+    return {
+        name: Knobs(draw_table)
+        for name, draw_table in sheets_of(declared).items()
+        if draw_table.laws
+    }
 
 
 @dataclass
@@ -137,11 +152,11 @@ class Placed:
 def placed_of(evidence: Evidence) -> dict[str, Placed]:
     placed, eldest = {}, evidence.stack.numbers % evidence.declared.siblings == 0
     for name, knobs in knobs_of(evidence.declared).items():
-        table, columns = evidence.shared(tables_of)[name], len(knobs.sheet.columns)
+        table, columns = evidence.shared(tables_of)[name], len(knobs.draw_table.columns)
         value = np.ascontiguousarray(table.rows).view(np.float32).reshape(-1, 2 + columns)[:, 2:]
         knob = table.rows["group"].astype(int)[:, None] * columns + np.arange(columns)
         dither = luck_of_rows(name, evidence.stack.numbers, table, columns)
         frame = table.owners()
-        counted = eldest[frame] | (knobs.sheet.seed != "scene")
+        counted = eldest[frame] | (knobs.draw_table.seed != "scene")
         placed[name] = Placed(knobs, frame, counted, knob, value, *knobs.place(knob, value, dither))
     return placed

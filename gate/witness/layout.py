@@ -8,11 +8,11 @@ from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
 from framegate.gate.witness.ground import drawn_ground, drawn_pose
 from framegate.gate.witness.proposals import intrusion, proposals_of, running_total
 from framegate.gate.witness.tables import tables_of
-from framegate.renderer import laws
 from framegate.renderer.classes import FIRST_COUNTABLE
+from framegate.renderer.data.stack import Rows
 from framegate.renderer.frame import Array
 from framegate.renderer.record import INSTANCE
-from framegate.renderer.stack import Rows
+from framegate.renderer.spec import constants
 
 _TOO_CLOSE_TO_CALL = 1e-7
 _FLOAT32 = 2.5e-7  # two roundings
@@ -49,7 +49,7 @@ def _as_numbers(instances: Array) -> Array:
 
 def _expected(evidence: Evidence, scene: Array, placed: Array, frame: Array) -> _Table:
     """All instances in order: the ground, then each placed thing and its escort."""
-    meshes, ground = evidence.library.shelf.meshes, drawn_ground(scene, evidence.library)
+    meshes, ground = evidence.library.packed.meshes, drawn_ground(scene, evidence.library)
     copies = 1 + meshes["escorted"][placed["mesh"]]
     things, frame = placed.repeat(copies), frame.repeat(copies)
     things["mesh"] += _numbered(copies)
@@ -62,14 +62,14 @@ def _expected(evidence: Evidence, scene: Array, placed: Array, frame: Array) -> 
 
 
 def _wrong_level(evidence: Evidence, instances: Rows, eye: Array) -> Array:
-    rows, frame, meshes = instances.rows, instances.owners(), evidence.library.shelf.meshes
+    rows, frame, meshes = instances.rows, instances.owners(), evidence.library.packed.meshes
     size = (meshes["high"].astype(float) - meshes["low"])[rows["mesh"]] * rows["scale"]
-    radius = np.minimum(np.linalg.norm(size, axis=1) / 2, laws.DETAIL_MOST_RADIUS_M)
+    radius = np.minimum(np.linalg.norm(size, axis=1) / 2, constants.DETAIL_MOST_RADIUS_M)
     distance = np.linalg.norm(rows["position_m"] - eye[frame], axis=1)
     radius_px = np.where(
         rows["owner"], evidence.intrinsics[frame, 0, 0] * radius / distance, np.inf
     )
-    short = radius_px[:, None] / laws.DETAIL_RADIUS_PX - 1
+    short = radius_px[:, None] / constants.DETAIL_RADIUS_PX - 1
     least = (short < -_TOO_CLOSE_TO_CALL).sum(axis=1)
     most = (short < _TOO_CLOSE_TO_CALL).sum(axis=1)
     return np.asarray((rows["level"] < least) | (rows["level"] > most))

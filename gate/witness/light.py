@@ -10,11 +10,11 @@ from framegate.gate.witness.case import Solids
 from framegate.gate.witness.shade import Spot, SunRays, lamplight, openness, sunlit, unit_interval
 from framegate.gate.witness.surface import ROUNDING, Surface, Textures, coordinate, texture_at
 from framegate.gate.witness.triples import Triple, along, axes_of, inner, plus, triple, unit
-from framegate.renderer import laws
+from framegate.renderer.data.library import CLOUDS
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import inline, int64
-from framegate.renderer.lanes import Lanes, greatest, lanes_of, last_lane, least_lane
-from framegate.renderer.library import CLOUDS
+from framegate.renderer.numeric.jit import inline, int64
+from framegate.renderer.numeric.lanes import Lanes, greatest, lanes_of, last_lane, least_lane
+from framegate.renderer.spec import constants
 
 _RADIANCE_ROUNDING = 40 * ROUNDING  # a direction's, through a 32nd power, and that of the rest
 
@@ -23,13 +23,13 @@ Bounds = tuple[Lanes, Lanes]  # low and high RGB
 
 @inline
 def _open_sky(setting: np.void, up: float) -> Lanes:
-    share = (1 + laws.SKY_KNEE) * max(up, 0.0) / (max(up, 0.0) + laws.SKY_KNEE)
+    share = (1 + constants.SKY_KNEE) * max(up, 0.0) / (max(up, 0.0) + constants.SKY_KNEE)
     return (1 - share) * lanes_of((setting["horizon"],)) + share * lanes_of((setting["zenith"],))
 
 
 @inline
 def _highlight(setting: np.void, way: Triple) -> float:
-    return laws.HIGHLIGHT * max(-inner(way, triple(setting["sun_axes"][2])), 0.25) ** 32
+    return constants.HIGHLIGHT * max(-inner(way, triple(setting["sun_axes"][2])), 0.25) ** 32
 
 
 @inline
@@ -43,15 +43,18 @@ def _through_fog(setting: np.void, leaving: Bounds, path_m: float) -> Bounds:
 @inline
 def from_sky(textures: Textures, setting: np.void, ray: Triple) -> Bounds:
     way, sun = along(axes_of(setting["axes"]), unit(ray)), lanes_of((setting["sun"],))
-    spread, shift = laws.CLOUD_SCALE / (abs(way[2]) + laws.CLOUD_BEND), setting["cloud_shift"]
+    spread, shift = (
+        constants.CLOUD_SCALE / (abs(way[2]) + constants.CLOUD_BEND),
+        setting["cloud_shift"],
+    )
     u, v = way[0] * spread + shift, way[1] * spread + shift / 100
     cloud, error = texture_at(textures, int64(CLOUDS), (u, 0.0), (v, 0.0))  # shade, and density
     excess = last_lane((cloud,)) - 1 + setting["clouds"]
-    cover, white = unit_interval(laws.CLOUD_EDGE * excess), 2 * setting["sky"] + 0.4 * sun
+    cover, white = unit_interval(constants.CLOUD_EDGE * excess), 2 * setting["sky"] + 0.4 * sun
     blue = _open_sky(setting, way[2]) + _highlight(setting, way) * sun
     radiance = (1 - cover) * blue + cover * white * cloud * cloud
-    slack = (laws.CLOUD_EDGE + 2) * error * (excess > -error) * greatest((blue, white))
-    path_m = laws.SKY_HAZE_M / (abs(way[2]) + 0.02)
+    slack = (constants.CLOUD_EDGE + 2) * error * (excess > -error) * greatest((blue, white))
+    path_m = constants.SKY_HAZE_M / (abs(way[2]) + 0.02)
     return _through_fog(setting, (radiance - slack, radiance + slack), path_m)
 
 
@@ -95,7 +98,10 @@ def from_surface(
     sky_image, highlight = lanes_of((0.0,)), 0.0
     if face["gloss"]:
         mirrored = plus(way, -2 * inner(way, normal), normal)
-        fresnel = laws.FRESNEL_FLOOR + (1 - laws.FRESNEL_FLOOR) * (1 - abs(inner(way, normal))) ** 4
+        fresnel = (
+            constants.FRESNEL_FLOOR
+            + (1 - constants.FRESNEL_FLOOR) * (1 - abs(inner(way, normal))) ** 4
+        )
         sky_image = (
             fresnel * min(max(0.3 + 2 * mirrored[2], 0.15), 1.0) * _open_sky(setting, mirrored[2])
         )

@@ -3,8 +3,8 @@
 import numpy as np
 import xxhash
 
+from framegate.renderer.data.stack import Rows
 from framegate.renderer.frame import Array
-from framegate.renderer.stack import Rows
 
 
 def luck(purpose: str, numbers: Array, count: int) -> Array:

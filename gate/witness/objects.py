@@ -10,8 +10,8 @@ from framegate.gate.witness.tables import tables_of, worst_by_frame
 from framegate.renderer.classes import KEYPOINTS as JOINTS
 from framegate.renderer.classes import RIDER
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import inline, kernel
-from framegate.renderer.laws import KEYPOINT_DEPTH_M, NEAR_M
+from framegate.renderer.numeric.jit import inline, kernel
+from framegate.renderer.spec.constants import KEYPOINT_DEPTH_M, NEAR_M
 
 LISTED = frozenset({"record", "camera", "objects"})
 
@@ -54,7 +54,7 @@ def worst_object(evidence: Evidence, errors: dict[str, Array]) -> Reading:
 def _box_3d(evidence: Evidence) -> Reading:
     objects, (_, body, known) = evidence.objects.rows, evidence.shared(matches_of)
     instances = evidence.shared(tables_of)["instances"].rows[body]
-    meshes = evidence.library.shelf.meshes
+    meshes = evidence.library.packed.meshes
     size = (meshes["high"] - meshes["low"])[instances["mesh"]] * instances["scale"]
     turned = (objects["heading_deg"].astype(float) - instances["heading_deg"] + 180) % 360 - 180
     centre = evidence.shared(case_of).bodies.rows["centre"][body]
@@ -142,7 +142,7 @@ def _keypoints(evidence: Evidence) -> Reading:
     stored = evidence.objects.rows["keypoints"].astype(float)
     frame, body, _ = evidence.shared(matches_of)
     case = evidence.shared(case_of)
-    meshes = evidence.library.shelf.meshes
+    meshes = evidence.library.packed.meshes
     depth_mm = evidence.stack.maps["depth_mm"]
     mesh = evidence.shared(tables_of)["instances"].rows["mesh"][body]
     to_world = case.bodies.rows["to_world"][body]

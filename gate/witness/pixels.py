@@ -13,12 +13,12 @@ from framegate.gate.witness.aims import EDGE, OPEN_SKY, aims_of
 from framegate.gate.witness.grey_levels import CHANNELS, NOISE_REACH_SD, comparison_of
 from framegate.gate.witness.tables import worst_by_frame
 from framegate.gate.witness.testimony import SHADED, TRACED, testimony_of
-from framegate.renderer import laws
 from framegate.renderer.classes import CLASS_NAMES
 from framegate.renderer.frame import Array
+from framegate.renderer.spec import constants
 
 _NOISE_ORIGIN = (
-    f"the declared noise has {laws.NOISE_LEVELS} levels, and the furthest is 3.85 sd out"
+    f"the declared noise has {constants.NOISE_LEVELS} levels, and the furthest is 3.85 sd out"
 )
 _DEPTH_ROUNDING = 1e-7  # of the depth: float64 arithmetic on a triangle seen almost edge-on
 

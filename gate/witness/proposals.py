@@ -8,13 +8,13 @@ import numpy as np
 from framegate.gate.clause import Evidence
 from framegate.gate.witness.case import turn_about_z
 from framegate.gate.witness.ground import zone_edges
-from framegate.renderer import laws
+from framegate.renderer.data.library import Library, Variants
+from framegate.renderer.data.stack import Rows
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import kernel
-from framegate.renderer.library import Library, Variants
-from framegate.renderer.program import SIDES, ZONES
+from framegate.renderer.numeric.jit import kernel
 from framegate.renderer.record import INSTANCE, model_names, populations
-from framegate.renderer.stack import Rows
+from framegate.renderer.spec import constants
+from framegate.renderer.spec.program import SIDES, ZONES
 
 
 class Proposals(NamedTuple):
@@ -52,7 +52,7 @@ def _meshes(evidence: Evidence, things: Array) -> Array:
 
 def proposals_of(evidence: Evidence, table: Rows, scene: Array) -> Proposals:
     things, frame, rows = table.rows, table.owners(), np.arange(len(table.rows))
-    meshes, mesh = evidence.library.shelf.meshes, _meshes(evidence, things)
+    meshes, mesh = evidence.library.packed.meshes, _meshes(evidence, things)
     follows = (things["beside"] != 0) & (things["index"] > 0)
     leader = np.maximum.accumulate(np.where(follows, 0, rows))
     zone = things["zone"][leader].astype(int)
@@ -79,9 +79,9 @@ def proposals_of(evidence: Evidence, table: Rows, scene: Array) -> Proposals:
     along = np.where(np.isnan(row_ends), things["along_m"], row_ends - half_length)
 
     def abreast(half: Array) -> Array:
-        return running_total(leader, follows * (half + np.roll(half, 1) + laws.ABREAST_GAP_M))
+        return running_total(leader, follows * (half + np.roll(half, 1) + constants.ABREAST_GAP_M))
 
-    lengthwise = abs(turn[:, 1, 0]) > abs(turn[:, 0, 0]) + laws.TOUCH_M
+    lengthwise = abs(turn[:, 1, 0]) > abs(turn[:, 0, 0]) + constants.TOUCH_M
     raised = (zone == ZONES.index("pavement")) & (meshes["layer"][mesh] == 0)
     x = along[leader] + abreast(half_length) * lengthwise
     y = side * (outward[leader] + abreast(half_width) * ~lengthwise)
@@ -122,10 +122,10 @@ def intrusion(proposals: Proposals, table: Rows, placed: Array, scene: Array, ey
     on_side_road = own["junction_width_m"] / 2 + np.minimum(front, -back)
     on_side_road[(own["junction"] == 0) | (zone == ZONES.index("road"))] = -np.inf
 
-    low = (eye[frame, None] - laws.CAMERA_ROOM_M) * (1, 1, 0)
-    high = eye[frame, None] + laws.CAMERA_ROOM_M
+    low = (eye[frame, None] - constants.CAMERA_ROOM_M) * (1, 1, 0)
+    high = eye[frame, None] + constants.CAMERA_ROOM_M
     on_camera = (np.minimum(room[:, 1], high) - np.maximum(room[:, 0], low)).min(axis=2).max(axis=1)
 
     deepest = np.max([off_zone, on_side_road, on_camera], axis=0)
     _overlap_earlier(room, placed, table.starts, deepest)
-    return np.asarray(deepest - laws.TOUCH_M)
+    return np.asarray(deepest - constants.TOUCH_M)

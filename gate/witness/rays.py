@@ -16,8 +16,8 @@ from framegate.gate.witness.sight import (
 )
 from framegate.gate.witness.triples import keep, minus, plus, scaled
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import inline, step
-from framegate.renderer.lanes import (
+from framegate.renderer.numeric.jit import inline, step
+from framegate.renderer.numeric.lanes import (
     LANES,
     Lanes,
     aligned_zeros,
@@ -30,7 +30,7 @@ from framegate.renderer.lanes import (
     store,
     where_above,
 )
-from framegate.renderer.laws import NEAR_M
+from framegate.renderer.spec.constants import NEAR_M
 
 TIE = 2e-6  # two surfaces within this share of one depth may be drawn in either order
 

@@ -9,10 +9,10 @@ from framegate.gate.witness.rays import cast
 from framegate.gate.witness.sight import REMEMBERED, Eye, Sight, look
 from framegate.gate.witness.surface import ROUNDING
 from framegate.gate.witness.triples import Triple, axes_of, inner, minus, onto, plus, triple
-from framegate.renderer import laws
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import inline, int64
-from framegate.renderer.lanes import LANES, lanes_of, least, store, total, where_above
+from framegate.renderer.numeric.jit import inline, int64
+from framegate.renderer.numeric.lanes import LANES, lanes_of, least, store, total, where_above
+from framegate.renderer.spec import constants
 
 _SUN_DISTANCE_M = 2000.0
 # How far the sun's rays get through the four corners of a square of the shadow lattice.
@@ -44,8 +44,8 @@ def _sun_of(setting: np.void) -> Eye:
 
 @inline
 def look_from_sun(solids: Solids, setting: np.void, bodies: Array, sun_rays: SunRays) -> None:
-    side_m = setting["shadow_texels"] * setting["shadow_blur_m"] * laws.SHADOW_CASCADE_RATIO
-    reach = (0.5 + laws.SHADOW_LEAD) * side_m
+    side_m = setting["shadow_texels"] * setting["shadow_blur_m"] * constants.SHADOW_CASCADE_RATIO
+    reach = (0.5 + constants.SHADOW_LEAD) * side_m
     look(solids, bodies, _sun_of(setting), (-reach, reach, -reach, reach), sun_rays.sight)
     for square in sun_rays.squares:
         square["number"] = -1
@@ -64,18 +64,23 @@ def sunlit(
     sun, texels = _sun_of(setting), setting["shadow_texels"]
     centre, seen = (texels - 1) / 2, onto(sun.axes, minus(spot.position, sun.position))
     for cascade in range(2):
-        texel_m = setting["shadow_blur_m"] * (laws.SHADOW_CASCADE_RATIO if cascade else 1.0)
+        texel_m = setting["shadow_blur_m"] * (constants.SHADOW_CASCADE_RATIO if cascade else 1.0)
         per_m, ahead = 1 / texel_m, onto(sun.axes, triple(setting["heading"]))
-        middle = (laws.SHADOW_LEAD * texels * ahead[0], laws.SHADOW_LEAD * texels * ahead[1])
+        middle = (
+            constants.SHADOW_LEAD * texels * ahead[0],
+            constants.SHADOW_LEAD * texels * ahead[1],
+        )
         x, y = seen[0] * per_m - middle[0], seen[1] * per_m - middle[1]
         slip = spot.slip_m * per_m + ROUNDING * texels
-        beyond = max(abs(x), abs(y)) - (centre - laws.SHADOW_BORDER_TEXELS)
+        beyond = max(abs(x), abs(y)) - (centre - constants.SHADOW_BORDER_TEXELS)
         if abs(beyond) <= slip:
             return 0.0, 1.0
         if not beyond < 0:
             continue
 
-        lifted = plus((x, y, seen[2] * per_m), laws.SHADOW_LIFT_TEXELS, onto(sun.axes, spot.normal))
+        lifted = plus(
+            (x, y, seen[2] * per_m), constants.SHADOW_LIFT_TEXELS, onto(sun.axes, spot.normal)
+        )
         column, row = np.floor(lifted[0] + centre), np.floor(lifted[1] + centre)
         dx, dy = lifted[0] + centre - column, lifted[1] + centre - row
         right, lower = lanes_of((0.0, 1.0, 0.0, 1.0)), lanes_of((0.0, 0.0, 1.0, 1.0))
@@ -101,14 +106,14 @@ def sunlit(
 def openness(setting: np.void, bodies: Array, spot: Spot) -> tuple[float, float]:
     """The least and the most of the sky's light that things standing near can leave."""
     share, error = 1.0, 0.0
-    each = spot.slip_m * (4 / laws.CONTACT_MARGIN_M + 2 / laws.CONTACT_HEIGHT_M)
+    each = spot.slip_m * (4 / constants.CONTACT_MARGIN_M + 2 / constants.CONTACT_HEIGHT_M)
     for body in bodies:
         x, y, z = minus(spot.position, triple(body["to_world"][:, 3]))
-        if body["has_blot"] and z < laws.CONTACT_HEIGHT_M + spot.slip_m:
+        if body["has_blot"] and z < constants.CONTACT_HEIGHT_M + spot.slip_m:
             m = body["blot"]
             inside = 1 - (m[0, 0] * x + m[0, 1] * y) ** 2 - (m[1, 0] * x + m[1, 1] * y) ** 2
             if inside > -each:
-                low = unit_interval(1 - z / laws.CONTACT_HEIGHT_M)
+                low = unit_interval(1 - z / constants.CONTACT_HEIGHT_M)
                 share *= 1 - setting["contact"] * unit_interval(inside) * low
                 error += each
     return max(share - error, 0.0), share + error
@@ -121,8 +126,8 @@ def lamplight(bodies: Array, spot: Spot) -> tuple[float, float]:
     for body in bodies:
         if body["has_lamp"]:
             way = minus(triple(body["lamp"]), spot.position)
-            fade = max(1 - inner(way, way) / laws.LAMP_REACH_M**2, 0.0)
+            fade = max(1 - inner(way, way) / constants.LAMP_REACH_M**2, 0.0)
             falloff = fade / np.sqrt(inner(way, way) + 1) ** 3
             light += max(inner(way, spot.normal), 0.0) * fade * falloff
-            error += 10 * (spot.slip_m + ROUNDING * laws.LAMP_REACH_M) * falloff
+            error += 10 * (spot.slip_m + ROUNDING * constants.LAMP_REACH_M) * falloff
     return max(light - error, 0.0), light + error

@@ -22,8 +22,8 @@ from framegate.gate.witness.triples import (
     triple,
 )
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import inline, int64, step
-from framegate.renderer.lanes import (
+from framegate.renderer.numeric.jit import inline, int64, step
+from framegate.renderer.numeric.lanes import (
     LANES,
     Lanes,
     aligned_zeros,
@@ -32,7 +32,7 @@ from framegate.renderer.lanes import (
     lanes_of,
     store,
 )
-from framegate.renderer.laws import NEAR_M
+from framegate.renderer.spec.constants import NEAR_M
 
 # A ray that passes within a micrometre of an edge may fall on either side in another algorithm.
 EDGE_M = 1e-6

@@ -18,8 +18,8 @@ from framegate.gate.witness.surface import Textures, set_up_face, surface_at
 from framegate.gate.witness.triples import axes_of, keep, onto
 from framegate.renderer.classes import SKY
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import inline, int64, step
-from framegate.renderer.lanes import LANES, any_above, first_lane, lanes_of, store
+from framegate.renderer.numeric.jit import inline, int64, step
+from framegate.renderer.numeric.lanes import LANES, any_above, first_lane, lanes_of, store
 
 UNBOUNDED = 1e6  # the upper bound on the radiance of a pixel that the witness is unsure of
 

@@ -25,9 +25,16 @@ from framegate.gate.witness.triples import (
     triple,
 )
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import inline, int64, step
-from framegate.renderer.lanes import LANES, Lanes, greatest, greatest_lane, lanes_of, magnitude
-from framegate.renderer.laws import TEXEL_FIT
+from framegate.renderer.numeric.jit import inline, int64, step
+from framegate.renderer.numeric.lanes import (
+    LANES,
+    Lanes,
+    greatest,
+    greatest_lane,
+    lanes_of,
+    magnitude,
+)
+from framegate.renderer.spec.constants import TEXEL_FIT
 
 ROUNDING = 1e-6  # 8 float32 roundings, as a share of a position, a direction or a coordinate
 

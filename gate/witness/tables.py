@@ -6,17 +6,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from framegate.gate.clause import Declared, Evidence
+from framegate.renderer.data.library import LEVELS
+from framegate.renderer.data.stack import Rows
 from framegate.renderer.frame import Array
-from framegate.renderer.library import LEVELS
-from framegate.renderer.program import MAX_THINGS
-from framegate.renderer.record import EXPOSURE, INSTANCE, Sheet, sheets
-from framegate.renderer.stack import Rows
+from framegate.renderer.record import EXPOSURE, INSTANCE, DrawTable, sheets
+from framegate.renderer.spec.program import MAX_THINGS
 
 _ONE_A_FRAME = ("camera", "scene", "look", "light", "sensor", "exposure")
 
 
 @functools.lru_cache(maxsize=2)
-def sheets_of(declared: Declared) -> dict[str, Sheet]:
+def sheets_of(declared: Declared) -> dict[str, DrawTable]:
     return sheets(declared.program) if declared.program else {}
 
 
@@ -32,7 +32,7 @@ def _below(values: Array, stop: int | Array) -> Array:
 def tables_of(evidence: Evidence) -> dict[str, Rows]:
     """Raises ValueError unless every table is there, and every reference leads somewhere."""
     record, declared = evidence.record, sheets_of(evidence.declared)
-    types = {name: sheet.dtype for name, sheet in declared.items()}
+    types = {name: draw_table.dtype for name, draw_table in declared.items()}
     for name, dtype in (types | {"instances": INSTANCE, "exposure": EXPOSURE}).items():
         _require(
             name in record and record[name].rows.dtype == dtype,
@@ -45,17 +45,17 @@ def tables_of(evidence: Evidence) -> dict[str, Rows]:
             floats = [rows["position_m"], rows["heading_deg"], rows["scale"]]
         for values in floats:
             _require(np.isfinite(values), f"{name} holds NaN or infinity")
-    for name, sheet in declared.items():
+    for name, draw_table in declared.items():
         rows = record[name].rows
-        _require(_below(rows["group"], len(sheet.laws)), f"{name} names an undeclared group")
-        for column, names in sheet.names.items():
+        _require(_below(rows["group"], len(draw_table.laws)), f"{name} names an undeclared group")
+        for column, names in draw_table.names.items():
             _require(_below(rows[column], len(names)), f"{name}.{column} is no known name")
 
     things = np.diff(record["things"].starts)
     instances = record["instances"]
     paints = record["paints"]
     _require(things <= MAX_THINGS, "it has too many things")
-    _require(_below(instances.rows["mesh"], len(evidence.library.shelf.meshes)), "no such mesh")
+    _require(_below(instances.rows["mesh"], len(evidence.library.packed.meshes)), "no such mesh")
     _require(_below(instances.rows["level"], LEVELS), "no such level of detail")
     _require(instances.rows["scale"] > 0, "an instance's scale is not above 0")
     _require(_below(instances.rows["owner"], things[instances.owners()] + 1), "no such owner")

@@ -7,7 +7,7 @@ from framegate.gate.witness.aims import aims_of
 from framegate.gate.witness.tables import tables_of
 from framegate.gate.witness.tracing import Traced, traced
 from framegate.renderer.frame import Array
-from framegate.renderer.laws import BLUR_REACH_SD
+from framegate.renderer.spec.constants import BLUR_REACH_SD
 
 # What a clause needs in order to ask about labels, and about colour too.
 TRACED = frozenset({"record", "camera", "depth_mm", "instance", "semantic", "objects"})

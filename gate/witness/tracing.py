@@ -16,11 +16,11 @@ from framegate.gate.witness.sight import blank_sight, camera_of, look
 from framegate.gate.witness.squares import PIXEL, Square, Stock, trace_square
 from framegate.gate.witness.surface import Textures, blank_faces
 from framegate.gate.witness.tables import tables_of
+from framegate.renderer.data.stack import Rows
 from framegate.renderer.frame import Array, blank_rows
-from framegate.renderer.jit import inline, kernel
-from framegate.renderer.lanes import LANES
-from framegate.renderer.laws import SAMPLE_OFFSETS
-from framegate.renderer.stack import Rows
+from framegate.renderer.numeric.jit import inline, kernel
+from framegate.renderer.numeric.lanes import LANES
+from framegate.renderer.spec.constants import SAMPLE_OFFSETS
 
 
 class Traced(NamedTuple):
@@ -101,13 +101,15 @@ def _trace(
 
 
 def traced(evidence: Evidence, aims: Aims, margin: int) -> Traced:
-    case, shelf = evidence.shared(case_of), evidence.library.shelf
+    case, packed = evidence.shared(case_of), evidence.library.packed
     frames, height, width = evidence.stack.maps["semantic"].shape
     bodies, owners = case.bodies.rows, case.bodies.owners()
     stock = Stock(
         solids_of(evidence.library),
-        Textures(shelf.texels.view(np.uint8).reshape(-1, 4), shelf.first_texel, shelf.texture_side),
-        shelf.materials,
+        Textures(
+            packed.texels.view(np.uint8).reshape(-1, 4), packed.first_texel, packed.texture_side
+        ),
+        packed.materials,
         case.tints,
         blank_sight(bodies, owners),
         blank_faces(),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from framegate.renderer.frame import Array
-from framegate.renderer.jit import inline
+from framegate.renderer.numeric.jit import inline
 
 Triple = tuple[float, float, float]
 Axes = tuple[Triple, Triple, Triple]

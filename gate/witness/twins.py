@@ -20,7 +20,7 @@ def _tally(evidence: Evidence) -> Array:
     """For each seed, a fine histogram of the quantile of each frame's first continuous draw."""
     first = np.full((len(Seeds._fields), len(evidence.stack)), np.nan)
     for table in evidence.shared(placed_of).values():
-        own = first[Seeds._fields.index(table.knobs.sheet.seed)]
+        own = first[Seeds._fields.index(table.knobs.draw_table.seed)]
         wanted = table.counted & np.isnan(own[table.frame])
         rows, columns = np.nonzero(table.knobs.continuous[table.knob] & wanted[:, None])
         frames, at = np.unique(table.frame[rows], return_index=True)

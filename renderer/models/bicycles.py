@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from framegate.renderer.exact import sin_cos
 from framegate.renderer.models.people import Figure, Pose
 from framegate.renderer.models.shapes import Dice, Material, Mesh, Shape, at_each_level, grey
+from framegate.renderer.numeric.exact import sin_cos
 
 _FRAME = Material(paint="vehicle", gloss=0.5)
 _RUBBER = Material(grey(0.015))

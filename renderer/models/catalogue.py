@@ -6,10 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from framegate.renderer.cache import cached, keep
-from framegate.renderer.frame import Array
-from framegate.renderer.jit import source_digest
-from framegate.renderer.library import (
+from framegate.renderer.data.library import (
     Imported,
     Library,
     Model,
@@ -17,6 +14,7 @@ from framegate.renderer.library import (
     read_arrays,
     write_arrays,
 )
+from framegate.renderer.frame import Array
 from framegate.renderer.models import (
     bicycles,
     buildings,
@@ -29,8 +27,10 @@ from framegate.renderer.models import (
 from framegate.renderer.models.packing import pack
 from framegate.renderer.models.shapes import Dice, Mesh
 from framegate.renderer.models.textures import paint_texture
-from framegate.renderer.program import Program
+from framegate.renderer.numeric.cache import cached, keep
+from framegate.renderer.numeric.jit import source_digest
 from framegate.renderer.record import PAINTS
+from framegate.renderer.spec.program import Program
 
 Builder = Callable[[Dice], list[Mesh]]
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from framegate.renderer.classes import CLASSES
+from framegate.renderer.data.library import MATERIAL, MESH, TRIANGLE, VERTEX, Model
 from framegate.renderer.frame import Array
-from framegate.renderer.library import MATERIAL, MESH, TRIANGLE, VERTEX, Model
 from framegate.renderer.models.shapes import Material, Mesh, Shape
 from framegate.renderer.record import PAINTS
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from framegate.renderer.exact import sin_cos
-from framegate.renderer.laws import GROUND_HALF_SIDE_M
-from framegate.renderer.library import LEVELS
+from framegate.renderer.data.library import LEVELS
 from framegate.renderer.models.shapes import Dice, Material, Mesh, Shape, grey
+from framegate.renderer.numeric.exact import sin_cos
+from framegate.renderer.spec.constants import GROUND_HALF_SIDE_M
 
 _ASPHALT = Material(paint="road", gloss=0.06, tile_m=6.0)
 _PAVING = Material(paint="pavement", gloss=0.03, tile_m=3.0)

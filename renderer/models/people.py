@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from framegate.renderer.exact import sin_cos
 from framegate.renderer.frame import Array
 from framegate.renderer.models.shapes import Dice, Material, Mesh, Shape, at_each_level, grey
+from framegate.renderer.numeric.exact import sin_cos
 
 _TOP = Material(paint="top", gloss=0.03, tile_m=0.6)
 _BOTTOM = Material(paint="bottom", tile_m=0.6)

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from framegate.renderer.exact import sin_cos
+from framegate.renderer.data.library import LEVELS
 from framegate.renderer.frame import Array
-from framegate.renderer.library import LEVELS
+from framegate.renderer.numeric.exact import sin_cos
 
 Points = Any  # anything that numpy reads as an array of coordinates
 

@@ -7,8 +7,9 @@ from typer.testing import CliRunner
 
 from framegate.bench.alarms import counting
 from framegate.bench.alarms.configs import THEMES, random_config
-from framegate.factory import batch, load_config
-from framegate.factory.app import build_app
+from framegate.factory import load_config
+from framegate.factory.cli.app import build_app
+from framegate.factory.run import batch
 
 
 def run(*arguments):

@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from framegate.bench.export_faults import EXPORT_FAULTS, try_export
-from framegate.factory.app import build_app
+from framegate.factory.cli.app import build_app
 
 
 @pytest.mark.parametrize("fault", EXPORT_FAULTS, ids=lambda fault: fault.name)

@@ -9,9 +9,9 @@ from framegate.bench.faults import grading, report
 from framegate.bench.faults.grading import Grade, bench_config, grade_faults
 from framegate.bench.faults.injection import FaultyRenderer
 from framegate.bench.faults.suites import FAULTS, SUITES, select
-from framegate.factory.app import build_app
-from framegate.factory.seeding import plan_rows
-from framegate.factory.verification import Verification
+from framegate.factory.cli.app import build_app
+from framegate.factory.run.seeding import plan_rows
+from framegate.factory.verifying.verification import Verification
 from framegate.gate.errors import InputError
 from framegate.renderer import StreetRenderer
 
@@ -111,7 +111,7 @@ def test_the_command_reports_a_catch_and_draws_it(tmp_path):
 
 
 def test_a_blind_gate_fails_the_bench(monkeypatch):
-    monkeypatch.setattr("framegate.factory.batch.clauses_for", lambda _declared: [])
+    monkeypatch.setattr("framegate.factory.run.batch.clauses_for", lambda _declared: [])
     result = run("--fault", "swapped-channels", "--frames", "20")
     assert result.exit_code == 1
     assert "missed swapped-channels" in result.stdout

@@ -10,19 +10,21 @@ ROOT = Path(__file__).parents[2]
 
 # Each is a file, how one of its lines starts, and a line to put before that one.
 KNOBS = [
-    ("renderer/program.py", "    gain: Dist", '    hum: Distribution = drawn(2, 0, 9, "")'),
-    ("renderer/program.py", "    girth: Dist", '    hat: Distribution = drawn(1, 0, 9, "")'),
-    ("renderer/program.py", "    normals: bool", "    unused: bool = False"),
+    ("renderer/spec/program.py", "    gain: Dist", '    hum: Distribution = drawn(2, 0, 9, "")'),
+    ("renderer/spec/program.py", "    girth: Dist", '    hat: Distribution = drawn(1, 0, 9, "")'),
+    ("renderer/spec/program.py", "    normals: bool", "    unused: bool = False"),
 ]
-MANIFEST_COLUMN = [("factory/seeding.py", "    return rows", '    rows.more["step"] = numbers % 3')]
+MANIFEST_COLUMN = [
+    ("factory/run/seeding.py", "    return rows", '    rows.more["step"] = numbers % 3')
+]
 CATALOGUE = [
     ("renderer/classes.py", "CLASS_NAMES =", 'CLASSES |= {"horse": 26, "car": 29}'),
-    ("renderer/program.py", '    *("person", "cyclist"', '    "horse",'),
+    ("renderer/spec/program.py", '    *("person", "cyclist"', '    "horse",'),
     ("renderer/models/catalogue.py", '    "bus": (', '    "horse": (vehicles.bus, 1),'),
-    ("renderer/library.py", '        ("layer", "i4")', '        ("age", "i4"),'),
+    ("renderer/data/library.py", '        ("layer", "i4")', '        ("age", "i4"),'),
     ("renderer/frame.py", "FIELDS =", 'MAPS["normal"] = np.float32, (2,)'),
 ]
-NEXT_GENERATOR = [("factory/generator.py", "def other_generator", "GENERATOR += 1")]
+NEXT_GENERATOR = [("factory/run/generator.py", "def other_generator", "GENERATOR += 1")]
 
 
 def python_with(edits, folder):

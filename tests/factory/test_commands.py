@@ -11,8 +11,9 @@ import pytest
 from PIL import Image
 from toy_runs import COMMAND, TOY, flip_a_bit
 
-from framegate.factory import drawing, load_config
-from framegate.factory.config import bundled_configs
+from framegate.factory import load_config
+from framegate.factory.config.loading import bundled_configs
+from framegate.factory.reports import drawing
 from framegate.renderer import Frame
 from framegate.renderer.classes import KEYPOINTS
 from framegate.renderer.frame import OBJECT

@@ -1,6 +1,6 @@
 import pytest
 
-from framegate.factory.config import load_config
+from framegate.factory.config.loading import load_config
 from framegate.gate.errors import InputError
 
 

@@ -15,7 +15,7 @@ import pytest
 from toy_runs import TOY, assert_only_whole_batches, flip_a_bit, start_cli, toy, tree
 
 from framegate.factory import generate, load_config, open_release
-from framegate.factory.run import RunRefusedError
+from framegate.factory.run.generating import RunRefusedError
 from framegate.gate.errors import UnfinishedError
 
 KILLS = int(os.environ.get("FRAMEGATE_TEST_KILLS", 4))
@@ -172,7 +172,7 @@ def test_a_hung_worker_is_replaced(tmp_path, caplog):
     ).passed
     assert "was silent" in caplog.text
     assert not [
-        p for p in psutil.Process().children() if "framegate.factory.workers" in p.cmdline()
+        p for p in psutil.Process().children() if "framegate.factory.run.workers" in p.cmdline()
     ]
 
 

@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from toy_runs import toy
 
 from framegate.factory import load_config, open_release
-from framegate.factory.identity import identity_of
+from framegate.factory.config.identity import identity_of
 from framegate.factory.store.release import Release
 
 AWKWARD = '</code><script>alert(1)</script> [a](http://b.invalid) | *c* `d` "é🙂"\n---\n# e\n```\n'

@@ -7,9 +7,10 @@ import pytest
 import toys
 from toy_runs import flip_a_bit, manifest, toy, tree
 
-from framegate.factory import batch, generate, load_config, open_release, seeding, verify
-from framegate.factory.identity import identity_of
-from framegate.factory.run import RunRefusedError
+from framegate.factory import generate, load_config, open_release, verify
+from framegate.factory.config.identity import identity_of
+from framegate.factory.run import batch, seeding
+from framegate.factory.run.generating import RunRefusedError
 from framegate.factory.store.writing import writing
 from framegate.gate import clauses
 from framegate.gate.clause import PooledClause, Tolerance

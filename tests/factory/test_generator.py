@@ -14,8 +14,8 @@ from stored_values import read_values, values_of
 from toy_runs import COMMAND, manifest
 
 from framegate.factory import generate, load_config, open_release
-from framegate.factory.config import bundled_configs
-from framegate.factory.generator import GENERATOR
+from framegate.factory.config.loading import bundled_configs
+from framegate.factory.run.generator import GENERATOR
 
 PINNED = Path(__file__).parent / f"stored/generator-{GENERATOR}"
 EVERY_OUTPUT = {"labels.normals": True, "labels.range_map": True}

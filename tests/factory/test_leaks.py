@@ -12,8 +12,8 @@ from toy_runs import flip_a_bit, manifest, tree
 
 from framegate.factory import export, generate, load_config, open_release, verify
 from framegate.factory.protocol.amending import amend_run
-from framegate.factory.report.survey import survey_run
-from framegate.factory.seeding import plan_rows
+from framegate.factory.reports.report.summary import survey_run
+from framegate.factory.run.seeding import plan_rows
 from framegate.factory.store.parquet import FrameFile
 from framegate.factory.store.release import Release
 from framegate.gate.errors import RefusedError

@@ -3,9 +3,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from framegate.factory.pages.charts import Axis, Series, bar_chart, histogram, line_chart
-from framegate.factory.pages.grid import Grid
-from framegate.factory.pages.page import number
+from framegate.factory.reports.pages.charts import Axis, Series, bar_chart, histogram, line_chart
+from framegate.factory.reports.pages.grid import Grid
+from framegate.factory.reports.pages.page import number
 from framegate.gate.clause import Result
 
 

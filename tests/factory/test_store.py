@@ -16,8 +16,8 @@ from toy_runs import flip_a_bit, toy
 from framegate.factory import generate, load_config, open_release
 from framegate.factory.store import maps, png
 from framegate.factory.store.files import DamageError
-from framegate.factory.store.form import Output
 from framegate.factory.store.release import Release
+from framegate.factory.store.spec import Output
 from framegate.gate.errors import InputError
 from framegate.renderer import Seeds, StreetRenderer
 from framegate.renderer.frame import MAPS

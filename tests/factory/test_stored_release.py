@@ -14,10 +14,11 @@ from edited_source import CATALOGUE, KNOBS, MANIFEST_COLUMN, NEXT_GENERATOR, pyt
 from stored_values import read_values, values_of
 from toy_runs import TOY, flip_a_bit, tree
 
-from framegate.factory import batch, export, generate, load_config, open_release, seeding, verify
+from framegate.factory import export, generate, load_config, open_release, verify
 from framegate.factory.exports.formats import FORMATS
-from framegate.factory.header import BUILT_IN_CLASSES
-from framegate.renderer.library import digest_of, read_arrays
+from framegate.factory.run import batch, seeding
+from framegate.factory.run.header import BUILT_IN_CLASSES
+from framegate.renderer.data.library import digest_of, read_arrays
 
 HERE = Path(__file__).parent
 FORMAT_1 = HERE / "stored/format-1"
@@ -99,7 +100,7 @@ def test_an_old_release_and_a_new_one_export_together(tmp_path):
 USE = f"""
 import contextlib, io, sys
 from pathlib import Path
-from framegate.factory.app import build_app
+from framegate.factory.cli.app import build_app
 from stored_values import values_of
 
 def run(*arguments):

@@ -6,8 +6,8 @@ import pyarrow.parquet as pq
 import pytest
 from typer.testing import CliRunner
 
-from framegate.factory.app import build_app
-from framegate.factory.tables import read_table
+from framegate.factory.cli.app import build_app
+from framegate.factory.tabular.reading import read_table
 from framegate.gate.errors import InputError, RefusedError
 
 

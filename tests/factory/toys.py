@@ -58,7 +58,7 @@ class Toy:
 
 def frame_number(seeds):
     """Under the seed of toy.yaml. The golden frame's is negative."""
-    from framegate.factory.seeding import stream_start
+    from framegate.factory.run.seeding import stream_start
 
     return seeds.sensor - stream_start(7, "sensor")
 
@@ -66,7 +66,7 @@ def frame_number(seeds):
 def seeds_of(number):
     """Of a frame of toy.yaml."""
     from framegate.factory import load_config
-    from framegate.factory.seeding import plan_rows
+    from framegate.factory.run.seeding import plan_rows
 
     config = load_config(Path(__file__).with_name("toy.yaml"))
     return plan_rows(config, number, number + 1).seeds()[0]

@@ -4,15 +4,15 @@ import sys
 
 import pytest
 
-from framegate.renderer.cache import cached, keep
+from framegate.renderer.numeric.cache import cached, keep
 
 WORK = """
 import sys
 from pathlib import Path
 import numpy as np
 from framegate.renderer import Program
-from framegate.renderer.draws import Drawer, _draw
-from framegate.renderer.library import Library
+from framegate.renderer.numeric.draws import Drawer, _draw
+from framegate.renderer.data.library import Library
 from framegate.renderer.models.catalogue import build_library, compressed
 from framegate.renderer.record import sheets
 

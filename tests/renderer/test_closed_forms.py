@@ -8,8 +8,8 @@ from scipy.spatial.transform import Rotation
 from framegate.factory import load_config
 from framegate.renderer import Program, Seeds, StreetRenderer
 from framegate.renderer.classes import CLASSES, KEYPOINTS, ROAD, SKY, TERRAIN
-from framegate.renderer.laws import NEAR_M
-from framegate.renderer.sensor import SensorStage
+from framegate.renderer.sensor.stage import SensorStage
+from framegate.renderer.spec.constants import NEAR_M
 
 SEEDS = Seeds(1, 2, 3)
 LINEAR = {"noise": False, "gamma": 1, "blur_px": 0, "auto_exposure": 0, "exposure": 1}
@@ -57,7 +57,7 @@ def test_a_pole_casts_the_shadow_that_the_sun_implies(renderer_of):
         sensor=LINEAR,
     )
     frame = renderer.render(SEEDS)
-    height = renderer.library.shelf.meshes["high"][frame.record["instances"]["mesh"][-1], 2]
+    height = renderer.library.packed.meshes["high"][frame.record["instances"]["mesh"][-1], 2]
     eye, rays = world_rays(frame)
     points = eye + rays * frame.depth_mm[..., None] / 1000
     road, grey = frame.semantic == ROAD, frame.image[..., 1]
@@ -70,16 +70,16 @@ def test_a_pole_casts_the_shadow_that_the_sun_implies(renderer_of):
 
 def cast_every_ray(frame, library):
     """Each ray against each triangle, by solving for the point where it meets the plane."""
-    shelf, (eye, rays) = library.shelf, world_rays(frame)
+    packed, (eye, rays) = library.packed, world_rays(frame)
     order = np.full(frame.depth_mm.shape, np.inf)
     depth, label, ids = np.zeros(order.shape), np.full(order.shape, SKY), np.zeros(order.shape)
     for instance in frame.record["instances"]:
-        mesh, level = shelf.meshes[instance["mesh"]], instance["level"]
-        points = shelf.vertices["position"][mesh["first_vertex"][level] :]
+        mesh, level = packed.meshes[instance["mesh"]], instance["level"]
+        points = packed.vertices["position"][mesh["first_vertex"][level] :]
         points = points[: mesh["vertex_count"][level]].astype(float) * instance["scale"]
         turn = Rotation.from_euler("z", float(instance["heading_deg"]), degrees=True)
         points = turn.apply(points) + instance["position_m"] - eye
-        for triangle in shelf.triangles[mesh["first_triangle"][level] :][
+        for triangle in packed.triangles[mesh["first_triangle"][level] :][
             : mesh["triangle_count"][level]
         ]:
             a, b, c = points[triangle["corners"]]

@@ -4,9 +4,9 @@ from scipy import stats
 
 from framegate.factory import load_config
 from framegate.renderer import Seeds, StreetRenderer
-from framegate.renderer.distributions import Distribution
-from framegate.renderer.draws import Drawer
-from framegate.renderer.record import Sheet
+from framegate.renderer.numeric.draws import Sampler
+from framegate.renderer.record import DrawTable
+from framegate.renderer.spec.distributions import Distribution
 
 LAWS = [
     ({"uniform": [-2, 5]}, stats.uniform(-2, 7)),
@@ -22,10 +22,10 @@ LAWS = [
 
 @pytest.mark.parametrize(("written", "law"), LAWS)
 def test_each_sampler_passes_a_chi_square_test(written, law):
-    sheet = Sheet("scene", {"group": {"x": Distribution.model_validate(written)}}, ("x",))
+    sheet = DrawTable("scene", {"group": {"x": Distribution.model_validate(written)}}, ("x",))
     members = np.zeros((40_000, 3), np.int64)
     members[:, 2] = np.arange(len(members))
-    drawn = Drawer(sheet).rows(np.uint64(1), members)["x"]
+    drawn = Sampler(sheet).rows(np.uint64(1), members)["x"]
     cuts = np.unique(law.ppf(np.linspace(0.02, 0.98, 25)))
     cuts = cuts[law.cdf(cuts) < 1]
     observed = np.bincount(np.searchsorted(cuts, drawn), minlength=len(cuts) + 1)

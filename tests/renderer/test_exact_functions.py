@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import ndtr, ndtri
 
-from framegate.renderer import exact
+from framegate.renderer.numeric import exact
 
 
 def test_sine_and_cosine_match_the_platform_and_are_exact_at_right_angles():

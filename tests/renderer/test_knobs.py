@@ -3,8 +3,8 @@ import pytest
 from framegate.factory import load_config
 from framegate.renderer import Program, Seeds, StreetRenderer
 from framegate.renderer.models.catalogue import build_library
-from framegate.renderer.program import MODELS, PATTERNS, Paints, Population
 from framegate.renderer.record import sheets
+from framegate.renderer.spec.program import MODELS, PATTERNS, Paints, Population
 
 # A street in which every knob has something to act on.
 BUSY = {

@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from framegate.renderer import lanes
+from framegate.renderer.numeric import lanes
 
 
 @numba.njit

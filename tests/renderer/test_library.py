@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from framegate.factory import load_config
-from framegate.renderer.library import Library, Model
+from framegate.renderer.data.library import Library, Model
 from framegate.renderer.models.catalogue import build_library, compressed
 
 
@@ -15,7 +15,7 @@ def library():
 
 def test_a_saved_library_loads_unchanged(library, tmp_path):
     library.save(tmp_path)
-    for mine, theirs in zip(library.shelf, Library.load(tmp_path).shelf, strict=True):
+    for mine, theirs in zip(library.packed, Library.load(tmp_path).packed, strict=True):
         assert mine.tobytes() == theirs.tobytes()
 
 

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 from framegate.factory import load_config
-from framegate.renderer import Seeds, StreetRenderer, jit
+from framegate.renderer import Seeds, StreetRenderer
+from framegate.renderer.numeric import jit
 
 DIGEST = """
 import hashlib
@@ -67,7 +68,7 @@ def test_a_frame_does_not_depend_on_those_before_it():
 DRAW = """
 import numpy as np
 from framegate.renderer import Program
-from framegate.renderer.draws import Drawer, _draw
+from framegate.renderer.numeric.draws import Drawer, _draw
 from framegate.renderer.record import sheets
 
 drawn = Drawer(sheets(Program())["things"]).one_of_each(np.uint64(1))

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 
 from framegate.factory import load_config
-from framegate.renderer import Seeds, StreetRenderer, outlines, targets, visibility
+from framegate.renderer import Seeds, StreetRenderer
 from framegate.renderer.frame import Camera
-from framegate.renderer.laws import SAMPLE_OFFSETS
-from framegate.renderer.points import blend_strays
-from framegate.renderer.targets import untag
+from framegate.renderer.raster import targets, visibility
+from framegate.renderer.raster import triangles as outlines
+from framegate.renderer.raster.targets import untag
+from framegate.renderer.shading.points import resolve_edges
+from framegate.renderer.spec.constants import SAMPLE_OFFSETS
 
 WIDTH, HEIGHT = 301, 67
 
@@ -46,18 +48,20 @@ def test_strays_are_the_samples_on_another_surface_than_their_centre(seed):
     own = (instance != instance[..., :1]) | (surface != surface[..., :1])
     expected = [(*at, tags[tuple(at)]) for at in np.argwhere(own)]
     assert len(expected) > 1000
-    assert view.strays[["row", "column", "lane", "tag"]].tolist() == expected
+    assert view.edge_samples[["row", "column", "lane", "tag"]].tolist() == expected
     assert (np.diff(view.spans["tag"]) >= 0).all()
-    assert sorted(view.spans[view.spans["lane"] > 0].tolist()) == sorted(view.strays.tolist())
+    assert sorted(view.spans[view.spans["lane"] > 0].tolist()) == sorted(view.edge_samples.tolist())
 
 
 def test_a_pixel_is_the_mean_of_its_samples():
     renderer = street()
-    strays = renderer.visibility(renderer.scene(np.uint64(1))).strays
-    radiance = np.random.default_rng(0).random((WIDTH * HEIGHT + len(strays), 3), np.float32)
+    edge_samples = renderer.visibility(renderer.scene(np.uint64(1))).edge_samples
+    radiance = np.random.default_rng(0).random((WIDTH * HEIGHT + len(edge_samples), 3), np.float32)
     samples = radiance[: WIDTH * HEIGHT].reshape(HEIGHT, WIDTH, 1, 3).repeat(4, axis=2)
-    samples[strays["row"], strays["column"], strays["lane"]] = radiance[strays["place"]]
-    blend_strays(strays, WIDTH, radiance)
+    samples[edge_samples["row"], edge_samples["column"], edge_samples["lane"]] = radiance[
+        edge_samples["place"]
+    ]
+    resolve_edges(edge_samples, WIDTH, radiance)
     expected = samples.mean(axis=2).reshape(-1, 3)
     np.testing.assert_allclose(radiance[: WIDTH * HEIGHT], expected, rtol=1e-6)
 

@@ -11,7 +11,7 @@ from toys import Toy, frame_number
 from typer.testing import CliRunner
 
 from framegate.factory import export, generate, load_config, open_release
-from framegate.factory.app import build_app
+from framegate.factory.cli.app import build_app
 from framegate.factory.exports import exporting
 from framegate.factory.exports.formats import FORMATS
 from framegate.factory.exports.options import Options

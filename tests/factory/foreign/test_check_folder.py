@@ -281,8 +281,8 @@ def test_each_pose_convention(check, layout, frames, tmp_path, keys, their_world
             "q": np.roll(turn.as_quat(), 1).tolist(),
         }
         (tmp_path / f"{stem}.json").write_text(json.dumps({"eyes": [held]}))
-    form = {"position": "eyes.0.at", "quaternion": "eyes.0.q", "order": "wxyz", "unit_m": 0.01}
-    layout["camera"]["pose"] = {"files": layout.pop("sensor")["frame_gain"]["files"]} | form | keys
+    spec = {"position": "eyes.0.at", "quaternion": "eyes.0.q", "order": "wxyz", "unit_m": 0.01}
+    layout["camera"]["pose"] = {"files": layout.pop("sensor")["frame_gain"]["files"]} | spec | keys
     assert check(layout, require=["ground"]).failed == {}
 
 

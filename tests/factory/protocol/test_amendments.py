@@ -11,8 +11,8 @@ from framegate.factory import open_release, verify
 from framegate.factory.protocol import running
 from framegate.factory.protocol.amending import amend_run
 from framegate.factory.protocol.labbook import LabBook
-from framegate.factory.report.page import page_of
-from framegate.factory.report.survey import survey_run
+from framegate.factory.reports.report.page import page_of
+from framegate.factory.reports.report.summary import survey_run
 from framegate.factory.store.files import DamageError, json_bytes
 from framegate.factory.store.release import Release
 from framegate.gate.errors import InputError, RefusedError

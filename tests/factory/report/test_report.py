@@ -7,11 +7,11 @@ from playwright.sync_api import sync_playwright
 from toy_runs import run_cli, toy
 
 from framegate.factory import generate, load_config, open_release
-from framegate.factory.pages.grid import Grid
-from framegate.factory.pages.page import save_page
-from framegate.factory.report.draws import DrawCounts
-from framegate.factory.report.page import page_of
-from framegate.factory.report.survey import survey_run
+from framegate.factory.reports.pages.grid import Grid
+from framegate.factory.reports.pages.page import save_page
+from framegate.factory.reports.report.draws import DrawCounts
+from framegate.factory.reports.report.page import page_of
+from framegate.factory.reports.report.summary import survey_run
 from framegate.factory.store.release import Release
 from framegate.renderer import Frame, StreetRenderer
 
@@ -119,9 +119,9 @@ def test_a_run_that_is_not_whole_is_never_shown_as_passed(tmp_path, pattern, sta
     run = toy(tmp_path / "run").folder
     for path in run.glob(pattern):
         path.unlink()
-    survey = survey_run(run)
-    assert survey.state == state
-    assert f"<h2>{state.title()}</h2>" in page_of(survey) and ">Passed<" not in page_of(survey)
+    summary = survey_run(run)
+    assert summary.state == state
+    assert f"<h2>{state.title()}</h2>" in page_of(summary) and ">Passed<" not in page_of(summary)
 
 
 def test_draws_are_set_against_the_declaration_and_siblings_count_once(tmp_path):
@@ -144,15 +144,15 @@ def test_draws_are_set_against_the_declaration_and_siblings_count_once(tmp_path)
 def test_the_page_stays_under_ten_megabytes_for_any_number_of_batches_or_noisy_frames(
     tilted_street,
 ):
-    survey, verdict = survey_run(tilted_street), Release(tilted_street).batch(0).verdict()
-    survey.grid = Grid(1000)
+    summary, verdict = survey_run(tilted_street), Release(tilted_street).batch(0).verdict()
+    summary.grid = Grid(1000)
     for first in range(0, 1_000_000, 1000):
-        survey.grid.add(first, first + 1000, verdict.results)
+        summary.grid.add(first, first + 1000, verdict.results)
     noise = np.random.default_rng(0).integers(0, 256, (640, 640, 3), np.uint8)
     gallery, frame = (
-        survey.gallery(5 * 2**20),
+        summary.gallery(5 * 2**20),
         Frame(noise, instance=noise[..., 0].astype(np.uint16)),
     )
-    survey.samples = list(iter(lambda: gallery.plate(frame, ""), None))
-    assert survey.samples and survey.grid.columns[-1].stop == 1_000_000
-    assert len(page_of(survey).encode()) < 10**7
+    summary.samples = list(iter(lambda: gallery.plate(frame, ""), None))
+    assert summary.samples and summary.grid.columns[-1].stop == 1_000_000
+    assert len(page_of(summary).encode()) < 10**7

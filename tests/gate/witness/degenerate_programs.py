@@ -13,7 +13,7 @@ from framegate.gate.clause import Declared
 from framegate.gate.clauses import clauses_for
 from framegate.gate.judge import Gate, Inspection
 from framegate.renderer import Seeds, StreetRenderer
-from framegate.renderer.stack import Stack
+from framegate.renderer.data.stack import Stack
 
 # A proper face, a point, a line, a sliver, and the first face again.
 SCRAP = """\

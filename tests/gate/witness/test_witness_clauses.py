@@ -19,7 +19,7 @@ from framegate.gate.witness.grey_levels import residuals_of
 from framegate.gate.witness.listing import WITH_A_RECORD
 from framegate.gate.witness.repeats import may_repeat
 from framegate.renderer import Seeds, StreetRenderer
-from framegate.renderer.stack import Stack
+from framegate.renderer.data.stack import Stack
 
 EVERY_LABEL = ["labels.normals=true", "labels.range_map=true"]
 

@@ -1,0 +1,1 @@
+"""Brings in the user's own files."""

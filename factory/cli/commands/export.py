@@ -1,0 +1,80 @@
+"""`framegate export`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from framegate.factory.cli import terminal
+from framegate.gate.errors import InputError
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(export)
+
+
+def export(
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Sealed releases.")],
+    format: Annotated[str, typer.Option(help="coco, yolo, kitti, cityscapes or webdataset.")],
+    out: Annotated[Path, typer.Option(metavar="DIR2", help="A new or empty folder.")],
+    classes: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B", help="Label only these, in this order; all by default."),
+    ] = None,
+    boxes: Annotated[
+        Any,
+        typer.Option(
+            metavar="visible|amodal", parser=str, help="By default visible, or for KITTI amodal."
+        ),
+    ] = None,
+    min_height: Annotated[int, typer.Option(metavar="PX", help="Of an object's box.")] = 0,
+    min_visibility: Annotated[
+        float, typer.Option(metavar="SHARE", help="Of an object that nothing hides, from 0 to 1.")
+    ] = 0,
+    min_pixels: Annotated[
+        int | None,
+        typer.Option(help="Visible pixels; by default the release's own threshold, or 1 for YOLO."),
+    ] = None,
+    ignore_regions: Annotated[
+        bool, typer.Option(help="Mark objects below a minimum as regions to ignore, or drop them.")
+    ] = True,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="Take the released batches of an unsealed run.")
+    ] = False,
+    json: terminal.JsonOption = False,
+) -> None:
+    """Write releases in another tool's format, and check the result by reading it back."""
+    from framegate.factory.exports import exporting
+    from framegate.factory.exports.options import Options
+
+    names = tuple(",".join(classes or ()).replace(",", " ").split())
+    if classes and not names:
+        raise InputError("--classes must name at least one class")
+    options = Options(names, boxes, min_height, min_visibility, min_pixels, ignore_regions)
+    summary = exporting.export(
+        folders, format, out, options, partial=partial, progress=terminal.progress
+    )
+    if json:
+        terminal.print_json(summary)
+    else:
+        print("\n".join(_lines(summary, out)))
+
+
+def _lines(summary: dict[str, Any], out: Path) -> Iterator[str]:
+    def listed(counts: dict[str, int]) -> str:
+        return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "none"
+
+    yield (
+        f"Wrote {out}: {sum(summary['splits'].values()):,} frames as {summary['format']} "
+        f"({listed(summary['splits'])}), all read back and found equal to the release."
+    )
+    yield f"Objects labelled: {listed(summary['labelled'])}."
+    yield f"Objects not labelled: {listed(summary['not_labelled'])}."
+    for release in summary["releases"]:
+        for gap in release["left_out"]:
+            frames = f"frames {gap['first']} to {gap['stop'] - 1} of {release['name']}"
+            yield f"Left out {frames}: {gap['why']}."
+        if release["withheld"]:
+            frames = f"{release['withheld']:,} frames of {release['name']}"
+            yield f"Left out {frames}, whose images another split has."

@@ -1,0 +1,36 @@
+"""`framegate report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from framegate.factory.cli import terminal
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(report)
+
+
+def report(
+    folder: terminal.FolderArgument,
+    out: Annotated[Path, typer.Option(metavar="HTML", help="The page to write.")] = Path(
+        "report.html"
+    ),
+    json: terminal.JsonOption = False,
+) -> None:
+    """Write one page on a run, passed or not: its verdicts, frames, objects and draws."""
+    from framegate.factory.reports.pages.page import check_page_path, save_page
+    from framegate.factory.reports.report.page import facts_of, page_of
+    from framegate.factory.reports.report.summary import survey_run
+    from framegate.factory.store.release import check_outside_releases
+
+    check_page_path(out)
+    check_outside_releases(out)
+    with terminal.progress("Reading", None) as advance:
+        summary = survey_run(folder, advance)
+    save_page(out, page_of(summary))
+    if json:
+        terminal.print_json(facts_of(summary))
+    else:
+        print(f"{folder}: {summary.state}. The report is {out}")

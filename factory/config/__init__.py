@@ -1,0 +1,1 @@
+"""Reads a config: its files, its overrides and its identity."""

@@ -1,0 +1,97 @@
+"""Lays one config over another, guided by the schema, and remembers where each key came from."""
+
+import copy
+from typing import Any, get_args, get_origin
+
+from pydantic import BaseModel
+
+from framegate.factory.config.slips import NewNames
+from framegate.factory.config.yamlfile import Document, Keys, Places, annotation_at
+from framegate.renderer.spec.distributions import Distribution, Kind
+
+# Two ways to say one thing: giving either drops what was inherited of the other.
+_ALTERNATIVES = {
+    "camera": ({"fov_deg"}, {"fx_px", "fy_px"}),
+    "scene.assets": ({"length_m"}, {"height_m"}),
+}
+
+
+class Layers:
+    """Sections and named entries merge key by key. Anything else is replaced whole."""
+
+    def __init__(self, model: type[BaseModel], name: str) -> None:
+        self.data: dict[Any, Any] = {}
+        self.places = Places({(): name})
+        self._model, self._new_names = model, NewNames()
+
+    def add_file(self, document: Document) -> None:
+        self._merge(self.data, document.data, (), document.places, 0)
+        self.end_layer()
+
+    def add_setting(self, document: Document, path_length: int) -> None:
+        """A `--set a.b.c=value`, whose path leads through `path_length` mappings."""
+        self._merge(self.data, document.data, (), document.places, path_length)
+
+    def end_layer(self) -> None:
+        """A file is one layer, and all the settings together are another."""
+        self._new_names.refuse_slips(self.places)
+        self._new_names = NewNames()
+
+    def _merge(
+        self, base: dict[Any, Any], layer: dict[Any, Any], under: Keys, places: Places, path: int
+    ) -> None:
+        given = {key for key, value in layer.items() if value is not None}
+        one, other = _ALTERNATIVES.get(".".join(map(str, under[:2])), (set(), set()))
+        if _is_section(annotation_at(self._model, under)):
+            for key in (other if given & one else set()) | (one if given & other else set()):
+                base.pop(key, None)
+        self._new_names.note(under, base, layer)
+        for key, value in layer.items():
+            keys = (*under, key)
+            annotation = annotation_at(self._model, keys)
+            named = get_origin(annotation) is dict
+            if value is None and get_origin(annotation_at(self._model, under)) is dict:
+                if key not in base and keys[0] != "renderer":
+                    known = ", ".join(map(str, base)) or "none"
+                    raise places.error(keys, f"is empty, but removes nothing; inherited: {known}")
+                base.pop(key, None)
+            elif value is None and (named or _is_section(annotation)):
+                continue  # a heading with nothing under it
+            elif isinstance(value, dict) and self._merges(keys, value, len(keys) <= path):
+                if not isinstance(base.get(key), dict) or _is_distribution(keys, base[key]):
+                    base[key] = self._default(keys) if len(keys) <= path or not named else {}
+                self._note(keys, None, places)
+                self._merge(base[key], value, keys, places, path)
+            else:
+                base[key] = value
+                self._note(keys, value, places)
+
+    def _merges(self, keys: Keys, value: dict[Any, Any], on_path: bool) -> bool:
+        annotation = annotation_at(self._model, keys)
+        if keys == ("splits",):
+            return on_path
+        if get_origin(annotation) is dict or keys[0] == "renderer":
+            return bool(value) and not _is_distribution(keys, value)  # {} empties it
+        return _is_section(annotation)
+
+    def _default(self, keys: Keys) -> dict[Any, Any]:
+        """What the schema gives a field that is left out, where that is a mapping."""
+        fields = getattr(annotation_at(self._model, keys[:-1]), "model_fields", {})
+        default = fields[keys[-1]].default if keys[-1] in fields else None
+        return copy.deepcopy(default) if isinstance(default, dict) else {}
+
+    def _note(self, keys: Keys, value: object, places: Places) -> None:
+        self.places.lines[keys] = places.lines.get(keys, places.lines[()])
+        if isinstance(value, dict):
+            for key, inner in value.items():
+                self._note((*keys, key), inner, places)
+
+
+def _is_section(annotation: Any) -> bool:
+    return hasattr(annotation, "model_fields") and annotation is not Distribution
+
+
+def _is_distribution(keys: Keys, value: dict[Any, Any]) -> bool:
+    """Among a plug-in's settings, which have no schema here, a distribution shows by its keys."""
+    inside_plugin = keys[0] == "renderer" and len(keys) > 1
+    return inside_plugin and any(kind in value for kind in get_args(Kind))

@@ -1,0 +1,1 @@
+"""What is written for people: datasheets, reports, pages and pictures."""

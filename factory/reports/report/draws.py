@@ -1,0 +1,147 @@
+"""Each knob's recorded draws beside its declared distribution."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+from scipy.special import ndtr
+
+from framegate.factory.reports.pages.charts import bar_chart, histogram
+from framegate.factory.store.meanings import Draws
+from framegate.gate.witness.knobs import outcomes_of
+from framegate.renderer.data.stack import Stack
+from framegate.renderer.frame import Array
+from framegate.renderer.record import DrawTable
+from framegate.renderer.spec.distributions import Distribution
+
+MOST_CHARTS = 400
+
+_BINS = 16
+_MOST_OUTCOMES = 24  # in one chart: the likeliest, or else the most often seen
+
+
+class Comparison(NamedTuple):
+    name: str
+    declared: str
+    draws: int
+    impossible: int  # draws that the declaration cannot give
+    chart: Markup
+
+
+@dataclass
+class _Knob:
+    distribution: Distribution
+    names: tuple[str, ...]  # of a choice's outcomes, by their recorded value
+    points: Array  # the edges of a continuous law's bins, or a discrete law's values
+    chances: Array
+    counts: Array
+    impossible: int = 0
+
+    @classmethod
+    def of(cls, sheet: DrawTable, column: str, distribution: Distribution) -> "_Knob":
+        if distribution.kind in ("uniform", "log_uniform", "normal"):
+            points = np.linspace(distribution.low, distribution.high, _BINS + 1)
+            warped = np.log(points) if distribution.kind == "log_uniform" else points
+            chances = np.diff(
+                ndtr((points - distribution.mean) / distribution.sd) if distribution.sd else warped
+            )
+        else:
+            points, chances = np.array(list(outcomes_of(sheet, column, distribution).items())).T
+        names = sheet.names.get(column, ())
+        return cls(
+            distribution, names, points, chances / chances.sum(), np.zeros(len(chances), int)
+        )
+
+    @property
+    def continuous(self) -> bool:
+        return len(self.points) > len(self.chances)
+
+    def add(self, values: Array) -> None:
+        points = self.points.astype(np.float32)  # as draws are recorded
+        if self.continuous:
+            possible = (values >= points[0]) & (values <= points[-1])
+            cells = np.searchsorted(points[1:-1], values[possible], side="right")
+        else:
+            possible = np.isin(values, points)
+            cells = np.searchsorted(points, values[possible])
+        self.counts += np.bincount(cells, minlength=len(self.counts))
+        self.impossible += len(values) - len(cells)
+
+    def compared(self, name: str) -> Comparison:
+        draws = int(self.counts.sum()) + self.impossible
+        expected = draws * self.chances
+        if self.continuous:
+            chart = histogram(self.points.tolist(), self.counts.tolist(), expected.tolist())
+        else:
+            weight = np.maximum(self.counts, expected)
+            shown = np.sort(np.argsort(-weight)[:_MOST_OUTCOMES])
+            shown = (
+                shown[weight[shown] > draws / 1000]
+                if self.distribution.kind == "poisson"
+                else shown
+            )
+            labels = [
+                self.names[int(value)].rpartition(".")[2][:24] if self.names else f"{value:g}"
+                for value in self.points[shown]
+            ]
+            chart = bar_chart(labels, {"": self.counts[shown].tolist()}, expected[shown].tolist())
+        declared = json.dumps(self.distribution.model_dump(), ensure_ascii=False).replace('"', "")
+        return Comparison(name, declared[:200], draws, self.impossible, chart)
+
+
+def _sheet_of(table: Draws) -> DrawTable:
+    laws = {
+        path: {
+            column: Distribution.model_validate(distribution)
+            for column, distribution in group.items()
+        }
+        for path, group in table.groups.items()
+    }
+    names = {column: tuple(names) for column, names in table.names.items()}
+    return DrawTable(table.seed, laws, tuple(next(iter(laws.values()), ())), names)
+
+
+class DrawCounts:
+    """Siblings share their scene's draws, which count once."""
+
+    def __init__(self, draws: Mapping[str, Draws], siblings: int) -> None:
+        """Raises ValueError if a distribution cannot be read."""
+        self.sheets = {name: _sheet_of(table) for name, table in draws.items()}
+        self.frames, self._siblings = 0, siblings
+        self._knobs = {
+            (name, path): {
+                column: _Knob.of(sheet, column, distribution)
+                for column, distribution in laws.items()
+            }
+            for name, sheet in self.sheets.items()
+            for path, laws in sheet.laws.items()
+        }
+
+    def add(self, stack: Stack) -> None:
+        self.frames += len(stack)
+        eldest = stack.numbers % self._siblings == 0
+        for name, table in (stack.record or {}).items():
+            sheet = self.sheets[name]
+            rows = table.rows[eldest[table.owners()]] if sheet.seed == "scene" else table.rows
+            for group, path in enumerate(sheet.laws):
+                if len(own := rows[rows["group"] == group]):
+                    for column, knob in self._knobs[name, path].items():
+                        knob.add(own[column])
+
+    def comparisons(self) -> dict[str, list[Comparison]]:
+        """By section of the config. A constant is shown only if it was not kept."""
+        telling = sorted(self._telling(), key=lambda found: not found[2].impossible)
+        sections = defaultdict(list)
+        for path, column, knob in telling[:MOST_CHARTS]:
+            sections[path].append(knob.compared(column))
+        return sections
+
+    def _telling(self) -> Iterator[tuple[str, str, _Knob]]:
+        for (_, path), knobs in self._knobs.items():
+            for column, knob in knobs.items():
+                if knob.impossible or (len(knob.counts) > 1 and knob.counts.any()):
+                    yield path, column, knob

@@ -1,0 +1,179 @@
+"""Reads what a report shows from a run's folder, in memory that does not grow with the run."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from framegate.factory.protocol.labbook import LabBook
+from framegate.factory.reports.messages import describe_failure, frames_to_show
+from framegate.factory.reports.pages.gallery import Gallery, Plate
+from framegate.factory.reports.pages.grid import Grid
+from framegate.factory.reports.report.counts import COLUMNS, ObjectCounts
+from framegate.factory.reports.report.draws import DrawCounts
+from framegate.factory.store.batches import Batch
+from framegate.factory.store.files import DamageError, damage_in
+from framegate.factory.store.parquet import FrameFile
+from framegate.factory.store.release import Release, Seal
+from framegate.gate.verdict import Verdict
+
+MOST_REFUSALS = 50  # described in words; the grid shows them all
+DRAWN_FRAMES = 20_000  # about so many frames' draws are counted
+
+_SAMPLES = 12
+_SAMPLES_BYTES, _REFUSALS_BYTES = 2 * 2**20, 3 * 2**20
+_FRAMES_A_REFUSAL = 4
+_MOST_CHARACTERS = 400
+
+
+@dataclass
+class Refusal:
+    first: int
+    stop: int
+    failures: list[str]
+    plates: list[Plate]
+    frame: int  # one to look at
+
+
+@dataclass
+class Summary:
+    release: Release
+    grid: Grid
+    counts: ObjectCounts
+    seal: Seal | None = None
+    book: LabBook | None = None
+    splits: dict[str, int] = field(default_factory=dict)  # released frames
+    withheld: int = 0
+    released_batches: int = 0
+    refused_batches: int = 0
+    refused_frames: int = 0
+    refusals: list[Refusal] = field(default_factory=list)
+    damage: dict[str, str] = field(default_factory=dict)  # by file
+    samples: list[Plate] = field(default_factory=list)
+    draws: DrawCounts | None = None
+    why_no_draws: str = ""
+
+    @property
+    def frames(self) -> int:
+        return sum(self.splits.values())
+
+    @property
+    def state(self) -> Literal["passed", "refused", "damaged", "unfinished"]:
+        if self.refused_batches:
+            return "refused"
+        if self.damage:
+            return "damaged"
+        whole = self.seal and self.seal.frames == self.frames + self.withheld
+        return "passed" if whole else "unfinished"
+
+    def gallery(self, room_bytes: int) -> Gallery:
+        classes = self.release.header.classes
+        return Gallery(room_bytes, classes.names, classes.keypoints)
+
+    def note(self, damage: DamageError) -> None:
+        name = damage.path.relative_to(self.release.folder).as_posix()
+        self.damage.setdefault(name, damage.problem[:_MOST_CHARACTERS])
+
+    @contextmanager
+    def noting_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except DamageError as damage:
+            self.note(damage)
+
+
+def survey_run(
+    folder: str | os.PathLike[str], advance: Callable[[int], None] = lambda more: None
+) -> Summary:
+    """Every verdict and every object is read; pixels only for the frames that are shown."""
+    release = Release(folder, check=True)
+    released, refused = release.batches(), release.refused()
+    counts = ObjectCounts(release.header.classes.names)
+    summary = Summary(release, Grid(len(released) + len(refused)), counts)
+    with summary.noting_damage():
+        summary.seal = release.seal
+    with summary.noting_damage():
+        summary.book = LabBook(release)
+    for damage in damage_in(
+        release.folder, summary.seal.files if summary.seal else {}, rehash=False
+    ):
+        summary.note(damage)
+    _prepare_draws(summary)
+    gallery, refused_firsts = summary.gallery(_REFUSALS_BYTES), {batch.first for batch in refused}
+    batches = sorted(released + refused, key=lambda batch: batch.first)
+    stride = 1 + batches[-1].first // DRAWN_FRAMES if batches else 1
+    for place, batch in enumerate(batches):
+        with summary.noting_damage():
+            verdict = summary.book.standing(batch.verdict()) if summary.book else batch.verdict()
+            summary.grid.add(verdict.first, verdict.stop, verdict.results)
+            if is_refused := batch.first in refused_firsts or not verdict.passed:
+                _add_refusal(summary, batch, verdict, gallery)
+            else:
+                summary.released_batches += 1
+                summary.withheld += verdict.withheld
+                for split, count in verdict.splits.items():
+                    summary.splits[split] = summary.splits.get(split, 0) + count
+            _count(summary, batch, verdict, objects=not is_refused, draws=place % stride == 0)
+            advance(verdict.stop - verdict.first)
+    _add_samples(summary, released)
+    return summary
+
+
+def _prepare_draws(summary: Summary) -> None:
+    header = summary.release.header
+    if not header.draws:
+        summary.why_no_draws = "These frames hold no record of the draws that the config declares."
+        return
+    try:
+        summary.draws = DrawCounts(header.draws, header.siblings)
+    except ValueError:
+        summary.why_no_draws = "This framegate does not know one of the declared distributions."
+
+
+def _count(summary: Summary, batch: Batch, verdict: Verdict, *, objects: bool, draws: bool) -> None:
+    tables = summary.draws.sheets if summary.draws and draws else ()
+    for split in verdict.splits if objects or tables else ():
+        file = FrameFile(batch.path_of(split), batch.spec)
+        for stack in file.tables(COLUMNS if objects else (), tables):
+            if stack.objects is not None:
+                summary.counts.add(split, stack.objects.rows)
+            if summary.draws and stack.record:
+                summary.draws.add(stack)
+
+
+def _add_refusal(summary: Summary, batch: Batch, verdict: Verdict, gallery: Gallery) -> None:
+    summary.refused_batches += 1
+    summary.refused_frames += verdict.stop - verdict.first
+    if len(summary.refusals) == MOST_REFUSALS:
+        return
+    failures, numbers = verdict.failures, frames_to_show(verdict, _FRAMES_A_REFUSAL)
+    words = [describe_failure(r, verdict.first, verdict.stop)[:_MOST_CHARACTERS] for r in failures]
+    refusal = Refusal(verdict.first, verdict.stop, words, [], numbers[0])
+    summary.refusals.append(refusal)
+    rows = batch.manifest()
+    for number in filter(rows.frame.__contains__, numbers):
+        if gallery.room_bytes <= 0:
+            break
+        clauses = ", ".join(dict.fromkeys(r.clause for r in failures if number in r.frames))
+        caption = f"Frame {number} " + (f"fails {clauses}" if clauses else "is one of the batch")
+        marks = [mark[1:] for r in failures for mark in r.marks if mark[0] == number]
+        frame = batch.stack_at(rows, number).frame(0)
+        if plate := gallery.plate(frame, caption, marks):
+            refusal.plates.append(plate)
+
+
+def _add_samples(summary: Summary, released: list[Batch]) -> None:
+    """Spread evenly over the released batches, and chosen without a look at them."""
+    gallery, shown = summary.gallery(_SAMPLES_BYTES), set()
+    for place in np.arange(_SAMPLES if released else 0) * len(released) / _SAMPLES:
+        with summary.noting_damage():
+            batch = released[int(place)]
+            rows = batch.manifest()
+            if len(rows) and (number := int(rows.frame[int(place % 1 * len(rows))])) not in shown:
+                shown.add(number)
+                caption = f"Frame {number}, {batch.place_of(rows, number)[0]}"
+                if plate := gallery.plate(batch.stack_at(rows, number).frame(0), caption):
+                    summary.samples.append(plate)

@@ -1,0 +1,1 @@
+"""Makes a release: batches are rendered, stored, gated and published in order."""

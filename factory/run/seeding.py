@@ -1,0 +1,32 @@
+"""A frame's seeds and split, which follow from the run's seed and the frame's number alone."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import xxhash
+
+from framegate.factory.config.loading import Config
+from framegate.gate.manifest import Manifest
+from framegate.gate.splits import Lineage
+
+
+def stream_start(seed: int, stream: str) -> int:
+    """Under 2^62, so that seeds counting up from it fit a signed integer too."""
+    return xxhash.xxh3_64_intdigest(f"{stream} {seed}".encode()) >> 2
+
+
+def lineage_of(seed: int, splits: Mapping[str, float]) -> Lineage:
+    first_seeds = {name: stream_start(seed, f"scene of {name}") for name in splits}
+    return Lineage(splits, stream_start(seed, "split"), first_seeds)
+
+
+def plan_rows(config: Config, first: int, stop: int) -> Manifest:
+    """The manifest of frames [first, stop), but for its digests."""
+    rows = Manifest.blank(first, stop)
+    numbers = rows.frame.astype(np.uint64)
+    lineage = lineage_of(config.seed, config.splits)
+    rows.scene_seed, rows.split = lineage.scenes(numbers // config.siblings)
+    looks = [stream_start(config.seed, f"look of {name}") for name in sorted(config.splits)]
+    rows.look_seed = np.array(looks, np.uint64)[rows.split] + numbers
+    rows.sensor_seed = stream_start(config.seed, "sensor") + numbers
+    return rows

@@ -1,0 +1,68 @@
+"""A renderer at work: it turns the rows of a manifest into stacks of frames."""
+
+from collections.abc import Callable, Iterator
+
+from framegate.factory.run.plugins import Plugin, raised
+from framegate.factory.run.stacking import Flaws, StackBuilder, spec_of
+from framegate.factory.store.spec import FrameSpec
+from framegate.gate.digests import digests_of
+from framegate.gate.errors import UnfinishedError
+from framegate.gate.manifest import Manifest
+from framegate.renderer.data.stack import Stack
+from framegate.renderer.frame import Frame, Seeds
+from framegate.renderer.spec.program import Program
+
+GOLDEN_SEEDS = Seeds(scene=1, look=2, sensor=3)
+
+# Called as work goes on, with how many more frames of the task are rendered. Silence is a hang.
+Beat = Callable[[int], None]
+
+
+def ignore_progress(_frames: int) -> None:
+    """The `Beat` of work that nobody watches."""
+
+
+class FrameSource:
+    """Setting one up makes the golden frame, which shows what this installation draws."""
+
+    def __init__(self, plugin: Plugin, program: Program, spec: FrameSpec | None = None) -> None:
+        self._name = plugin.name
+        self._renderer, self.provides = plugin.build(program)
+        golden = self._render(GOLDEN_SEEDS, "the golden frame")
+        self.own_spec = spec_of(golden, self.provides, program.camera)
+        self.spec = spec or self.own_spec
+        builder = StackBuilder(self.spec, 1, Flaws())
+        builder.add(0, golden)
+        digests = digests_of(builder.finish())
+        self.golden_digest = f"{digests.image[0]:016x}{digests.labels[0]:016x}"
+
+    def _render(self, seeds: Seeds, frame: int | str) -> Frame:
+        try:
+            return self._renderer.render(seeds)
+        except (Exception, SystemExit) as error:
+            which = frame if isinstance(frame, str) else f"frame {frame}"
+            message = f"{self._name} failed on {which}, {seeds}: {raised(error)}"
+            raise UnfinishedError(message) from error
+
+    def stacks(
+        self,
+        rows: Manifest,
+        flaws: Flaws | None = None,
+        beat: Beat = ignore_progress,
+        siblings: int = 1,
+    ) -> Iterator[Stack]:
+        """These rows' frames, in order. A stack holds whole sets of siblings where it can."""
+        most = self.spec.stack_frames
+        most = most // siblings * siblings or most
+        done = 0
+        while done < len(rows):
+            part = rows.take(slice(done, done + most))
+            builder = StackBuilder(self.spec, len(part), flaws or Flaws())
+            for number, seeds in zip(part.frame.tolist(), part.seeds(), strict=True):
+                builder.add(number, self._render(seeds, number))
+                beat(1)
+                if builder.full:
+                    break
+            stack = builder.finish()
+            done += len(stack)
+            yield stack

@@ -1,0 +1,171 @@
+"""Copies what a renderer returns into stacks, and notes each field that is not as promised."""
+
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from framegate.factory.store.spec import (
+    MAX_TABLE_BYTES,
+    STACK_BYTES,
+    FrameSpec,
+    Output,
+    columns_of,
+)
+from framegate.gate.clause import Result
+from framegate.renderer.data.stack import Rows, Stack
+from framegate.renderer.frame import FIELDS, MAPS, OBJECT, Array
+from framegate.renderer.spec.program import CameraSection
+
+_ESSENTIAL = ("instance", "label", "box", "pixels")
+
+
+def spec_of(sample: object, provides: frozenset[str], camera: CameraSection) -> FrameSpec:
+    """The spec of a run's frames, with the tables' columns as one frame has them.
+
+    Where the sample's tables cannot be stored, the spec keeps its defaults, which that renderer's
+    frames will then be found not to have.
+    """
+    plain: dict[str, Any] = {"height": camera.height, "width": camera.width}
+    plain["fields"] = [name for name in FIELDS if name in provides]
+    plain["outputs"] = {name: Output.of(name, *MAPS[name]) for name in MAPS if name in provides}
+    if "objects" in provides:
+        plain["objects"] = columns_of(OBJECT)
+        with suppress(AttributeError, ValueError):
+            dtype = sample.objects.dtype  # type: ignore[attr-defined]
+            known = {*_ESSENTIAL, *(set(dtype.names or ()) & set(OBJECT.names or ()))}
+            if known <= set(dtype.names or ()) and all(
+                dtype[name].shape == OBJECT[name].shape for name in known
+            ):
+                plain = dict(FrameSpec.model_validate(plain | {"objects": columns_of(dtype)}))
+    if "record" in provides:
+        with suppress(AttributeError, TypeError, ValueError):
+            tables = sorted(sample.record.items())  # type: ignore[attr-defined]
+            record = {name: columns_of(table.dtype) for name, table in tables}
+            plain = dict(FrameSpec.model_validate(plain | {"record": record}))
+    return FrameSpec(**plain)
+
+
+class Flaws:
+    """The promised fields that frames lacked, or had in another shape or type."""
+
+    def __init__(self) -> None:
+        self.problems: dict[str, str] = {}  # the first one of each field
+        self._frames: set[int] = set()
+
+    def note(self, field: str, frame: int, problem: str) -> None:
+        self.problems.setdefault(field, f"frame {frame}: {field} {problem}")
+        self._frames.add(frame)
+
+    def result(self, spec: FrameSpec) -> Result:
+        if not self._frames:
+            return Result("fields", "frame", "pass", 0, 0, "frames", ", ".join(spec.fields))
+        detail, frames = "; ".join(self.problems.values()), sorted(self._frames)
+        return Result("fields", "frame", "fail", len(frames), 0, "frames", detail, frames)
+
+
+class StackBuilder:
+    """Copies each frame at once, as a renderer may reuse its buffers. A flawed field is zeros."""
+
+    def __init__(self, spec: FrameSpec, room: int, flaws: Flaws) -> None:
+        self._form, self._room, self._flaws = spec, room, flaws
+        self._numbers: list[int] = []
+        self._maps = {name: np.empty((room, *shape), t) for name, (t, shape) in spec.maps.items()}
+        self._cameras = np.zeros((room, 3, 3)), np.zeros((room, 4, 4))
+        self._objects: list[bytes] = []
+        self._record: dict[str, list[bytes]] = defaultdict(list)
+        self._table_bytes = 0
+        self._seen: dict[str, np.dtype] = {}  # comparing structured types is slow
+
+    @property
+    def full(self) -> bool:
+        return len(self._numbers) == self._room or self._table_bytes >= STACK_BYTES
+
+    def add(self, number: int, frame: object) -> None:
+        at, spec, before = len(self._numbers), self._form, self._table_bytes
+        self._numbers.append(number)
+        for name, (dtype, shape) in spec.maps.items():
+            value = getattr(frame, name, None)
+            if isinstance(value, np.ndarray) and value.shape == shape and value.dtype == dtype:
+                self._maps[name][at] = value
+            else:
+                self._maps[name][at] = 0
+                self._flaws.note(name, number, f"is {_described(value)}, not {shape} {dtype}")
+        if "camera" in spec.fields:
+            self._add_camera(at, getattr(frame, "camera", None))
+        if "objects" in spec.fields:
+            table = getattr(frame, "objects", None)
+            self._objects.append(self._bytes_of("objects", "", table, spec.objects_dtype, before))
+        if "record" in spec.fields:
+            record = getattr(frame, "record", None)
+            if not isinstance(record, dict) or not record or record.keys() != spec.record.keys():
+                due = ", ".join(spec.record) or "structured arrays"
+                self._flaws.note("record", number, f"is {_described(record)}, not a dict of {due}")
+                record = {}
+            for name, dtype in spec.record_dtypes.items():
+                rows = self._bytes_of("record", name, record.get(name), dtype, before)
+                self._record[name].append(rows)
+
+    def _add_camera(self, at: int, camera: object) -> None:
+        for name, matrices in zip(("intrinsics", "world_from_camera"), self._cameras, strict=True):
+            value, shape = getattr(camera, name, None), matrices.shape[1:]
+            if isinstance(value, np.ndarray) and value.shape == shape and value.dtype.kind in "fiu":
+                matrices[at] = value
+            else:
+                problem = f"{name} is {_described(value)}, not {shape} float64"
+                self._flaws.note("camera", self._numbers[-1], problem)
+
+    def _bytes_of(self, field: str, part: str, table: Any, dtype: np.dtype, before: int) -> bytes:
+        if not isinstance(table, np.ndarray) or table.ndim != 1:
+            return self._flawed(field, part, f"is {_described(table)}, not a 1-D structured array")
+        if table.dtype is not self._seen.get(part):
+            if table.dtype == dtype:
+                self._seen[part] = table.dtype
+            elif _holds(table.dtype, dtype, or_more=field == "record"):
+                table = table[list(dtype.names or ())].astype(dtype)  # packed, in our byte order
+            else:
+                given, due = ({str(tuple(c)) for c in columns_of(t)} for t in (table.dtype, dtype))
+                where = min(given ^ due, default="their order")
+                return self._flawed(field, part, f"has other columns than the run's, at {where}")
+        if self._table_bytes - before + table.nbytes > MAX_TABLE_BYTES:
+            limit = f"{MAX_TABLE_BYTES // 2**20} MB of tables a frame"
+            return self._flawed(field, part, f"is over the limit of {limit}")
+        self._table_bytes += table.nbytes
+        rows: bytes = table.tobytes()
+        return rows
+
+    def _flawed(self, field: str, part: str, problem: str) -> bytes:
+        self._flaws.note(field, self._numbers[-1], f"table {part} {problem}" if part else problem)
+        return b""
+
+    def finish(self) -> Stack:
+        count, spec = len(self._numbers), self._form
+        maps = {name: values[:count] for name, values in self._maps.items()}
+        stack = Stack(np.array(self._numbers, np.int64), maps)
+        if "camera" in spec.fields:
+            stack.intrinsics, stack.world_from_camera = (held[:count] for held in self._cameras)
+        if "objects" in spec.fields:
+            stack.objects = _joined(self._objects, spec.objects_dtype)
+        if "record" in spec.fields:
+            stack.record = {n: _joined(self._record[n], t) for n, t in spec.record_dtypes.items()}
+        return stack
+
+
+def _holds(given: np.dtype, due: np.dtype, *, or_more: bool) -> bool:
+    """A run's record keeps its columns, so a knob that is newer than the run is left out."""
+    columns = columns_of(due)
+    return columns == [c for c in columns_of(given) if c in columns or not or_more]
+
+
+def _joined(tables: list[bytes], dtype: np.dtype) -> Rows:
+    starts: Array = np.cumsum([0, *map(len, tables)], dtype=np.int64) // dtype.itemsize
+    return Rows(np.frombuffer(bytearray().join(tables), dtype), starts)
+
+
+def _described(value: object) -> str:
+    if isinstance(value, np.ndarray):
+        return f"{value.shape} {value.dtype}"
+    if isinstance(value, dict):
+        return f"a dict of {', '.join(map(str, value)) or 'nothing'}"
+    return "missing" if value is None else f"a {type(value).__name__}"

@@ -1,0 +1,154 @@
+"""The size, fields and columns that all frames of a run share.
+
+It is stored, so reading needs no other schema.
+"""
+
+import math
+from collections.abc import Collection
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, Field, StringConstraints, model_validator
+
+from framegate.renderer.spec.program import MAX_PIXELS, MAX_SIDE_PX
+
+_TABLES = ("camera", "objects", "record")
+
+# A stack is one row group on disk. It is closed when it reaches either of these.
+STACK_BYTES = 16 * 2**20
+STACK_FRAMES = 256
+MAX_TABLE_BYTES = 32 * 2**20  # the objects and record of one frame
+MAX_FRAMES = 10**9
+MAX_BATCH_SIZE = 1_000_000
+_LONGEST_BATCH = 100_000  # a verdict may list every frame under every clause
+_MAX_STACKS = 2048  # in one batch; a writer holds some 30 kB for each until it closes its file
+_MAX_ROW_BYTES = 2**16
+_MAX_PIXEL_BYTES = 128  # in all outputs
+
+# A split names a file, on file systems that ignore case too, and a Hugging Face split.
+SplitName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,31}$")]
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$")]
+Number = Literal[
+    "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
+    "float32", "float64",
+]  # fmt: skip
+Shape = Annotated[list[Annotated[int, Field(ge=1)]], Field(max_length=4)]
+Columns = Annotated[list[tuple[Name, Number, Shape]], Field(min_length=1, max_length=1000)]
+
+
+class Output(BaseModel, frozen=True):
+    """A field with a value for each pixel. docs/release.md describes the codecs."""
+
+    dtype: Number
+    channels: Shape  # after the height and the width
+    codec: Literal["png", "zstd", "differences"]
+
+    @classmethod
+    def of(cls, name: str, dtype: type[np.generic], channels: tuple[int, ...]) -> Self:
+        codec = "png" if name == "image" else "differences" if dtype is np.uint32 else "zstd"
+        plain = {"dtype": np.dtype(dtype).name, "channels": channels, "codec": codec}
+        return cls.model_validate(plain)
+
+    @model_validator(mode="after")
+    def _fits_its_codec(self) -> Self:
+        held = {"png": ("uint8", [3]), "differences": ("uint32", [])}.get(self.codec)
+        if held not in (None, (self.dtype, self.channels)):
+            raise ValueError(f"{self.codec} does not hold that type and shape")
+        return self
+
+
+class FrameSpec(BaseModel, frozen=True):
+    """Which fields the frames have, their size, and each table's columns: name, type, shape."""
+
+    fields: list[str]
+    height: int = Field(ge=1, le=MAX_SIDE_PX)
+    width: int = Field(ge=1, le=MAX_SIDE_PX)
+    outputs: dict[Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,63}$")], Output]
+    objects: Columns | None = None
+    record: dict[Name, Columns] = Field(default={}, max_length=256)
+
+    @model_validator(mode="after")
+    def _can_be_stored(self) -> Self:
+        listed = [*self.outputs, *(name for name in _TABLES if name in self.fields)]
+        if self.fields != listed or len({"frame", *listed}) <= len(listed):
+            raise ValueError(f"fields must be the outputs and then some of {', '.join(_TABLES)}")
+        if [name for name, held in self.outputs.items() if held.codec == "png"] != ["image"]:
+            raise ValueError("the image, and nothing else, must be a PNG")
+        if ("objects" in self.fields) != (self.objects is not None):
+            raise ValueError("objects must be described if, and only if, they are stored")
+        if self.height * self.width > MAX_PIXELS:
+            raise ValueError(f"the frames are over the limit of {MAX_PIXELS:,} pixels")
+        if self.frame_bytes > _MAX_PIXEL_BYTES * self.height * self.width:
+            raise ValueError(f"a pixel is over the limit of {_MAX_PIXEL_BYTES} bytes")
+        for columns in filter(None, [self.objects, *self.record.values()]):
+            if sum(np.dtype(t).itemsize * math.prod(s) for _, t, s in columns) > _MAX_ROW_BYTES:
+                raise ValueError(f"a table's row is over the limit of {_MAX_ROW_BYTES:,} bytes")
+            dtype_of(columns)
+        return self
+
+    @cached_property
+    def maps(self) -> dict[str, tuple[np.dtype, tuple[int, ...]]]:
+        """The type and shape of each per-pixel field."""
+        return {
+            name: (np.dtype(output.dtype), (self.height, self.width, *output.channels))
+            for name, output in self.outputs.items()
+        }
+
+    def part(
+        self,
+        outputs: Collection[str] = (),
+        objects: Collection[str] = (),
+        record: Collection[str] = (),
+    ) -> "FrameSpec":
+        """For reading only those of these outputs, objects' columns and tables that it has."""
+        maps = {name: output for name, output in self.outputs.items() if name in outputs}
+        columns = [column for column in self.objects or () if column[0] in objects]
+        tables = {name: table for name, table in self.record.items() if name in record}
+        return FrameSpec.model_construct(
+            fields=[*maps, *["objects"] * bool(columns), *["record"] * bool(tables)],
+            height=self.height,
+            width=self.width,
+            outputs=maps,
+            objects=columns,
+            record=tables,
+        )
+
+    def is_within(self, other: "FrameSpec") -> bool:
+        """Whether the other is the same, but perhaps for more columns in its record's tables."""
+        narrowed = {
+            name: [column for column in columns if column in self.record.get(name, ())]
+            for name, columns in other.record.items()
+        }
+        return self.model_dump() == other.model_dump() | {"record": narrowed}
+
+    @cached_property
+    def objects_dtype(self) -> np.dtype:
+        return dtype_of(self.objects or [])
+
+    @cached_property
+    def record_dtypes(self) -> dict[str, np.dtype]:
+        return {name: dtype_of(columns) for name, columns in self.record.items()}
+
+    @cached_property
+    def frame_bytes(self) -> int:
+        """Of one frame's per-pixel fields."""
+        return sum(dtype.itemsize * math.prod(shape) for dtype, shape in self.maps.values())
+
+    @property
+    def stack_frames(self) -> int:
+        return min(STACK_FRAMES, math.ceil(STACK_BYTES / self.frame_bytes))
+
+    @property
+    def longest_batch(self) -> int:
+        """A greater `batch_size` is cut to this, which bounds a worker's memory."""
+        return min(_LONGEST_BATCH, _MAX_STACKS * self.stack_frames)
+
+
+def columns_of(dtype: np.dtype) -> list[Any]:
+    return [(name, dtype[name].base.name, list(dtype[name].shape)) for name in dtype.names or ()]
+
+
+def dtype_of(columns: Columns) -> np.dtype:
+    """Packed, so that no digest covers padding."""
+    return np.dtype([(name, number, tuple(shape)) for name, number, shape in columns])

@@ -1,0 +1,1 @@
+"""Reads the tables and names that people type."""

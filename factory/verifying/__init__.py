@@ -1,0 +1,1 @@
+"""Checks a stored release, and makes its frames again."""

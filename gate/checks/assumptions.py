@@ -1,0 +1,72 @@
+"""What the laws take for granted about the scene, its classes and the sensor."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from framegate.renderer import classes
+
+UNKNOWN = 255  # in a class map, stands for any stored value that a byte cannot hold
+
+
+@dataclass(frozen=True, eq=False)
+class Assumptions:
+    """The meaning of each value in a class map, and the shape of the ground. World z is up."""
+
+    names: Mapping[int, str] = field(default_factory=dict)  # every known class
+    countable: frozenset[int] = frozenset()  # each thing of these has an id and a row
+    sky: frozenset[int] = frozenset()  # never has a depth
+    hollow: frozenset[int] = frozenset()  # may lack one
+    ground: frozenset[int] = frozenset()  # lies in z = 0
+    raised: frozenset[int] = frozenset()  # lies from z = 0 to `kerb_m`
+    kerb_m: float = 0.0
+    rough_m: float = 0.0  # how far the ground may be from z = 0 under the camera,
+    slope: float = 0.0  # and how much further for each metre away
+    snapped: bool = True  # the renderer may round its vertices, which tilts the ground a little
+    reach_m: float = 0.0  # it is unbroken this far from the origin, with nothing under it
+    near_m: float = 0.0  # nothing nearer than this is drawn
+    sky_blue_over_red: tuple[float, float] | None = None  # bounds on the ratio of its grey levels
+    boxed_from_pixels: int = 1  # without a program: a thing has a box if it has this many pixels
+    amodal: bool = False  # boxes also enclose what is hidden
+
+    def name(self, label: int) -> str:
+        return self.names.get(int(label), f"class {label}") if self.names else "object"
+
+    @property
+    def depth_below_mm(self) -> float:
+        """How far under z = 0 something other than the ground may be seen."""
+        return 0.0 if self.reach_m else math.inf
+
+
+class Sensor(NamedTuple):
+    """A grey level is 255 (gain x electrons / full well)^(1 / gamma). Pairs are (least, most)."""
+
+    gain: tuple[float, float]
+    full_well_e: tuple[float, float]
+    read_noise_e: tuple[float, float]
+    gamma: float
+
+
+_COUNTABLE = frozenset(label for label in classes.CLASS_NAMES if label >= classes.FIRST_COUNTABLE)
+
+STREET = Assumptions(
+    names=classes.CLASS_NAMES,
+    countable=_COUNTABLE,
+    sky=frozenset({classes.SKY}),
+    ground=frozenset({classes.ROAD, classes.TERRAIN}),
+    raised=frozenset({classes.SIDEWALK}),
+    kerb_m=0.19,
+    snapped=False,
+    reach_m=4000,
+    near_m=0.05,
+)
+
+# All that the conventions promise of a plug-in's frames: Cityscapes' 34 ids, and a road in z = 0.
+FLOOR = Assumptions(
+    names={label: classes.CLASS_NAMES.get(label, f"class {label}") for label in range(34)},
+    countable=_COUNTABLE,
+    sky=frozenset({classes.SKY}),
+    hollow=frozenset({classes.CLASSES["unlabelled"]}),
+    ground=frozenset({classes.ROAD}),
+)

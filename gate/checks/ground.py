@@ -1,0 +1,89 @@
+"""Sky and ground are where the camera says they are."""
+
+import numpy as np
+
+from framegate.gate.checks.diagnosis import conventions_that_fit
+from framegate.gate.checks.scan import SNAP_PX, pixel, scan_of
+from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
+from framegate.renderer.frame import Array, Camera
+
+
+def _or_nan(values: Array, evidence: Evidence) -> Array:
+    """Nothing can be said through a camera that is not finite, and that is no pass."""
+    cameras = evidence.intrinsics.sum(axis=(1, 2)) + evidence.world_from_camera.sum(axis=(1, 2))
+    return np.where(np.isfinite(cameras), values, np.nan)
+
+
+def _class_at(evidence: Evidence, position: int, column: int, row: int) -> str:
+    return evidence.declared.assumptions.name(
+        evidence.stack.maps["semantic"][position, row, column]
+    )
+
+
+def _diagnosis(evidence: Evidence, position: int, worst: tuple[int, int]) -> str:
+    fits = conventions_that_fit(evidence.stack.frame(position), evidence.declared, worst)
+    return f"; {', or '.join(fits)}" if fits else ""
+
+
+def _horizon(evidence: Evidence) -> Reading:
+    found = scan_of(evidence, "semantic").horizon
+
+    def explain(position: int) -> str:
+        value, column, row = found[position].item()
+        name = _class_at(evidence, position, column, row)
+        return f"{name} at ({column}, {row}) is {value:.3g} px on the wrong side of the horizon"
+
+    return Reading(_or_nan(found["value"], evidence), explain, pixel(found))
+
+
+def _ground(evidence: Evidence) -> Reading:
+    found = scan_of(evidence, "semantic", "depth_mm").ground
+
+    def explain(position: int) -> str:
+        _, column, row = found[position].item()
+        camera = Camera(evidence.intrinsics[position], evidence.world_from_camera[position])
+        depth_m = evidence.stack.maps["depth_mm"][position, row, column] / 1000
+        z_m = camera.world_from_camera[2] @ [*camera.rays(column, row) * depth_m, 1]
+        return (
+            f"{_class_at(evidence, position, column, row)} at ({column}, {row}), {depth_m:.3f} m "
+            f"away, is {abs(z_m) * 1000:.4g} mm {'above' if z_m > 0 else 'below'} the ground plane"
+        ) + _diagnosis(evidence, position, (column, row))
+
+    return Reading(_or_nan(found["value"], evidence), explain, pixel(found))
+
+
+def _empty(evidence: Evidence) -> Reading:
+    found = scan_of(evidence, "semantic", "depth_mm").empty
+
+    def explain(position: int) -> str:
+        count, column, row = found[position].item()
+        depth_mm = evidence.stack.maps["depth_mm"][position, row, column]
+        has = f"a depth of {depth_mm / 1000:g} m" if depth_mm else "no depth"
+        name = _class_at(evidence, position, column, row)
+        return f"{name} at ({column}, {row}) has {has}; the maps disagree on {count:.0f} pixels"
+
+    return Reading(found["value"], explain, pixel(found))
+
+
+HORIZON = FrameClause(
+    "horizon",
+    "No ground is above the horizon that the camera implies, and no sky is where ground must be.",
+    frozenset({"semantic", "camera", "ground"}),
+    Tolerance(SNAP_PX, "px", "the coarsest grid that a rasteriser may snap vertices to"),
+    _horizon,
+)
+GROUND = FrameClause(
+    "ground",
+    "Road depth is where each ray meets the ground plane, pavements are no higher than a kerb, "
+    "and nothing is under an unbroken ground.",
+    frozenset({"depth_mm", "semantic", "camera", "ground"}),
+    Tolerance(1, "x the allowed error", "half a depth step, plus single-precision arithmetic"),
+    _ground,
+)
+EMPTY = FrameClause(
+    "empty",
+    "Sky has no depth, and every surface has one.",
+    frozenset({"depth_mm", "semantic", "sky"}),
+    Tolerance(0, "pixels", "exact"),
+    _empty,
+)

@@ -1,0 +1,316 @@
+"""One compiled pass over every pixel of a stack, which the exact laws share.
+
+It walks each row in runs of one class and one id, so that most pixels cost a multiplication and a
+comparison.
+"""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from framegate.gate.checks.assumptions import Assumptions
+from framegate.gate.clause import NOTHING, Evidence
+from framegate.renderer.frame import MAPS, Array
+from framegate.renderer.numeric.jit import inline, kernel
+
+# What single-precision arithmetic in a renderer can turn a ray by: sixteen roundings of 2^-24.
+ARITHMETIC_RAD = 2.0**-20
+# How far past its outline a rasteriser may draw a surface: OpenGL and Vulkan snap to 1/16 px.
+SNAP_PX = 1 / 16
+
+# A finding on each frame: the worst value or a count of pixels, and one such pixel.
+_FINDING = np.dtype([("value", "f8"), ("column", "i8"), ("row", "i8")])
+_SEEN = np.dtype(
+    [(name, "i8") for name in ("left", "top", "right", "bottom", "pixels", "other_class")]
+)
+_CLASS = np.dtype(
+    [(name, "?") for name in ("known", "countable", "sky", "hollow", "ground")]
+    + [("below_mm", "f8"), ("above_mm", "f8")]
+)
+# A ray scaled to z = 1 gains `rise + rise_across * column + rise_down * row` in world z.
+_VIEW = np.dtype(
+    [
+        (name, "f8")
+        for name in (
+            *("rise", "rise_across", "rise_down", "height_mm", "focal_px"),
+            *("slack", "far_dip", "near_dip"),
+        )
+    ]
+)
+
+
+class Scan(NamedTuple):
+    """Findings by frame, and what the instance map shows of each row of `objects`."""
+
+    horizon: Array  # pixels by which sky is under it, or ground over it
+    ground: Array  # distance from where the class must be, over the error allowed
+    empty: Array  # sky with a depth, and surfaces without
+    unknown: Array  # pixels of no known class
+    unlisted: Array  # pixels whose id has no row
+    unnumbered: Array  # pixels of a countable class with no id
+    seen: Array  # `other_class` are its pixels of another class than the row's
+
+
+class _Errors(NamedTuple):
+    """Half of each step of `Precision`, and the ground's own roughness."""
+
+    fixed_mm: float
+    relative: float
+    inverse_per_mm: float
+    rough_mm: float
+    slope: float
+
+
+def scan_of(evidence: Evidence, *maps: str) -> Scan:
+    """The scan, for a clause that reads only findings which come from these maps."""
+    if missing := [name for name in maps if name not in evidence.stack.maps]:
+        raise LookupError(f"there is no {missing[0]}")
+    return evidence.shared(_scan)
+
+
+def _scan(evidence: Evidence) -> Scan:
+    stack, assumptions, precision = (
+        evidence.stack,
+        evidence.declared.assumptions,
+        evidence.declared.precision,
+    )
+    shape = next(iter(stack.maps.values())).shape[:3]
+    maps = []
+    for name in ("depth_mm", "semantic", "instance"):
+        held = stack.maps[name] if name in stack.maps else np.zeros(shape, MAPS[name][0])
+        if held.shape != shape or held.dtype != MAPS[name][0]:
+            raise ValueError(f"{name} is {held.dtype} {held.shape[1:]} in frames of {shape[1:]}")
+        maps.append(held)
+    ids, labels, starts = np.zeros(0, np.uint16), np.zeros(0, np.uint8), np.zeros(shape[0] + 1, int)
+    if stack.objects is not None:
+        rows, starts = stack.objects
+        ids, labels = rows["instance"].astype(np.uint16), rows["label"].astype(np.uint8)
+    findings = np.zeros((len(Scan._fields) - 1, len(stack)), _FINDING)
+    findings["column"] = findings["row"] = -1
+    found = Scan._make([*findings, np.zeros(len(ids), _SEEN)])
+    found.horizon["value"] = found.ground["value"] = NOTHING
+    errors = _Errors(
+        precision.depth_step_mm / 2,
+        precision.depth_relative / 2,
+        precision.depth_inverse_per_mm / 2,
+        assumptions.rough_m * 1000.0,
+        float(assumptions.slope),
+    )
+    views, slots = _views(evidence, *shape[1:]), np.full(1 << 16, -1, np.int32)
+    depth, semantic, instance = maps
+    _walk(
+        depth,
+        semantic,
+        instance,
+        views,
+        _table(assumptions),
+        errors,
+        ids,
+        labels,
+        starts,
+        slots,
+        found,
+    )
+    return found
+
+
+@functools.lru_cache(maxsize=8)
+def _table(assumptions: Assumptions) -> Array:
+    table = np.zeros(256, _CLASS)
+    table["known"][list(assumptions.names)] = True
+    for role in ("countable", "sky", "hollow", "ground"):
+        table[role][list(getattr(assumptions, role))] = True
+    table["below_mm"], table["above_mm"] = assumptions.depth_below_mm, np.inf
+    for labels, above_mm in (
+        (assumptions.raised, assumptions.kerb_m * 1000),
+        (assumptions.ground, 0),
+    ):
+        table["below_mm"][list(labels)], table["above_mm"][list(labels)] = 0, above_mm
+    return table
+
+
+def _views(evidence: Evidence, height: int, width: int) -> Array:
+    stack, assumptions = evidence.stack, evidence.declared.assumptions
+    views = np.zeros(len(stack), _VIEW)
+    if stack.intrinsics is None or stack.world_from_camera is None:
+        return views
+    (fx, _, cx), (_, fy, cy) = stack.intrinsics[:, :2].transpose(1, 2, 0)
+    up_x, up_y, up_z, height_m = stack.world_from_camera[:, 2].T
+    with np.errstate(all="ignore"):  # a broken camera is for the `camera` clause to name
+        views["rise_across"], views["rise_down"] = up_x / fx, up_y / fy
+        views["rise"] = up_z - up_x * cx / fx - up_y * cy / fy
+        views["height_mm"], views["focal_px"] = height_m * 1000, np.minimum(fx, fy)
+        widest_x = np.maximum(cx, width - 1 - cx) / fx
+        widest_y = np.maximum(cy, height - 1 - cy) / fy
+        longest = np.sqrt(1 + widest_x**2 + widest_y**2)
+        views["slack"] = (
+            ARITHMETIC_RAD * longest + assumptions.snapped * SNAP_PX / views["focal_px"]
+        )
+        # A ray that dips more than `far_dip` meets the ground before it ends, and one that dips
+        # more than `near_dip` may meet it too near to be drawn.
+        reach_m = assumptions.reach_m - np.abs(stack.world_from_camera[:, :2, 3]).max(axis=1)
+        views["far_dip"] = np.where(reach_m > 0, longest * height_m / reach_m, np.inf)
+        views["near_dip"] = (height_m - assumptions.kerb_m) / assumptions.near_m
+    return views
+
+
+@inline
+def _worsen(findings: Array, frame: int, value: float, column: int, row: int) -> None:
+    finding = findings[frame]
+    if value > finding.value:
+        finding.value, finding.column, finding.row = value, column, row
+
+
+@inline
+def _count(findings: Array, frame: int, pixels: int, column: int, row: int) -> None:
+    finding = findings[frame]
+    finding.value += pixels
+    finding.column, finding.row = column, row
+
+
+@inline
+def _off_ground(
+    depth_mm: int, rise: float, height_mm: float, above_mm: float, slack: float, errors: _Errors
+) -> tuple[float, float]:
+    """How far a point is outside the heights [0, above_mm], and how far it may be."""
+    depth = float(depth_mm)
+    z = height_mm + depth * rise
+    along = errors.fixed_mm + depth * (errors.relative + depth * errors.inverse_per_mm)
+    return max(-z, z - above_mm), along * abs(rise) + depth * slack + errors.rough_mm
+
+
+@inline
+def _measure_run(
+    depths: Array,
+    frame: int,
+    row: int,
+    first: int,
+    stop: int,
+    views: Array,
+    kind: np.record,
+    errors: _Errors,
+    found: Scan,
+) -> None:
+    """The laws on depth, for pixels [first, stop) of a row, which are of one class."""
+    view = views[frame]
+    rise_0, across, height = view.rise + view.rise_down * row, view.rise_across, view.height_mm
+    empty = 0
+    for column in range(first, stop):
+        empty += depths[np.uintp(column)] == 0
+    wrong = stop - first - empty if kind.sky else 0 if kind.hollow else empty
+    if wrong:
+        column = first
+        while (depths[column] == 0) == kind.sky:
+            column += 1
+        _count(found.empty, frame, wrong, column, row)
+
+    slack = view.slack + errors.slope
+    highest, lowest = (stop - 1, first) if across > 0 else (first, stop - 1)
+    if kind.ground:
+        over = rise_0 + across * highest - slack
+        _worsen(found.horizon, frame, over * view.focal_px, highest, row)
+    if kind.sky:
+        if -(rise_0 + across * lowest) > view.far_dip:
+            for column in range(first, stop):
+                dip = -(rise_0 + across * column)
+                under = min(dip - view.far_dip, view.near_dip - dip) - slack
+                _worsen(found.horizon, frame, under * view.focal_px, column, row)
+        return
+    if kind.below_mm == np.inf:
+        return
+
+    if not kind.ground:
+        slack += SNAP_PX / view.focal_px
+    worst, worse, above = found.ground[frame].value, 0, kind.above_mm
+    for column in range(first, stop):  # a count vectorises, and is nearly always 0
+        depth, rise = depths[np.uintp(column)], rise_0 + across * np.int32(column)
+        off, allowed = _off_ground(depth, rise, height, above, slack, errors)
+        worse += off > worst * allowed
+    if worse:
+        for column in range(first, stop):
+            depth, rise = depths[column], rise_0 + across * column
+            off, allowed = _off_ground(depth, rise, height, above, slack, errors)
+            if depth:
+                _worsen(found.ground, frame, max(off, 0.0) / allowed, column, row)
+
+
+@kernel
+def _walk(
+    depth_mm: Array,
+    semantic: Array,
+    instance: Array,
+    views: Array,
+    table: Array,
+    errors: _Errors,
+    ids: Array,
+    labels: Array,
+    starts: Array,
+    slots: Array,
+    found: Scan,
+) -> None:
+    frames, height, _ = semantic.shape
+    for frame in range(frames):
+        for slot in range(starts[frame], starts[frame + 1]):
+            slots[ids[slot]] = slot
+        for row in range(height):
+            _walk_row(
+                depth_mm[frame, row],
+                semantic[frame, row],
+                instance[frame, row],
+                frame,
+                row,
+                views,
+                table,
+                errors,
+                labels,
+                starts[frame],
+                slots,
+                found,
+            )
+
+
+@inline
+def _walk_row(
+    depths: Array,
+    classes: Array,
+    numbers: Array,
+    frame: int,
+    row: int,
+    views: Array,
+    table: Array,
+    errors: _Errors,
+    labels: Array,
+    first_slot: int,
+    slots: Array,
+    found: Scan,
+) -> None:
+    stop, width = 0, len(classes)
+    while stop < width:
+        first, label, number = stop, classes[stop], numbers[stop]
+        while stop < width and classes[np.uintp(stop)] == label:
+            if numbers[np.uintp(stop)] != number:
+                break
+            stop += 1
+        kind, slot = table[label], slots[number]
+        _measure_run(depths, frame, row, first, stop, views, kind, errors, found)
+        if not kind.known:
+            _count(found.unknown, frame, stop - first, first, row)
+        if number == 0:
+            if kind.countable:
+                _count(found.unnumbered, frame, stop - first, first, row)
+        elif slot < first_slot:  # it was set for an earlier frame, or never
+            _count(found.unlisted, frame, stop - first, first, row)
+        else:
+            seen = found.seen[slot]
+            if seen.pixels == 0:
+                seen.left, seen.top = first, row
+            seen.left, seen.right = min(seen.left, first), max(seen.right, stop)
+            seen.bottom = row + 1
+            seen.pixels += stop - first
+            seen.other_class += (stop - first) * (label != labels[slot])
+
+
+def pixel(findings: Array) -> Array:
+    """A `Reading.where` from findings."""
+    return np.column_stack([findings["column"], findings["row"]])

@@ -1,0 +1,1 @@
+"""The label stage: maps, and a row for each object."""

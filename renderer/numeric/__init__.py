@@ -1,0 +1,1 @@
+"""Compiled kernels, exact arithmetic and seeded random numbers."""

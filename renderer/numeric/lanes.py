@@ -1,0 +1,217 @@
+"""Four float64 values that a kernel works on at once.
+
+The compiler vectorises long loops by itself, but a triangle's spans are a few pixels long. Each
+lane is ordinary IEEE arithmetic, so results do not depend on what the CPU's vector unit offers.
+"""
+
+import functools
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import DTypeLike, NDArray
+
+from framegate.renderer.numeric.jit import STEP_OPTIONS
+
+LANES = 4
+_CACHE_LINE_BYTES = 64
+
+Lanes = Any  # exists in compiled code only; + - * and / take it with another or with a number
+
+_REALS, _BITS = ir.VectorType(ir.DoubleType(), LANES), ir.VectorType(ir.IntType(64), LANES)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = float) -> NDArray[Any]:
+    """numpy's own arrays start 16 bytes into a cache line, so half their vectors straddle two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.zeros(size + _CACHE_LINE_BYTES, np.uint8)
+    return room[-room.ctypes.data % _CACHE_LINE_BYTES :][:size].view(dtype).reshape(shape)
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _REALS)
+
+
+register_model(_LanesType)(_LanesModel)
+_LANES = _LanesType()
+
+
+def _widened(context: Any, builder: Any, numba_type: Any, value: Any) -> Any:
+    """Lanes as they are, a number in every lane, or the first four floats or bytes of an array."""
+    if numba_type == _LANES:
+        return value
+    if isinstance(numba_type, types.Array):
+        data = context.make_array(numba_type)(context, builder, value).data
+        kind = ir.VectorType(context.get_data_type(numba_type.dtype), LANES)
+        four = builder.load(builder.bitcast(data, kind.as_pointer()), align=1)
+        widen = builder.uitofp if numba_type.dtype == types.uint8 else builder.fpext
+        return four if kind == _REALS else widen(four, _REALS)
+    value, index = context.cast(builder, value, numba_type, types.float64), ir.IntType(32)
+    first = builder.insert_element(_REALS(ir.Undefined), value, index(0))
+    return _shuffled(builder, first, [0] * LANES)
+
+
+def _lanewise(build: Callable[..., Any], result: Any = _LANES) -> Any:
+    """A compiled function of a tuple of operands, from one that emits its instructions."""
+
+    def typed(_: Any, operands: Any) -> Any:
+        def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            each = (builder.extract_value(values[0], i) for i in range(len(operands)))
+            pairs = zip(operands, each, strict=True)
+            return build(builder, *(_widened(context, builder, *pair) for pair in pairs))
+
+        return result(operands), emit
+
+    return intrinsic(typed)
+
+
+def _extreme(builder: Any, comparison: str, values: list[Any]) -> Any:
+    best = values[0]
+    for value in values[1:]:
+        best = builder.select(builder.fcmp_ordered(comparison, value, best), value, best)
+    return best
+
+
+def _each_lane(builder: Any, lanes: Any) -> list[Any]:
+    return [builder.extract_element(lanes, ir.IntType(32)(lane)) for lane in range(LANES)]
+
+
+def _shuffled(builder: Any, lanes: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(lanes, lanes, ir.VectorType(ir.IntType(32), len(order))(order))
+
+
+def _extreme_lane(comparison: str) -> Any:
+    def build(builder: Any, lanes: Any) -> Any:
+        for halves in (([0, 1], [2, 3]), ([0], [1])):
+            lanes = _extreme(builder, comparison, [_shuffled(builder, lanes, h) for h in halves])
+        return builder.extract_element(lanes, ir.IntType(32)(0))
+
+    return _lanewise(build, types.float64)
+
+
+def _gathered(builder: Any, lanes: Any, *others: Any) -> Any:
+    for lane, other in enumerate(others, 1):
+        lanes = builder.insert_element(lanes, _each_lane(builder, other)[0], ir.IntType(32)(lane))
+    return lanes
+
+
+def _of_llvm(function: str) -> Any:
+    def build(builder: Any, lanes: Any) -> Any:
+        name, module = f"llvm.{function}.v{LANES}f64", builder.module
+        kind = ir.FunctionType(_REALS, [_REALS])
+        return builder.call(module.globals.get(name) or ir.Function(module, kind, name), [lanes])
+
+    return _lanewise(build)
+
+
+def _spliced(builder: Any, value: Any, keep: Any, extra: Any) -> Any:
+    value, keep, extra = (builder.bitcast(lanes, _BITS) for lanes in (value, keep, extra))
+    return builder.bitcast(builder.or_(builder.and_(value, keep), extra), _REALS)
+
+
+def _any(builder: Any, truths: Any) -> Any:
+    bits = builder.bitcast(truths, ir.IntType(LANES))
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+
+def _differ(builder: Any, value: Any, mask: Any) -> Any:
+    bits = builder.and_(builder.bitcast(value, _BITS), builder.bitcast(mask, _BITS))
+    return _any(builder, builder.icmp_unsigned("!=", bits, _shuffled(builder, bits, [0] * LANES)))
+
+
+def _any_above(builder: Any, value: Any, limit: Any) -> Any:
+    return _any(builder, builder.fcmp_ordered(">", value, limit))
+
+
+def _where_above(builder: Any, x: Any, limit: Any, value: Any, other: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", x, limit), value, other)
+
+
+def _total(builder: Any, lanes: Any) -> Any:
+    return functools.reduce(builder.fadd, _each_lane(builder, lanes))
+
+
+def _where_within(builder: Any, x: Any, start: Any, stop: Any, value: Any, other: Any) -> Any:
+    within = builder.and_(builder.fcmp_ordered(">=", x, start), builder.fcmp_ordered("<", x, stop))
+    return builder.select(within, value, other)
+
+
+# Each takes one tuple of operands. A NaN among the later operands of an extreme is passed over.
+lanes_of = _lanewise(_gathered)  # one operand as lanes, or a lane from each of four numbers
+greatest = _lanewise(lambda builder, *values: _extreme(builder, ">", list(values)))
+least = _lanewise(lambda builder, *values: _extreme(builder, "<", list(values)))
+greatest_lane, least_lane = _extreme_lane(">"), _extreme_lane("<")
+ceiling, floor, magnitude = _of_llvm("ceil"), _of_llvm("floor"), _of_llvm("fabs")
+spliced = _lanewise(_spliced)  # value & keep | extra, on the bits
+differ = _lanewise(_differ, types.boolean)  # whether any two lanes of value & mask do
+total = _lanewise(_total, types.float64)
+last_lane = _lanewise(lambda builder, lanes: _each_lane(builder, lanes)[-1], types.float64)
+first_lane = _lanewise(lambda builder, lanes: _each_lane(builder, lanes)[0], types.float64)
+any_above = _lanewise(_any_above, types.boolean)
+where_above = _lanewise(_where_above)  # value if x > limit else other
+where_within = _lanewise(_where_within)  # value if start <= x < stop else other
+
+
+class _PlainStore(ir.StoreInstr):  # type: ignore[misc]
+    """Volatile, or LLVM turns `a = max(a, b)` into a masked store, which is slow on AMD."""
+
+    align = 4
+
+    def descr(self, text: list[str]) -> None:
+        super().descr(text)
+        text[-1] = text[-1].replace("store", "store volatile", 1)
+
+
+def _typed_store(_: Any, array: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        data = context.make_array(array)(context, builder, values[0]).data
+        kind = ir.VectorType(context.get_data_type(array.dtype), LANES)
+        narrowed = values[1] if kind == _REALS else builder.fptrunc(values[1], kind)
+        pointer = builder.bitcast(data, kind.as_pointer())
+        builder._insert(_PlainStore(builder.block, narrowed, pointer))
+
+    return types.void(array, lanes), emit
+
+
+def _typed_prefetch(_: Any, array: Any) -> Any:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        data, word = context.make_array(array)(context, builder, values[0]).data, ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.bitcast(data, kind.args[0]), word(0), word(3), word(1)])
+
+    return types.void(array), emit
+
+
+prefetch = intrinsic(_typed_prefetch)  # asks for the start of an array to be brought into cache
+store = intrinsic(_typed_store)  # into the first four values of a contiguous array of floats
+
+
+def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
+    apply = _lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b))
+
+    def choose(a: Any, b: Any) -> Any:
+        def compiled(a: Any, b: Any) -> Any:
+            return apply((a, b))
+
+        return compiled if _LANES in (a, b) else None
+
+    overload(operation, jit_options=STEP_OPTIONS | {"forceinline": True})(choose)
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")

@@ -1,0 +1,1 @@
+"""The visibility stage: which triangle each sample sees."""

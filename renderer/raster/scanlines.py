@@ -1,0 +1,118 @@
+"""The rasteriser. It finds the nearest triangle at each sample, and knows nothing of streets.
+
+Triangles are first queued, and then drawn one band of the target at a time, while it is in cache.
+"""
+
+import numpy as np
+
+from framegate.renderer.frame import Array
+from framegate.renderer.numeric import lanes
+from framegate.renderer.numeric.jit import inline, int64, step
+from framegate.renderer.numeric.vectors import Affine, from_mesh, vector
+from framegate.renderer.raster.targets import STRIDE, TAG_MASK, TRIANGLE_BITS, Target, size_of
+from framegate.renderer.raster.triangles import Geometry, in_view, queue_mesh
+from framegate.renderer.spec.constants import SHADOW_FINEST_LEVEL
+
+
+@inline
+def _four(values: Array) -> tuple[float, float, float, float]:
+    return values[0], values[1], values[2], values[3]
+
+
+@inline
+def _scan(
+    outline: np.void, lines: tuple[int, int], target: Target, stretches: Array, count: int
+) -> int:
+    """Add the stretches that an outline has on these lines to the first `count`."""
+    nearness, sides, width = vector(outline["nearness"]), outline["boundaries"], size_of(target)[0]
+    dx, dy = lanes.lanes_of((target.across,)), lanes.lanes_of((target.down,))
+    a, b, c, near = _four(sides[0]), _four(sides[1]), _four(sides[2]), _four(sides[3])
+    for line in range(*lines):
+        y = dy + line * target.rows_a_line
+        on_a, on_b = y * a[0] + a[1] - dx, y * b[0] + b[1] - dx
+        on_c, on_near = y * c[0] + c[1] - dx, y * near[0] + near[1] - dx
+        left = lanes.greatest((0.0, on_a + a[2], on_b + b[2], on_c + c[2], on_near + near[2]))
+        right = lanes.least((width, on_a + a[3], on_b + b[3], on_c + c[3], on_near + near[3]))
+        left, right = lanes.ceiling((left,)), lanes.ceiling((right,))
+        # A lane that is not covered must not widen the stretch.
+        first = lanes.least_lane((lanes.where_within((left, left, right, left, width)),))
+        stop = lanes.greatest_lane((lanes.where_within((left, left, right, right, 0.0)),))
+        stretch = stretches[np.uint64(count)]
+        lanes.store(stretch["left"], left)
+        lanes.store(stretch["right"], right)
+        lanes.store(stretch["nearness_at_0"], dx * nearness[0] + y * nearness[1] + nearness[2])
+        stretch["first"], stretch["stop"], stretch["slope"] = first, stop, nearness[0]
+        stretch["line"], stretch["tag"] = line, outline["tag"]
+        count += first < stop
+    return count
+
+
+@inline
+def _fill(stretch: np.void, pixels: Array) -> None:
+    left, right = lanes.lanes_of((stretch["left"],)), lanes.lanes_of((stretch["right"],))
+    at_0, slope = lanes.lanes_of((stretch["nearness_at_0"],)), stretch["slope"]
+    keep = np.int64(~TAG_MASK if stretch["tag"] else -1).view(np.float64)
+    extra = np.int64(stretch["tag"]).view(np.float64)
+    column, stop = np.int64(stretch["first"]), stretch["stop"]
+    x = lanes.lanes_of((stretch["first"],))
+    while True:
+        for ahead in range(STRIDE):
+            four, at = pixels[np.uint64(column + ahead)], x + ahead
+            sample = lanes.spliced((at * slope + at_0, keep, extra))
+            covering = lanes.where_within((at, left, right, sample, 0.0))
+            lanes.store(four, lanes.greatest((four, covering)))
+        column, x = column + STRIDE, x + STRIDE
+        if not column < stop:
+            return
+
+
+@step
+def draw_band(geometry: Geometry, target: Target, band: int, skip: int) -> None:
+    """Draw what waits for a band, `skip` lines above its place. Bands go from the top down.
+
+    Stretches are found many at a time and then filled, so that no branch waits for arithmetic.
+    """
+    stretches, top, waiting = geometry.stretches, band * target.lines_a_band, target.waiting
+    bottom, line = top + target.lines_a_band, top  # `line` is where the present outline goes on
+    number, waiting[band] = waiting[band], -1
+    while number >= 0:
+        count = int64(0)
+        while number >= 0 and count < len(stretches):
+            outline = geometry.queue[np.uint64(number)]
+            first, stop = max(outline["first_line"], line), min(outline["stop_line"], bottom)
+            line = min(stop, first + len(stretches) - count)
+            count = _scan(outline, (first, line), target, stretches, count)
+            if line == stop:
+                following, line = int64(outline["next"]), top
+                if outline["stop_line"] > bottom:
+                    outline["next"], waiting[band + 1] = waiting[band + 1], number
+                number = following
+        for i in range(count):
+            _fill(stretches[i], target.samples[np.uint64(stretches[i]["line"] - skip)])
+
+
+@step
+def queue_instances(
+    geometry: Geometry, instances: Array, parallel: int, from_world: Affine, target: Target
+) -> bool:
+    """Queue instances, and return whether some were drawn already, because the queue was full.
+
+    `from_world` gives (column x z, row x z, z), and nearness is 1 / z. If `parallel` it gives
+    (column, row, nearness) as the sun sees: with coarser meshes, nothing flat, and no tags.
+    """
+    queued, spilled = int64(0), False
+    for number in range(len(instances)):
+        instance = instances[number]
+        level = max(instance["level"], SHADOW_FINEST_LEVEL if parallel else 0)
+        mesh, to_screen = geometry.meshes[instance["mesh"]], from_mesh(from_world, instance)
+        if parallel and mesh["layer"]:
+            continue
+        if not in_view(mesh, to_screen, parallel != 0, *size_of(target)):
+            continue
+        if queued + mesh["triangle_count"][level] > len(geometry.queue):
+            for band in range(len(target.waiting)):
+                draw_band(geometry, target, band, int64(0))
+            queued, spilled = 0, True
+        first_tag = 0 if parallel else (number + 1) << TRIANGLE_BITS
+        queued = queue_mesh(geometry, mesh, level, to_screen, first_tag, target, queued)
+    return spilled

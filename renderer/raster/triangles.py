@@ -1,0 +1,193 @@
+"""Projects and culls a mesh's triangles, and queues the outlines of those that may be seen.
+
+Edges are lines in homogeneous coordinates, so vertices are never snapped, and a triangle that
+passes behind the camera needs no cutting up: the near plane clips its samples. Two triangles that
+share an edge compute the same crossing for it, so no sample falls between them or on both.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from framegate.renderer.data.library import Library
+from framegate.renderer.frame import Array
+from framegate.renderer.numeric import lanes
+from framegate.renderer.numeric.jit import inline, step
+from framegate.renderer.numeric.vectors import (
+    Affine,
+    Vector,
+    apply,
+    cross,
+    dot,
+    mix,
+    store_vector,
+    vector,
+)
+from framegate.renderer.raster.targets import Target, size_of
+from framegate.renderer.spec.constants import NEAR_M
+
+# What lies flat on the ground is behind all else, so its nearness is only its layer's rank.
+_LAYER_NEARNESS = 1e-12
+_Boundary = tuple[float, float, float, float]
+_NO_BOUNDARY = (0.0, 0.0, -np.inf, np.inf)
+_BEHIND = 16
+# A volume under this share of its terms is only rounding: the plane passes through the camera.
+_EDGE_ON = 2.0**-52
+_QUEUE_LENGTH = 2**15
+_STRETCHES = 64
+
+_CORNER = np.dtype(
+    [("x", "f8"), ("y", "f8"), ("w", "f8"), ("lift", "f8"), ("row", "f8"), ("outside", "i8")]
+)
+# A triangle on the screen. Those that wait for one band are a chain, which ends at -1.
+_OUTLINE = np.dtype(
+    [
+        ("boundaries", "f8", (4, 4)),  # its edges, and the near plane
+        ("nearness", "f8", 3),
+        *((name, "i4") for name in ("first_line", "stop_line", "tag", "next")),
+    ]
+)
+# An outline's part of one line. Each lane is covered from its `left` up to its `right`.
+_STRETCH = np.dtype(
+    [
+        *((name, "f8", lanes.LANES) for name in ("left", "right", "nearness_at_0")),
+        *((name, "f8") for name in ("first", "stop", "slope")),
+        *((name, "i4") for name in ("line", "tag")),
+    ]
+)
+
+
+class Geometry(NamedTuple):
+    meshes: Array
+    vertices: Array
+    triangles: Array
+    corners: Array  # room for one mesh's projected vertices
+    queue: Array  # room for the outlines of at least one mesh
+    stretches: Array
+
+
+def geometry_of(library: Library) -> Geometry:
+    packed = library.packed
+    corners = np.zeros(packed.meshes["vertex_count"].max(), _CORNER)
+    queue = np.zeros(max(packed.meshes["triangle_count"].max(), _QUEUE_LENGTH), _OUTLINE)
+    stretches = lanes.aligned_zeros((_STRETCHES,), _STRETCH)
+    return Geometry(packed.meshes, packed.vertices, packed.triangles, corners, queue, stretches)
+
+
+@inline
+def _outside(x: float, y: float, w: float, width: int, height: int) -> int:
+    """A bit for each side of the view that a point is beyond."""
+    sides = (x < -w) + 2 * (x > width * w) + 4 * (y < -w) + 8 * (y > height * w)
+    return sides + _BEHIND * (w < NEAR_M)
+
+
+@inline
+def _project(to_screen: Affine, point: Vector, parallel: bool) -> tuple[float, float, float, float]:
+    """Homogeneous x, y and w, and the `lift` for which nearness is lift / w."""
+    x, y, z = apply(to_screen, point)
+    return (x, y, 1.0, z) if parallel else (x, y, z, 1.0)
+
+
+@inline
+def _sizes(point: Vector) -> Vector:
+    return abs(point[0]), abs(point[1]), abs(point[2])
+
+
+@step
+def in_view(mesh: np.void, to_screen: Affine, parallel: bool, width: int, height: int) -> bool:
+    low, high = vector(mesh["low"]), vector(mesh["high"])
+    beyond = -1
+    for corner in range(8):
+        point = (
+            high[0] if corner & 1 else low[0],
+            high[1] if corner & 2 else low[1],
+            high[2] if corner & 4 else low[2],
+        )
+        x, y, w, _ = _project(to_screen, point, parallel)
+        beyond &= _outside(x, y, w, width, height)
+    return beyond == 0
+
+
+@inline
+def _boundary(edge: Vector) -> _Boundary:
+    """An edge as column = slope x row + start, and what to add to bound the left and the right."""
+    across = edge[0] if edge[0] != 0.0 else edge[1] * 1e-30
+    if across == 0.0:
+        return 0.0, -edge[2] * np.inf, 0.0, np.inf
+    step_back = -1.0 / across
+    left, right = (0.0, np.inf) if across > 0.0 else (-np.inf, 0.0)
+    return edge[1] * step_back, edge[2] * step_back, left, right
+
+
+@inline
+def _keep(boundary: Array, values: _Boundary) -> None:
+    boundary[0], boundary[1], boundary[2], boundary[3] = values
+
+
+@step
+def queue_mesh(
+    geometry: Geometry,
+    mesh: np.void,
+    level: int,
+    to_screen: Affine,
+    first_tag: int,
+    target: Target,
+    queued: int,
+) -> int:
+    """Add one level of a mesh to the queue, and return how long that now is.
+
+    Its projected vertices are left in `geometry.corners`.
+    """
+    width, height = size_of(target)
+    parallel, lines_a_row = first_tag == 0, 1.0 / target.rows_a_line
+    lowest, highest = lanes.greatest_lane((target.down,)), lanes.least_lane((target.down,))
+    corners = geometry.corners
+    vertices = geometry.vertices[mesh["first_vertex"][level] :]
+    for number in range(mesh["vertex_count"][level]):
+        x, y, w, lift = _project(to_screen, vector(vertices[number]["position"]), parallel)
+        corner = corners[number]
+        corner["x"], corner["y"], corner["w"], corner["lift"] = x, y, w, lift
+        corner["row"], corner["outside"] = y / w, _outside(x, y, w, width, height)
+
+    triangles = geometry.triangles[mesh["first_triangle"][level] :]
+    for number in range(mesh["triangle_count"][level]):
+        triangle = triangles[number]
+        p = corners[np.uint32(triangle["corners"][0])]
+        q = corners[np.uint32(triangle["corners"][1])]
+        r = corners[np.uint32(triangle["corners"][2])]
+        if p["outside"] & q["outside"] & r["outside"]:
+            continue
+        a, b, c = (p["x"], p["y"], p["w"]), (q["x"], q["y"], q["w"]), (r["x"], r["y"], r["w"])
+        volume = dot(a, cross(c, b))  # above 0 if it faces the viewer
+        if volume < 0.0 and triangle["two_sided"]:
+            b, c, q, r, volume = c, b, r, q, -volume
+        sums = mix(_sizes(a), _sizes(b), _sizes(c), (1.0, 1.0, 1.0))
+        if not volume > _EDGE_ON * sums[0] * sums[1] * sums[2]:
+            continue
+        cut = (p["outside"] | q["outside"] | r["outside"]) & _BEHIND
+        top = -1.0 if cut else min(p["row"], q["row"], r["row"]) - 1e-9
+        bottom = float(height) if cut else max(p["row"], q["row"], r["row"]) + 1e-9
+        top = np.ceil(max((top - lowest) * lines_a_row, 0.0))
+        bottom = np.floor(min((bottom - highest) * lines_a_row, len(target.samples) - 1.0))
+        if not top <= bottom:
+            continue
+
+        edges = (cross(c, b), cross(a, c), cross(b, a))
+        share = 1.0 / volume
+        lifts = (p["lift"] * share, q["lift"] * share, r["lift"] * share)
+        nearness = mix(edges[0], edges[1], edges[2], lifts)
+        near = (-nearness[0], -nearness[1], 1 / NEAR_M - nearness[2])
+        if mesh["layer"]:
+            nearness = (0.0, 0.0, mesh["layer"] * _LAYER_NEARNESS)
+        outline = geometry.queue[np.uint64(queued)]
+        _keep(outline["boundaries"][0], _boundary(edges[0]))
+        _keep(outline["boundaries"][1], _boundary(edges[1]))
+        _keep(outline["boundaries"][2], _boundary(edges[2]))
+        _keep(outline["boundaries"][3], _boundary(near) if cut else _NO_BOUNDARY)
+        store_vector(outline["nearness"], nearness)
+        outline["first_line"], outline["stop_line"] = int(top), int(bottom) + 1
+        outline["tag"] = 0 if parallel else first_tag + number
+        band = np.uint32(top) // np.uint32(target.lines_a_band)
+        outline["next"], target.waiting[band] = target.waiting[band], queued
+        queued += 1
+    return queued

@@ -1,0 +1,121 @@
+"""What the camera sees, as spans of samples on one triangle, and how its attributes vary."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from framegate.renderer.frame import Array
+from framegate.renderer.numeric.jit import inline, step
+from framegate.renderer.numeric.vectors import (
+    Affine,
+    Vector,
+    apply,
+    cross,
+    dot,
+    mix,
+    store_vector,
+    vector,
+)
+from framegate.renderer.raster.targets import untag
+
+PLACED = np.dtype(
+    [
+        ("to_screen", "f8", (3, 4)),
+        ("normal_to_world", "f8", (3, 3)),
+        ("repeats", "f8", 2),  # of its texture coordinates
+        ("first_vertex", "i8"),
+        ("first_triangle", "i8"),
+        ("first_face", "i8"),  # the scene's triangles are numbered from 1, in the order of tags
+        ("owner", "i8"),
+    ]
+)
+
+# Centres of neighbouring pixels that lie on one triangle. Or, if `lane` is not 0, a *stray*: one
+# other sample of a pixel, which lies on another surface than its centre.
+SPAN = np.dtype(
+    [
+        ("tag", "i4"),  # as targets.py describes
+        ("place", "i4"),  # its first pixel, counted row by row; the strays follow the last one
+        *((name, "u2") for name in ("row", "column", "length", "lane")),
+    ]
+)
+LONGEST_SPAN = 128
+
+# Each is a plane over (column, row, 1). Over `inverse_depth`, it is the value at that sample.
+FACE = np.dtype([("inverse_depth", "f8", 3), ("uv", "f8", (2, 3)), ("normal", "f8", (3, 3))])
+
+
+class View(NamedTuple):
+    spans: Array  # in the order of their tags, so the sky's are first
+    edge_samples: Array  # those of the spans again, pixel by pixel
+    placed: Array  # by instance
+    vertices: Array
+    triangles: Array
+    intrinsics: Array
+    world_from_camera: Array
+
+
+@inline
+def to_screen(placed: np.void) -> Affine:
+    m = placed["to_screen"]
+    return (
+        (m[0, 0], m[0, 1], m[0, 2], m[0, 3]),
+        (m[1, 0], m[1, 1], m[1, 2], m[1, 3]),
+        (m[2, 0], m[2, 1], m[2, 2], m[2, 3]),
+    )
+
+
+@inline
+def at(plane: Array | Vector, column: float, row: float) -> float:
+    return plane[0] * column + (plane[1] * row + plane[2])
+
+
+@inline
+def triangle_of(view: View, tag: int) -> np.void:
+    instance, number = untag(tag)
+    triangle: np.void = view.triangles[view.placed[instance]["first_triangle"] + number]
+    return triangle
+
+
+@inline
+def _vertex(view: View, tag: int, corner: int) -> np.void:
+    first = view.placed[untag(tag)[0]]["first_vertex"]
+    vertex: np.void = view.vertices[first + triangle_of(view, tag)["corners"][corner]]
+    return vertex
+
+
+@step
+def _weights(view: View, tag: int) -> tuple[Vector, Vector, Vector, float]:
+    """Planes that give each corner's barycentric weight over depth, once multiplied by the last."""
+    affine = to_screen(view.placed[untag(tag)[0]])
+    a = apply(affine, vector(_vertex(view, tag, 0)["position"]))
+    b = apply(affine, vector(_vertex(view, tag, 1)["position"]))
+    c = apply(affine, vector(_vertex(view, tag, 2)["position"]))
+    return cross(b, c), cross(c, a), cross(a, b), 1.0 / dot(a, cross(b, c))
+
+
+@inline
+def inverse_depth_of(view: View, tag: int) -> Vector:
+    a, b, c, share = _weights(view, tag)
+    return mix(a, b, c, (share, share, share))
+
+
+@step
+def set_up_face(view: View, tag: int, face: np.void) -> None:
+    placed = view.placed[untag(tag)[0]]
+    p, q, r = _vertex(view, tag, 0), _vertex(view, tag, 1), _vertex(view, tag, 2)
+    a, b, c, share = _weights(view, tag)
+    store_vector(face["inverse_depth"], mix(a, b, c, (share, share, share)))
+    for axis in range(2):
+        times = share * placed["repeats"][axis]
+        uv = (p["uv"][axis] * times, q["uv"][axis] * times, r["uv"][axis] * times)
+        store_vector(face["uv"][axis], mix(a, b, c, uv))
+    normals = (vector(p["normal"]), vector(q["normal"]), vector(r["normal"]))
+    for axis in range(3):
+        row = vector(placed["normal_to_world"][axis])
+        turned = (
+            dot(row, normals[0]) * share,
+            dot(row, normals[1]) * share,
+            dot(row, normals[2]) * share,
+        )
+        store_vector(face["normal"][axis], mix(a, b, c, turned))

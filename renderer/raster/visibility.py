@@ -1,0 +1,212 @@
+"""The visibility stage: draws the scene, and lists each triangle's share of the samples.
+
+Samples are listed while their band is in cache. Later stages work from the list alone.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from framegate.renderer.frame import Array
+from framegate.renderer.numeric.exact import sin_cos
+from framegate.renderer.numeric.jit import inline, int64, kernel, step
+from framegate.renderer.numeric.lanes import LANES, differ
+from framegate.renderer.numeric.vectors import Affine, from_mesh, screen_from_world, store_vector
+from framegate.renderer.raster.scanlines import draw_band, queue_instances
+from framegate.renderer.raster.targets import (
+    TAG_MASK,
+    TRIANGLE_BITS,
+    Target,
+    pixel_target,
+    tag_of,
+    untag,
+    wipe,
+)
+from framegate.renderer.raster.triangles import Geometry
+from framegate.renderer.raster.view import LONGEST_SPAN, PLACED, SPAN, View
+from framegate.renderer.spec.constants import SAMPLE_OFFSETS
+from framegate.renderer.spec.program import CameraSection
+from framegate.renderer.worlds.stage import Scene
+
+_TAG_BITS = np.int64(TAG_MASK).view(np.float64)
+
+
+class _Lists(NamedTuple):
+    """Room for as many spans as there can be. Memory that no frame reaches costs nothing."""
+
+    centres: Array
+    edge_samples: Array
+    by_tag: Array
+    columns: Array  # (2, width): of one row, where spans start and where samples differ
+
+
+@step
+def _place(meshes: Array, instances: Array, from_world: Affine, placed: Array) -> int:
+    """Returns how many faces there are, the sky included."""
+    faces = 1
+    for number in range(len(instances)):
+        instance, out = instances[number], placed[number]
+        mesh, scale = meshes[instance["mesh"]], instance["scale"]
+        affine = from_mesh(from_world, instance)
+        for row in range(3):
+            for column in range(4):
+                out["to_screen"][row, column] = affine[row][column]
+        sin, cos = sin_cos(np.float64(instance["heading_deg"]))
+        store_vector(out["normal_to_world"][0], (cos / scale[0], -sin / scale[1], 0.0))
+        store_vector(out["normal_to_world"][1], (sin / scale[0], cos / scale[1], 0.0))
+        store_vector(out["normal_to_world"][2], (0.0, 0.0, 1.0 / scale[2]))
+        for axis in range(2):
+            out["repeats"][axis] = scale[axis] if mesh["stretches"] else 1.0
+        out["first_vertex"] = mesh["first_vertex"][instance["level"]]
+        out["first_triangle"] = mesh["first_triangle"][instance["level"]]
+        out["owner"] = instance["owner"]
+        out["first_face"] = faces
+        faces += mesh["triangle_count"][instance["level"]]
+    return faces
+
+
+@inline
+def _surface(triangles: Array, placed: Array, tag: int) -> int:
+    """A number that the triangles of one surface of one instance share."""
+    instance, number = untag(tag)
+    triangle = triangles[np.uint64(placed[np.uint64(max(instance, 0))]["first_triangle"] + number)]
+    return int((instance << TRIANGLE_BITS) + triangle["surface"])
+
+
+@inline
+def _note(
+    span: np.void, tag: int, place: int, row: int, column: int, length: int, lane: int
+) -> None:
+    span["tag"], span["place"], span["row"], span["column"] = tag, place, row, column
+    span["length"], span["lane"] = length, lane
+
+
+@inline
+def _scan_row(pixels: Array, columns: Array) -> tuple[int, int]:
+    """Fill `_Lists.columns`, and count each kind. A branch here would often be mispredicted."""
+    starts = mixed = 0
+    for left in range(0, columns.shape[1], LONGEST_SPAN):
+        before = -1
+        for column in range(left, min(left + LONGEST_SPAN, columns.shape[1])):
+            four = pixels[np.uint64(column)]
+            centre = tag_of(four[0])
+            columns[0, np.uint64(starts)] = columns[1, np.uint64(mixed)] = column
+            starts, before = starts + (centre != before), centre
+            mixed += differ((four, _TAG_BITS))
+    return starts, mixed
+
+
+@inline
+def _list_row(
+    pixels: Array,
+    row: int,
+    height: int,
+    triangles: Array,
+    placed: Array,
+    lists: _Lists,
+    counts: tuple[int, int],
+) -> tuple[int, int]:
+    """Add one row's spans and strays to the `counts` of each that are listed already."""
+    (centres, edge_samples), width = counts, lists.columns.shape[1]
+    starts, mixed = _scan_row(pixels, lists.columns)
+    for i in range(starts):
+        start, stop = lists.columns[0, i], (lists.columns[0, i + 1] if i + 1 < starts else width)
+        span, tag = lists.centres[np.uint64(centres + i)], tag_of(pixels[np.uint64(start), 0])
+        _note(span, tag, row * width + start, row, start, stop - start, int64(0))
+    for i in range(mixed):
+        column = lists.columns[1, i]
+        four = pixels[np.uint64(column)]
+        surface = _surface(triangles, placed, tag_of(four[0]))
+        for lane in range(1, LANES):  # each is noted, and kept only if it is a stray
+            span, tag = lists.edge_samples[np.uint64(edge_samples)], tag_of(four[lane])
+            _note(span, tag, width * height + edge_samples, row, column, int64(1), lane)
+            edge_samples += _surface(triangles, placed, tag) != surface
+    return centres + starts, edge_samples
+
+
+@inline
+def _face(placed: Array, tag: int) -> np.uint64:
+    instance, number = untag(tag)
+    return np.uint64(placed[np.uint64(instance)]["first_face"] + number if tag else 0)
+
+
+@kernel
+def _sort(parts: tuple[Array, Array], placed: Array, starts: Array, by_tag: Array) -> None:
+    """A counting sort. `starts` has a zero for each face."""
+    for spans in parts:
+        for span in spans:
+            starts[_face(placed, span["tag"])] += 1
+    total = 0
+    for i in range(len(starts)):
+        if starts[i]:
+            starts[i], total = total, total + starts[i]
+    for spans in parts:
+        for span in spans:
+            face = _face(placed, span["tag"])
+            by_tag[starts[face]] = span
+            starts[face] += 1
+
+
+@kernel
+def _draw_and_list(
+    geometry: Geometry,
+    instances: Array,
+    intrinsics: Array,
+    pose: Array,
+    target: Target,
+    placed: Array,
+    lists: _Lists,
+) -> tuple[int, int, int]:
+    """Returns the counts of centres' spans, of strays and of faces."""
+    from_world, height = screen_from_world(intrinsics, pose), len(target.samples)
+    faces = _place(geometry.meshes, instances, from_world, placed)
+    spilled = queue_instances(geometry, instances, int64(0), from_world, target)
+    counts = (int64(0), int64(0))
+    for band in range(len(target.waiting)):
+        top = band * target.lines_a_band
+        skip = 0 if spilled else top  # unless bands are begun, all use the first one's memory
+        draw_band(geometry, target, band, skip)
+        for row in range(top, min(top + target.lines_a_band, height)):
+            pixels = target.samples[row - skip]
+            counts = _list_row(pixels, row, height, geometry.triangles, placed, lists, counts)
+            wipe(pixels)
+    return counts[0], counts[1], faces
+
+
+class Visibility:
+    """Keeps its lists from frame to frame, so a view lasts until the next call.
+
+    Siblings come one after another, and share a view.
+    """
+
+    def __init__(self, camera: CameraSection, geometry: Geometry) -> None:
+        self._geometry, pixels = geometry, camera.width * camera.height
+        self._target = pixel_target(camera.width, camera.height, SAMPLE_OFFSETS[: camera.samples])
+        spans = (np.zeros(n * pixels, SPAN) for n in (1, LANES - 1, LANES))
+        self._lists = _Lists._make([*spans, np.zeros((2, camera.width), np.int64)])
+        self._last: dict[bytes, View] = {}
+
+    def __call__(self, scene: Scene) -> View:
+        arrays = scene.instances, scene.camera.intrinsics, scene.camera.world_from_camera
+        key = b"".join(map(np.ndarray.tobytes, arrays))
+        if key not in self._last:
+            self._last.clear()
+            self._last[key] = self._draw(*arrays)
+        return self._last[key]
+
+    def _draw(self, instances: Array, intrinsics: Array, pose: Array) -> View:
+        geometry, lists, placed = self._geometry, self._lists, np.empty(len(instances), PLACED)
+        centres, edge_samples, faces = _draw_and_list(
+            geometry, instances, intrinsics, pose, self._target, placed, lists
+        )
+        parts = lists.centres[:centres], lists.edge_samples[:edge_samples]
+        _sort(parts, placed, np.zeros(faces, np.uint32), lists.by_tag)
+        return View(
+            lists.by_tag[: centres + edge_samples],
+            parts[1],
+            placed,
+            geometry.vertices,
+            geometry.triangles,
+            intrinsics.copy(),
+            pose.copy(),
+        )

@@ -1,0 +1,1 @@
+"""The sensor stage: from radiance to stored pixels."""

@@ -1,0 +1,1 @@
+"""The look and shading stages: the radiance that reaches each pixel."""

@@ -1,0 +1,119 @@
+"""Some points that are shaded together, laid out so that loops over them vectorise.
+
+They are one record of fixed-size arrays: the compiler then knows that no two overlap. Constants in
+those loops are wrapped in `F`, since a bare 0.5 would widen all that it touches to float64.
+"""
+
+import numpy as np
+
+from framegate.renderer.frame import Array
+from framegate.renderer.numeric import lanes
+from framegate.renderer.numeric.jit import inline, int64, step
+from framegate.renderer.raster.view import LONGEST_SPAN, View
+from framegate.renderer.spec.constants import SAMPLE_OFFSETS
+
+F = np.float32
+Triple = tuple[np.float32, np.float32, np.float32]
+
+ENOUGH_POINTS = 256  # no span is added to so many, which keeps their arrays in cache
+_ROOM = ENOUGH_POINTS + LONGEST_SPAN + 16  # loops run on to the end of a vector
+
+_OFFSETS = np.array(SAMPLE_OFFSETS)
+_REAL = (
+    *("depth", "u", "v", "u_span", "v_span", "alpha", "gloss", "emission"),
+    *("sunlit", "openness", "shadow_u", "shadow_v", "shadow_height"),
+)
+_VECTORS = ("position", "normal", "colour", "light", "radiance")
+POINTS = np.dtype(
+    [
+        *((name, "f8", _ROOM) for name in ("column", "row", "place")),
+        ("occluders", "f8", (4, _ROOM)),
+        *((name, "f4", _ROOM) for name in _REAL),
+        *((name, "f4", (3, _ROOM)) for name in _VECTORS),
+        ("texels", "i4", (4, _ROOM)),  # where to look in a texture or a shadow map
+    ]
+)
+
+
+@inline
+def whole_vectors(count: int) -> int:
+    return (count + 7) & -8
+
+
+@inline
+def clamp(value: np.float32, low: float, high: float | np.float32) -> np.float32:
+    """NaN becomes `low`, so that a clamped value is always safe to index with."""
+    raised = value if value > F(low) else F(low)
+    return raised if raised < F(high) else F(high)
+
+
+@step
+def add_face(
+    spans: Array, listed: int, points: np.void, count: int, radiance: Array
+) -> tuple[int, int]:
+    """List the points of the next spans, until the triangle ends or there are enough.
+
+    Returns how many spans, and how many points, are then listed.
+    """
+    tag, steps = spans[listed]["tag"], lanes.lanes_of((0.0, 1.0, 2.0, 3.0))
+    while listed < len(spans) and spans[np.uint64(listed)]["tag"] == tag and count < ENOUGH_POINTS:
+        span = spans[np.uint64(listed)]
+        row = lanes.lanes_of((span["row"] + _OFFSETS[span["lane"], 1],))
+        column, place = steps + (span["column"] + _OFFSETS[span["lane"], 0]), steps + span["place"]
+        i, listed, count = count, listed + 1, count + int64(span["length"])
+        to = np.uint64(span["place"])
+        while i < count:
+            lanes.prefetch(radiance[to])  # for `deposit`
+            to += np.uint64(lanes.LANES)
+            lanes.store(points["column"][np.uint64(i) :], column)
+            lanes.store(points["row"][np.uint64(i) :], row)
+            lanes.store(points["place"][np.uint64(i) :], place)
+            i, column, place = i + lanes.LANES, column + lanes.LANES, place + lanes.LANES
+    return listed, count
+
+
+@inline
+def deposit(points: np.void, count: int, radiance: Array) -> None:
+    for i in range(count):
+        place = np.uint64(np.int64(points["place"][i]))
+        for c in range(3):
+            radiance[place, c] = points["radiance"][c, i]
+
+
+@inline
+def _pixel_of(edge_samples: Array, i: int, width: int) -> int:
+    if not 0 <= i < len(edge_samples):
+        return -1
+    return int64(edge_samples[np.uint64(i)]["row"]) * width + int64(
+        edge_samples[np.uint64(i)]["column"]
+    )
+
+
+@step
+def resolve_edges(edge_samples: Array, width: int, radiance: Array) -> None:
+    """A pixel is the mean of its samples, and those that are no strays count as its centre."""
+    for i in range(len(edge_samples)):
+        pixel = _pixel_of(edge_samples, i, width)
+        first = _pixel_of(edge_samples, i - 1, width) != pixel
+        more = 0
+        for later in range(1, lanes.LANES - 1):
+            more += _pixel_of(edge_samples, i + later, width) == pixel
+        kept = F(1) - F(first * (1 + more)) * F(1 / lanes.LANES)  # the first makes room for all
+        for c in range(3):
+            edge_sample = F(1 / lanes.LANES) * radiance[np.uint64(edge_samples[i]["place"]), c]
+            radiance[np.uint64(pixel), c] = radiance[np.uint64(pixel), c] * kept + edge_sample
+
+
+@step
+def locate(view: View, points: np.void, count: int) -> None:
+    """Each point's position relative to the camera, along the world's axes, from its depth."""
+    k, pose = view.intrinsics, view.world_from_camera
+    cx, cy = F(k[0, 2]), F(k[1, 2])
+    right = F(pose[0, 0] / k[0, 0]), F(pose[1, 0] / k[0, 0]), F(pose[2, 0] / k[0, 0])
+    down = F(pose[0, 1] / k[1, 1]), F(pose[1, 1] / k[1, 1]), F(pose[2, 1] / k[1, 1])
+    ahead = F(pose[0, 2]), F(pose[1, 2]), F(pose[2, 2])
+    for i in range(whole_vectors(count)):
+        x, y = F(points["column"][i]) - cx, F(points["row"][i]) - cy
+        for axis in range(3):
+            ray = right[axis] * x + down[axis] * y + ahead[axis]
+            points["position"][axis, i] = ray * points["depth"][i]

@@ -1,0 +1,99 @@
+"""Two shadow maps, a fine one near the camera and a coarse one round it, seen from the sun."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from framegate.renderer.frame import Array
+from framegate.renderer.numeric.exact import sin_cos
+from framegate.renderer.numeric.jit import int64, kernel, step
+from framegate.renderer.numeric.lanes import aligned_zeros
+from framegate.renderer.numeric.vectors import Affine, Row, Vector, apply_row, dot, vector
+from framegate.renderer.raster.scanlines import draw_band, queue_instances
+from framegate.renderer.raster.targets import Target, centre_target, wipe
+from framegate.renderer.raster.triangles import Geometry
+from framegate.renderer.shading.look import Look
+from framegate.renderer.spec.constants import SHADOW_CASCADE_RATIO, SHADOW_LEAD
+from framegate.renderer.worlds.stage import Scene
+
+CASCADES = 2
+HEIGHT_BIAS_M = 4096.0  # added to a map's heights, which keeps them above an empty texel's 0
+
+
+class Shadows(NamedTuple):
+    # Of what is nearest the sun, along its direction: (cascade, row // 4, column, row % 4), flat.
+    heights: Array
+    side: int  # each row has `STRIDE` more columns
+    frames: Array  # (cascade, 3, 4) float32: to (column, row, height) from the camera's position
+
+
+@step
+def _frame(
+    lighting: Array, light: Array, camera: Array, pose: Array, cascade: int, shadows: Shadows
+) -> Affine:
+    side = shadows.side
+    texel = lighting[0]["shadow_texel_m"] * (SHADOW_CASCADE_RATIO if cascade else 1.0)
+    sin, cos = sin_cos(np.float64(camera[0]["yaw_deg"]))
+    lead = SHADOW_LEAD * side * texel
+    middle = (pose[0, 3] + lead * cos, pose[1, 3] + lead * sin, 0.0)
+    sun = vector(lighting[0]["to_sun"])
+    sin, cos = sin_cos(np.float64(light[0]["sun_azimuth_deg"]))
+    right: Vector = (-sin / texel, cos / texel, 0.0)
+    level = sun[0] * cos + sun[1] * sin
+    down: Vector = (sun[2] * cos / texel, sun[2] * sin / texel, -level / texel)
+    centre = (side - 1) / 2
+    rows: tuple[Row, Row, Row] = (
+        (right[0], right[1], right[2], centre - dot(right, middle)),
+        (down[0], down[1], down[2], centre - dot(down, middle)),
+        (sun[0], sun[1], sun[2], HEIGHT_BIAS_M),
+    )
+    for axis in range(3):
+        for column in range(3):
+            shadows.frames[cascade, axis, column] = rows[axis][column]
+        offset = apply_row(rows[axis], (pose[0, 3], pose[1, 3], pose[2, 3]))
+        shadows.frames[cascade, axis, 3] = offset - (HEIGHT_BIAS_M if axis == 2 else 0.0)
+    return rows
+
+
+@kernel
+def _cast(
+    geometry: Geometry,
+    instances: Array,
+    lighting: Array,
+    light: Array,
+    camera: Array,
+    pose: Array,
+    targets: tuple[Target, ...],
+    shadows: Shadows,
+) -> None:
+    for cascade, target in enumerate(targets):
+        for pixels in target.samples:
+            wipe(pixels)
+        from_world = _frame(lighting, light, camera, pose, cascade, shadows)
+        queue_instances(geometry, instances, int64(1), from_world, target)
+        draw_band(geometry, target, int64(0), int64(0))
+
+
+class ShadowMaps:
+    """Keeps its buffers from frame to frame, so shadows last until the next call."""
+
+    def __init__(self, texels: int, geometry: Geometry) -> None:
+        self._geometry = geometry
+        blank = centre_target(texels, texels)
+        heights = aligned_zeros((CASCADES, *blank.samples.shape))
+        self._targets = tuple(blank._replace(samples=samples) for samples in heights)
+        self._shadows = Shadows(heights.reshape(-1), texels, np.zeros((CASCADES, 3, 4), np.float32))
+
+    def __call__(self, scene: Scene, look: Look, light: Array) -> Shadows:
+        if light["sun"][0] > 0:
+            _cast(
+                self._geometry,
+                scene.instances,
+                look.lighting,
+                light,
+                scene.draws["camera"],
+                scene.camera.world_from_camera,
+                self._targets,
+                self._shadows,
+            )
+        return self._shadows
