@@ -10,9 +10,8 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from framegate.factory.config.loading import Config, GateSection
-from framegate.gate.checks.listing import FOR_ALL_FRAMES, WITHOUT_A_RECORD
 from framegate.gate.clause import Clause, FrameClause
-from framegate.gate.witness.listing import WITH_A_RECORD
+from framegate.gate.clauses import FOR_ALL_FRAMES, WITH_A_RECORD, WITHOUT_A_RECORD
 from framegate.renderer.spec import program
 
 DOCS = Path(__file__).parent

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from framegate.gate.checks.assumptions import FLOOR, STREET, Assumptions, Sensor
+from framegate.gate.checks.assumptions import Assumptions, Sensor, of_a_built_in_world, of_a_plug_in
+from framegate.renderer.classes import BUILT_IN_CLASSES, Classes
+from framegate.renderer.data.lens import Lens
 from framegate.renderer.data.library import Library
+from framegate.renderer.data.numbering import STILLS, Numbering
 from framegate.renderer.data.stack import Rows, Stack
-from framegate.renderer.frame import Array
+from framegate.renderer.frame import Array, Camera
 from framegate.renderer.spec.program import Program
 
 Shared = TypeVar("Shared")
@@ -43,21 +47,24 @@ class Declared:
     provides: frozenset[str]  # the promised `Frame` fields, and facts that a clause `needs`
     program: Program | None = None  # None for a folder that another generator made
     library: Library | None = None  # with a record
-    siblings: int = 1  # frames n * siblings to (n + 1) * siblings - 1 share a scene
+    numbering: Numbering = STILLS  # which frames share a scene
     precision: Precision = Precision()
     stated_assumptions: Assumptions | None = None
     sensor: Sensor | None = None  # without a record
+    classes: Classes = BUILT_IN_CLASSES  # the table that a release carries
 
-    @property
+    @cached_property
     def assumptions(self) -> Assumptions:
-        """As stated; or else the street for frames with a record, and a bare floor for others."""
-        return self.stated_assumptions or (STREET if "record" in self.provides else FLOOR)
+        """As stated; or else those of a built-in world, or without a record of a bare floor."""
+        usual = of_a_built_in_world if "record" in self.provides else of_a_plug_in
+        return self.stated_assumptions or usual(self.classes)
 
     @property
     def facts(self) -> frozenset[str]:
         """`provides` and what follows from it. A clause runs if all that it `needs` is here."""
         implied = {
             "intrinsics": "camera" in self.provides,
+            "pinhole": not self.program or self.program.camera.lens.lens_model.is_pinhole,
             "boxes_3d": self.program,  # if its objects have those fields
             "mask": self.provides & {"instance", "semantic"},
             "classes": self.assumptions.names,
@@ -94,12 +101,16 @@ class Evidence:
         return _present(self.declared.library, "library")
 
     @property
-    def intrinsics(self) -> Array:
-        return _present(self.stack.intrinsics, "camera")
+    def lenses(self) -> Lens:
+        """As stored, one for each frame."""
+        return Lens(_present(self.stack.intrinsics, "camera"), self.stack.lens_model)
 
     @property
     def world_from_camera(self) -> Array:
         return _present(self.stack.world_from_camera, "camera")
+
+    def camera(self, position: int) -> Camera:
+        return _present(self.stack.frame(position).camera, "camera")
 
     @property
     def objects(self) -> Rows:
@@ -135,9 +146,21 @@ class Reading(NamedTuple):
     where: Array | None = None  # (n, 2): the column and row of the worst pixel, or -1
 
 
+def worst_by_frame(
+    values: Array, owners: Array, frames: int, empty: float = 0.0
+) -> tuple[Array, Array]:
+    """Each frame's greatest value, or a NaN, and its row; `empty` and -1 if it has no rows."""
+    worst, rows = np.full(frames, empty), np.full(frames, -1)
+    with np.errstate(invalid="ignore"):
+        np.maximum.at(worst, owners, values.astype(float))
+    at_worst = np.flatnonzero((values == worst[owners]) | (values != values))
+    rows[owners[at_worst]] = at_worst
+    return worst, rows
+
+
 @dataclass(frozen=True)
 class FrameClause:
-    """A law that each frame obeys by itself."""
+    """Something that holds of each frame by itself."""
 
     name: str
     statement: str
@@ -148,7 +171,7 @@ class FrameClause:
 
 @dataclass(frozen=True)
 class PooledClause:
-    """A law on sums over frames, judged on each batch and again on the run so far."""
+    """Something that holds of sums over frames, judged on each batch and again on the run so far."""
 
     name: str
     statement: str

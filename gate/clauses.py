@@ -1,10 +1,55 @@
 """Which clauses judge which frames."""
 
-from framegate.gate.checks.listing import FOR_ALL_FRAMES, WITHOUT_A_RECORD
+from framegate.gate.checks import (
+    boxes,
+    camera,
+    depth,
+    flat,
+    ground,
+    labels,
+    normals,
+    photons,
+    pictures,
+    range_map,
+    registration,
+)
 from framegate.gate.clause import Clause, Declared
-from framegate.gate.witness.listing import WITH_A_RECORD
+from framegate.gate.layout.clause import LAYOUT
+from framegate.gate.record import catalogue, draws, twins
+from framegate.gate.witness import (
+    amodal,
+    coverage,
+    detail,
+    exposure,
+    noise,
+    objects,
+    pixels,
+    pooling,
+)
+
+FOR_ALL_FRAMES: tuple[Clause, ...] = (
+    *(camera.CAMERA, ground.HORIZON, ground.GROUND, ground.EMPTY),
+    *(labels.LABEL, labels.IDS),
+)
+# From the declaration down to the pixels.
+WITH_A_RECORD: tuple[Clause, ...] = (
+    *(catalogue.CATALOGUE, draws.SUPPORT, draws.RATE, draws.DRAWS, twins.TWINS, LAYOUT),
+    *(detail.DETAIL, *pixels.CLAUSES, exposure.EXPOSURE, coverage.COVERAGE),
+    *(noise.NOISE, noise.INDEPENDENCE, pooling.POOL, pooling.TONE),
+    *(objects.BOX_3D, objects.RANGE, objects.KEYPOINTS, range_map.RANGE_MAP, amodal.AMODAL),
+)
+WITHOUT_A_RECORD: tuple[Clause, ...] = (
+    *(flat.FLAT, depth.PRECISION, depth.CLIPPING, boxes.BOXES, boxes.RANGE),
+    *(registration.MASK, registration.OUTLINE, registration.SILHOUETTE, registration.OFFSET),
+    *(pictures.BLEND, pictures.BLANK, pictures.SKY, photons.NOISE, photons.POOL),
+)
+# For frames without a record, by the output that each judges.
+OF_OPTIONAL_OUTPUTS = {"normal": normals.NORMALS, "range_mm": range_map.RANGE_MAP}
 
 
 def clauses_for(declared: Declared) -> tuple[Clause, ...]:
-    """With a record, the witness knows what the record-free laws can only estimate."""
-    return FOR_ALL_FRAMES + (WITH_A_RECORD if "record" in declared.provides else WITHOUT_A_RECORD)
+    """With a record, the witness knows what the other checks can only estimate."""
+    if "record" in declared.provides:
+        return FOR_ALL_FRAMES + WITH_A_RECORD
+    optional = (clause for name, clause in OF_OPTIONAL_OUTPUTS.items() if name in declared.provides)
+    return (*FOR_ALL_FRAMES, *WITHOUT_A_RECORD, *optional)

@@ -1,5 +1,42 @@
-"""The Cityscapes label ids that `semantic` and an object's `label` hold."""
+"""The table of classes that `semantic` and an object's `label` refer to."""
 
+from typing import Annotated, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field, StringConstraints, model_validator
+
+_Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$")]
+
+
+class Classes(BaseModel, frozen=True):
+    """A release carries its own, so reading one needs no table of today's."""
+
+    names: dict[Annotated[int, Field(ge=0, le=255)], _Name]
+    countable: list[_Name]  # each thing of these has an instance id and a row in `objects`
+    keypoints: list[_Name]  # in the order of an object's `keypoints`
+
+    @model_validator(mode="after")
+    def _named_once(self) -> Self:
+        names = set(self.names.values())
+        if len(names) < len(self.names) or not names >= set(self.countable):
+            raise ValueError("each class needs one id and one name")
+        return self
+
+    @property
+    def ids(self) -> dict[str, int]:
+        return {name: label for label, name in self.names.items()}
+
+    @property
+    def countable_ids(self) -> frozenset[int]:
+        return frozenset(map(self.ids.__getitem__, self.countable))
+
+    def is_countable(self) -> NDArray[np.bool_]:
+        """For each of the 256 ids."""
+        return np.isin(np.arange(256), list(self.countable_ids))
+
+
+# Cityscapes' label ids.
 CLASSES = {
     "unlabelled": 0,
     "static": 4,
@@ -22,15 +59,10 @@ CLASSES = {
     "motorcycle": 32,
     "bicycle": 33,
 }
-CLASS_NAMES = {label: name for name, label in CLASSES.items()}
 
-ROAD, SIDEWALK, TERRAIN, SKY, PERSON, RIDER = (
-    CLASSES[name] for name in ("road", "sidewalk", "terrain", "sky", "person", "rider")
+ROAD, SIDEWALK, TERRAIN, SKY, PERSON = (
+    CLASSES[name] for name in ("road", "sidewalk", "terrain", "sky", "person")
 )
-
-# Classes from here up are countable: each one seen has an instance id and a row in `objects`.
-FIRST_COUNTABLE = PERSON
-COUNTABLE = tuple(name for name, label in CLASSES.items() if label >= FIRST_COUNTABLE)
 
 KEYPOINTS = (
     "nose",
@@ -39,4 +71,10 @@ KEYPOINTS = (
         for joint in ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
         for side in ("left", "right")
     ),
+)
+
+BUILT_IN_CLASSES = Classes(
+    names={label: name for name, label in CLASSES.items()},
+    countable=["person", "rider", "car", "truck", "bus", "motorcycle", "bicycle"],
+    keypoints=[*KEYPOINTS],
 )

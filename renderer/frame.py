@@ -1,10 +1,13 @@
 """What a renderer is given and what it returns. docs/conventions.md states the conventions."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from framegate.renderer.data.lens import PINHOLE, Lens, LensModel
+from framegate.renderer.data.outputs import OUTPUTS
 
 Array = NDArray[Any]
 
@@ -24,16 +27,27 @@ class Seeds(NamedTuple):
 
 @dataclass
 class Camera:
-    """A pinhole: x right, y down, z forward, with the top-left pixel's centre at (0, 0)."""
+    """A lens in the world. In its own frame x points right, y down and z forward."""
 
-    intrinsics: Array  # (3, 3) float64
-    world_from_camera: Array  # (4, 4) float64; world x along the road, y left, z up, in metres
+    intrinsics: Array  # (3, 3) float64, with the top-left pixel's centre at (0, 0)
+    world_from_camera: Array  # (4, 4) float64; the world's z is up, in metres
+    model: LensModel = PINHOLE
+
+    @classmethod
+    def of(cls, lens: Lens, world_from_camera: Array) -> Self:
+        return cls(lens.intrinsics.copy(), world_from_camera, lens.model)
+
+    @property
+    def lens(self) -> Lens:
+        return Lens(self.intrinsics, self.model)
 
     def rays(self, columns: Array, rows: Array) -> Array:
-        """The rays through these pixels in the camera's frame, scaled to z = 1: (..., 3)."""
-        (fx, _, cx), (_, fy, cy) = self.intrinsics[:2]
-        x, y = np.broadcast_arrays((columns - cx) / fx, (rows - cy) / fy)
-        return np.stack([x, y, np.ones_like(x)], axis=-1)
+        """The rays through these pixels in the camera's frame, scaled to a depth of 1: (..., 3)."""
+        return self.lens.depth_rays(columns, rows)
+
+    def project(self, points_m: Array) -> Array:
+        """(..., 3) points in the camera's frame to (..., 2) columns and rows."""
+        return self.lens.project(np.asarray(points_m, float))
 
 
 # A row of `Frame.objects`. Another renderer may give any of these fields that include the first
@@ -54,6 +68,8 @@ OBJECT = np.dtype(
         ("size_m", "f4", 3),  # length (along its heading), width, height
         ("heading_deg", "f4"),  # anticlockwise from world x, seen from above
         ("keypoints", "f4", (17, 3)),  # COCO's: column, row, flag (0 none, 1 hidden, 2 visible)
+        ("rotation", "f4", (3, 3)),  # its own axes in the world, as columns: ahead, left, up
+        ("extent_m", "f4", 3),  # along those axes, about `centre_m`
     ]
 )
 
@@ -65,7 +81,7 @@ class Frame:
     image: Array | None = None  # (H, W, 3) uint8 RGB
     depth_mm: Array | None = None  # (H, W) uint32 planar z, 0 where nothing is hit
     instance: Array | None = None  # (H, W) uint16, 0 for no object
-    semantic: Array | None = None  # (H, W) uint8 Cityscapes label ids
+    semantic: Array | None = None  # (H, W) uint8 class ids
     camera: Camera | None = None
     objects: Array | None = None  # structured rows, see OBJECT
     record: dict[str, Array] | None = None  # tables of structured rows, see record.py
@@ -73,16 +89,9 @@ class Frame:
     normal: Array | None = None  # (H, W, 3) int8, 127 x the camera-frame normal, if labels.normals
 
 
-# The per-pixel fields of a frame: their type, and their shape after (H, W).
-MAPS: dict[str, tuple[type[np.generic], tuple[int, ...]]] = {
-    "image": (np.uint8, (3,)),
-    "depth_mm": (np.uint32, ()),
-    "instance": (np.uint16, ()),
-    "semantic": (np.uint8, ()),
-    "range_mm": (np.uint32, ()),
-    "normal": (np.int8, (3,)),
-}
-FIELDS = (*MAPS, "camera", "objects", "record")
+# Every registered output is a field, though only those above can be given by position.
+for _name in OUTPUTS:
+    setattr(Frame, _name, None)
 
 
 class Renderer(Protocol):

@@ -1,7 +1,8 @@
-"""The street renderer: four stages, in order."""
+"""The built-in renderer: four stages, in order."""
 
 import numpy as np
 
+from framegate.renderer.data.packed import packed_from
 from framegate.renderer.frame import Frame, Seeds
 from framegate.renderer.labels.stage import LabelStage
 from framegate.renderer.models.catalogue import build_library
@@ -16,19 +17,22 @@ from framegate.renderer.worlds.stage import SceneStage
 
 
 class StreetRenderer:
-    """Renders frames of one program. It reuses buffers, so give each thread its own."""
+    """Renders frames of one program, in any world. It reuses buffers: give each thread its own."""
 
     def __init__(self, program: Program) -> None:
-        self.program = program
-        self.library = build_library(program)
-        geometry = geometry_of(self.library)
-        self.scene = SceneStage(program, self.library)
-        self.look = LookStage(program, self.library)
-        self.visibility = Visibility(program.camera, geometry)
+        self.program, camera = program, program.camera
+        self.library = build_library(program.scene, program.look)
+        self.packed = packed_from(self.library)
+        geometry = geometry_of(self.packed)
+        self.scene = SceneStage(
+            camera, program.scene, program.class_table, self.library, self.packed
+        )
+        self.look = LookStage(program.look, self.packed)
+        self.visibility = Visibility(camera, geometry)
         self.shadows = ShadowMaps(program.look.shadow_texels, geometry)
-        self.shading = Shader(program.camera, self.library.packed)
-        self.sensor = SensorStage(program)
-        self.labels = LabelStage(program, geometry)
+        self.shading = Shader(camera, self.packed)
+        self.sensor = SensorStage(program.sensor, camera.width, camera.height)
+        self.labels = LabelStage(program.labels, camera, geometry)
 
     def render(self, seeds: Seeds) -> Frame:
         """The same seeds give the same frame, bit for bit, on any CPU."""
@@ -36,11 +40,11 @@ class StreetRenderer:
         view = self.visibility(scene)
 
         look, look_draws = self.look(scene, np.uint64(seeds.look))
-        radiance = self.shading(view, look, self.shadows(scene, look, look_draws["light"]))
+        radiance = self.shading(view, look, self.shadows(scene, look))
 
         image, sensor_record = self.sensor(radiance, np.uint64(seeds.sensor))
 
         frame = self.labels(scene, view)
         frame.image = image
-        frame.record = {**scene.draws, **look_draws, **sensor_record, "instances": scene.instances}
+        frame.record = {**scene.record, **look_draws, **sensor_record, "instances": scene.instances}
         return frame

@@ -1,4 +1,4 @@
-"""A frame's record: every draw, the instances made from them, and the exposure.
+"""A frame's record: every draw, the proposals and instances made from them, and the exposure.
 
 Draws are kept in tables of float32 with a column for each drawn field of a config section, so a
 new knob is drawn, recorded and tested with no further code. `group` says which named group (a
@@ -7,35 +7,17 @@ population, a light, a paint) a row was drawn under, and `index` which member it
 
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass
 
 import numpy as np
 
+from framegate.renderer.data.numbering import Seed
+from framegate.renderer.spec.camera import CameraSection
 from framegate.renderer.spec.distributions import Distribution, Section
-from framegate.renderer.spec.program import (
-    CENTRE_LINES,
-    EDGE_LINES,
-    MODELS,
-    PATTERNS,
-    SIDES,
-    ZONES,
-    Paints,
-    Population,
-    Program,
-)
-
-INSTANCE = np.dtype(
-    [
-        ("mesh", "i4"),  # in the library
-        ("level", "i4"),  # of detail; 0 is the finest
-        ("owner", "i4"),  # 1 + its row in `things`, or 0 for the ground
-        ("instance", "i4"),  # its id in `Frame.instance`, or 0 if it is not countable
-        ("position_m", "f4", 3),
-        ("heading_deg", "f4"),
-        ("scale", "f4", 3),
-    ]
-)
+from framegate.renderer.spec.look import LookSection
+from framegate.renderer.spec.program import Program
+from framegate.renderer.spec.scene import SceneSection
+from framegate.renderer.spec.sensor import SensorSection
 
 EXPOSURE = np.dtype(
     [
@@ -43,8 +25,6 @@ EXPOSURE = np.dtype(
         ("gain", "f4", 3),
     ]
 )
-
-PAINTS = tuple(Paints.model_fields)
 
 
 @functools.cache
@@ -56,11 +36,11 @@ def _row_type(columns: tuple[str, ...]) -> np.dtype[np.void]:
 class DrawTable:
     """What a program declares about one table of draws."""
 
-    seed: Literal["scene", "look", "sensor"]
+    seed: Seed
     laws: dict[str, dict[str, Distribution]]  # by the group's path in the config, then by column
     columns: tuple[str, ...]
     # A named outcome is recorded as its position here.
-    names: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    names: Mapping[str, tuple[str, ...]]
 
     @property
     def dtype(self) -> np.dtype[np.void]:
@@ -73,48 +53,54 @@ class DrawTable:
         ]
 
 
-def populations(program: Program) -> dict[str, Population]:
-    """In the order of placing, which does not depend on the order in the file."""
-    things = program.scene.things.items()
-    return dict(sorted(things, key=lambda item: (item[1].row_from_m is None, item[0])))
-
-
-def model_names(program: Program) -> tuple[str, ...]:
-    return (*MODELS, *sorted(program.scene.assets))
-
-
-def _sheet(
-    seed: Literal["scene", "look", "sensor"],
+def _table(
+    seed: Seed,
     groups: Mapping[str, Section],
-    columns: tuple[str, ...] | None = None,
-    **names: tuple[str, ...],
+    columns: tuple[str, ...],
+    names: Mapping[str, tuple[str, ...]],
 ) -> DrawTable:
-    if columns is None:
-        columns = next(iter(groups.values())).knobs()
-    laws = {path: {c: getattr(group, c) for c in columns} for path, group in groups.items()}
-    return DrawTable(seed, laws, columns, names)
+    declared = {path: {c: getattr(group, c) for c in columns} for path, group in groups.items()}
+    return DrawTable(seed, declared, columns, names)
+
+
+def _of_all_knobs(seed: Seed, groups: Mapping[str, Section]) -> DrawTable:
+    section = next(iter(groups.values()))
+    return _table(seed, groups, section.knobs(), section.choices())
+
+
+def scene_tables(camera: CameraSection, scene: SceneSection) -> dict[str, DrawTable]:
+    things = {f"scene.things.{name}": group for name, group in scene.populations().items()}
+    per_thing = tuple(knob for knob in scene.POPULATION.knobs() if knob != "count")
+    names = {"model": scene.model_names()} | scene.POPULATION.choices()
+    return {
+        "camera": _of_all_knobs("scene", {"camera": camera}),
+        "scene": _of_all_knobs("scene", {"scene": scene}),
+        "counts": _table("scene", things, ("count",), {}),
+        "things": _table("scene", things, per_thing, names),
+    }
+
+
+def look_tables(look: LookSection) -> dict[str, DrawTable]:
+    lights = {f"look.light.{name}": group for name, group in sorted(look.light.items())}
+    weights = Distribution.model_validate({"choice": {p: g.weight for p, g in lights.items()}})
+    paints = {f"look.paints.{name}": paint for name, paint in look.paints}
+    return {
+        "look": DrawTable(
+            "look", {"look": {"light": weights}}, ("light",), {"light": tuple(lights)}
+        ),
+        "light": _of_all_knobs("look", lights),
+        "paints": _of_all_knobs("look", paints),  # a row's `index` is an `owner`
+    }
+
+
+def sensor_table(sensor: SensorSection) -> DrawTable:
+    return _of_all_knobs("sensor", {"sensor": sensor})
 
 
 def sheets(program: Program) -> dict[str, DrawTable]:
     """The tables of draws, by their name in a record."""
-    things = {f"scene.things.{name}": group for name, group in populations(program).items()}
-    per_thing = tuple(knob for knob in Population.knobs() if knob != "count")
-    lights = {f"look.light.{name}": group for name, group in sorted(program.look.light.items())}
-    weights = Distribution.model_validate({"choice": {p: g.weight for p, g in lights.items()}})
-    paints = {f"look.paints.{name}": getattr(program.look.paints, name) for name in PAINTS}
-    return {
-        "camera": _sheet("scene", {"camera": program.camera}),
-        "scene": _sheet(
-            "scene", {"scene": program.scene}, centre_line=CENTRE_LINES, edge_line=EDGE_LINES
-        ),
-        "counts": _sheet("scene", things, ("count",)),
-        "things": _sheet(
-            "scene", things, per_thing, model=model_names(program), zone=ZONES, side=SIDES
-        ),
-        "look": DrawTable(
-            "look", {"look": {"light": weights}}, ("light",), {"light": tuple(lights)}
-        ),
-        "light": _sheet("look", lights),
-        "paints": _sheet("look", paints, pattern=PATTERNS),  # a row's `index` is an `owner`
-        "sensor": _sheet("sensor", {"sensor": program.sensor}),
-    }
+    return (
+        scene_tables(program.camera, program.scene)
+        | look_tables(program.look)
+        | {"sensor": sensor_table(program.sensor)}
+    )

@@ -10,8 +10,8 @@ from framegate.bench.faults.injection import Sound, Stage, Suite, chosen
 from framegate.factory.run.seeding import plan_rows
 from framegate.renderer import Frame, Seeds
 from framegate.renderer.classes import CLASSES, PERSON
+from framegate.renderer.data.scene import Scene
 from framegate.renderer.raster.view import View
-from framegate.renderer.worlds.stage import Scene
 
 FIELD = Suite()
 

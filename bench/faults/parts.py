@@ -10,11 +10,11 @@ import numpy as np
 
 from framegate.bench.faults.injection import Sound, Stage
 from framegate.renderer import Camera, Frame
+from framegate.renderer.data.scene import Scene
 from framegate.renderer.frame import Array
 from framegate.renderer.sensor.stage import SensorStage
 from framegate.renderer.shading.look import LookStage
 from framegate.renderer.spec.distributions import Distribution
-from framegate.renderer.worlds.stage import Scene
 
 
 def misread(node: Any, key: str, change: Callable[[Any], object]) -> Any:

@@ -13,7 +13,7 @@ from framegate.factory.reports import drawing
 from framegate.factory.reports.drawing import Picture
 from framegate.factory.reports.pages.charts import Axis, Series, line_chart
 from framegate.factory.reports.pages.page import render_page
-from framegate.factory.run.header import BUILT_IN_CLASSES
+from framegate.renderer.classes import BUILT_IN_CLASSES
 from framegate.renderer.frame import Frame
 
 if TYPE_CHECKING:

@@ -14,8 +14,7 @@ from framegate.factory.store.columns import table_of
 from framegate.gate.manifest import Manifest
 from framegate.renderer import Frame, Seeds
 from framegate.renderer.data.stack import Stack
-from framegate.renderer.frame import MAPS, Array
-from framegate.renderer.record import populations
+from framegate.renderer.frame import Array
 from framegate.renderer.worlds.stage import SceneStage
 
 STUDY = Suite()

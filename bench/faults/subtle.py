@@ -8,8 +8,8 @@ import numpy as np
 from framegate.bench.faults import parts
 from framegate.bench.faults.injection import Sound, Stage, Suite
 from framegate.factory.config.loading import Config
+from framegate.renderer.data.scene import Scene
 from framegate.renderer.frame import Array
-from framegate.renderer.worlds.stage import Scene
 
 SUBTLE = Suite()
 

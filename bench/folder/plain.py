@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from framegate.gate.checks.camera import declared_intrinsics
-from framegate.renderer.classes import CLASS_NAMES, FIRST_COUNTABLE
 from framegate.renderer.frame import Frame
 from framegate.renderer.spec.program import Program
 

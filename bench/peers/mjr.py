@@ -8,7 +8,8 @@ import numpy as np
 from OpenGL import GL
 
 from framegate.bench.peers.shots import FAR_M, NEAR_M, Picture, Shot, level_of, textures_of
-from framegate.renderer.data.library import Library, PackedLibrary
+from framegate.renderer.data.library import Library
+from framegate.renderer.data.packed import PackedLibrary
 from framegate.renderer.frame import Array
 from framegate.renderer.spec.program import Program
 

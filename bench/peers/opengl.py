@@ -7,11 +7,13 @@ import moderngl
 import numpy as np
 
 from framegate.bench.peers.shots import FAR_M, NEAR_M, Picture, Shot, level_of, textures_of
-from framegate.renderer.data.library import LEVELS, Library, PackedLibrary
+from framegate.renderer.data.library import LEVELS, Library
+from framegate.renderer.data.packed import PackedLibrary
 from framegate.renderer.frame import Array, Camera
-from framegate.renderer.record import PAINTS
-from framegate.renderer.spec.constants import SHADOW_FINEST_LEVEL, SHADOW_LIFT_TEXELS
-from framegate.renderer.spec.program import MAX_THINGS, Program
+from framegate.renderer.spec.constants import SHADOW_LIFT_TEXELS
+from framegate.renderer.spec.look import PAINTS
+from framegate.renderer.spec.program import Program
+from framegate.renderer.spec.scene import MAX_THINGS
 
 _VERTEX = ("3f 3f 2f 3f 2f", "position", "normal", "uv", "colour", "paint_and_texture")
 _INSTANCE = ("9f 3f 2f 3f/i", "world_from_mesh", "origin", "repeats", "owner_id_layer")

@@ -6,10 +6,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from framegate.renderer import Camera, Frame, Seeds, StreetRenderer
-from framegate.renderer.data.library import Library, PackedLibrary
+from framegate.renderer.data.library import Library
+from framegate.renderer.data.packed import PackedLibrary
 from framegate.renderer.frame import Array
 from framegate.renderer.spec.constants import SHADOW_CASCADE_RATIO, SHADOW_LEAD
-from framegate.renderer.spec.program import PATTERNS
+from framegate.renderer.spec.look import PATTERNS
 
 NEAR_M, FAR_M = 0.2, 6000.0
 

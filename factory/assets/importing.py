@@ -8,18 +8,14 @@ import numpy as np
 from PIL import Image
 
 from framegate.factory.config.yamlfile import Places
-from framegate.renderer.data.library import (
-    MAX_TEXTURE_SIDE,
-    MAX_TRIANGLES,
-    Imported,
-    Library,
-    digest_of,
-)
+from framegate.renderer.data.archives import digest_of
+from framegate.renderer.data.library import MAX_TEXTURE_SIDE, MAX_TRIANGLES, Imported, Library
 from framegate.renderer.frame import Array
 from framegate.renderer.models.packing import pack
 from framegate.renderer.models.shapes import Material, Mesh, Shape, cross, unit
 from framegate.renderer.numeric.exact import exp, log
-from framegate.renderer.spec.program import Asset, Program
+from framegate.renderer.spec.program import Program
+from framegate.renderer.spec.scene import Asset
 
 MAX_FILE_BYTES = 2**28
 MAX_IMAGE_PIXELS = 8192**2

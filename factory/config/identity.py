@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from framegate.renderer.spec.distributions import Distribution, Section
-from framegate.renderer.spec.program import Asset, Program
+from framegate.renderer.spec.program import Program
+from framegate.renderer.spec.scene import Asset
 
 _DECIDING = (*Program.model_fields, "seed", "siblings", "splits")
 _NOT_OF_AN_ASSET = {"file", "content"}  # it counts by its digest
@@ -29,7 +30,7 @@ def _chosen(value: Any, default: Any) -> Any:
     keys = set(type(value).model_fields)
     if isinstance(value, Asset):
         default, keys = Asset.model_construct(), keys - _NOT_OF_AN_ASSET
-    default = default or type(value)()
+    default = default if type(default) is type(value) else type(value)()
     pairs = {key: (getattr(value, key), getattr(default, key, None)) for key in keys}
     return {key: _chosen(*pair) for key, pair in pairs.items() if pair[0] != pair[1]}
 

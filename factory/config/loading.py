@@ -1,20 +1,23 @@
 """A config: the program, and how many frames of it to make and how to split them."""
 
+import functools
 import math
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, PrivateAttr, field_validator
+from pydantic import Field, PrivateAttr, create_model, field_validator
 
 from framegate.factory.config.identity import identity_of
 from framegate.factory.config.merging import Layers
 from framegate.factory.config.yamlfile import Document, Places, parse_yaml, read_yaml
 from framegate.factory.store.spec import MAX_BATCH_SIZE, MAX_FRAMES, SplitName
 from framegate.gate.errors import InputError
+from framegate.renderer.data.numbering import Numbering
 from framegate.renderer.spec.distributions import Section
 from framegate.renderer.spec.program import Program
+from framegate.renderer.spec.scene import DEFAULT_WORLD, SceneSection, scene_section_of
 
 BUNDLED = Path(__file__).parents[2] / "configs"
 MAX_FILES = 32  # in one chain of `extends`
@@ -72,6 +75,10 @@ class Config(Program):
         return Program(**{name: getattr(self, name) for name in Program.model_fields})
 
     @property
+    def numbering(self) -> Numbering:
+        return Numbering(self.siblings)
+
+    @property
     def places(self) -> Places:
         """Where each key was written, for errors that are found after loading."""
         return self._places
@@ -101,26 +108,25 @@ def load_config(
     path = _find(os.fspath(source), Path())
     if path is None:
         raise InputError(f"{source}: {_no_such_config()}")
-    layers = Layers(Config, str(path))
     documents = _lineage(path, (), [])
-    for document in documents:
-        layers.add_file(document)
     if isinstance(overrides, Mapping):
         settings = [(key, value, f"override {key}") for key, value in overrides.items()]
     else:
         settings = [_setting(text) for text in overrides]
     options = {"frames": frames, "seed": seed}
     settings += [(key, value, f"--{key}") for key, value in options.items() if value is not None]
-    for key, value, place in settings:
-        data = value
-        for part in reversed(key.split(".")):
-            data = {part: data}
-        layers.add_setting(_normalised(Document(data, Places({(): place})), Path()), key.count("."))
+    given = [(_as_document(*setting), setting[0].count(".")) for setting in settings]
+    schema = _schema_for([*documents, *(document for document, _ in given)])
+    layers = Layers(schema, str(path))
+    for document in documents:
+        layers.add_file(document)
+    for document, path_length in given:
+        layers.add_setting(document, path_length)
     layers.end_layer()
     written = "seed" in documents[-1].data or any(key == "seed" for key, _, _ in settings)
     if layers.data.get("seed") is None:
         layers.data["seed"], written = 0, False
-    config = layers.places.validate(Config, layers.data)
+    config = Config(**dict(layers.places.validate(schema, layers.data)))
     config._places = layers.places
     if config.scene.assets:
         from framegate.factory.assets.importing import (
@@ -145,6 +151,30 @@ def as_config(
     changed._places = config.places
     changed._seed_is_derived = config.seed_is_derived and seed is None
     return changed
+
+
+def _as_document(key: str, value: Any, place: str) -> Document:
+    for part in reversed(key.split(".")):
+        value = {part: value}
+    return _normalised(Document(value, Places({(): place})), Path())
+
+
+def _schema_for(documents: Sequence[Document]) -> type[Config]:
+    """With the `scene` of the last world that is named, which guides merging and the messages."""
+    section = scene_section_of(DEFAULT_WORLD)
+    for document in documents:
+        scene = document.data.get("scene")
+        if isinstance(scene, dict) and "world" in scene:
+            try:
+                section = scene_section_of(scene["world"])
+            except ValueError as error:
+                raise document.places.error(("scene", "world"), str(error)) from None
+    return _with_scene(section)
+
+
+@functools.cache
+def _with_scene(section: type[SceneSection]) -> type[Config]:
+    return create_model("Config", __base__=Config, scene=(section, {}))
 
 
 def _setting(text: str) -> tuple[str, Any, str]:

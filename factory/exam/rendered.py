@@ -9,7 +9,7 @@ from framegate.factory.run.source import Beat, FrameSource, ignore_progress
 from framegate.gate.errors import InputError
 from framegate.gate.exam.pictures import Picture, figures_of
 from framegate.gate.manifest import Manifest
-from framegate.renderer.classes import CLASS_NAMES
+from framegate.renderer.classes import BUILT_IN_CLASSES
 from framegate.renderer.data.stack import Stack
 
 
@@ -27,7 +27,7 @@ def pictures_in(stacks: Iterable[Stack], rows: Manifest) -> list[Picture]:
             raise InputError("The renderer provides no objects, so no detector can be trained.")
         images = stack.maps["image"]
         for at, frame in enumerate(stack.numbers.tolist()):
-            figures = figures_of(stack.objects.of(at), CLASS_NAMES)
+            figures = figures_of(stack.objects.of(at), BUILT_IN_CLASSES.names)
             scene = int(rows.scene_seed[frame])
             pixels, (height, width) = partial(images.__getitem__, at), images.shape[1:3]
             pictures.append(Picture(f"frame {frame}", width, height, pixels, figures, scene))

@@ -21,8 +21,8 @@ from framegate.factory.foreign.patterns import fill
 from framegate.factory.reports.pages.grid import Grid
 from framegate.factory.run.workers import STALL_S, Advance, core_count, in_process, on_local_workers
 from framegate.gate.checks import copies
-from framegate.gate.checks.listing import FOR_ALL_FRAMES, WITHOUT_A_RECORD
 from framegate.gate.clause import Result
+from framegate.gate.clauses import FOR_ALL_FRAMES, WITHOUT_A_RECORD
 from framegate.gate.errors import InputError
 from framegate.gate.judge import Tallies, add_tallies
 from framegate.gate.verdict import Verdict

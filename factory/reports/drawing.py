@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from framegate.factory.store.meanings import Classes
+from framegate.renderer.classes import Classes
 from framegate.renderer.frame import Array, Frame
 
 Picture = Image.Image

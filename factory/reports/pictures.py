@@ -13,20 +13,19 @@ from framegate.factory.config.loading import Config, as_config
 from framegate.factory.reports import drawing
 from framegate.factory.reports.drawing import Picture
 from framegate.factory.reports.messages import describe_failure, frames_to_show
-from framegate.factory.run.header import BUILT_IN_CLASSES
 from framegate.factory.run.plugins import Plugin, RendererSource
 from framegate.factory.run.seeding import plan_rows
 from framegate.factory.run.source import FrameSource
 from framegate.factory.run.stacking import Flaws
 from framegate.factory.store.batches import Batch
 from framegate.factory.store.files import DamageError, write_synced
-from framegate.factory.store.meanings import Classes
 from framegate.factory.store.release import QUARANTINE, Release
 from framegate.factory.verifying.replaying import source_for, why_no_replay
 from framegate.gate.digests import digests_of
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.manifest import Manifest
 from framegate.gate.verdict import Verdict
+from framegate.renderer.classes import BUILT_IN_CLASSES, Classes
 from framegate.renderer.frame import Frame
 
 MAX_PREVIEW_FRAMES = 400

@@ -34,9 +34,9 @@ from framegate.gate.digests import digests_of
 from framegate.gate.errors import UnfinishedError
 from framegate.gate.judge import Findings, Gate, Inspection
 from framegate.gate.manifest import Manifest
+from framegate.gate.record.tables import draw_tables_of
 from framegate.gate.verdict import Packed, Verdict
 from framegate.gate.witness.repeats import may_repeat
-from framegate.gate.witness.tables import sheets_of
 from framegate.renderer.data.stack import Stack
 
 
@@ -78,7 +78,9 @@ def gate_of(release: Release, config: Config, tolerances: Mapping[str, float]) -
     """The gate of a run, which judges against the release's own copy of the library."""
     provides = frozenset(release.header.form.fields)
     library = release.library() if "record" in provides else None
-    declared = Declared(provides, config.program, library, config.siblings)
+    declared = Declared(
+        provides, config.program, library, config.numbering, classes=release.header.classes
+    )
     return Gate(clauses_for(declared), declared, tolerances)
 
 
@@ -189,7 +191,7 @@ def inspect(
         promised, provides=promised.provides - set(flawed), stated_assumptions=promised.assumptions
     )
     inspection, integrity = Inspection(replace(gate, declared=usable)), Integrity(rows)
-    new_knobs = NewKnobs(batch.spec, sheets_of(usable))
+    new_knobs = NewKnobs(batch.spec, draw_tables_of(usable))
     repeatable: list[int] = []
     try:
         for stack in watch.each("read back", batch.stacks(rows)):

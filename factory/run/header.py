@@ -13,18 +13,15 @@ from framegate.factory.config.loading import Config
 from framegate.factory.reports.findings import statements_of
 from framegate.factory.run.generator import GENERATOR
 from framegate.factory.run.source import FrameSource
-from framegate.factory.store.meanings import Classes, Draws
+from framegate.factory.store.meanings import Draws
 from framegate.factory.store.release import Header
 from framegate.factory.store.spec import FrameSpec
 from framegate.gate.protocol import Protocol
 from framegate.gate.verdict import Checksum
-from framegate.renderer.classes import CLASS_NAMES, COUNTABLE, KEYPOINTS
 from framegate.renderer.record import sheets
 from framegate.renderer.spec.program import Program
 
 _PACKAGES = ("framegate", "numpy", "numba", "llvmlite", "pyarrow", "isal")
-
-BUILT_IN_CLASSES = Classes(names=CLASS_NAMES, countable=[*COUNTABLE], keypoints=[*KEYPOINTS])
 
 
 def stored_config(config: Config) -> dict[str, Any]:
@@ -71,7 +68,7 @@ def header_of(
         siblings=config.siblings,
         splits=config.splits,
         form=source.spec,
-        classes=BUILT_IN_CLASSES,
+        classes=config.class_table,
         draws=_draws_of(config, source.spec),
         clauses=statements_of(source.provides),
         config=stored_config(config),

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from framegate.factory.config.loading import Config
 from framegate.gate.errors import FramegateError, InputError
-from framegate.renderer.frame import FIELDS, Renderer
+from framegate.renderer.data.outputs import FIELDS
+from framegate.renderer.frame import Renderer
 from framegate.renderer.spec.program import Program
 
 BUILT_IN = "framegate.renderer:StreetRenderer"

@@ -10,13 +10,13 @@ from framegate.factory.store.spec import (
     MAX_TABLE_BYTES,
     STACK_BYTES,
     FrameSpec,
-    Output,
     columns_of,
 )
 from framegate.gate.clause import Result
+from framegate.renderer.data.outputs import FIELDS, OUTPUTS
 from framegate.renderer.data.stack import Rows, Stack
-from framegate.renderer.frame import FIELDS, MAPS, OBJECT, Array
-from framegate.renderer.spec.program import CameraSection
+from framegate.renderer.frame import OBJECT, Array
+from framegate.renderer.spec.camera import CameraSection
 
 _ESSENTIAL = ("instance", "label", "box", "pixels")
 
@@ -29,7 +29,8 @@ def spec_of(sample: object, provides: frozenset[str], camera: CameraSection) -> 
     """
     plain: dict[str, Any] = {"height": camera.height, "width": camera.width}
     plain["fields"] = [name for name in FIELDS if name in provides]
-    plain["outputs"] = {name: Output.of(name, *MAPS[name]) for name in MAPS if name in provides}
+    plain["outputs"] = {name: OUTPUTS[name]._asdict() for name in OUTPUTS if name in provides}
+    plain["lens"] = camera.lens.lens_model
     if "objects" in provides:
         plain["objects"] = columns_of(OBJECT)
         with suppress(AttributeError, ValueError):
@@ -142,7 +143,7 @@ class StackBuilder:
     def finish(self) -> Stack:
         count, spec = len(self._numbers), self._form
         maps = {name: values[:count] for name, values in self._maps.items()}
-        stack = Stack(np.array(self._numbers, np.int64), maps)
+        stack = Stack(np.array(self._numbers, np.int64), maps, lens_model=spec.lens)
         if "camera" in spec.fields:
             stack.intrinsics, stack.world_from_camera = (held[:count] for held in self._cameras)
         if "objects" in spec.fields:

@@ -67,6 +67,7 @@ def stack_of(table: pa.RecordBatch, spec: FrameSpec) -> Stack:
     if "camera" in spec.fields:
         stack.intrinsics = to_numpy(table["camera"].field("intrinsics")).copy()
         stack.world_from_camera = to_numpy(table["camera"].field("world_from_camera")).copy()
+        stack.lens_model = spec.lens
     if "objects" in spec.fields:
         starts, structs = _offsets(table["objects"]), table["objects"].values
         rows = np.empty(starts[-1] - starts[0], spec.objects_dtype)

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from framegate.factory.store.spec import Output
+from framegate.factory.store.spec import StoredOutput
 from framegate.renderer.frame import Array
 
 _ZSTD = pa.Codec("zstd", 1)
@@ -14,13 +14,13 @@ _ESCAPE = -128
 _CACHED_PIXELS = 2**16  # small maps are worked on together, so many at a time
 
 
-def encode(output: Output, maps: Array) -> list[bytes]:
+def encode(output: StoredOutput, maps: Array) -> list[bytes]:
     if output.codec == "differences":
         return [blob for part in _parts(maps) for blob in _encode_distances(maps[part])]
     return [_ZSTD.compress(one, asbytes=True) for one in maps]
 
 
-def decode(output: Output, blobs: Sequence[memoryview], height: int, width: int) -> Array:
+def decode(output: StoredOutput, blobs: Sequence[memoryview], height: int, width: int) -> Array:
     maps = np.empty((len(blobs), height, width, *output.channels), output.dtype)
     if output.codec == "differences":
         for part in _parts(maps):

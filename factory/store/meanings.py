@@ -1,25 +1,8 @@
 """What a release's numbers stand for. It is stored, so reading needs no catalogue of today's."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal
 
-from pydantic import BaseModel, Field, model_validator
-
-from framegate.factory.store.spec import Name
-
-
-class Classes(BaseModel, frozen=True):
-    """The values of `semantic` and of an object's `label`."""
-
-    names: dict[Annotated[int, Field(ge=0, le=255)], Name]
-    countable: list[Name]  # each thing of these has an instance id and a row in `objects`
-    keypoints: list[Name]  # in the order of an object's `keypoints`
-
-    @model_validator(mode="after")
-    def _named_once(self) -> Self:
-        names = set(self.names.values())
-        if len(names) < len(self.names) or not names >= set(self.countable):
-            raise ValueError("each class needs one id and one name")
-        return self
+from pydantic import BaseModel
 
 
 class Draws(BaseModel, frozen=True):

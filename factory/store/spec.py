@@ -11,9 +11,9 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, Field, StringConstraints, model_validator
 
-from framegate.renderer.spec.program import MAX_PIXELS, MAX_SIDE_PX
-
-_TABLES = ("camera", "objects", "record")
+from framegate.renderer.data.lens import PINHOLE, LensModel
+from framegate.renderer.data.outputs import TABLES
+from framegate.renderer.spec.camera import MAX_PIXELS, MAX_SIDE_PX
 
 # A stack is one row group on disk. It is closed when it reaches either of these.
 STACK_BYTES = 16 * 2**20
@@ -37,18 +37,14 @@ Shape = Annotated[list[Annotated[int, Field(ge=1)]], Field(max_length=4)]
 Columns = Annotated[list[tuple[Name, Number, Shape]], Field(min_length=1, max_length=1000)]
 
 
-class Output(BaseModel, frozen=True):
+class StoredOutput(BaseModel, frozen=True):
     """A field with a value for each pixel. docs/release.md describes the codecs."""
 
     dtype: Number
     channels: Shape  # after the height and the width
     codec: Literal["png", "zstd", "differences"]
-
-    @classmethod
-    def of(cls, name: str, dtype: type[np.generic], channels: tuple[int, ...]) -> Self:
-        codec = "png" if name == "image" else "differences" if dtype is np.uint32 else "zstd"
-        plain = {"dtype": np.dtype(dtype).name, "channels": channels, "codec": codec}
-        return cls.model_validate(plain)
+    meaning: str = ""
+    clauses: list[str] = []  # those that judge it
 
     @model_validator(mode="after")
     def _fits_its_codec(self) -> Self:
@@ -64,15 +60,18 @@ class FrameSpec(BaseModel, frozen=True):
     fields: list[str]
     height: int = Field(ge=1, le=MAX_SIDE_PX)
     width: int = Field(ge=1, le=MAX_SIDE_PX)
-    outputs: dict[Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,63}$")], Output]
+    outputs: dict[
+        Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,63}$")], StoredOutput
+    ]
     objects: Columns | None = None
     record: dict[Name, Columns] = Field(default={}, max_length=256)
+    lens: LensModel = PINHOLE  # that each frame's intrinsics belong to
 
     @model_validator(mode="after")
     def _can_be_stored(self) -> Self:
-        listed = [*self.outputs, *(name for name in _TABLES if name in self.fields)]
+        listed = [*self.outputs, *(name for name in TABLES if name in self.fields)]
         if self.fields != listed or len({"frame", *listed}) <= len(listed):
-            raise ValueError(f"fields must be the outputs and then some of {', '.join(_TABLES)}")
+            raise ValueError(f"fields must be the outputs and then some of {', '.join(TABLES)}")
         if [name for name, held in self.outputs.items() if held.codec == "png"] != ["image"]:
             raise ValueError("the image, and nothing else, must be a PNG")
         if ("objects" in self.fields) != (self.objects is not None):
@@ -120,7 +119,10 @@ class FrameSpec(BaseModel, frozen=True):
             name: [column for column in columns if column in self.record.get(name, ())]
             for name, columns in other.record.items()
         }
-        return self.model_dump() == other.model_dump() | {"record": narrowed}
+        words = {"outputs": {"__all__": {"meaning", "clauses"}}}
+        return self.model_dump(exclude=words) == other.model_dump(exclude=words) | {
+            "record": narrowed
+        }
 
     @cached_property
     def objects_dtype(self) -> np.dtype:

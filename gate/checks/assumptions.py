@@ -1,18 +1,18 @@
-"""What the laws take for granted about the scene, its classes and the sensor."""
+"""What the checks take for granted about the scene, its classes and the sensor."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from framegate.renderer import classes
+from framegate.renderer.classes import CLASSES, ROAD, SIDEWALK, SKY, TERRAIN, Classes
 
 UNKNOWN = 255  # in a class map, stands for any stored value that a byte cannot hold
 
 
 @dataclass(frozen=True, eq=False)
 class Assumptions:
-    """The meaning of each value in a class map, and the shape of the ground. World z is up."""
+    """The meaning of each value in a class map, and the shape of the ground. z is the height over it."""
 
     names: Mapping[int, str] = field(default_factory=dict)  # every known class
     countable: frozenset[int] = frozenset()  # each thing of these has an id and a row
@@ -48,25 +48,26 @@ class Sensor(NamedTuple):
     gamma: float
 
 
-_COUNTABLE = frozenset(label for label in classes.CLASS_NAMES if label >= classes.FIRST_COUNTABLE)
+def of_a_built_in_world(classes: Classes) -> Assumptions:
+    return Assumptions(
+        names=classes.names,
+        countable=classes.countable_ids,
+        sky=frozenset({SKY}),
+        ground=frozenset({ROAD, TERRAIN}),
+        raised=frozenset({SIDEWALK}),
+        kerb_m=0.19,
+        snapped=False,
+        reach_m=4000,
+        near_m=0.05,
+    )
 
-STREET = Assumptions(
-    names=classes.CLASS_NAMES,
-    countable=_COUNTABLE,
-    sky=frozenset({classes.SKY}),
-    ground=frozenset({classes.ROAD, classes.TERRAIN}),
-    raised=frozenset({classes.SIDEWALK}),
-    kerb_m=0.19,
-    snapped=False,
-    reach_m=4000,
-    near_m=0.05,
-)
 
-# All that the conventions promise of a plug-in's frames: Cityscapes' 34 ids, and a road in z = 0.
-FLOOR = Assumptions(
-    names={label: classes.CLASS_NAMES.get(label, f"class {label}") for label in range(34)},
-    countable=_COUNTABLE,
-    sky=frozenset({classes.SKY}),
-    hollow=frozenset({classes.CLASSES["unlabelled"]}),
-    ground=frozenset({classes.ROAD}),
-)
+def of_a_plug_in(classes: Classes) -> Assumptions:
+    """All that the conventions promise: Cityscapes' 34 ids, and a road in z = 0."""
+    return Assumptions(
+        names={label: f"class {label}" for label in range(34)} | classes.names,
+        countable=classes.countable_ids,
+        sky=frozenset({SKY}),
+        hollow=frozenset({CLASSES["unlabelled"]}),
+        ground=frozenset({ROAD}),
+    )

@@ -4,7 +4,7 @@ import numpy as np
 
 from framegate.gate.checks.each import Finding, each_frame
 from framegate.gate.clause import NOTHING, Evidence, FrameClause, Tolerance
-from framegate.renderer.frame import Array, Camera
+from framegate.renderer.frame import Array
 
 
 def describe_box(box: Array) -> str:
@@ -69,13 +69,13 @@ def _range(evidence: Evidence, position: int) -> Finding:
     things, maps = evidence.objects.of(position), evidence.stack.maps
     if not {"centre_m", "size_m"} <= set(things.dtype.names or ()):
         return Finding(NOTHING)
-    camera = Camera(evidence.intrinsics[position], evidence.world_from_camera[position])
+    camera = evidence.camera(position)
     instance, depth_mm = maps["instance"][position], maps["depth_mm"][position]
     rows, columns = np.nonzero((instance > 0) & (depth_mm > 0))
     ids, depths = instance[rows, columns], depth_mm[rows, columns].astype(float)
     rays = camera.rays(columns, rows)
     errors_m = evidence.declared.precision.depth_error_mm(depths) * np.linalg.norm(rays, axis=1)
-    errors_m = (errors_m + depths / camera.intrinsics[0, 0]) / 1000  # and a pixel's width
+    errors_m = (errors_m + depths / camera.lens.focal_px[0]) / 1000  # and a pixel's width
     turn, origin = camera.world_from_camera[:3, :3], camera.world_from_camera[:3, 3]
     points = rays * depths[:, None] / 1000 @ turn.T + origin
     worst = Finding(NOTHING)

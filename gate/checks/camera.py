@@ -1,34 +1,24 @@
 """The stored camera is a camera, and the one that was declared."""
 
-import math
-
 import numpy as np
 
 from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
+from framegate.gate.witness.lens import declared_lens
+from framegate.renderer.data.lens import Lens
 from framegate.renderer.frame import Array
-from framegate.renderer.spec.program import CameraSection
-
-_DEFAULT_FOV_DEG = 60
-
-
-def declared_intrinsics(lens: CameraSection) -> Array:
-    fx = lens.fx_px or lens.width / 2 / math.tan(math.radians(lens.fov_deg or _DEFAULT_FOV_DEG) / 2)
-    cx = (lens.width - 1) / 2 if lens.cx_px is None else lens.cx_px
-    cy = (lens.height - 1) / 2 if lens.cy_px is None else lens.cy_px
-    return np.array([[fx, 0, cx], [0, lens.fy_px or fx, cy], [0, 0, 1]])
 
 
 def _largest(errors: Array) -> Array:
     return np.asarray(np.abs(errors).reshape(len(errors), -1).max(axis=1))
 
 
-def _describe(intrinsics: Array) -> str:
-    (fx, _, cx), (_, fy, cy) = intrinsics[:2]
+def _describe(lens: Lens) -> str:
+    (fx, fy), (cx, cy) = lens.focal_px, lens.principal_px
     return f"fx {fx:.6g}, fy {fy:.6g}, cx {cx:.6g}, cy {cy:.6g}"
 
 
 def _measure(evidence: Evidence) -> Reading:
-    lenses, poses = evidence.intrinsics, evidence.world_from_camera
+    lenses, poses = evidence.lenses.intrinsics, evidence.world_from_camera
     turns = poses[:, :3, :3]
     pinholes = np.abs(lenses) * [[1, 0, 0], [0, 1, 0], [0, 0, 0]]
     pinholes[:, :2, 2], pinholes[:, 2, 2] = lenses[:, :2, 2], 1
@@ -43,9 +33,9 @@ def _measure(evidence: Evidence) -> Reading:
             + (lenses[:, 0, 0] * lenses[:, 1, 1] == 0),
         }
     if program := evidence.declared.program:
-        wanted, size = declared_intrinsics(program.camera), program.camera
-        gaps = _largest((lenses - wanted) / np.maximum(np.abs(wanted), 1))
-        stored = _describe(lenses[np.argmax(gaps)])
+        wanted, size = Lens.of(*declared_lens(program.camera)[:4]), program.camera
+        gaps = _largest((lenses - wanted.intrinsics) / np.maximum(np.abs(wanted.intrinsics), 1))
+        stored = _describe(Lens(lenses[np.argmax(gaps)]))
         errors[f"the intrinsics are {stored}, not the declared {_describe(wanted)}"] = gaps
         for name, maps in evidence.stack.maps.items():
             if maps.shape[1:3] != (size.height, size.width):

@@ -27,7 +27,7 @@ class _Belief:
     declared: Declared
 
     def lengths(self) -> Array:
-        return np.asarray(np.linalg.norm(self.camera.rays(self.columns, self.rows), axis=1))
+        return self.camera.lens.ray_lengths(self.columns, self.rows)
 
     def misfits(self) -> Array:
         """Each pixel's height over the plane, in units of the error that is allowed."""
@@ -35,7 +35,7 @@ class _Belief:
         rises = self.camera.rays(self.columns, self.rows) @ up[:3]
         # Twice the step, because undoing a wrong convention also stretches the rounding.
         allowed = 2 * self.declared.precision.depth_error_mm(self.depth_mm) * np.abs(rises)
-        slack = 2 * ARITHMETIC_RAD + assumptions.snapped * SNAP_PX / self.camera.intrinsics[0, 0]
+        slack = 2 * ARITHMETIC_RAD + assumptions.snapped * SNAP_PX / self.camera.lens.focal_px[0]
         allowed += self.depth_mm * (slack + assumptions.slope) + assumptions.rough_m * 1000
         return np.asarray((up[3] * 1000 + self.depth_mm * rises) / allowed)
 
@@ -43,11 +43,11 @@ class _Belief:
         return bool(np.abs(self.misfits()).max() <= 1)
 
     def posed(self, pose: Array) -> "_Belief":
-        return replace(self, camera=Camera(self.camera.intrinsics, pose))
+        return replace(self, camera=Camera.of(self.camera.lens, pose))
 
     def focused(self, factor: float) -> "_Belief":
-        lens = self.camera.intrinsics * [[factor, 1, 1], [1, factor, 1], [1, 1, 1]]
-        other = replace(self, camera=Camera(lens, self.camera.world_from_camera))
+        lens = self.camera.lens.zoomed(factor)
+        other = replace(self, camera=Camera.of(lens, self.camera.world_from_camera))
         if self.declared.precision.depth_stored_as == "range_mm":
             return replace(other, depth_mm=self.depth_mm * self.lengths() / other.lengths())
         return other
@@ -117,7 +117,7 @@ def _pixel_offset(belief: _Belief) -> list[str]:
 
 def _factors(belief: _Belief) -> Iterator[str]:
     """For a level camera these three cannot be told apart."""
-    focal_px, height_m = belief.camera.intrinsics[0, 0], belief.camera.world_from_camera[2, 3]
+    focal_px, height_m = belief.camera.lens.focal_px[0], belief.camera.world_from_camera[2, 3]
     for change, unit, says in (
         (belief.focused, focal_px, "a focal length of {:.4g} px would fit"),
         (belief.lifted, height_m, "a camera height of {:.4g} m would fit"),

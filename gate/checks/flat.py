@@ -1,7 +1,7 @@
 """Flat surfaces are flat under the declared camera.
 
 On a plane, 1 / z is linear along any line of pixels. Nobody says which surfaces are flat, so the
-law counts short lines of pixels that are straight under only one of two readings of the depth. A
+clause counts short lines of pixels that are straight under only one of two readings of the depth. A
 curved surface is straight under neither, and has no say.
 """
 
@@ -13,6 +13,7 @@ import numpy as np
 from framegate.gate.checks.diagnosis import PLANAR_NOT_RANGE, RANGE_NOT_PLANAR
 from framegate.gate.checks.scan import ARITHMETIC_RAD
 from framegate.gate.clause import NOTHING, Evidence, FrameClause, Reading, Tolerance
+from framegate.renderer.data.lens import Lens
 from framegate.renderer.frame import Array
 
 _POINTS = 5  # on a line
@@ -58,8 +59,8 @@ def _rivals(evidence: Evidence, depths: Array, off_axis: Array) -> Iterator[tupl
 def _measure(evidence: Evidence) -> Reading:
     depth_mm = evidence.stack.maps["depth_mm"]
     rows, columns = _lines(*depth_mm.shape[1:])
-    (fx, _, cx), (_, fy, cy) = evidence.intrinsics[:, :2].transpose(1, 2, 0)[..., None, None]
-    off_axis = ((columns - cx) / fx) ** 2 + ((rows - cy) / fy) ** 2
+    lenses = Lens(evidence.lenses.intrinsics[:, None, None])
+    off_axis = (lenses.depth_rays(columns, rows)[..., :2] ** 2).sum(axis=-1)
     depths = depth_mm[:, rows, columns].astype(float)
     depths[depths == 0] = np.nan
     errors = evidence.declared.precision.depth_error_mm(depths) / depths + ARITHMETIC_RAD
@@ -85,7 +86,7 @@ def _measure(evidence: Evidence) -> Reading:
 FLAT = FrameClause(
     "flat",
     "No other reading of the depth makes many more surfaces flat than the declared one.",
-    frozenset({"depth_mm", "intrinsics"}),
+    frozenset({"depth_mm", "intrinsics", "pinhole"}),
     Tolerance(3, "to 1", "clean frames; straight means to within half a depth step"),
     _measure,
 )

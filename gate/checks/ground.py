@@ -1,16 +1,20 @@
 """Sky and ground are where the camera says they are."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from framegate.gate.checks.diagnosis import conventions_that_fit
-from framegate.gate.checks.scan import SNAP_PX, pixel, scan_of
+from framegate.gate.checks.scan import SNAP_PX, pixel, poses_over_ground, scan_of
 from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
 from framegate.renderer.frame import Array, Camera
 
 
 def _or_nan(values: Array, evidence: Evidence) -> Array:
     """Nothing can be said through a camera that is not finite, and that is no pass."""
-    cameras = evidence.intrinsics.sum(axis=(1, 2)) + evidence.world_from_camera.sum(axis=(1, 2))
+    cameras = evidence.lenses.intrinsics.sum(axis=(1, 2)) + evidence.world_from_camera.sum(
+        axis=(1, 2)
+    )
     return np.where(np.isfinite(cameras), values, np.nan)
 
 
@@ -20,8 +24,13 @@ def _class_at(evidence: Evidence, position: int, column: int, row: int) -> str:
     )
 
 
+def _over_ground(evidence: Evidence, position: int) -> Camera:
+    return Camera.of(evidence.camera(position).lens, evidence.shared(poses_over_ground)[position])
+
+
 def _diagnosis(evidence: Evidence, position: int, worst: tuple[int, int]) -> str:
-    fits = conventions_that_fit(evidence.stack.frame(position), evidence.declared, worst)
+    frame = replace(evidence.stack.frame(position), camera=_over_ground(evidence, position))
+    fits = conventions_that_fit(frame, evidence.declared, worst)
     return f"; {', or '.join(fits)}" if fits else ""
 
 
@@ -41,7 +50,7 @@ def _ground(evidence: Evidence) -> Reading:
 
     def explain(position: int) -> str:
         _, column, row = found[position].item()
-        camera = Camera(evidence.intrinsics[position], evidence.world_from_camera[position])
+        camera = _over_ground(evidence, position)
         depth_m = evidence.stack.maps["depth_mm"][position, row, column] / 1000
         z_m = camera.world_from_camera[2] @ [*camera.rays(column, row) * depth_m, 1]
         return (
@@ -68,7 +77,7 @@ def _empty(evidence: Evidence) -> Reading:
 HORIZON = FrameClause(
     "horizon",
     "No ground is above the horizon that the camera implies, and no sky is where ground must be.",
-    frozenset({"semantic", "camera", "ground"}),
+    frozenset({"semantic", "camera", "ground", "pinhole"}),
     Tolerance(SNAP_PX, "px", "the coarsest grid that a rasteriser may snap vertices to"),
     _horizon,
 )
@@ -76,7 +85,7 @@ GROUND = FrameClause(
     "ground",
     "Road depth is where each ray meets the ground plane, pavements are no higher than a kerb, "
     "and nothing is under an unbroken ground.",
-    frozenset({"depth_mm", "semantic", "camera", "ground"}),
+    frozenset({"depth_mm", "semantic", "camera", "ground", "pinhole"}),
     Tolerance(1, "x the allowed error", "half a depth step, plus single-precision arithmetic"),
     _ground,
 )

@@ -1,4 +1,4 @@
-"""One compiled pass over every pixel of a stack, which the exact laws share.
+"""One compiled pass over every pixel of a stack, which the exact checks share.
 
 It walks each row in runs of one class and one id, so that most pixels cost a multiplication and a
 comparison.
@@ -11,7 +11,9 @@ import numpy as np
 
 from framegate.gate.checks.assumptions import Assumptions
 from framegate.gate.clause import NOTHING, Evidence
-from framegate.renderer.frame import MAPS, Array
+from framegate.gate.layout.proposed import columns_of, invariants_of
+from framegate.renderer.data.outputs import OUTPUTS
+from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, kernel
 
 # What single-precision arithmetic in a renderer can turn a ray by: sixteen roundings of 2^-24.
@@ -28,7 +30,7 @@ _CLASS = np.dtype(
     [(name, "?") for name in ("known", "countable", "sky", "hollow", "ground")]
     + [("below_mm", "f8"), ("above_mm", "f8")]
 )
-# A ray scaled to z = 1 gains `rise + rise_across * column + rise_down * row` in world z.
+# A ray scaled to z = 1 gains `rise + rise_across * column + rise_down * row` in height.
 _VIEW = np.dtype(
     [
         (name, "f8")
@@ -78,8 +80,8 @@ def _scan(evidence: Evidence) -> Scan:
     shape = next(iter(stack.maps.values())).shape[:3]
     maps = []
     for name in ("depth_mm", "semantic", "instance"):
-        held = stack.maps[name] if name in stack.maps else np.zeros(shape, MAPS[name][0])
-        if held.shape != shape or held.dtype != MAPS[name][0]:
+        held = stack.maps[name] if name in stack.maps else np.zeros(shape, OUTPUTS[name].dtype)
+        if held.shape != shape or held.dtype != OUTPUTS[name].dtype:
             raise ValueError(f"{name} is {held.dtype} {held.shape[1:]} in frames of {shape[1:]}")
         maps.append(held)
     ids, labels, starts = np.zeros(0, np.uint16), np.zeros(0, np.uint8), np.zeros(shape[0] + 1, int)
@@ -130,26 +132,36 @@ def _table(assumptions: Assumptions) -> Array:
     return table
 
 
+def poses_over_ground(evidence: Evidence) -> Array:
+    """The cameras' poses in a frame whose z = 0 is the ground, however the world tilts that."""
+    poses = evidence.world_from_camera.copy()
+    if "record" in evidence.declared.provides:
+        scene = columns_of(evidence.record["scene"].rows)
+        poses[:, :3] = (
+            invariants_of(evidence.program.scene).ground(scene).swapaxes(-1, -2) @ poses[:, :3]
+        )
+    return poses
+
+
 def _views(evidence: Evidence, height: int, width: int) -> Array:
     stack, assumptions = evidence.stack, evidence.declared.assumptions
     views = np.zeros(len(stack), _VIEW)
-    if stack.intrinsics is None or stack.world_from_camera is None:
+    if stack.world_from_camera is None or not stack.lens_model.is_pinhole:
         return views
-    (fx, _, cx), (_, fy, cy) = stack.intrinsics[:, :2].transpose(1, 2, 0)
-    up_x, up_y, up_z, height_m = stack.world_from_camera[:, 2].T
+    lenses, poses = evidence.lenses, evidence.shared(poses_over_ground)
+    height_m = poses[:, 2, 3]
     with np.errstate(all="ignore"):  # a broken camera is for the `camera` clause to name
-        views["rise_across"], views["rise_down"] = up_x / fx, up_y / fy
-        views["rise"] = up_z - up_x * cx / fx - up_y * cy / fy
-        views["height_mm"], views["focal_px"] = height_m * 1000, np.minimum(fx, fy)
-        widest_x = np.maximum(cx, width - 1 - cx) / fx
-        widest_y = np.maximum(cy, height - 1 - cy) / fy
-        longest = np.sqrt(1 + widest_x**2 + widest_y**2)
+        rises = np.einsum("ni,nij->jn", poses[:, 2, :3], lenses.inverse_matrix())
+        views["rise_across"], views["rise_down"], views["rise"] = rises
+        views["height_mm"], views["focal_px"] = height_m * 1000, np.minimum(*lenses.focal_px)
+        columns, rows = np.array([[[0]], [[width - 1]]]), np.array([[0], [height - 1]])
+        longest = lenses.ray_lengths(columns, rows).max(axis=(0, 1))
         views["slack"] = (
             ARITHMETIC_RAD * longest + assumptions.snapped * SNAP_PX / views["focal_px"]
         )
         # A ray that dips more than `far_dip` meets the ground before it ends, and one that dips
         # more than `near_dip` may meet it too near to be drawn.
-        reach_m = assumptions.reach_m - np.abs(stack.world_from_camera[:, :2, 3]).max(axis=1)
+        reach_m = assumptions.reach_m - np.linalg.norm(poses[:, :2, 3], axis=1)
         views["far_dip"] = np.where(reach_m > 0, longest * height_m / reach_m, np.inf)
         views["near_dip"] = (height_m - assumptions.kerb_m) / assumptions.near_m
     return views
@@ -192,7 +204,7 @@ def _measure_run(
     errors: _Errors,
     found: Scan,
 ) -> None:
-    """The laws on depth, for pixels [first, stop) of a row, which are of one class."""
+    """The checks on depth, for pixels [first, stop) of a row, which are of one class."""
     view = views[frame]
     rise_0, across, height = view.rise + view.rise_down * row, view.rise_across, view.height_mm
     empty = 0

@@ -1,1 +1,1 @@
-"""A second opinion on a frame, from its record, by rays and with none of the renderer's kernels."""
+"""A second opinion on a frame: a plain ray tracer in world space, and the clauses that use it."""

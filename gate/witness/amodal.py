@@ -1,140 +1,192 @@
-"""The clause on what each object would cover with nothing in front of it."""
+"""The clause on what each object would cover with nothing in front of it. All are counted again."""
 
 import numpy as np
 
 from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
-from framegate.gate.witness.case import Solids, case_of, solids_of
-from framegate.gate.witness.luck import luck
+from framegate.gate.record.meshes import meshes_of
+from framegate.gate.record.tables import tables_of
+from framegate.gate.witness.geometry import Geometry, camera_from_meshes, geometry_of
+from framegate.gate.witness.lens import DeclaredLens, declared_lens, pixel_of, ray_through
 from framegate.gate.witness.objects import LISTED, matches_of, worst_object
-from framegate.gate.witness.rays import aim, blank_bundle, cast, extent_of_pixels
-from framegate.gate.witness.sight import (
-    Sight,
-    blank_sight,
-    camera_of,
-    corners_of,
-    look,
-    rectangle_of,
-    seen_from,
-)
-from framegate.renderer.frame import Array
-from framegate.renderer.numeric.jit import kernel
-from framegate.renderer.numeric.lanes import LANES, greatest, lanes_of, store
+from framegate.gate.witness.rays import NO_HIT, cast_at_instance, meet
+from framegate.gate.witness.vectors import Vector, mapped, minus, moved, origin_of, times, vector
+from framegate.renderer.frame import Array, blank_rows
+from framegate.renderer.numeric.jit import inline, kernel
 from framegate.renderer.spec.constants import NEAR_M
 
-_PIXELS_A_RECOUNTED_ONE = 100  # a frame spends, on average, at most one ray for so many pixels,
-_FEWEST_RECOUNTED = 256  # and this many more
-_BUNDLE_COLUMNS = 8
 _ROUNDING = 1e-6
+_FURTHEST_PX = 1e9
+_INWARDS = np.array([1, 1, -1, -1])
+_NO_BOX = _INWARDS * _FURTHEST_PX
+
+# Boxes are left, top, right and bottom.
+_SILHOUETTE = np.dtype(
+    [
+        *((name, "i8") for name in ("frame", "row", "instance")),  # `row` among the instances
+        ("camera_from_mesh", "f8", (3, 4)),
+        *(
+            (name, "i8")
+            for name in ("first_vertex", "vertex_count", "first_triangle", "triangle_count")
+        ),
+        ("extent", "f8", 4),  # of its projected vertices
+        ("searched", "i8", 4),
+        ("reach", "i8", 4),  # of the pixels that it may cover, half-open
+        *((name, "i8") for name in ("fewest", "most")),  # pixels
+    ]
+)
+
+
+@inline
+def _include(extent: Array, lens: DeclaredLens, point: Vector) -> None:
+    x, y = pixel_of(lens, point)
+    extent[0], extent[1] = min(extent[0], x), min(extent[1], y)
+    extent[2], extent[3] = max(extent[2], x), max(extent[3], y)
 
 
 @kernel
-def _project(
-    solids: Solids, settings: Array, bodies: Array, frames: Array, rectangles: Array
-) -> None:
-    """Widen each rectangle to hold x / z and y / z of its body, cut at the near plane."""
-    for i in range(len(bodies)):
-        body, rectangle = bodies[i], lanes_of((rectangles[i],))
-        placement = seen_from(camera_of(settings[frames[i]]), body)
-        for triangle in range(body["triangles"][0, 0], body["triangles"][0, 1]):
-            corners = corners_of(solids, body["first_vertex"][0], triangle, placement)
-            rectangle = greatest((rectangle, rectangle_of(corners, NEAR_M)))
-        store(rectangles[i], rectangle)
+def _project(lens: DeclaredLens, vertices: Array, triangles: Array, silhouettes: Array) -> None:
+    """Widen each extent to hold its mesh, cut at the near plane."""
+    for each in silhouettes:
+        own, behind = vertices[each["first_vertex"] :][: each["vertex_count"]], 0
+        for vertex in own:
+            point = mapped(each["camera_from_mesh"], vector(vertex["position"]))
+            behind += point[2] < NEAR_M
+            if point[2] >= NEAR_M:
+                _include(each["extent"], lens, point)
+        for triangle in triangles[each["first_triangle"] :][
+            : each["triangle_count"] if 0 < behind < len(own) else 0
+        ]:
+            for edge in range(3):
+                a = mapped(
+                    each["camera_from_mesh"], vector(own[triangle["corners"][edge]]["position"])
+                )
+                b = mapped(
+                    each["camera_from_mesh"], vector(own[triangle["corners"][edge - 1]]["position"])
+                )
+                if (a[2] < NEAR_M) != (b[2] < NEAR_M):
+                    _include(
+                        each["extent"], lens, moved(a, (NEAR_M - a[2]) / (b[2] - a[2]), minus(b, a))
+                    )
 
 
 @kernel
 def _recount(
-    solids: Solids,
-    settings: Array,
-    bodies: Array,
-    frames: Array,
-    boxes: Array,
-    scratch: tuple[Sight, Array],
-    counts: Array,
+    geometry: Geometry,
+    lens: DeclaredLens,
+    poses: Array,
+    depth_mm: Array,
+    ids: Array,
+    silhouettes: Array,
 ) -> None:
-    """The fewest and the most pixels of each box whose rays meet its body."""
-    (sight, bundle), down = scratch, lanes_of((0.0, 1.0, 2.0, 3.0))
-    for i in range(len(bodies)):
-        setting, (left, top, right, bottom) = settings[frames[i]], boxes[i]
-        eye, body = camera_of(setting), bodies[i : i + 1]
-        extent = extent_of_pixels(setting, (left, top, right, bottom), bundle)
-        look(solids, body, eye, extent, sight)
-        for row in range(top, bottom, LANES):
-            for start in range(left, right, _BUNDLE_COLUMNS):
-                columns = min(right - start, _BUNDLE_COLUMNS)
-                for column in range(columns):
-                    aim(setting, lanes_of((start + column,)), down + row, bundle[column])
-                cast(solids, body, eye, sight, bundle[:columns])
-                for rays in bundle[:columns]:
-                    for lane in range(min(bottom - row, LANES)):
-                        counts[i, 0] += rays["nearest"][lane] < np.inf
-                        counts[i, 1] += min(rays["nearest"][lane], rays["grazed"][lane]) < np.inf
+    """An object covers its own pixels, and those where a ray meets it behind what is stored."""
+    for each in silhouettes:
+        frame, (left, top, right, bottom), reach = each["frame"], each["searched"], each["reach"]
+        eye, to_mesh, last = (
+            origin_of(poses[frame]),
+            geometry.instances[each["row"]]["mesh_from_world"],
+            -1,
+        )
+        for row in range(top, bottom):
+            for column in range(left, right):
+                certain = possible = ids[frame, row, column] == each["instance"]
+                if not certain and depth_mm[frame, row, column]:
+                    way = times(poses[frame], ray_through(lens, float(column), float(row)))
+                    near = max(NEAR_M, depth_mm[frame, row, column] * 0.000999 - 0.001)
+                    if last >= 0:  # the face that the last ray met is the likeliest
+                        certain = possible = meet(
+                            geometry.faces[last], mapped(to_mesh, eye), times(to_mesh, way), near
+                        )[1]
+                    if not certain:
+                        hit = cast_at_instance(
+                            geometry, each["row"], (eye, way, near), NO_HIT, True
+                        )
+                        last, certain, possible = (
+                            hit.face,
+                            hit.face >= 0,
+                            min(hit.nearest, hit.rival) < np.inf,
+                        )
+                if possible:
+                    each["fewest"], each["most"] = each["fewest"] + certain, each["most"] + 1
+                    reach[0], reach[1] = min(reach[0], column), min(reach[1], row)
+                    reach[2], reach[3] = max(reach[2], column + 1), max(reach[3], row + 1)
+
+
+def _silhouettes(evidence: Evidence, listed: Array) -> Array:
+    """One for each countable instance. `listed` has each instance's stored amodal box, if it has one."""
+    instances, meshes = evidence.shared(tables_of)["instances"], meshes_of(evidence.library)
+    rows, camera, maps = (
+        np.flatnonzero(instances.rows["instance"]),
+        evidence.program.camera,
+        evidence.stack.maps,
+    )
+    found, lens = blank_rows(len(rows), _SILHOUETTE), declared_lens(camera)
+    found["frame"], found["row"], found["instance"] = (
+        instances.owners()[rows],
+        rows,
+        instances.rows["instance"][rows],
+    )
+    found["camera_from_mesh"] = evidence.shared(camera_from_meshes)[rows]
+    for name in ("first_vertex", "vertex_count", "first_triangle", "triangle_count"):
+        found[name] = meshes.rows[name][instances.rows["mesh"][rows], instances.rows["level"][rows]]
+    found["extent"] = found["reach"] = _NO_BOX
+    _project(lens, meshes.vertices, meshes.triangles, found)
+    found["extent"] = found["extent"].clip(-_FURTHEST_PX, _FURTHEST_PX)
+    searched = _round_both(np.floor(found["extent"]) + (0, 0, 2, 2), listed[rows])
+    found["searched"] = np.clip(searched, 0, (camera.width, camera.height) * 2)
+    _recount(
+        evidence.shared(geometry_of),
+        lens,
+        evidence.world_from_camera,
+        maps["depth_mm"],
+        maps["instance"],
+        found,
+    )
+    return found
+
+
+def _round_both(one: Array, other: Array) -> Array:
+    return np.asarray(np.minimum(one * _INWARDS, other * _INWARDS) * _INWARDS)
 
 
 def _area(boxes: Array) -> Array:
     return np.asarray(np.maximum(boxes[:, 2:] - boxes[:, :2].astype(float), 0).prod(axis=1))
 
 
-def _extents(evidence: Evidence) -> Array:
-    """(bodies, 4): left, top, right and bottom in pixels; zeros for what is not countable."""
-    case = evidence.shared(case_of)
-    countable = np.flatnonzero(case.bodies.rows["instance"])
-    bodies, frames = case.bodies.rows[countable], case.bodies.owners()[countable]
-    found = np.full((len(countable), LANES), -1e6)
-    _project(solids_of(evidence.library), case.settings, bodies, frames, found)
-    extents, lens = np.zeros((len(case.bodies.rows), 4)), case.settings[frames, None]
-    found = (found[:, [1, 3, 0, 2]] * (-1, -1, 1, 1)).reshape(-1, 2, 2)
-    extents[countable] = (found * lens["focal"] + lens["principal"]).reshape(-1, 4)
-    return extents
-
-
-def _silhouettes(evidence: Evidence, boxes: Array) -> Array:
-    """(bodies, 2): the fewest and the most pixels that each can cover, within its box.
-
-    One object a frame is recounted by rays; a large one only now and then.
-    """
-    case, camera, areas = evidence.shared(case_of), evidence.program.camera, _area(boxes)
-    shown, frame = np.flatnonzero(areas), case.bodies.owners()
-    frames, firsts, counts = np.unique(frame[shown], return_index=True, return_counts=True)
-    which, whether = luck("recount", evidence.stack.numbers[frames], 2).T
-    chosen = shown[firsts + (which * counts).astype(int)]
-    budget = _FEWEST_RECOUNTED + camera.width * camera.height / _PIXELS_A_RECOUNTED_ONE
-    chosen = chosen[whether * areas[chosen] < budget]
-    counted, solids = np.zeros((len(chosen), 2), np.int64), solids_of(evidence.library)
-    bodies = case.bodies.rows[chosen]
-    scratch = blank_sight(bodies, frame[chosen]), blank_bundle()
-    _recount(solids, case.settings, bodies, frame[chosen], boxes[chosen], scratch, counted)
-    bounds = np.column_stack([np.zeros(len(areas)), areas])
-    bounds[chosen] = counted
-    return bounds
-
-
 def _amodal(evidence: Evidence) -> Reading:
-    objects = evidence.objects.rows
-    matches = evidence.shared(matches_of)
-    camera = evidence.program.camera
-    size, extents = (camera.width, camera.height) * 2, _extents(evidence)
-    # A box's sides are the extent rounded inwards to pixel centres, with 1 added to the far ones.
-    own, far_sides = extents[matches.body], (0, 0, 1, 1)
-    inwards = (objects["amodal_box"] - far_sides - own) * (1, 1, -1, -1)
-    box_off = np.maximum(-inwards, inwards - 1).max(axis=1) > _ROUNDING * (1 + abs(own).max(axis=1))
+    objects, matches, camera = (
+        evidence.objects.rows,
+        evidence.shared(matches_of),
+        evidence.program.camera,
+    )
+    box, covered = objects["amodal_box"], objects["amodal_pixels"]
+    listed = np.tile(_NO_BOX, (len(evidence.shared(tables_of)["instances"].rows), 1))
+    listed[matches.row] = box
+    found = _silhouettes(evidence, listed)
+    own = np.append(found, blank_rows(1, _SILHOUETTE))[np.searchsorted(found["row"], matches.row)]
 
-    boxes = np.clip(np.floor(extents) + far_sides, 0, size) * extents.any(axis=1, keepdims=True)
-    bounds = _silhouettes(evidence, boxes.astype(np.int64))
-    covered, (fewest, most) = objects["amodal_pixels"], bounds[matches.body].T
-    miscounted = (covered < np.maximum(fewest, objects["pixels"])) | (covered > most)
+    # A box is the extent rounded inwards to pixel centres, or the silhouette if that is wider.
+    extent, rounding = (
+        own["extent"] + (0, 0, 1, 1),
+        _ROUNDING * (1 + abs(own["extent"]).max(axis=1, initial=0)),
+    )
+    too_small = ((box - extent) * _INWARDS - 1).max(axis=1, initial=0)
+    too_large = ((_round_both(extent, own["reach"]) - box) * _INWARDS).max(axis=1, initial=0)
     with np.errstate(all="ignore"):
-        inside = _area(np.clip(objects["amodal_box"], 0, size)) / _area(objects["amodal_box"])
+        inside = _area(np.clip(box, 0, (camera.width, camera.height) * 2)) / _area(box)
         fraction_off = abs(objects["visible_fraction"] - objects["pixels"] / covered)
         truncation_off = abs(objects["truncation"] - (1 - inside))
     errors = {
-        "its amodal box is not the projection of its mesh": box_off,
-        "its amodal pixel count is not that of its silhouette": miscounted,
+        "its amodal box is not the projection of its mesh": np.maximum(too_small, too_large)
+        > rounding,
+        "its amodal pixel count is not that of its silhouette": (covered < own["fewest"])
+        | (covered > own["most"]),
         "its visible fraction is not pixels / amodal pixels": ~(fraction_off < _ROUNDING),
         "its truncation is not its amodal box's share outside": ~(truncation_off < _ROUNDING),
     }
     reading = worst_object(evidence, errors)
-    missing = np.setdiff1d(np.flatnonzero(bounds[:, 0]), matches.body[matches.known])
-    unlisted = evidence.shared(case_of).bodies.owners()[missing]
+    unlisted = found["frame"][
+        (found["fewest"] > 0) & ~np.isin(found["row"], matches.row[matches.known])
+    ]
     reading.measured[unlisted] = 1
 
     def explain(position: int) -> str:
@@ -148,7 +200,7 @@ def _amodal(evidence: Evidence) -> Reading:
 AMODAL = FrameClause(
     "amodal",
     "Amodal boxes, amodal pixel counts, visible fractions and truncation follow from the meshes.",
-    LISTED,
+    LISTED | {"depth_mm", "instance"},
     Tolerance(0, "problems", "exact, but for float32 rounding of the two shares"),
     _amodal,
 )

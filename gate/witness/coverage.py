@@ -4,43 +4,49 @@ import numpy as np
 
 from framegate.gate.clause import Declared, Evidence, PooledClause, Tolerance
 from framegate.gate.witness.grey_levels import comparison_of
-from framegate.gate.witness.testimony import SHADED, testimony_of
-from framegate.renderer.classes import CLASS_NAMES
+from framegate.gate.witness.sampling import SHADED, probes_of
 from framegate.renderer.frame import Array
 
-# A few pixels of a tiny run can all lie on an edge, so each count starts from this many sure ones.
+# The few pixels of a rare class can all lie on an edge, so each count starts from so many sure ones.
 _BENEFIT_OF_THE_DOUBT = 100
 
 
-def _by_class(labels: Array, counted: Array) -> Array:
-    return np.bincount(labels.ravel(), counted.ravel(), 256)[list(CLASS_NAMES)]
-
-
 def _tally(evidence: Evidence) -> Array:
-    """Pixels aimed at and settled for their labels, then the same for their colour."""
-    pixels, seen = evidence.shared(testimony_of).labelled, evidence.shared(comparison_of)
+    """By class: pixels looked at and settled for their labels, then the same for their colour."""
+    pixels, seen = evidence.shared(probes_of).found, evidence.shared(comparison_of)
+    labels = evidence.stack.maps["semantic"][pixels["frame"], pixels["row"], pixels["column"]]
     bounded = seen.used[..., 0] & (seen.slack < 0.01 * seen.linear + 0.001).all(axis=4)
-    labels = [_by_class(pixels["label"], c) for c in (np.ones(len(pixels)), pixels["sure"])]
-    return np.array([*labels, _by_class(seen.label, seen.used), _by_class(seen.label, bounded)])
-
-
-def _judge(tally: Array, _: Declared) -> tuple[float, str]:
-    counts = tally.reshape(4, -1)
-    by_class = ", ".join(
-        f"{name} {sure:.0f}/{aimed:.0f} and {bounded:.0f}/{shaded:.0f}"
-        for name, (aimed, sure, shaded, bounded) in zip(CLASS_NAMES.values(), counts.T, strict=True)
-        if aimed
+    counted = (
+        (labels, labels >= 0),
+        (labels, pixels["sure"]),
+        (seen.label, seen.used),
+        (seen.label, bounded),
     )
-    totals = counts.sum(axis=1) + _BENEFIT_OF_THE_DOUBT
-    unsettled = 1 - min(totals[1::2] / totals[::2])
-    return unsettled, f"pixels settled/aimed at, for labels and for colour: {by_class}"
+    counts = np.array([np.bincount(label.ravel(), count.ravel(), 256) for label, count in counted])
+    return counts[:, list(evidence.declared.classes.names)]
+
+
+def _judge(tally: Array, declared: Declared) -> tuple[float, str]:
+    counts, names = tally.reshape(4, -1), declared.classes.names.values()
+    unsettled = ((counts[::2] - counts[1::2]) / (counts[::2] + _BENEFIT_OF_THE_DOUBT)).max(axis=0)
+    by_class = ", ".join(
+        f"{name} {sure:.0f}/{probed:.0f} and {bounded:.0f}/{shaded:.0f}"
+        for _, name, (probed, sure, shaded, bounded) in sorted(
+            zip(-unsettled, names, counts.T, strict=True)
+        )
+        if probed or shaded
+    )
+    return (
+        unsettled.max(),
+        f"pixels settled/looked at, for labels and for colour, the worst class first: {by_class}",
+    )
 
 
 COVERAGE = PooledClause(
     "coverage",
-    "The witness settles enough of the pixels that it aims at for its silence to mean something.",
+    "In every class, the witness settles enough of the pixels that it looks at for its silence to mean something.",
     SHADED,
-    Tolerance(0.9, "share unsettled", "clean frames of the bundled configs leave a few per cent"),
+    Tolerance(0.5, "share unsettled", "clean frames"),
     _tally,
     _judge,
 )

@@ -3,9 +3,9 @@
 import numpy as np
 
 from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
+from framegate.gate.record.tables import tables_of
 from framegate.gate.witness.grey_levels import CHANNELS
-from framegate.gate.witness.tables import tables_of
-from framegate.gate.witness.testimony import TRACED, testimony_of
+from framegate.gate.witness.sampling import TRACED, metered_of
 from framegate.renderer.frame import Array
 from framegate.renderer.spec.constants import METER_FLOOR, MOST_AUTO_GAIN, MOST_WHITE_BALANCE
 
@@ -31,7 +31,7 @@ def _bounds(drawn: Array, radiance: Array) -> Array:
 
 def _exposure(evidence: Evidence) -> Reading:
     tables = evidence.shared(tables_of)
-    bounds = _bounds(tables["sensor"].rows[:, None], evidence.shared(testimony_of).metered[..., :3])
+    bounds = _bounds(tables["sensor"].rows[:, None], evidence.shared(metered_of))
     stored = np.column_stack([tables["exposure"].rows["level"], tables["exposure"].rows["gain"]])
     off = np.maximum(1 - stored / bounds[:, 0], stored / bounds[:, 1] - 1)
 

@@ -6,13 +6,11 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from framegate.gate.clause import Evidence
-from framegate.gate.witness.aims import CELL
-from framegate.gate.witness.luck import luck
-from framegate.gate.witness.tables import tables_of
-from framegate.gate.witness.testimony import blur_of, testimony_of
+from framegate.gate.record.tables import tables_of
+from framegate.gate.uniforms import uniforms
+from framegate.gate.witness.sampling import BORDER, cells_of
+from framegate.gate.witness.tracer import trace_blurred, tracer_of
 from framegate.renderer.frame import Array
-from framegate.renderer.numeric.jit import kernel
-from framegate.renderer.numeric.lanes import LANES, lanes_of, store
 from framegate.renderer.spec.constants import BLUR_REACH_SD, GAMMA_STEPS
 
 CHANNELS = ("red", "green", "blue")
@@ -27,10 +25,8 @@ _WIDER_BLUR_PX = 0.1
 class Comparison(NamedTuple):
     """Arrays over (frames, cells, CELL rows, CELL columns, RGB), or that broadcast to it."""
 
-    columns: Array
-    rows: Array
     label: Array  # as stored
-    used: Array  # it was aimed at and is in the image
+    used: Array  # it was chosen and is in the image
     stored: Array  # grey levels
     linear: Array  # the middle of what is expected
     slack: Array  # half of the width of what is expected
@@ -61,45 +57,29 @@ def noise_variances(evidence: Evidence, linear: Array) -> tuple[Array, Array]:
     return per_electron * linear, (per_electron * sensor["read_noise_e"].reshape(shape)) ** 2
 
 
-@kernel
-def _blur(patches: Array, bound: int, taps: Array, line: Array, blurred: Array) -> None:
-    """Down the columns of each patch, and then along its rows."""
-    side = len(line)
-    for frame in range(len(patches)):
-        for cell in range(patches.shape[1]):
-            for row in range(CELL):
-                for column in range(side):
-                    total = lanes_of((0.0,))
-                    for tap in range(taps.shape[1]):
-                        radiance = patches[frame, cell, (row + tap) * side + column, bound]
-                        total = total + taps[frame, tap] * lanes_of((radiance,))
-                    store(line[column], total)
-                for column in range(CELL):
-                    total = lanes_of((0.0,))
-                    for tap in range(taps.shape[1]):
-                        total = total + taps[frame, tap] * lanes_of((line[column + tap],))
-                    store(line[column], total)
-                    for c in range(3):
-                        blurred[frame, cell, row, column, c] = line[column, c]
-
-
-def _blurred(patches: Array, bound: int, sd: Array, radius: Array) -> Array:
-    """The low (0) or high (1) bound on each cell's radiance, under each frame's own Gaussian."""
-    apart = abs(np.arange(-radius.max(), radius.max() + 1))
-    taps = np.exp(-0.5 * (apart / np.maximum(sd, 1e-3)[:, None]) ** 2) * (apart <= radius[:, None])
-    blurred = np.empty((*patches.shape[:2], CELL, CELL, 3))
-    line = np.empty((len(apart) + CELL - 1, LANES))
-    _blur(patches, bound, taps / taps.sum(axis=1, keepdims=True), line, blurred)
-    return blurred
+def _blurred(evidence: Evidence, pixels: Array) -> Array:
+    """The low bound on radiance under each frame's blur, the high one, and the low under more."""
+    # A blur beyond what is declared is cut short, and fails elsewhere.
+    recorded = evidence.shared(tables_of)["sensor"].rows["blur_px"]
+    sd = np.clip(recorded, 0, np.float32(evidence.program.sensor.blur_px.high)).astype(float)
+    radii = np.ceil(BLUR_REACH_SD * sd).astype(np.int64)
+    apart = np.arange(radii.max() + 1)
+    sds = np.column_stack([np.maximum(sd, 1e-3), np.maximum(sd, 0.3) + _WIDER_BLUR_PX])[..., None]
+    taps = np.exp(-0.5 * (apart / sds) ** 2) * (apart <= radii[:, None, None])
+    taps /= 2 * taps.sum(axis=2, keepdims=True) - 1
+    out = np.zeros((len(sd), pixels[0].size // 2, 2, 2, 3))
+    trace_blurred(evidence.shared(tracer_of), pixels.reshape(len(sd), -1, 2), taps, radii, out)
+    return np.moveaxis(out.reshape(*pixels.shape[:-1], 4, 3), -2, 0)[:3]
 
 
 def comparison_of(evidence: Evidence) -> Comparison:
-    tables, image = evidence.shared(tables_of), evidence.stack.maps["image"]
-    frames, height, width = image.shape[:3]
-    left, top = np.moveaxis(evidence.shared(testimony_of).cells, 2, 0)[..., None, None]
-    columns, rows = left + np.arange(CELL), top + np.arange(CELL)[:, None]
-    used = ((left >= 0) & (columns < width) & (rows < height))[..., None]
-    at = np.arange(frames)[:, None, None, None], rows % height, columns % width
+    tables, image, cells = (
+        evidence.shared(tables_of),
+        evidence.stack.maps["image"],
+        evidence.shared(cells_of),
+    )
+    (frames, height, width), (columns, rows) = image.shape[:3], np.moveaxis(cells.pixels, -1, 0)
+    used, at = (columns >= 0)[..., None], (np.arange(frames)[:, None, None, None], rows, columns)
     stored, label = image[at], evidence.stack.maps["semantic"][at]
 
     off_centre = (2 * columns + 1 - width) ** 2 + (2 * rows + 1 - height) ** 2
@@ -107,10 +87,7 @@ def comparison_of(evidence: Evidence) -> Comparison:
     vignetting = tables["sensor"].rows["vignetting"].reshape(-1, 1, 1, 1, 1)
     level = tables["exposure"].rows["level"].reshape(-1, 1, 1, 1, 3)
     level = level * (1 - vignetting * corner_share) * used
-    patches, sd_px = evidence.shared(testimony_of).patches, blur_of(evidence)
-    radius = np.ceil(BLUR_REACH_SD * sd_px)
-    low, high = (_blurred(patches, bound, sd_px, radius) * level for bound in range(2))
-    blurrier = _blurred(patches, 0, np.maximum(sd_px, 0.3) + _WIDER_BLUR_PX, radius) * level
+    low, high, blurrier = _blurred(evidence, cells.pixels) * level
 
     linear, most = np.maximum(low + high, 0) / 2, np.maximum(high, 0)
     slack = (high - low) / 2 + (np.sqrt(most) + 1 / GAMMA_STEPS) / GAMMA_STEPS
@@ -120,8 +97,6 @@ def comparison_of(evidence: Evidence) -> Comparison:
     gap = np.maximum(edges[:-1][stored] - linear, linear - edges[1:][stored]) - slack
     deviation = np.where(used, np.maximum(gap, 0) / sd, 0)
     return Comparison(
-        columns,
-        rows,
         label,
         used,
         stored,
@@ -136,13 +111,14 @@ def comparison_of(evidence: Evidence) -> Comparison:
 
 
 def residuals_of(evidence: Evidence) -> Residuals:
-    """A grey level pins the noise to an interval. Drawing it from there, as the normal law would,
+    """A grey level pins the noise to an interval. Drawing it from there, as a normal would be,
     undoes rounding and clipping exactly, however dark, bright or quiet the pixel."""
     seen, edges = evidence.shared(comparison_of), level_edges(evidence.program.sensor.gamma)
     slack = seen.slack / seen.sd
-    pooled = seen.used & (slack < _MOST_SLACK_SD) & (seen.linear < 1 + 4 * seen.sd)
+    unbiased = (evidence.shared(cells_of).reasons != BORDER)[:, None, None, None]
+    pooled = seen.used & unbiased & (slack < _MOST_SLACK_SD) & (seen.linear < 1 + 4 * seen.sd)
     start = np.where(pooled, ndtr((edges[:-1][seen.stored] - seen.linear) / seen.sd), 0)
     end = np.where(pooled, ndtr((edges[1:][seen.stored] - seen.linear) / seen.sd), 1)
-    within = luck("noise", evidence.stack.numbers, start[0].size).reshape(start.shape)
+    within = uniforms("noise", evidence.stack.numbers, start[0].size).reshape(start.shape)
     score = ndtri(np.clip(start + within * (end - start), 1e-15, 1 - 1e-15))
     return Residuals(score, pooled, np.where(pooled, slack, 0))

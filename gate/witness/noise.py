@@ -8,9 +8,8 @@ from scipy.special import betainc, chdtr, chdtrc, ndtr
 
 from framegate.gate.budget import one_share, surprise
 from framegate.gate.clause import NOTHING, Evidence, FrameClause, Reading
-from framegate.gate.witness.aims import sharing_an_anchor
 from framegate.gate.witness.grey_levels import NO_NOISE, NOISE_REACH_SD, comparison_of, residuals_of
-from framegate.gate.witness.testimony import SHADED
+from framegate.gate.witness.sampling import SHADED, sharing_an_anchor
 
 _PIXELS, _VALUES = (1, 2, 3), (1, 2, 3, 4)  # the axes within a frame
 _OFFSETS = np.array([(1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 0, -1)]).T  # R, G, B, and R less B

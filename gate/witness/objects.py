@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framegate.gate.clause import NOTHING, Evidence, FrameClause, Reading, Tolerance
-from framegate.gate.witness.case import case_of, turn_about_z
-from framegate.gate.witness.tables import tables_of, worst_by_frame
-from framegate.renderer.classes import KEYPOINTS as JOINTS
-from framegate.renderer.classes import RIDER
+from framegate.gate.clause import NOTHING, Evidence, FrameClause, Reading, Tolerance, worst_by_frame
+from framegate.gate.record.meshes import meshes_of
+from framegate.gate.record.tables import tables_of
+from framegate.gate.transforms import about, bounds
+from framegate.gate.witness.geometry import camera_from_meshes
+from framegate.gate.witness.lens import DeclaredLens, declared_lens, pixels_of, ray_through
+from framegate.gate.witness.vectors import moved, origin_of, times, vector
 from framegate.renderer.frame import Array
-from framegate.renderer.numeric.jit import inline, kernel
+from framegate.renderer.numeric.jit import kernel
 from framegate.renderer.spec.constants import KEYPOINT_DEPTH_M, NEAR_M
 
 LISTED = frozenset({"record", "camera", "objects"})
@@ -22,7 +24,7 @@ class Matches(NamedTuple):
     """For each row of `objects`."""
 
     frame: Array
-    body: Array  # its row among the stack's instances; any row if it is not `known`
+    row: Array  # among the stack's instances; any row if it is not `known`
     known: Array
 
 
@@ -30,8 +32,8 @@ def matches_of(evidence: Evidence) -> Matches:
     instances, frame = evidence.shared(tables_of)["instances"], evidence.objects.owners()
     keys = instances.owners() * 2**32 + instances.rows["instance"]
     order, wanted = np.argsort(keys), frame * 2**32 + evidence.objects.rows["instance"]
-    body = order[np.minimum(np.searchsorted(keys[order], wanted), len(keys) - 1)]
-    return Matches(frame, body, (keys[body] == wanted) & (evidence.objects.rows["instance"] > 0))
+    row = order[np.minimum(np.searchsorted(keys[order], wanted), len(keys) - 1)]
+    return Matches(frame, row, (keys[row] == wanted) & (evidence.objects.rows["instance"] > 0))
 
 
 def worst_object(evidence: Evidence, errors: dict[str, Array]) -> Reading:
@@ -52,110 +54,99 @@ def worst_object(evidence: Evidence, errors: dict[str, Array]) -> Reading:
 
 
 def _box_3d(evidence: Evidence) -> Reading:
-    objects, (_, body, known) = evidence.objects.rows, evidence.shared(matches_of)
-    instances = evidence.shared(tables_of)["instances"].rows[body]
-    meshes = evidence.library.packed.meshes
-    size = (meshes["high"] - meshes["low"])[instances["mesh"]] * instances["scale"]
-    turned = (objects["heading_deg"].astype(float) - instances["heading_deg"] + 180) % 360 - 180
-    centre = evidence.shared(case_of).bodies.rows["centre"][body]
+    objects, (_, row, known) = evidence.objects.rows, evidence.shared(matches_of)
+    instances = evidence.shared(tables_of)["instances"].rows[row]
+    meshes, to_world = meshes_of(evidence.library).rows, instances["world_from_mesh"]
+    low, high, label = (meshes[name][instances["mesh"]] for name in ("low", "high", "label"))
+    scale, facing_x = (
+        np.linalg.norm(to_world[..., :3], axis=1),
+        about(2, -objects["heading_deg"]) @ to_world,
+    )
+    ahead = facing_x[..., 0] / scale[:, :1]
+
+    def off(name: str, due: Array) -> Array:
+        return np.asarray(abs(objects[name] - due).max(axis=tuple(range(1, due.ndim)), initial=0))
+
     errors = {
         "the record has no such object, or it is of another class": ~known
-        | (meshes["label"][instances["mesh"]] != objects["label"]),
-        "its centre is not the recorded instance's": abs(objects["centre_m"] - centre).max(axis=1),
-        "its size is not the recorded instance's": abs(objects["size_m"] - size).max(axis=1),
-        "its heading is not the recorded instance's": np.radians(abs(turned))
+        | (label != objects["label"]),
+        "its centre is not the recorded instance's": off(
+            "centre_m", bounds(to_world, low, high)[0]
+        ),
+        "its rotation is not the recorded instance's": off(
+            "rotation", to_world[..., :3] / scale[:, None]
+        ),
+        "its extent is not the recorded instance's": off("extent_m", (high - low) * scale),
+        "its heading is not the recorded instance's": np.maximum(abs(ahead[:, 1]), -ahead[:, 0])
         + np.maximum(abs(objects["heading_deg"]) - 180, 0),
+        "its size is not the recorded instance's": off(
+            "size_m", 2 * bounds(facing_x, low, high)[1]
+        ),
     }
     return worst_object(evidence, errors)
 
 
-@inline
-def _outside(line: tuple[float, float, float, float], column: int, depth_mm: int) -> float:
-    """Along one axis of a box. `line` is a ray's slope by column, an offset, and a half size."""
-    slope = line[0] * np.int32(column) + line[1]
-    return float(abs(slope * depth_mm + line[2]) - line[3] - abs(slope) / 2)
-
-
 @kernel
 def _furthest_outside(
-    depth_mm: Array, instance: Array, places: Array, maps: Array, halves: Array, worst: Array
+    lens: DeclaredLens,
+    depth_mm: Array,
+    instance: Array,
+    places: Array,
+    maps: Array,
+    halves: Array,
+    worst: Array,
 ) -> None:
     """How far each object's pixels lie outside its 3D box, beyond the rounding of their depth.
 
-    `places` holds frame, id and 2D box; `maps` take (column z, row z, z, 1) into the 3D box.
+    `places` holds frame, id and 2D box; `maps` take the camera's frame into the 3D box's.
     """
     for i in range(len(places)):
-        frame, number, left, top, right, bottom = places[i]
+        (frame, number, left, top, right, bottom), half = places[i], vector(halves[i])
+        offset, outside = origin_of(maps[i]), 0.0
         for row in range(top, bottom):
-            depths, ids = depth_mm[frame, row, left:right], instance[frame, row, left:right]
-            for axis in range(3):
-                across, down, ahead, offset = maps[i, axis]
-                line = (
-                    across / 1000,
-                    (across * left + down * row + ahead) / 1000,
-                    offset,
-                    halves[i, axis],
-                )
-                so_far, worse = worst[i], 0
-                for k in range(len(ids)):  # a count vectorises, and is nearly always 0
-                    worse += (ids[k] == number) & (not _outside(line, k, depths[k]) <= so_far)
-                for k in range(len(ids) if worse else 0):
-                    if ids[k] == number and not _outside(line, k, depths[k]) <= worst[i]:
-                        worst[i] = _outside(line, k, depths[k])
+            for column in range(left, right):
+                if instance[frame, row, np.uint64(column)] == number:
+                    way = times(maps[i], ray_through(lens, float(column), float(row)))
+                    point = moved(offset, depth_mm[frame, row, np.uint64(column)] * 0.001, way)
+                    for axis in range(3):
+                        outside = max(
+                            outside, abs(point[axis]) - half[axis] - abs(way[axis]) * 0.0005
+                        )
+        worst[i] = outside
 
 
 def _range(evidence: Evidence) -> Reading:
     objects, frame, maps = evidence.objects.rows, evidence.objects.owners(), evidence.stack.maps
-    pose = evidence.world_from_camera[frame]
-    into_box = turn_about_z(objects["heading_deg"]).swapaxes(1, 2)
-    away = pose[:, :3, 3] - objects["centre_m"]
-    unproject = np.linalg.inv(evidence.intrinsics)[frame]
-    to_box = into_box @ np.dstack([pose[:, :3, :3] @ unproject, away])
+    pose = evidence.world_from_camera[frame, :3]
+    pose[..., 3] -= objects["centre_m"]
     height, width = maps["instance"].shape[1:]
     places = np.column_stack(
         [frame, objects["instance"], np.clip(objects["box"], 0, (width, height) * 2)]
     )
-    outside = np.zeros(len(objects))
-    _furthest_outside(
-        maps["depth_mm"],
-        maps["instance"],
-        places,
-        to_box,
-        objects["size_m"] / np.float64(2),
-        outside,
-    )
-
-    feet = objects["centre_m"][:, 2] - objects["size_m"][:, 2] / 2
-    kerb = evidence.shared(tables_of)["scene"].rows["kerb_height_m"][frame]
+    to_box, outside = objects["rotation"].swapaxes(1, 2) @ pose, np.zeros(len(objects))
+    lens, halves = declared_lens(evidence.program.camera), objects["extent_m"] / np.float64(2)
+    _furthest_outside(lens, maps["depth_mm"], maps["instance"], places, to_box, halves, outside)
     errors = {
         "range_m is not the distance to its centre": abs(
-            np.linalg.norm(away, axis=1) - objects["range_m"]
+            np.linalg.norm(pose[..., 3], axis=1) - objects["range_m"]
         ),
         "its depth puts some of its pixels outside its 3D box": outside,
-        "it does not stand on the ground": np.minimum(abs(feet), abs(feet - kerb))
-        * (objects["label"] != RIDER),
     }
     return worst_object(evidence, errors)
 
 
 def _keypoints(evidence: Evidence) -> Reading:
     stored = evidence.objects.rows["keypoints"].astype(float)
-    frame, body, _ = evidence.shared(matches_of)
-    case = evidence.shared(case_of)
-    meshes = evidence.library.packed.meshes
-    depth_mm = evidence.stack.maps["depth_mm"]
-    mesh = evidence.shared(tables_of)["instances"].rows["mesh"][body]
-    to_world = case.bodies.rows["to_world"][body]
-    setting = case.settings[frame]
-    world = (
-        meshes["keypoints"][mesh] @ to_world[..., :3].swapaxes(1, 2)
-        + (to_world[..., 3] - setting["eye"])[:, None]
+    (frame, row, _), meshes = evidence.shared(matches_of), meshes_of(evidence.library).rows
+    depth_mm, mesh = (
+        evidence.stack.maps["depth_mm"],
+        evidence.shared(tables_of)["instances"].rows["mesh"][row],
     )
-    seen = world @ setting["axes"].swapaxes(1, 2)
+    to_camera = evidence.shared(camera_from_meshes)[row]
+    seen = meshes["keypoints"][mesh] @ to_camera[..., :3].swapaxes(1, 2) + to_camera[:, None, :, 3]
     depth, size = seen[..., 2], np.array(depth_mm.shape[:0:-1])
-    pixel = (
-        seen[..., :2] / np.maximum(seen[..., 2:], 1e-9) * setting["focal"][:, None]
-        + setting["principal"][:, None]
+    pixel = np.nan_to_num(
+        pixels_of(declared_lens(evidence.program.camera), seen), posinf=0, neginf=0
     )
     room = np.minimum(
         np.minimum(pixel + 0.5, size - 0.5 - pixel).min(axis=2), 1e3 * (depth - NEAR_M)
@@ -165,14 +156,14 @@ def _keypoints(evidence: Evidence) -> Reading:
     flag = stored[..., 2]
     nearest = np.clip(np.nan_to_num(stored[..., :2] + 0.5), 0, size - 1).astype(int)
     in_front = depth_mm[frame[:, None], nearest[..., 1], nearest[..., 0]] / 1000
-    flesh = np.outer(case.bodies.rows["scale"][body, 0], KEYPOINT_DEPTH_M)
+    flesh = np.outer(np.linalg.norm(to_camera[..., 0], axis=1), KEYPOINT_DEPTH_M)
     buried = np.where(in_front > 0, depth - flesh - in_front, -1)
     inside = room > -1e-3
     allowed = (room < 1e-3, inside & (buried > -1e-6), inside & (buried < 1e-6))
     wrong_flag = ~np.select([flag == 0, flag == 1, flag == 2], allowed, False)
     moved = abs(stored[..., :2] - pixel * (flag[..., None] > 0)).max(axis=2)
     errors = {}
-    for number, joint in enumerate(JOINTS):
+    for number, joint in enumerate(evidence.declared.classes.keypoints):
         errors[f"its {joint} is not where the pose puts it"] = moved[:, number]
         errors[f"its {joint} has the wrong visibility flag"] = wrong_flag[:, number]
     return worst_object(evidence, errors)
@@ -180,15 +171,14 @@ def _keypoints(evidence: Evidence) -> Reading:
 
 BOX_3D = FrameClause(
     "box-3d",
-    "Each object's class and 3D box are those of its recorded instance.",
+    "Each object's class and 3D boxes are those of its recorded instance.",
     LISTED,
     Tolerance(_ROUNDING_M, "m", "float32 rounding at up to 1 km"),
     _box_3d,
 )
 RANGE = FrameClause(
     "range",
-    "An object's range is the distance to its 3D box, which holds all its pixels and stands on the "
-    "ground.",
+    "An object's range is the distance to its 3D box, which holds all its pixels.",
     LISTED | {"depth_mm", "instance"},
     Tolerance(2 * _ROUNDING_M, "m", "float32 rounding at up to 1 km, beyond half a depth step"),
     _range,

@@ -8,12 +8,10 @@ from framegate.gate.clause import (
     FrameClause,
     Reading,
     Tolerance,
+    worst_by_frame,
 )
-from framegate.gate.witness.aims import EDGE, OPEN_SKY, aims_of
 from framegate.gate.witness.grey_levels import CHANNELS, NOISE_REACH_SD, comparison_of
-from framegate.gate.witness.tables import worst_by_frame
-from framegate.gate.witness.testimony import SHADED, TRACED, testimony_of
-from framegate.renderer.classes import CLASS_NAMES
+from framegate.gate.witness.sampling import EDGE, OPEN_SKY, SHADED, TRACED, cells_of, probes_of
 from framegate.renderer.frame import Array
 from framegate.renderer.spec import constants
 
@@ -24,27 +22,26 @@ _DEPTH_ROUNDING = 1e-7  # of the depth: float64 arithmetic on a triangle seen al
 
 
 def _stored(evidence: Evidence, name: str, pixels: Array) -> Array:
-    maps = evidence.stack.maps[name]
-    return np.asarray(maps.reshape(-1, *maps.shape[3:]).take(pixels["place"], axis=0))
+    return np.asarray(evidence.stack.maps[name][pixels["frame"], pixels["row"], pixels["column"]])
 
 
 def _where(pixels: Array, rows: Array) -> Array:
     return np.column_stack([pixels["column"][rows], pixels["row"][rows]])
 
 
-def _described(label: Array, instance: Array, depth_mm: float) -> str:
-    return f"{CLASS_NAMES.get(int(label), f'class {label}')}, id {instance}, at {depth_mm:.1f} mm"
+def _described(evidence: Evidence, label: Array, instance: Array, depth_mm: float) -> str:
+    return f"{evidence.declared.assumptions.name(int(label))}, id {instance}, at {depth_mm:.1f} mm"
 
 
 def _other_ids(evidence: Evidence) -> Array:
-    pixels = evidence.shared(testimony_of).labelled
+    pixels = evidence.shared(probes_of).found
     differs = _stored(evidence, "instance", pixels) != pixels["instance"]
     differs |= _stored(evidence, "semantic", pixels) != pixels["label"]
     return np.asarray(pixels["sure"] & differs)
 
 
 def _witness(evidence: Evidence) -> Reading:
-    pixels, frames = evidence.shared(testimony_of).labelled, len(evidence.stack)
+    pixels, frames = evidence.shared(probes_of).found, len(evidence.stack)
     depth_mm, expected_mm = _stored(evidence, "depth_mm", pixels), 1000 * pixels["depth_m"]
     off = ~(abs(depth_mm - expected_mm) <= 0.5 + _DEPTH_ROUNDING * expected_mm)
     wrong = evidence.shared(_other_ids) | (pixels["sure"] & off)
@@ -53,8 +50,8 @@ def _witness(evidence: Evidence) -> Reading:
     def explain(position: int) -> str:
         pixel = pixels[example[position]]
         label, instance = (_stored(evidence, name, pixel) for name in ("semantic", "instance"))
-        stored = _described(label, instance, depth_mm[example[position]])
-        found = _described(pixel["label"], pixel["instance"], 1000 * pixel["depth_m"])
+        stored = _described(evidence, label, instance, depth_mm[example[position]])
+        found = _described(evidence, pixel["label"], pixel["instance"], 1000 * pixel["depth_m"])
         return f"({pixel['column']}, {pixel['row']}) is stored as {stored}; its ray meets {found}"
 
     return Reading(np.bincount(pixels["frame"], wrong, frames), explain, _where(pixels, example))
@@ -68,7 +65,7 @@ def _colour(evidence: Evidence, cells: Array | bool = True) -> Reading:
     cell, down, across, channel = np.unravel_index(
         deviation.argmax(axis=1), seen.deviation.shape[1:]
     )
-    where = np.column_stack([seen.columns[frame, cell, 0, across], seen.rows[frame, cell, down, 0]])
+    where = evidence.shared(cells_of).pixels[frame, cell, down, across]
 
     def explain(position: int) -> str:
         at = position, cell[position], down[position], across[position], channel[position]
@@ -82,16 +79,16 @@ def _colour(evidence: Evidence, cells: Array | bool = True) -> Reading:
 
 
 def _sky(evidence: Evidence) -> Reading:
-    return _colour(evidence, evidence.shared(aims_of).reasons == OPEN_SKY)
+    return _colour(evidence, evidence.shared(cells_of).reasons == OPEN_SKY)
 
 
 def _mask(evidence: Evidence) -> Reading:
-    pixels, frames = evidence.shared(testimony_of).labelled, len(evidence.stack)
-    moved = evidence.shared(_other_ids) & pixels["at_edge"]
+    pixels, frames = evidence.shared(probes_of).found, len(evidence.stack)
+    moved = evidence.shared(_other_ids) & evidence.shared(probes_of).at_edge
     mask_moved, example = worst_by_frame(moved, pixels["frame"], frames)
-    image = _colour(evidence, evidence.shared(aims_of).reasons == EDGE)
+    image = _colour(evidence, evidence.shared(cells_of).reasons == EDGE)
     count = np.bincount(pixels["frame"], moved, frames) + ~(image.measured <= NOISE_REACH_SD)
-    has_edge = np.bincount(pixels["frame"], pixels["at_edge"], frames) > 0
+    has_edge = np.bincount(pixels["frame"], evidence.shared(probes_of).at_edge, frames) > 0
 
     def explain(position: int) -> str:
         if mask_moved[position] or image.explain is None:
@@ -103,7 +100,7 @@ def _mask(evidence: Evidence) -> Reading:
 
 
 def _normals(evidence: Evidence) -> Reading:
-    pixels = evidence.shared(testimony_of).labelled
+    pixels = evidence.shared(probes_of).found
     stored = _stored(evidence, "normal", pixels)
     off = np.where(pixels["sure"], abs(stored - 127 * pixels["normal"]).max(axis=1), 0)
     worst, rows = worst_by_frame(off, pixels["frame"], len(evidence.stack))
@@ -117,38 +114,42 @@ def _normals(evidence: Evidence) -> Reading:
     return Reading(worst, explain, _where(pixels, rows))
 
 
-WITNESS = FrameClause(
-    "witness",
-    "Depth, instance id and class are those that a ray through the recorded scene finds.",
-    TRACED,
-    Tolerance(0, "pixels", "depth is rounded to 1 mm; rays within 1 um of an edge are set aside"),
-    _witness,
-)
-COLOUR = FrameClause(
-    "colour",
-    "Grey levels are the recorded scene's, under the drawn light, paint and sensor.",
-    SHADED,
-    Tolerance(NOISE_REACH_SD, "sd of noise", _NOISE_ORIGIN),
-    _colour,
-)
-SKY = FrameClause(
-    "sky",
-    "The sky has the colour that the drawn light gives it.",
-    SHADED,
-    Tolerance(NOISE_REACH_SD, "sd of noise", _NOISE_ORIGIN),
-    _sky,
-)
-MASK = FrameClause(
-    "mask",
-    "The masks' edges and the image's both lie on the scene's, and so on each other.",
-    SHADED,
-    Tolerance(0, "pixels", "exact for ids; as `colour` for the image"),
-    _mask,
-)
-NORMALS = FrameClause(
-    "normals",
-    "The normal map holds the shading normal that each ray finds, in the camera's frame.",
-    TRACED | {"normal"},
-    Tolerance(0.501, "steps of 1/127", "rounding to whole steps"),
-    _normals,
+CLAUSES = (
+    FrameClause(
+        "witness",
+        "Depth, instance id and class are those that a ray through the recorded scene finds.",
+        TRACED,
+        Tolerance(
+            0, "pixels", "depth is rounded to 1 mm; rays within 1 um of an edge are set aside"
+        ),
+        _witness,
+    ),
+    FrameClause(
+        "colour",
+        "Grey levels are the recorded scene's, under the drawn light, paint and sensor.",
+        SHADED,
+        Tolerance(NOISE_REACH_SD, "sd of noise", _NOISE_ORIGIN),
+        _colour,
+    ),
+    FrameClause(
+        "sky",
+        "The sky has the colour that the drawn light gives it.",
+        SHADED,
+        Tolerance(NOISE_REACH_SD, "sd of noise", _NOISE_ORIGIN),
+        _sky,
+    ),
+    FrameClause(
+        "mask",
+        "The masks' edges and the image's both lie on the scene's, and so on each other.",
+        SHADED,
+        Tolerance(0, "pixels", "exact for ids; as `colour` for the image"),
+        _mask,
+    ),
+    FrameClause(
+        "normals",
+        "The normal map holds the shading normal that each ray finds, in the camera's frame.",
+        TRACED | {"normal"},
+        Tolerance(0.501, "steps of 1/127", "rounding to whole steps"),
+        _normals,
+    ),
 )

@@ -5,10 +5,8 @@ from scipy.special import ndtr
 
 from framegate.gate.budget import one_share, surprise
 from framegate.gate.clause import NOTHING, Declared, Evidence, PooledClause
-from framegate.gate.witness.aims import sharing_an_anchor
 from framegate.gate.witness.grey_levels import CHANNELS, NO_NOISE, comparison_of, residuals_of
-from framegate.gate.witness.testimony import SHADED
-from framegate.renderer.classes import CLASS_NAMES
+from framegate.gate.witness.sampling import SHADED, sharing_an_anchor
 from framegate.renderer.frame import Array
 
 _VARIANCES = (
@@ -28,11 +26,6 @@ _PAIRS = {
     "red and blue": (np.s_[..., 0], np.s_[..., 2]),
 }
 _TRENDS = ("exposure", "black level", "gamma", "vignetting", "blur", "a shift in x", "a shift in y")
-_TONES = (
-    *_TRENDS,
-    *CHANNELS,
-    *(f"{c} on {name}" for name in CLASS_NAMES.values() for c in CHANNELS),
-)
 
 
 def _tally_pool(evidence: Evidence) -> Array:
@@ -96,10 +89,12 @@ def _tally_tone(evidence: Evidence) -> Array:
     bins, w = (seen.label.astype(int)[..., None] * 3 + np.arange(3)).ravel(), weights[0]
     sums = [np.bincount(bins, (w * values).ravel(), 256 * 3) for values in (score, w, slack)]
     by_class = np.column_stack(sums).reshape(256, 3, 3)
-    return np.concatenate([trends, by_class.sum(axis=0), *by_class[list(CLASS_NAMES)]])
+    return np.concatenate(
+        [trends, by_class.sum(axis=0), *by_class[list(evidence.declared.classes.names)]]
+    )
 
 
-def _judge_tone(tally: Array, _: Declared) -> tuple[float, str]:
+def _judge_tone(tally: Array, declared: Declared) -> tuple[float, str]:
     total, squares, slack = tally.reshape(-1, 3).T
     if not squares[0]:
         return NOTHING, "there is no noise to look under; `colour` compares these frames exactly"
@@ -107,7 +102,9 @@ def _judge_tone(tally: Array, _: Declared) -> tuple[float, str]:
     worst = int(np.argmax(z))
     detail = f"exposure is off by {total[0] / squares[0]:+.2%}"
     if worst:
-        detail += f"; the strongest trend is {_TONES[worst]}, at {z[worst]:.1f} sd"
+        by_class = (f"{c} on {name}" for name in declared.classes.names.values() for c in CHANNELS)
+        trend = [*_TRENDS, *CHANNELS, *by_class][worst]
+        detail += f"; the strongest trend is {trend}, at {z[worst]:.1f} sd"
     return float(surprise(2 * np.count_nonzero(squares) * ndtr(-z[worst]))), detail
 
 

@@ -6,7 +6,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from framegate.renderer.frame import MAPS, Array, Camera, Frame
+from framegate.renderer.data.lens import PINHOLE, LensModel
+from framegate.renderer.data.outputs import OUTPUTS
+from framegate.renderer.frame import Array, Camera, Frame
 
 
 class Rows(NamedTuple):
@@ -37,23 +39,25 @@ class Stack:
     """Frames in any order. Arrays are C-contiguous and writable: each kernel is compiled once."""
 
     numbers: Array  # (n,) int64, each frame's number in its run
-    maps: dict[str, Array]  # those of `MAPS` that the frames have, each (n, H, W, ...)
+    maps: dict[str, Array]  # those of `OUTPUTS` that the frames have, each (n, H, W, ...)
     intrinsics: Array | None = None  # (n, 3, 3)
     world_from_camera: Array | None = None  # (n, 4, 4)
     objects: Rows | None = None
     record: dict[str, Rows] | None = None
+    lens_model: LensModel = PINHOLE
 
     @classmethod
     def of(cls, numbers: Sequence[int] | Array, frames: Sequence[Frame]) -> Self:
         """Stack the fields that all of these frames have."""
         stack = cls(np.array(numbers, np.int64), {})
-        for name in MAPS:
+        for name in OUTPUTS:
             if all(getattr(frame, name) is not None for frame in frames):
                 stack.maps[name] = np.array([getattr(frame, name) for frame in frames])
         cameras = [frame.camera for frame in frames if frame.camera is not None]
         if len(cameras) == len(frames):
             stack.intrinsics = np.array([camera.intrinsics for camera in cameras], float)
             stack.world_from_camera = np.array([c.world_from_camera for c in cameras], float)
+            stack.lens_model = cameras[0].model
         objects = [frame.objects for frame in frames if frame.objects is not None]
         if len(objects) == len(frames):
             stack.objects = Rows.join(objects)
@@ -71,7 +75,8 @@ class Stack:
         for name, maps in self.maps.items():
             setattr(frame, name, maps[position])
         if self.intrinsics is not None and self.world_from_camera is not None:
-            frame.camera = Camera(self.intrinsics[position], self.world_from_camera[position])
+            pose = self.world_from_camera[position]
+            frame.camera = Camera(self.intrinsics[position], pose, self.lens_model)
         if self.objects is not None:
             frame.objects = self.objects.of(position)
         if self.record is not None:

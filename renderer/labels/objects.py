@@ -1,127 +1,195 @@
-"""What is known of each object beyond its visible pixels: its whole extent, 3D box and joints."""
+"""What is known of each object beyond its visible pixels: its whole extent, 3D boxes and joints."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from framegate.renderer.frame import Array
-from framegate.renderer.numeric.jit import inline, int64, kernel, step
-from framegate.renderer.numeric.lanes import LANES
-from framegate.renderer.numeric.vectors import Affine, Vector, apply, from_mesh, vector
-from framegate.renderer.raster.scanlines import draw_band
-from framegate.renderer.raster.targets import Target
-from framegate.renderer.raster.triangles import Geometry, in_view, queue_mesh
-from framegate.renderer.raster.view import View, to_screen
+from framegate.renderer.data.lens import Lens
+from framegate.renderer.data.scene import Scene
+from framegate.renderer.frame import OBJECT, Array
+from framegate.renderer.labels.amodal import (
+    count_on_scanlines,
+    count_on_tiles,
+    list_outline,
+    set_box,
+)
+from framegate.renderer.numeric.exact import arctan2
+from framegate.renderer.numeric.jit import int64, kernel, step
+from framegate.renderer.numeric.vectors import (
+    Affine,
+    Vector,
+    affine,
+    apply,
+    axis_of,
+    box_round,
+    compose,
+    length,
+    minus,
+    rigid_inverse,
+    scaled,
+    store_vector,
+    turned,
+    vector,
+)
+from framegate.renderer.raster.screen import has_table
+from framegate.renderer.raster.targets import centre_target
+from framegate.renderer.raster.tiles import RayTable, ray_table
+from framegate.renderer.raster.triangles import Geometry, in_view
+from framegate.renderer.raster.view import View
+from framegate.renderer.spec.camera import CameraSection
 from framegate.renderer.spec.constants import KEYPOINT_DEPTH_M, NEAR_M
 
-_Extent = tuple[float, float, float, float]
-
-_FURTHEST_PX = 1e9
-_WORLD: Affine = ((1.0, 0.0, 0.0, 0.0), (0.0, 1.0, 0.0, 0.0), (0.0, 0.0, 1.0, 0.0))
+_JOINTS = len(KEYPOINT_DEPTH_M)
+_POINTS_AT_ONCE = 2**15
 
 
-@inline
-def _include(extent: _Extent, point: Vector) -> _Extent:
-    x, y = point[0] / point[2], point[1] / point[2]
-    return min(extent[0], x), min(extent[1], y), max(extent[2], x), max(extent[3], y)
+class _Points(NamedTuple):
+    """For some objects in turn: its joints, and then its outline, in the camera's frame."""
 
-
-@step
-def _projected_extent(geometry: Geometry, mesh: np.void, level: int) -> _Extent:
-    """Of the mesh last drawn, cut at the near plane."""
-    extent, cut = (_FURTHEST_PX, _FURTHEST_PX, -_FURTHEST_PX, -_FURTHEST_PX), False
-    for corner in geometry.corners[: mesh["vertex_count"][level]]:
-        if corner["w"] >= NEAR_M:
-            extent = _include(extent, (corner["x"], corner["y"], corner["w"]))
-        else:
-            cut = True
-    first = mesh["first_triangle"][level]
-    for number in range(first, first + mesh["triangle_count"][level] * cut):
-        corners = geometry.triangles[number]["corners"]
-        for edge in range(3):
-            p, q = geometry.corners[corners[edge]], geometry.corners[corners[(edge + 1) % 3]]
-            if (p["w"] < NEAR_M) != (q["w"] < NEAR_M):
-                t = (NEAR_M - p["w"]) / (q["w"] - p["w"])
-                crossing = (p["x"] + t * (q["x"] - p["x"]), p["y"] + t * (q["y"] - p["y"]), NEAR_M)
-                extent = _include(extent, crossing)
-    return extent
-
-
-@step
-def _amodal(extent: _Extent, silhouette: Array, width: int, height: int, row: np.void) -> None:
-    """Count the silhouette just drawn, and wipe it."""
-    box = row["amodal_box"]
-    box[0], box[1] = np.ceil(extent[0]), np.ceil(extent[1])
-    box[2], box[3] = np.floor(extent[2]) + 1.0, np.floor(extent[3]) + 1.0
-    left = max(box[0], 0)
-    top = max(box[1], 0)
-    right = min(box[2], width)
-    bottom = min(box[3], height)
-    pixels = 0
-    for line in range(max(top - 1, 0) // LANES, min(box[3] // LANES + 1, len(silhouette))):
-        for four in silhouette[line, max(left - 1, 0) : max(right + 1, 0)]:
-            for lane in range(LANES):
-                pixels += (four[lane] != 0) & (line * LANES + lane < height)
-                four[lane] = 0
-    row["amodal_pixels"] = pixels
-    row["visible_fraction"] = row["pixels"] / pixels
-    whole = max(float(box[2] - box[0]) * float(box[3] - box[1]), 1.0)
-    row["truncation"] = 1.0 - (right - left) * (bottom - top) / whole
-
-
-@step
-def _box_3d(instance: np.void, mesh: np.void, pose: Array, row: np.void) -> None:
-    low, high = vector(mesh["low"]), vector(mesh["high"])
-    middle = ((low[0] + high[0]) / 2, (low[1] + high[1]) / 2, (low[2] + high[2]) / 2)
-    centre, squared = apply(from_mesh(_WORLD, instance), middle), 0.0
-    for axis in range(3):
-        row["centre_m"][axis] = centre[axis]
-        row["size_m"][axis] = (high[axis] - low[axis]) * instance["scale"][axis]
-        squared += (centre[axis] - pose[axis, 3]) * (centre[axis] - pose[axis, 3])
-    row["range_m"] = np.sqrt(squared)
-    row["heading_deg"] = (instance["heading_deg"] + 180.0) % 360.0 - 180.0
-
-
-@step
-def _keypoints(mesh: np.void, affine: Affine, scale: float, depth_mm: Array, row: np.void) -> None:
-    height, width = depth_mm.shape
-    for joint in range(len(KEYPOINT_DEPTH_M)):
-        x, y, z = apply(affine, vector(mesh["keypoints"][joint]))
-        x, y = np.float64(np.float32(x / z)), np.float64(np.float32(y / z))  # as they are stored
-        if z >= NEAR_M and -0.5 <= x < width - 0.5 and -0.5 <= y < height - 0.5:
-            seen_m = depth_mm[int(y + 0.5), int(x + 0.5)] / 1000.0
-            hidden = 0.0 < seen_m < z - KEYPOINT_DEPTH_M[joint] * scale
-            point = row["keypoints"][joint]
-            point[0], point[1], point[2] = x, y, 1.0 if hidden else 2.0
+    points: Array
+    instance: Array  # each object's row among the instances
+    starts: Array  # and where its points start
 
 
 @kernel
-def describe_objects(
-    view: View,
+def _list_points(
     geometry: Geometry,
     instances: Array,
-    depth_mm: Array,
+    view: View,
+    size: tuple[int, int],
+    start: int,
+    out: _Points,
+) -> tuple[int, int]:
+    """From the instance `start` on, until there is no room. Returns the next, and the count."""
+    listed, from_world = 0, rigid_inverse(affine(view.world_from_camera))
+    for number in range(start, len(instances)):
+        instance, to_screen = instances[number], affine(view.placed[number]["to_screen"])
+        mesh, first = geometry.meshes[instance["mesh"]], out.starts[listed]
+        if not instance["instance"] or not (
+            has_table(view.screen) or in_view(mesh, to_screen, False, *size)
+        ):
+            continue
+        if first > _POINTS_AT_ONCE:
+            return number, listed
+        to_camera, points = (
+            compose(from_world, affine(instance["world_from_mesh"])),
+            out.points[first:],
+        )
+        for joint in range(_JOINTS):
+            store_vector(points[joint], apply(to_camera, vector(mesh["keypoints"][joint])))
+        count = list_outline(geometry, mesh, int64(instance["level"]), to_camera, points[_JOINTS:])
+        out.instance[listed], out.starts[listed + 1] = number, first + _JOINTS + count
+        listed += count > 0
+    return len(instances), listed
+
+
+@step
+def _keypoints(joints: Array, pixels: Array, scale: float, depth_mm: Array, row: np.void) -> None:
+    height, width = depth_mm.shape
+    for joint in range(_JOINTS):
+        # As they are stored.
+        x, y = np.float64(np.float32(pixels[joint, 0])), np.float64(np.float32(pixels[joint, 1]))
+        z = joints[joint, 2]
+        if z >= NEAR_M and -0.5 <= x < width - 0.5 and -0.5 <= y < height - 0.5:
+            seen_m = depth_mm[int(y + 0.5), int(x + 0.5)] / 1000.0
+            hidden = 0.0 < seen_m < z - KEYPOINT_DEPTH_M[joint] * scale
+            store_vector(row["keypoints"][joint], (x, y, 1.0 if hidden else 2.0))
+
+
+@kernel
+def _read_points(
+    meshes: Array, instances: Array, listed: _Points, pixels: Array, depth_mm: Array, seen: Array
+) -> None:
+    for i, number in enumerate(listed.instance):
+        instance, first = instances[number], listed.starts[i]
+        row = seen[instance["instance"]]
+        set_box(pixels[first + _JOINTS : listed.starts[i + 1]], row["amodal_box"])
+        if meshes[instance["mesh"]]["has_keypoints"]:
+            scale = length(vector(instance["world_from_mesh"][:, 0]))
+            _keypoints(listed.points[first:], pixels[first:], scale, depth_mm, row)
+
+
+@step
+def _boxes_3d(to_world: Affine, mesh: np.void, eye: Vector, row: np.void) -> None:
+    """The box along its own axes, and the upright one at its heading that holds that."""
+    low, high = vector(mesh["low"]), vector(mesh["high"])
+    for axis in range(3):
+        scale = length(axis_of(to_world, axis))
+        store_vector(row["rotation"][:, axis], scaled(axis_of(to_world, axis), 1.0 / scale))
+        row["extent_m"][axis] = (high[axis] - low[axis]) * scale
+    row["heading_deg"] = (arctan2(to_world[1][0], to_world[0][0]) + 180.0) % 360.0 - 180.0
+    facing_x = compose(turned(-np.float64(row["heading_deg"]), 0.0, 0.0), to_world)
+    centre = box_round(to_world, low, high)[0]
+    store_vector(row["centre_m"], centre)
+    store_vector(row["size_m"], scaled(box_round(facing_x, low, high)[1], 2.0))
+    row["range_m"] = length(minus(centre, eye))
+
+
+@kernel
+def _finish(
+    meshes: Array,
+    instances: Array,
+    pose: Array,
+    size: tuple[int, int],
     visible_min_pixels: int,
-    silhouette: Target,
     seen: Array,
 ) -> int:
-    """Finish the rows of `seen`, which is by instance id. Those of objects that would cover a
-    pixel with nothing in front move to its start; returns how many."""
-    count, (height, width) = 0, depth_mm.shape
-    for number in range(len(instances)):
-        instance, affine = instances[number], to_screen(view.placed[number])
-        mesh, level = geometry.meshes[instance["mesh"]], int64(instance["level"])
-        if not instance["instance"] or not in_view(mesh, affine, False, width, height):
-            continue
-        row = seen[instance["instance"]]
-        queue_mesh(geometry, mesh, level, affine, number + 1, silhouette, int64(0))
-        draw_band(geometry, silhouette, int64(0), int64(0))
-        _amodal(_projected_extent(geometry, mesh, level), silhouette.samples, width, height, row)
-        if not row["amodal_pixels"]:
+    """Move the rows of objects that would cover a pixel to the start, and return how many."""
+    count = 0
+    for instance in instances:
+        row, mesh = seen[instance["instance"]], meshes[instance["mesh"]]
+        if not instance["instance"] or not row["amodal_pixels"]:
             continue
         row["instance"], row["label"] = instance["instance"], mesh["label"]
         row["visible"] = row["pixels"] >= visible_min_pixels
-        _box_3d(instance, mesh, view.world_from_camera, row)
-        if mesh["has_keypoints"]:
-            _keypoints(mesh, affine, instance["scale"][0], depth_mm, row)
+        row["visible_fraction"] = row["pixels"] / row["amodal_pixels"]
+        left, top, right, bottom = row["amodal_box"]
+        inside = (min(right, size[0]) - max(left, 0)) * (min(bottom, size[1]) - max(top, 0))
+        row["truncation"] = 1.0 - inside / (float(right - left) * float(bottom - top))
+        _boxes_3d(affine(instance["world_from_mesh"]), mesh, vector(pose[:3, 3]), row)
         seen[count] = row
         count += 1
     return count
+
+
+class ObjectLabels:
+    def __init__(self, visible_min_pixels: int, camera: CameraSection, geometry: Geometry) -> None:
+        self._visible_min_pixels, self._geometry = visible_min_pixels, geometry
+        self._size = camera.width, camera.height
+        self._silhouette = centre_target(*self._size)
+        self._tables: dict[object, RayTable] = {}
+        meshes = geometry.meshes
+        largest = meshes["vertex_count"].max() + 2 * meshes["triangle_count"].max()
+        self._points = np.empty((_POINTS_AT_ONCE + _JOINTS + largest, 3))
+
+    def __call__(self, scene: Scene, view: View, depth_mm: Array, seen: Array) -> Array:
+        """`seen` has a row for each instance id, with its visible box and pixels."""
+        geometry, instances, lens = self._geometry, scene.instances, scene.camera.lens
+        numbers, starts = np.zeros((2, len(instances) + 1), np.int64)
+        done = 0
+        while done < len(instances):
+            done, count = _list_points(
+                geometry, instances, view, self._size, done, _Points(self._points, numbers, starts)
+            )
+            listed = _Points(self._points[: starts[count]], numbers[:count], starts)
+            with np.errstate(all="ignore"):  # a joint may lie in the plane of the eye
+                pixels = lens.project(listed.points)
+            _read_points(geometry.meshes, instances, listed, pixels, depth_mm, seen)
+            self._count(lens, (geometry, instances, view, listed.instance), seen)
+        count = _finish(
+            geometry.meshes,
+            instances,
+            view.world_from_camera,
+            self._size,
+            self._visible_min_pixels,
+            seen,
+        )
+        return np.frombuffer(bytearray(seen[:count].tobytes()), OBJECT)
+
+    def _count(self, lens: Lens, objects: tuple[Geometry, Array, View, Array], seen: Array) -> None:
+        if lens.model.is_pinhole:
+            count_on_scanlines(*objects, self._silhouette, self._size[1], seen)
+            return
+        if lens.key not in self._tables:
+            self._tables = {lens.key: ray_table(lens, self._silhouette)}
+        count_on_tiles(*objects, self._tables[lens.key], self._silhouette, self._size[1], seen)

@@ -6,14 +6,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from framegate.renderer.data.library import (
-    Imported,
-    Library,
-    Model,
-    digest_of,
-    read_arrays,
-    write_arrays,
-)
+from framegate.renderer.data.archives import digest_of, read_arrays, write_arrays
+from framegate.renderer.data.library import Imported, Library, Model
 from framegate.renderer.frame import Array
 from framegate.renderer.models import (
     bicycles,
@@ -25,16 +19,17 @@ from framegate.renderer.models import (
     vehicles,
 )
 from framegate.renderer.models.packing import pack
-from framegate.renderer.models.shapes import Dice, Mesh
+from framegate.renderer.models.shapes import Dice, Material, Mesh
 from framegate.renderer.models.textures import paint_texture
 from framegate.renderer.numeric.cache import cached, keep
 from framegate.renderer.numeric.jit import source_digest
-from framegate.renderer.record import PAINTS
-from framegate.renderer.spec.program import Program
+from framegate.renderer.spec.look import LookSection
+from framegate.renderer.spec.scene import SceneSection
 
 Builder = Callable[[Dice], list[Mesh]]
 
-_GROUND: dict[str, Builder] = {
+# What worlds are built from. These keep their own origins.
+_FIXTURES: dict[str, Builder] = {
     "terrain": paving.terrain,
     "road": paving.road,
     "side_road": paving.side_road,
@@ -45,6 +40,10 @@ _GROUND: dict[str, Builder] = {
     "double_line": paving.line((-0.12, 0.12)),
     "white_line": paving.line((0,)),
     "yellow_line": paving.line((-0.1, 0.1), yellow=True),
+    "hillside": paving.hillside,
+    "floor": paving.floor,
+    "wall_slab": paving.slab("wall", Material(paint="wall", tile_m=2.5)),
+    "shelf_slab": paving.slab("static", Material(paint="metal", gloss=0.2)),
 }
 
 # How each is built, and in how many variants.
@@ -104,7 +103,7 @@ def _kept(name: str, build: Callable[[], Sequence[Array]]) -> Sequence[Array]:
 @functools.cache
 def _model(name: str) -> Model:
     def build() -> Model:
-        builder, count = _THINGS.get(name) or (_GROUND[name], 1)
+        builder, count = _THINGS.get(name) or (_FIXTURES[name], 1)
         return pack((builder(Dice(name, variant)) for variant in range(count)), name in _THINGS)
 
     return Model(*_kept(f"model-{name}", build))
@@ -115,9 +114,8 @@ def _texture(name: str) -> Array:
     return _kept(f"texture-{name}", lambda: [paint_texture(name)])[0]
 
 
-def build_library(program: Program) -> Library:
-    """The ground, and the models and patterns that the program can draw."""
-    scene = program.scene
+def build_library(scene: SceneSection, look: LookSection) -> Library:
+    """The world's fixtures, and the models and patterns that can be drawn."""
     imported: dict[str, Imported] = {}
     for name, asset in sorted(scene.assets.items()):
         if asset.content is None:
@@ -131,10 +129,8 @@ def build_library(program: Program) -> Library:
         }
         pools[name] = {name: 1.0} | joining
 
-    models = {name: _model(name) for name in (*_GROUND, *pools) if name not in imported}
-    patterns = {
-        name for paint in PAINTS for name in getattr(program.look.paints, paint).pattern.names
-    }
+    models = {name: _model(name) for name in (*scene.FIXTURES, *pools) if name not in imported}
+    patterns = {name for _, paint in look.paints for name in paint.pattern.names}
     names = {
         "plain",
         "clouds",

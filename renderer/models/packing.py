@@ -7,11 +7,23 @@ import numpy as np
 from framegate.renderer.classes import CLASSES
 from framegate.renderer.data.library import MATERIAL, MESH, TRIANGLE, VERTEX, Model
 from framegate.renderer.frame import Array
+from framegate.renderer.models.detail import error_between
 from framegate.renderer.models.shapes import Material, Mesh, Shape
-from framegate.renderer.record import PAINTS
 
 _OVERHEAD_M = 2.2
 _FLAT_ROOM_M = 0.01  # below the ground, so that flat things keep clear of each other alone
+
+
+def _corners(shape: Shape) -> Array:
+    """(triangles, 3, 3)."""
+    return np.concatenate(shape.vertices)[np.concatenate([face[0] for face in shape.faces]), :3]
+
+
+def _errors(mesh: Mesh) -> list[float]:
+    full, *_ = mesh.levels
+    coarser = {id(shape): shape for shape in mesh.levels if shape is not full}
+    errors = {key: error_between(_corners(full), _corners(s)) for key, s in coarser.items()}
+    return [errors.get(id(shape), 0.0) for shape in mesh.levels]
 
 
 class _Packer:
@@ -36,14 +48,9 @@ class _Packer:
         return starts[0], len(vertices), starts[1], len(triangles)
 
     def add(self, group: Sequence[Mesh], centred: bool) -> None:
-        """Add a mesh, or a mesh and its escort, with their foot on the origin if `centred`."""
+        """Add a mesh, or the parts of one thing, with their foot on the origin if `centred`."""
         shapes = list({id(shape): shape for mesh in group for shape in mesh.levels}.values())
-        corners = np.concatenate(
-            [
-                np.concatenate(s.vertices)[np.concatenate([f[0] for f in s.faces]), :3]
-                for s in shapes
-            ]
-        )
+        corners = np.concatenate([_corners(shape) for shape in shapes])
         overhead = corners[..., 2].min(axis=1) - corners[..., 2].min() > _OVERHEAD_M
         parts = [corners[~overhead], corners[overhead] if overhead.any() else corners[~overhead]]
         room = np.array([[p.min(axis=(0, 1)) for p in parts], [p.max(axis=(0, 1)) for p in parts]])
@@ -53,7 +60,6 @@ class _Packer:
         for shape in shapes:
             for rows in shape.vertices:
                 rows[:, :3] -= shift
-        paints = {face[1].paint for shape in shapes for face in shape.faces} - {None}
         for mesh in group:
             packed = np.zeros(1, MESH)
             placed: dict[int, tuple[int, ...]] = {}
@@ -68,8 +74,8 @@ class _Packer:
             packed["low"], packed["high"] = positions.min(axis=0), positions.max(axis=0)
             packed["room_low"], packed["room_high"] = room
             packed["label"], packed["layer"] = CLASSES[mesh.label], mesh.layer
-            packed["stretches"], packed["escorted"] = mesh.stretches, mesh is not group[-1]
-            packed["paints"] = sum(1 << PAINTS.index(str(paint)) for paint in paints)
+            packed["stretches"], packed["has_next_part"] = mesh.stretches, mesh is not group[-1]
+            packed["casts_shadow"], packed["error_m"] = mesh.casts_shadow, _errors(mesh)
             if mesh.lamp is not None:
                 packed["has_lamp"], packed["lamp"] = 1, mesh.lamp - shift
             if mesh.keypoints is not None:
@@ -82,10 +88,11 @@ def pack(variants: Iterable[Sequence[Mesh]], centred: bool = True) -> Model:
     for group in variants:
         packer.add(group, centred)
     textures = sorted({material.texture for material in packer.materials if material.texture})
+    paints = sorted({material.paint for material in packer.materials if material.paint})
     materials = [
         (
             m.colour,
-            PAINTS.index(m.paint) if m.paint else -1,
+            paints.index(m.paint) if m.paint else -1,
             textures.index(m.texture) if m.texture else -1,
             m.gloss,
             m.glow,
@@ -99,4 +106,5 @@ def pack(variants: Iterable[Sequence[Mesh]], centred: bool = True) -> Model:
         np.concatenate(packer.triangles),
         np.array(materials, MATERIAL),
         np.array(textures, "U64"),
+        np.array(paints, "U64"),
     )

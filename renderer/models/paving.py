@@ -1,7 +1,8 @@
-"""The ground: terrain, roads, pavements and what is painted on them."""
+"""The ground: terrain, roads, pavements, what is painted on them, and plain slabs."""
 
 import itertools
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,11 +18,11 @@ _MARKING = Material(paint="marking", tile_m=3.0)
 _YELLOW = _MARKING._replace(colour=(0.9, 0.62, 0.12))
 _LINE_LENGTH_M = 420.0
 
-_TERRAIN, _ROAD, _PATCH, _COVER, _LINE, _ARROW, _SIDE_ROAD, _ZEBRA = range(1, 9)  # layers
+_TERRAIN, _ROAD, _PATCH, _COVER, _LINE, _ARROW, _SIDE_ROAD, _ZEBRA = range(8)  # layers
 
 
 def _flat(shape: Shape, layer: int, label: str = "road", stretches: bool = False) -> list[Mesh]:
-    return [Mesh(label, [shape] * LEVELS, layer, stretches)]
+    return [Mesh(label, [shape] * LEVELS, layer, stretches, casts_shadow=False)]
 
 
 def _sheet(xs: tuple[float, float], ys: tuple[float, float], material: Material) -> Shape:
@@ -33,6 +34,32 @@ def _sheet(xs: tuple[float, float], ys: tuple[float, float], material: Material)
 def terrain(_: Dice) -> list[Mesh]:
     side = (-GROUND_HALF_SIDE_M, GROUND_HALF_SIDE_M)
     return _flat(_sheet(side, side, Material(paint="terrain", tile_m=5.0)), _TERRAIN, "terrain")
+
+
+def hillside(dice: Dice) -> list[Mesh]:
+    """The terrain, for tilting. It hides a sun that is below it."""
+    (mesh,) = terrain(dice)
+    shape = mesh.levels[0]
+    shape.faces = [(corners, material, True) for corners, material, _ in shape.faces]
+    return [replace(mesh, casts_shadow=True)]
+
+
+def floor(_: Dice) -> list[Mesh]:
+    return _flat(_sheet((-0.5, 0.5), (-0.5, 0.5), _ASPHALT), _ROAD, stretches=True)
+
+
+def slab(label: str, material: Material) -> Callable[[Dice], list[Mesh]]:
+    """A unit cube from the origin, to be made thin along z. Its texture repeats along x and y."""
+
+    def build(_: Dice) -> list[Mesh]:
+        shape = Shape()
+        shape.box((0, 1), (0, 1), (0, 1), material)
+        shape.slab((1, 0), (0, 1), 0, material)
+        for rows in shape.vertices:
+            rows[:, 6:] = rows[:, :2] / material.tile_m
+        return [Mesh(label, [shape] * LEVELS, stretches=True)]
+
+    return build
 
 
 def road(_: Dice) -> list[Mesh]:

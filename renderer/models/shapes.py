@@ -202,6 +202,7 @@ class Mesh:
     stretches: bool = False
     lamp: Points = None
     keypoints: Points = None
+    casts_shadow: bool = True
 
 
 def at_each_level(build: Callable[[Shape, int], object]) -> list[Shape]:

@@ -1,7 +1,7 @@
 """Functions that give the same bits on every CPU, because they use only + - * / and sqrt.
 
-The platform's sin, exp and pow do not, and one changed bit changes a frame's digest. All but the
-last two also run on numpy arrays.
+The platform's sin, exp and pow do not, and one changed bit changes a frame's digest. Those that
+take `Real` also run on numpy arrays.
 """
 
 from typing import Any
@@ -26,6 +26,20 @@ def sin_cos(degrees: Real) -> tuple[Real, Real]:
     odd = quarters - 2.0 * np.floor(quarters / 2.0)
     sign = 1.0 - (quarters - odd - 4.0 * np.floor(quarters / 4.0))
     return sign * (sin * (1.0 - odd) + cos * odd), sign * (cos * (1.0 - odd) - sin * odd)
+
+
+@step
+def arctan2(y: float, x: float) -> float:
+    """In degrees, within 1e-13. It is 0 if both are."""
+    t = abs(y) / (np.sqrt(x * x + y * y) + abs(x) + 1e-300)  # the tangent of half the angle
+    for _ in range(2):
+        t /= 1.0 + np.sqrt(1.0 + t * t)
+    total = 0.0
+    for n in range(23, 0, -2):
+        total = 1.0 / n - total * t * t
+    acute = 8.0 * t * total * (180.0 / np.pi)
+    angle = 180.0 - acute if x < 0.0 else acute
+    return float(-angle if y < 0.0 else angle)
 
 
 @step

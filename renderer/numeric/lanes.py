@@ -4,7 +4,6 @@ The compiler vectorises long loops by itself, but a triangle's spans are a few p
 lane is ordinary IEEE arithmetic, so results do not depend on what the CPU's vector unit offers.
 """
 
-import functools
 import math
 import operator
 from collections.abc import Callable
@@ -13,11 +12,10 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import DTypeLike, NDArray
 
-from framegate.renderer.numeric.jit import STEP_OPTIONS
+from framegate.renderer.numeric.internals import STEP_OPTIONS, plain_store
 
 LANES = 4
 _CACHE_LINE_BYTES = 64
@@ -49,15 +47,14 @@ _LANES = _LanesType()
 
 
 def _widened(context: Any, builder: Any, numba_type: Any, value: Any) -> Any:
-    """Lanes as they are, a number in every lane, or the first four floats or bytes of an array."""
+    """Lanes as they are, a number in every lane, or the first four floats of an array."""
     if numba_type == _LANES:
         return value
     if isinstance(numba_type, types.Array):
         data = context.make_array(numba_type)(context, builder, value).data
         kind = ir.VectorType(context.get_data_type(numba_type.dtype), LANES)
         four = builder.load(builder.bitcast(data, kind.as_pointer()), align=1)
-        widen = builder.uitofp if numba_type.dtype == types.uint8 else builder.fpext
-        return four if kind == _REALS else widen(four, _REALS)
+        return four if kind == _REALS else builder.fpext(four, _REALS)
     value, index = context.cast(builder, value, numba_type, types.float64), ir.IntType(32)
     first = builder.insert_element(_REALS(ir.Undefined), value, index(0))
     return _shuffled(builder, first, [0] * LANES)
@@ -107,11 +104,14 @@ def _gathered(builder: Any, lanes: Any, *others: Any) -> Any:
     return lanes
 
 
+def _declared(builder: Any, name: str, kind: Any) -> Any:
+    return builder.module.globals.get(name) or ir.Function(builder.module, kind, name)
+
+
 def _of_llvm(function: str) -> Any:
     def build(builder: Any, lanes: Any) -> Any:
-        name, module = f"llvm.{function}.v{LANES}f64", builder.module
         kind = ir.FunctionType(_REALS, [_REALS])
-        return builder.call(module.globals.get(name) or ir.Function(module, kind, name), [lanes])
+        return builder.call(_declared(builder, f"llvm.{function}.v{LANES}f64", kind), [lanes])
 
     return _lanewise(build)
 
@@ -131,16 +131,8 @@ def _differ(builder: Any, value: Any, mask: Any) -> Any:
     return _any(builder, builder.icmp_unsigned("!=", bits, _shuffled(builder, bits, [0] * LANES)))
 
 
-def _any_above(builder: Any, value: Any, limit: Any) -> Any:
-    return _any(builder, builder.fcmp_ordered(">", value, limit))
-
-
 def _where_above(builder: Any, x: Any, limit: Any, value: Any, other: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", x, limit), value, other)
-
-
-def _total(builder: Any, lanes: Any) -> Any:
-    return functools.reduce(builder.fadd, _each_lane(builder, lanes))
 
 
 def _where_within(builder: Any, x: Any, start: Any, stop: Any, value: Any, other: Any) -> Any:
@@ -156,22 +148,8 @@ greatest_lane, least_lane = _extreme_lane(">"), _extreme_lane("<")
 ceiling, floor, magnitude = _of_llvm("ceil"), _of_llvm("floor"), _of_llvm("fabs")
 spliced = _lanewise(_spliced)  # value & keep | extra, on the bits
 differ = _lanewise(_differ, types.boolean)  # whether any two lanes of value & mask do
-total = _lanewise(_total, types.float64)
-last_lane = _lanewise(lambda builder, lanes: _each_lane(builder, lanes)[-1], types.float64)
-first_lane = _lanewise(lambda builder, lanes: _each_lane(builder, lanes)[0], types.float64)
-any_above = _lanewise(_any_above, types.boolean)
 where_above = _lanewise(_where_above)  # value if x > limit else other
 where_within = _lanewise(_where_within)  # value if start <= x < stop else other
-
-
-class _PlainStore(ir.StoreInstr):  # type: ignore[misc]
-    """Volatile, or LLVM turns `a = max(a, b)` into a masked store, which is slow on AMD."""
-
-    align = 4
-
-    def descr(self, text: list[str]) -> None:
-        super().descr(text)
-        text[-1] = text[-1].replace("store", "store volatile", 1)
 
 
 def _typed_store(_: Any, array: Any, lanes: Any) -> Any:
@@ -179,8 +157,7 @@ def _typed_store(_: Any, array: Any, lanes: Any) -> Any:
         data = context.make_array(array)(context, builder, values[0]).data
         kind = ir.VectorType(context.get_data_type(array.dtype), LANES)
         narrowed = values[1] if kind == _REALS else builder.fptrunc(values[1], kind)
-        pointer = builder.bitcast(data, kind.as_pointer())
-        builder._insert(_PlainStore(builder.block, narrowed, pointer))
+        plain_store(builder, narrowed, builder.bitcast(data, kind.as_pointer()))
 
     return types.void(array, lanes), emit
 
@@ -188,8 +165,8 @@ def _typed_store(_: Any, array: Any, lanes: Any) -> Any:
 def _typed_prefetch(_: Any, array: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
         data, word = context.make_array(array)(context, builder, values[0]).data, ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        kind = ir.FunctionType(ir.VoidType(), [ir.IntType(8).as_pointer(), word, word, word])
+        function = _declared(builder, "llvm.prefetch.p0", kind)
         builder.call(function, [builder.bitcast(data, kind.args[0]), word(0), word(3), word(1)])
 
     return types.void(array), emit

@@ -10,6 +10,8 @@ Vector = tuple[float, float, float]
 Row = tuple[float, float, float, float]  # the last is the offset
 Affine = tuple[Row, Row, Row]
 
+ORIGIN = (0.0, 0.0, 0.0)
+
 
 @inline
 def cross(a: Vector, b: Vector) -> Vector:
@@ -19,6 +21,26 @@ def cross(a: Vector, b: Vector) -> Vector:
 @inline
 def dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@inline
+def minus(a: Vector, b: Vector) -> Vector:
+    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+
+
+@inline
+def scaled(a: Vector, factor: float) -> Vector:
+    return a[0] * factor, a[1] * factor, a[2] * factor
+
+
+@inline
+def sizes(a: Vector) -> Vector:
+    return abs(a[0]), abs(a[1]), abs(a[2])
+
+
+@inline
+def length(a: Vector) -> float:
+    return float(np.sqrt(dot(a, a)))
 
 
 @inline
@@ -41,50 +63,104 @@ def apply_row(row: Row, point: Vector) -> float:
 
 
 @inline
-def apply(affine: Affine, point: Vector) -> Vector:
-    return apply_row(affine[0], point), apply_row(affine[1], point), apply_row(affine[2], point)
+def apply(rows: Affine, point: Vector) -> Vector:
+    return apply_row(rows[0], point), apply_row(rows[1], point), apply_row(rows[2], point)
 
 
-@step
-def _after_placing(row: Row, instance: np.void, sin: float, cos: float) -> Row:
-    scale = instance["scale"]
+@inline
+def _row(values: Array) -> Row:
     return (
-        (row[0] * cos + row[1] * sin) * scale[0],
-        (row[1] * cos - row[0] * sin) * scale[1],
-        row[2] * scale[2],
-        apply_row(row, vector(instance["position_m"])),
+        np.float64(values[0]),
+        np.float64(values[1]),
+        np.float64(values[2]),
+        np.float64(values[3]),
     )
 
 
+@inline
+def affine(matrix: Array) -> Affine:
+    return _row(matrix[0]), _row(matrix[1]), _row(matrix[2])
+
+
+@inline
+def axis_of(of: Affine, number: int) -> Vector:
+    """One column. The last is where the origin goes."""
+    return of[0][number], of[1][number], of[2][number]
+
+
+@inline
+def _row_after(row: Row, inner: Affine) -> Row:
+    weights = (row[0], row[1], row[2])
+    x, y, z = (
+        dot(weights, axis_of(inner, 0)),
+        dot(weights, axis_of(inner, 1)),
+        dot(weights, axis_of(inner, 2)),
+    )
+    return x, y, z, apply_row(row, axis_of(inner, 3))
+
+
 @step
-def from_mesh(from_world: Affine, instance: np.void) -> Affine:
-    """The map that scales, turns and places an instance's mesh, then applies `from_world`."""
-    sin, cos = sin_cos(np.float64(instance["heading_deg"]))
+def compose(outer: Affine, inner: Affine) -> Affine:
+    """The map that applies `inner`, and then `outer`."""
+    return _row_after(outer[0], inner), _row_after(outer[1], inner), _row_after(outer[2], inner)
+
+
+@inline
+def _inverse_row(pose: Affine, number: int) -> Row:
+    axis = axis_of(pose, number)
+    return axis[0], axis[1], axis[2], -dot(axis, axis_of(pose, 3))
+
+
+@step
+def rigid_inverse(pose: Affine) -> Affine:
+    return _inverse_row(pose, 0), _inverse_row(pose, 1), _inverse_row(pose, 2)
+
+
+@inline
+def from_columns(x: Vector, y: Vector, z: Vector, origin: Vector) -> Affine:
+    """The map that takes the unit axes and the origin to these."""
     return (
-        _after_placing(from_world[0], instance, sin, cos),
-        _after_placing(from_world[1], instance, sin, cos),
-        _after_placing(from_world[2], instance, sin, cos),
+        (x[0], y[0], z[0], origin[0]),
+        (x[1], y[1], z[1], origin[1]),
+        (x[2], y[2], z[2], origin[2]),
     )
 
 
 @step
-def _screen_row(pose: Array, weights: Vector) -> Row:
-    axis = (
-        dot(vector(pose[0]), weights),
-        dot(vector(pose[1]), weights),
-        dot(vector(pose[2]), weights),
+def turned(heading_deg: float, pitch_deg: float, roll_deg: float) -> Affine:
+    """About z, then the turned y, then the turned x."""
+    sin_heading, cos_heading = sin_cos(np.float64(heading_deg))
+    sin_pitch, cos_pitch = sin_cos(np.float64(pitch_deg))
+    sin, cos = sin_cos(np.float64(roll_deg))
+    ahead = (cos_heading * cos_pitch, sin_heading * cos_pitch, -sin_pitch)
+    left, up = (
+        (-sin_heading, cos_heading, 0.0),
+        (cos_heading * sin_pitch, sin_heading * sin_pitch, cos_pitch),
     )
-    return axis[0], axis[1], axis[2], -dot(axis, (pose[0, 3], pose[1, 3], pose[2, 3]))
+    return from_columns(
+        ahead, mix(left, up, ahead, (cos, sin, 0.0)), mix(left, up, ahead, (-sin, cos, 0.0)), ORIGIN
+    )
+
+
+@inline
+def stretched(scale: Vector, origin: Vector) -> Affine:
+    return from_columns((scale[0], 0.0, 0.0), (0.0, scale[1], 0.0), (0.0, 0.0, scale[2]), origin)
 
 
 @step
-def screen_from_world(intrinsics: Array, world_from_camera: Array) -> Affine:
-    """Maps a point to (column x z, row x z, z), where z is its planar depth."""
-    return (
-        _screen_row(world_from_camera, vector(intrinsics[0])),
-        _screen_row(world_from_camera, vector(intrinsics[1])),
-        _screen_row(world_from_camera, vector(intrinsics[2])),
+def box_round(to_world: Affine, low: Vector, high: Vector) -> tuple[Vector, Vector]:
+    """The middle and the half sides of the box along the world's axes that holds a mapped box."""
+    half = scaled(minus(high, low), 0.5)
+    reach = mix(
+        sizes(axis_of(to_world, 0)), sizes(axis_of(to_world, 1)), sizes(axis_of(to_world, 2)), half
     )
+    return apply(to_world, minus(high, half)), reach
+
+
+@inline
+def store_affine(matrix: Array, values: Affine) -> None:
+    for row in range(3):
+        matrix[row, 0], matrix[row, 1], matrix[row, 2], matrix[row, 3] = values[row]
 
 
 @inline

@@ -1,4 +1,4 @@
-"""The rasteriser. It finds the nearest triangle at each sample, and knows nothing of streets.
+"""Finds the nearest triangle at each sample of a view in which straight lines stay straight.
 
 Triangles are first queued, and then drawn one band of the target at a time, while it is in cache.
 """
@@ -8,10 +8,9 @@ import numpy as np
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric import lanes
 from framegate.renderer.numeric.jit import inline, int64, step
-from framegate.renderer.numeric.vectors import Affine, from_mesh, vector
+from framegate.renderer.numeric.vectors import Affine, affine, compose, vector
 from framegate.renderer.raster.targets import STRIDE, TAG_MASK, TRIANGLE_BITS, Target, size_of
 from framegate.renderer.raster.triangles import Geometry, in_view, queue_mesh
-from framegate.renderer.spec.constants import SHADOW_FINEST_LEVEL
 
 
 @inline
@@ -98,14 +97,14 @@ def queue_instances(
     """Queue instances, and return whether some were drawn already, because the queue was full.
 
     `from_world` gives (column x z, row x z, z), and nearness is 1 / z. If `parallel` it gives
-    (column, row, nearness) as the sun sees: with coarser meshes, nothing flat, and no tags.
+    (column, row, nearness) as the sun sees: only what casts a shadow, and with no tags.
     """
     queued, spilled = int64(0), False
     for number in range(len(instances)):
         instance = instances[number]
-        level = max(instance["level"], SHADOW_FINEST_LEVEL if parallel else 0)
-        mesh, to_screen = geometry.meshes[instance["mesh"]], from_mesh(from_world, instance)
-        if parallel and mesh["layer"]:
+        mesh, level = geometry.meshes[instance["mesh"]], int64(instance["level"])
+        to_screen = compose(from_world, affine(instance["world_from_mesh"]))
+        if parallel and not mesh["casts_shadow"]:
             continue
         if not in_view(mesh, to_screen, parallel != 0, *size_of(target)):
             continue

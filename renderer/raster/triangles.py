@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framegate.renderer.data.library import Library
+from framegate.renderer.data.packed import PackedLibrary
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric import lanes
 from framegate.renderer.numeric.jit import inline, step
@@ -20,14 +20,14 @@ from framegate.renderer.numeric.vectors import (
     cross,
     dot,
     mix,
+    scaled,
+    sizes,
     store_vector,
     vector,
 )
 from framegate.renderer.raster.targets import Target, size_of
-from framegate.renderer.spec.constants import NEAR_M
+from framegate.renderer.spec.constants import DECAL_BIAS, NEAR_M
 
-# What lies flat on the ground is behind all else, so its nearness is only its layer's rank.
-_LAYER_NEARNESS = 1e-12
 _Boundary = tuple[float, float, float, float]
 _NO_BOUNDARY = (0.0, 0.0, -np.inf, np.inf)
 _BEHIND = 16
@@ -66,8 +66,7 @@ class Geometry(NamedTuple):
     stretches: Array
 
 
-def geometry_of(library: Library) -> Geometry:
-    packed = library.packed
+def geometry_of(packed: PackedLibrary) -> Geometry:
     corners = np.zeros(packed.meshes["vertex_count"].max(), _CORNER)
     queue = np.zeros(max(packed.meshes["triangle_count"].max(), _QUEUE_LENGTH), _OUTLINE)
     stretches = lanes.aligned_zeros((_STRETCHES,), _STRETCH)
@@ -86,11 +85,6 @@ def _project(to_screen: Affine, point: Vector, parallel: bool) -> tuple[float, f
     """Homogeneous x, y and w, and the `lift` for which nearness is lift / w."""
     x, y, z = apply(to_screen, point)
     return (x, y, 1.0, z) if parallel else (x, y, z, 1.0)
-
-
-@inline
-def _sizes(point: Vector) -> Vector:
-    return abs(point[0]), abs(point[1]), abs(point[2])
 
 
 @step
@@ -124,6 +118,29 @@ def _keep(boundary: Array, values: _Boundary) -> None:
     boundary[0], boundary[1], boundary[2], boundary[3] = values
 
 
+@inline
+def facing(a: Vector, b: Vector, c: Vector, two_sided: bool) -> float:
+    """The volume that a triangle spans with the eye: above 0 for its front, and below 0 for a back
+    that is drawn. It is 0 for any other back, and for a triangle that is seen edge-on."""
+    volume, sums = dot(a, cross(c, b)), mix(sizes(a), sizes(b), sizes(c), (1.0, 1.0, 1.0))
+    shown = (abs(volume) if two_sided else volume) > _EDGE_ON * sums[0] * sums[1] * sums[2]
+    return volume if shown else 0.0
+
+
+@inline
+def edges_of(a: Vector, b: Vector, c: Vector, volume: float) -> tuple[Vector, Vector, Vector]:
+    """Planes through the eye, opposite each corner. A ray is inside if it is above all three."""
+    if volume < 0.0:
+        return cross(b, c), cross(c, a), cross(a, b)
+    return cross(c, b), cross(a, c), cross(b, a)
+
+
+@inline
+def decal_factor(mesh: np.void) -> float:
+    """What a mesh's nearness is multiplied by."""
+    return float(1.0 + mesh["layer"] * DECAL_BIAS)
+
+
 @step
 def queue_mesh(
     geometry: Geometry,
@@ -134,10 +151,7 @@ def queue_mesh(
     target: Target,
     queued: int,
 ) -> int:
-    """Add one level of a mesh to the queue, and return how long that now is.
-
-    Its projected vertices are left in `geometry.corners`.
-    """
+    """Add one level of a mesh to the queue, and return how long that now is."""
     width, height = size_of(target)
     parallel, lines_a_row = first_tag == 0, 1.0 / target.rows_a_line
     lowest, highest = lanes.greatest_lane((target.down,)), lanes.least_lane((target.down,))
@@ -158,11 +172,8 @@ def queue_mesh(
         if p["outside"] & q["outside"] & r["outside"]:
             continue
         a, b, c = (p["x"], p["y"], p["w"]), (q["x"], q["y"], q["w"]), (r["x"], r["y"], r["w"])
-        volume = dot(a, cross(c, b))  # above 0 if it faces the viewer
-        if volume < 0.0 and triangle["two_sided"]:
-            b, c, q, r, volume = c, b, r, q, -volume
-        sums = mix(_sizes(a), _sizes(b), _sizes(c), (1.0, 1.0, 1.0))
-        if not volume > _EDGE_ON * sums[0] * sums[1] * sums[2]:
+        volume = facing(a, b, c, triangle["two_sided"])
+        if not volume:
             continue
         cut = (p["outside"] | q["outside"] | r["outside"]) & _BEHIND
         top = -1.0 if cut else min(p["row"], q["row"], r["row"]) - 1e-9
@@ -172,19 +183,16 @@ def queue_mesh(
         if not top <= bottom:
             continue
 
-        edges = (cross(c, b), cross(a, c), cross(b, a))
-        share = 1.0 / volume
+        edges, share = edges_of(a, b, c, volume), 1.0 / abs(volume)
         lifts = (p["lift"] * share, q["lift"] * share, r["lift"] * share)
         nearness = mix(edges[0], edges[1], edges[2], lifts)
         near = (-nearness[0], -nearness[1], 1 / NEAR_M - nearness[2])
-        if mesh["layer"]:
-            nearness = (0.0, 0.0, mesh["layer"] * _LAYER_NEARNESS)
         outline = geometry.queue[np.uint64(queued)]
         _keep(outline["boundaries"][0], _boundary(edges[0]))
         _keep(outline["boundaries"][1], _boundary(edges[1]))
         _keep(outline["boundaries"][2], _boundary(edges[2]))
         _keep(outline["boundaries"][3], _boundary(near) if cut else _NO_BOUNDARY)
-        store_vector(outline["nearness"], nearness)
+        store_vector(outline["nearness"], scaled(nearness, decal_factor(mesh)))
         outline["first_line"], outline["stop_line"] = int(top), int(bottom) + 1
         outline["tag"] = 0 if parallel else first_tag + number
         band = np.uint32(top) // np.uint32(target.lines_a_band)

@@ -7,8 +7,8 @@ import numpy as np
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, step
 from framegate.renderer.numeric.vectors import (
-    Affine,
     Vector,
+    affine,
     apply,
     cross,
     dot,
@@ -16,6 +16,7 @@ from framegate.renderer.numeric.vectors import (
     store_vector,
     vector,
 )
+from framegate.renderer.raster.screen import Screen
 from framegate.renderer.raster.targets import untag
 
 PLACED = np.dtype(
@@ -30,18 +31,18 @@ PLACED = np.dtype(
     ]
 )
 
-# Centres of neighbouring pixels that lie on one triangle. Or, if `lane` is not 0, a *stray*: one
-# other sample of a pixel, which lies on another surface than its centre.
+# Centres of neighbouring pixels that lie on one triangle. Or, if `lane` is not 0, an *edge sample*:
+# one other sample of a pixel, which lies on another surface than its centre.
 SPAN = np.dtype(
     [
         ("tag", "i4"),  # as targets.py describes
-        ("place", "i4"),  # its first pixel, counted row by row; the strays follow the last one
+        ("place", "i4"),  # its first pixel, counted row by row; edge samples follow the last one
         *((name, "u2") for name in ("row", "column", "length", "lane")),
     ]
 )
 LONGEST_SPAN = 128
 
-# Each is a plane over (column, row, 1). Over `inverse_depth`, it is the value at that sample.
+# Each is a plane over the screen's samples. Over `inverse_depth`, it is the value at that sample.
 FACE = np.dtype([("inverse_depth", "f8", 3), ("uv", "f8", (2, 3)), ("normal", "f8", (3, 3))])
 
 
@@ -51,23 +52,13 @@ class View(NamedTuple):
     placed: Array  # by instance
     vertices: Array
     triangles: Array
-    intrinsics: Array
+    screen: Screen
     world_from_camera: Array
 
 
 @inline
-def to_screen(placed: np.void) -> Affine:
-    m = placed["to_screen"]
-    return (
-        (m[0, 0], m[0, 1], m[0, 2], m[0, 3]),
-        (m[1, 0], m[1, 1], m[1, 2], m[1, 3]),
-        (m[2, 0], m[2, 1], m[2, 2], m[2, 3]),
-    )
-
-
-@inline
-def at(plane: Array | Vector, column: float, row: float) -> float:
-    return plane[0] * column + (plane[1] * row + plane[2])
+def at(plane: Array | Vector, sample: Vector) -> float:
+    return plane[0] * sample[0] + (plane[1] * sample[1] + plane[2] * sample[2])
 
 
 @inline
@@ -87,10 +78,10 @@ def _vertex(view: View, tag: int, corner: int) -> np.void:
 @step
 def _weights(view: View, tag: int) -> tuple[Vector, Vector, Vector, float]:
     """Planes that give each corner's barycentric weight over depth, once multiplied by the last."""
-    affine = to_screen(view.placed[untag(tag)[0]])
-    a = apply(affine, vector(_vertex(view, tag, 0)["position"]))
-    b = apply(affine, vector(_vertex(view, tag, 1)["position"]))
-    c = apply(affine, vector(_vertex(view, tag, 2)["position"]))
+    to_screen = affine(view.placed[untag(tag)[0]]["to_screen"])
+    a = apply(to_screen, vector(_vertex(view, tag, 0)["position"]))
+    b = apply(to_screen, vector(_vertex(view, tag, 1)["position"]))
+    c = apply(to_screen, vector(_vertex(view, tag, 2)["position"]))
     return cross(b, c), cross(c, a), cross(a, b), 1.0 / dot(a, cross(b, c))
 
 

@@ -7,12 +7,26 @@ from typing import NamedTuple
 
 import numpy as np
 
+from framegate.renderer.data.lens import Lens
+from framegate.renderer.data.scene import Scene
 from framegate.renderer.frame import Array
-from framegate.renderer.numeric.exact import sin_cos
 from framegate.renderer.numeric.jit import inline, int64, kernel, step
 from framegate.renderer.numeric.lanes import LANES, differ
-from framegate.renderer.numeric.vectors import Affine, from_mesh, screen_from_world, store_vector
+from framegate.renderer.numeric.vectors import (
+    Affine,
+    affine,
+    axis_of,
+    compose,
+    cross,
+    dot,
+    length,
+    rigid_inverse,
+    scaled,
+    store_affine,
+    store_vector,
+)
 from framegate.renderer.raster.scanlines import draw_band, queue_instances
+from framegate.renderer.raster.screen import Screen, has_table, pinhole_screen, table_screen
 from framegate.renderer.raster.targets import (
     TAG_MASK,
     TRIANGLE_BITS,
@@ -22,11 +36,11 @@ from framegate.renderer.raster.targets import (
     untag,
     wipe,
 )
+from framegate.renderer.raster.tiles import RayTable, draw_instances, ray_table
 from framegate.renderer.raster.triangles import Geometry
 from framegate.renderer.raster.view import LONGEST_SPAN, PLACED, SPAN, View
+from framegate.renderer.spec.camera import CameraSection
 from framegate.renderer.spec.constants import SAMPLE_OFFSETS
-from framegate.renderer.spec.program import CameraSection
-from framegate.renderer.worlds.stage import Scene
 
 _TAG_BITS = np.int64(TAG_MASK).view(np.float64)
 
@@ -46,17 +60,14 @@ def _place(meshes: Array, instances: Array, from_world: Affine, placed: Array) -
     faces = 1
     for number in range(len(instances)):
         instance, out = instances[number], placed[number]
-        mesh, scale = meshes[instance["mesh"]], instance["scale"]
-        affine = from_mesh(from_world, instance)
-        for row in range(3):
-            for column in range(4):
-                out["to_screen"][row, column] = affine[row][column]
-        sin, cos = sin_cos(np.float64(instance["heading_deg"]))
-        store_vector(out["normal_to_world"][0], (cos / scale[0], -sin / scale[1], 0.0))
-        store_vector(out["normal_to_world"][1], (sin / scale[0], cos / scale[1], 0.0))
-        store_vector(out["normal_to_world"][2], (0.0, 0.0, 1.0 / scale[2]))
-        for axis in range(2):
-            out["repeats"][axis] = scale[axis] if mesh["stretches"] else 1.0
+        mesh, to_world = meshes[instance["mesh"]], affine(instance["world_from_mesh"])
+        store_affine(out["to_screen"], compose(from_world, to_world))
+        x, y, z = axis_of(to_world, 0), axis_of(to_world, 1), axis_of(to_world, 2)
+        volume = dot(x, cross(y, z))
+        for axis, normal in enumerate((cross(y, z), cross(z, x), cross(x, y))):
+            store_vector(out["normal_to_world"][:, axis], scaled(normal, 1.0 / volume))
+        out["repeats"][0] = length(x) if mesh["stretches"] else 1.0
+        out["repeats"][1] = length(y) if mesh["stretches"] else 1.0
         out["first_vertex"] = mesh["first_vertex"][instance["level"]]
         out["first_triangle"] = mesh["first_triangle"][instance["level"]]
         out["owner"] = instance["owner"]
@@ -106,7 +117,7 @@ def _list_row(
     lists: _Lists,
     counts: tuple[int, int],
 ) -> tuple[int, int]:
-    """Add one row's spans and strays to the `counts` of each that are listed already."""
+    """Add one row's spans and edge samples to the `counts` of each that are listed already."""
     (centres, edge_samples), width = counts, lists.columns.shape[1]
     starts, mixed = _scan_row(pixels, lists.columns)
     for i in range(starts):
@@ -117,7 +128,7 @@ def _list_row(
         column = lists.columns[1, i]
         four = pixels[np.uint64(column)]
         surface = _surface(triangles, placed, tag_of(four[0]))
-        for lane in range(1, LANES):  # each is noted, and kept only if it is a stray
+        for lane in range(1, LANES):  # each is noted, and kept only if it is an edge sample
             span, tag = lists.edge_samples[np.uint64(edge_samples)], tag_of(four[lane])
             _note(span, tag, width * height + edge_samples, row, column, int64(1), lane)
             edge_samples += _surface(triangles, placed, tag) != surface
@@ -151,16 +162,20 @@ def _sort(parts: tuple[Array, Array], placed: Array, starts: Array, by_tag: Arra
 def _draw_and_list(
     geometry: Geometry,
     instances: Array,
-    intrinsics: Array,
+    screen: Screen,
     pose: Array,
     target: Target,
     placed: Array,
     lists: _Lists,
 ) -> tuple[int, int, int]:
-    """Returns the counts of centres' spans, of strays and of faces."""
-    from_world, height = screen_from_world(intrinsics, pose), len(target.samples)
+    """Returns the counts of centres' spans, of edge samples and of faces."""
+    from_world = compose(affine(screen.from_camera), rigid_inverse(affine(pose)))
+    height = len(target.samples)
     faces = _place(geometry.meshes, instances, from_world, placed)
-    spilled = queue_instances(geometry, instances, int64(0), from_world, target)
+    # With a table of rays, all is drawn already.
+    spilled = has_table(screen) or queue_instances(
+        geometry, instances, int64(0), from_world, target
+    )
     counts = (int64(0), int64(0))
     for band in range(len(target.waiting)):
         top = band * target.lines_a_band
@@ -184,29 +199,35 @@ class Visibility:
         self._target = pixel_target(camera.width, camera.height, SAMPLE_OFFSETS[: camera.samples])
         spans = (np.zeros(n * pixels, SPAN) for n in (1, LANES - 1, LANES))
         self._lists = _Lists._make([*spans, np.zeros((2, camera.width), np.int64)])
-        self._last: dict[bytes, View] = {}
+        self._last: dict[object, View] = {}
+        self._screens: dict[object, tuple[Screen, RayTable | None]] = {}
 
     def __call__(self, scene: Scene) -> View:
-        arrays = scene.instances, scene.camera.intrinsics, scene.camera.world_from_camera
-        key = b"".join(map(np.ndarray.tobytes, arrays))
+        lens, pose = scene.camera.lens, scene.camera.world_from_camera
+        key = scene.instances.tobytes(), lens.key, pose.tobytes()
         if key not in self._last:
             self._last.clear()
-            self._last[key] = self._draw(*arrays)
+            self._last[key] = self._draw(scene.instances, lens, pose)
         return self._last[key]
 
-    def _draw(self, instances: Array, intrinsics: Array, pose: Array) -> View:
+    def _screen_of(self, lens: Lens) -> tuple[Screen, RayTable | None]:
+        if lens.key not in self._screens:
+            table = None if lens.model.is_pinhole else ray_table(lens, self._target)
+            screen = table_screen(lens, table) if table else pinhole_screen(lens)
+            self._screens = {lens.key: (screen, table)}
+        return self._screens[lens.key]
+
+    def _draw(self, instances: Array, lens: Lens, pose: Array) -> View:
         geometry, lists, placed = self._geometry, self._lists, np.empty(len(instances), PLACED)
+        screen, table = self._screen_of(lens)
+        if table:
+            draw_instances(geometry, instances, pose, table, self._target.samples)
         centres, edge_samples, faces = _draw_and_list(
-            geometry, instances, intrinsics, pose, self._target, placed, lists
+            geometry, instances, screen, pose, self._target, placed, lists
         )
         parts = lists.centres[:centres], lists.edge_samples[:edge_samples]
         _sort(parts, placed, np.zeros(faces, np.uint32), lists.by_tag)
+        spans = lists.by_tag[: centres + edge_samples]
         return View(
-            lists.by_tag[: centres + edge_samples],
-            parts[1],
-            placed,
-            geometry.vertices,
-            geometry.triangles,
-            intrinsics.copy(),
-            pose.copy(),
+            spans, parts[1], placed, geometry.vertices, geometry.triangles, screen, pose.copy()
         )

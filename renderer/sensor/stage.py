@@ -10,7 +10,7 @@ from framegate.renderer.numeric.exact import exp, log, normal_quantile
 from framegate.renderer.numeric.jit import inline, int64, kernel, step
 from framegate.renderer.numeric.lanes import aligned_zeros
 from framegate.renderer.numeric.streams import bits_at, key_of, stream_of
-from framegate.renderer.record import EXPOSURE, sheets
+from framegate.renderer.record import EXPOSURE, sensor_table
 from framegate.renderer.spec.constants import (
     BLUR_REACH_SD,
     GAMMA_STEPS,
@@ -20,7 +20,7 @@ from framegate.renderer.spec.constants import (
     MOST_WHITE_BALANCE,
     NOISE_LEVELS,
 )
-from framegate.renderer.spec.program import Program
+from framegate.renderer.spec.sensor import SensorSection
 
 F = np.float32
 
@@ -28,7 +28,7 @@ _NOISE_KEY = key_of("sensor.noise")
 _NOISE_BITS = NOISE_LEVELS.bit_length() - 1
 
 
-class _Bench(NamedTuple):
+class _Workspace(NamedTuple):
     """Tables, and room for one row. A row is flat: red, green and blue of each pixel in turn."""
 
     normals: Array  # all 0 if the sensor has no noise
@@ -112,21 +112,21 @@ def _add_pair(out: Array, weight: np.float32, one: Array, other: Array) -> None:
 
 
 @step
-def _blur_row(rows: Array, row: int, radius: int, bench: _Bench) -> None:
+def _blur_row(rows: Array, row: int, radius: int, space: _Workspace) -> None:
     """Down the columns and then along the row. Beyond the image, its edge repeats."""
     (height, values), margin = rows.shape, 3 * radius
-    padded, blurred, middle = bench.padded, bench.blurred, bench.taps[0]
+    padded, blurred, middle = space.padded, space.blurred, space.taps[0]
     line, source = padded[margin : margin + values], rows[row]
     for i in range(values):
         line[i] = middle * source[i]
     for tap in range(1, radius + 1):
-        _add_pair(line, bench.taps[tap], rows[max(row - tap, 0)], rows[min(row + tap, height - 1)])
+        _add_pair(line, space.taps[tap], rows[max(row - tap, 0)], rows[min(row + tap, height - 1)])
     for i in range(margin):
         padded[i], padded[margin + values + i] = line[i % 3], line[values - 3 + i % 3]
     for i in range(values):
         blurred[i] = middle * line[i]
     for tap in range(1, radius + 1):
-        _add_pair(blurred, bench.taps[tap], padded[margin - 3 * tap :], padded[margin + 3 * tap :])
+        _add_pair(blurred, space.taps[tap], padded[margin - 3 * tap :], padded[margin + 3 * tap :])
 
 
 @step
@@ -139,58 +139,57 @@ def _set_gains(drawn: np.void, exposure: np.void, gains: Array) -> None:
 
 
 @step
-def _digitise(vignetting: np.float32, row: int, bench: _Bench) -> None:
+def _digitise(vignetting: np.float32, row: int, space: _Workspace) -> None:
     """The blurred row to steps of the gamma table.
 
     Shot and read noise are independent normals, so they are added as one of their joint variance.
     """
     level, per_electron, floor, down = (
-        bench.gains[0],
-        bench.gains[1],
-        bench.gains[2],
-        bench.down[row],
+        space.gains[0],
+        space.gains[1],
+        space.gains[2],
+        space.down[row],
     )
-    for i in range(len(bench.blurred)):
-        linear = bench.blurred[i] * level[i] * (F(1) - vignetting * (bench.across[i] + down))
-        linear += bench.noise[i] * np.sqrt(abs(per_electron[i] * linear + floor[i]))
+    for i in range(len(space.blurred)):
+        linear = space.blurred[i] * level[i] * (F(1) - vignetting * (space.across[i] + down))
+        linear += space.noise[i] * np.sqrt(abs(per_electron[i] * linear + floor[i]))
         linear = linear if linear > 0 else F(0)
-        bench.steps[i] = np.int32(np.sqrt(linear if linear < 1 else F(1)) * F(GAMMA_STEPS))
+        space.steps[i] = np.int32(np.sqrt(linear if linear < 1 else F(1)) * F(GAMMA_STEPS))
 
 
 @kernel
 def _capture(
-    draws: Array, seed: np.uint64, radiance: Array, bench: _Bench, exposure: Array, image: Array
+    draws: Array, seed: np.uint64, radiance: Array, space: _Workspace, exposure: Array, image: Array
 ) -> None:
     height, width = radiance.shape[:2]
     _expose(draws[0], radiance, exposure[0])
-    _set_gains(draws[0], exposure[0], bench.gains)
-    radius = _set_taps(np.float64(draws[0]["blur_px"]), bench.taps)
+    _set_gains(draws[0], exposure[0], space.gains)
+    radius = _set_taps(np.float64(draws[0]["blur_px"]), space.taps)
     stream, rows = stream_of(seed, _NOISE_KEY), radiance.reshape(height, 3 * width)
     for row in range(height):
         for column in range(width):
             bits = bits_at(stream, row * width + column)
             for c in range(3):
                 level = bits >> np.uint64(c * _NOISE_BITS) & np.uint64(NOISE_LEVELS - 1)
-                bench.noise[np.uint64(3 * column + c)] = bench.normals[level]
-        _blur_row(rows, row, radius, bench)
-        _digitise(draws[0]["vignetting"], row, bench)
+                space.noise[np.uint64(3 * column + c)] = space.normals[level]
+        _blur_row(rows, row, radius, space)
+        _digitise(draws[0]["vignetting"], row, space)
         for i in range(3 * width):
-            image[row, i] = bench.grey_levels[np.uint32(bench.steps[i])]
+            image[row, i] = space.grey_levels[np.uint32(space.steps[i])]
 
 
 class SensorStage:
-    def __init__(self, program: Program) -> None:
-        self._sampler = Sampler(sheets(program)["sensor"])
-        width, height = program.camera.width, program.camera.height
+    def __init__(self, sensor: SensorSection, width: int, height: int) -> None:
+        self._sampler = Sampler(sensor_table(sensor))
         normals = np.zeros(NOISE_LEVELS, F)
-        if program.sensor.noise:
+        if sensor.noise:
             _fill_normals(normals)
         from_middle = np.arange(max(width, height)) - (np.array([[width], [height]]) - 1) / 2
         across, down = (4 * from_middle * from_middle / (width * width + height * height)).astype(F)
-        radius, values = int(BLUR_REACH_SD * program.sensor.blur_px.high) + 2, 3 * width
-        self._bench = _Bench(
+        radius, values = int(BLUR_REACH_SD * sensor.blur_px.high) + 2, 3 * width
+        self._space = _Workspace(
             normals,
-            _grey_levels(program.sensor.gamma),
+            _grey_levels(sensor.gamma),
             across[:width].repeat(3),
             down[:height],
             aligned_zeros((3, values), F),
@@ -205,5 +204,5 @@ class SensorStage:
         """The image of an (H, W, 3) float32 radiance, and this stage's part of the record."""
         draws, exposure = self._sampler.one_of_each(seed), blank_rows(1, EXPOSURE)
         image = np.empty(radiance.shape, np.uint8)
-        _capture(draws, seed, radiance, self._bench, exposure, image.reshape(len(image), -1))
+        _capture(draws, seed, radiance, self._space, exposure, image.reshape(len(image), -1))
         return image, {"sensor": draws, "exposure": exposure}

@@ -10,7 +10,6 @@ from framegate.renderer.shading.look import Look
 from framegate.renderer.shading.points import F, Triple, clamp, whole_vectors
 from framegate.renderer.shading.shadows import CASCADES, HEIGHT_BIAS_M, Shadows
 from framegate.renderer.spec.constants import (
-    CONTACT_HEIGHT_M,
     LAMP_REACH_M,
     SHADOW_BORDER_TEXELS,
     SHADOW_CASCADE_RATIO,
@@ -110,15 +109,14 @@ def _extent(points: np.void, axis: int, count: int) -> tuple[np.float32, np.floa
 
 
 @inline
-def _darken(blot: np.void, strength: np.float32, points: np.void, count: int) -> None:
-    x0, y0, z0 = triple(blot["middle"])
-    along, across = (blot["along"][0], blot["along"][1]), (blot["across"][0], blot["across"][1])
+def _darken(contact: np.void, strength: np.float32, points: np.void, count: int) -> None:
+    (x0, y0, z0), axes = triple(contact["middle"]), contact["axes"]
+    along, across, up = triple(axes[0]), triple(axes[1]), triple(axes[2])
     for i in range(count):
         x, y, z = of_point(points["position"], i)
-        a = (x - x0) * along[0] + (y - y0) * along[1]
-        b = (x - x0) * across[0] + (y - y0) * across[1]
-        within = clamp(F(1) - a * a - b * b, 0, 1)
-        low = clamp(F(1) - (z - z0) * F(1 / CONTACT_HEIGHT_M), 0, 1)
+        offset = (x - x0, y - y0, z - z0)
+        a, b = dot3(along, offset), dot3(across, offset)
+        within, low = clamp(F(1) - a * a - b * b, 0, 1), clamp(F(1) - abs(dot3(up, offset)), 0, 1)
         points["openness"][i] *= F(1) - strength * within * low
 
 
@@ -145,13 +143,11 @@ def illuminate(look: Look, shadows: Shadows, points: np.void, count: int) -> Non
     _find_sunlit(lighting, shadows, points, count)
     for i in range(count):
         points["openness"][i] = 1.0
-    for number in range(lighting["blots"]):
-        blot = look.blots[number]
-        x, y, z = triple(blot["middle"])
-        near_x = (xs[0] - blot["reach"][0] < x) & (x < xs[1] + blot["reach"][0])
-        near_y = (ys[0] - blot["reach"][1] < y) & (y < ys[1] + blot["reach"][1])
-        if near_x & near_y & (zs[0] < z + CONTACT_HEIGHT_M):
-            _darken(blot, lighting["contact"], points, count)
+    for contact in look.contacts[: lighting["contacts"]]:
+        (x, y, z), (dx, dy, dz) = triple(contact["middle"]), triple(contact["reach"])
+        near_x, near_y = (xs[0] - dx < x) & (x < xs[1] + dx), (ys[0] - dy < y) & (y < ys[1] + dy)
+        if near_x & near_y & (zs[0] - dz < z) & (z < zs[1] + dz):
+            _darken(contact, lighting["contact"], points, count)
 
     to_sun, sun = triple(lighting["to_sun"]), triple(lighting["sun"])
     above, below = triple(lighting["above"]), triple(lighting["below"])

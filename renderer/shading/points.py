@@ -9,7 +9,9 @@ import numpy as np
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric import lanes
 from framegate.renderer.numeric.jit import inline, int64, step
-from framegate.renderer.raster.view import LONGEST_SPAN, View
+from framegate.renderer.numeric.vectors import affine, compose
+from framegate.renderer.raster.screen import Screen, has_table
+from framegate.renderer.raster.view import LONGEST_SPAN, View, at
 from framegate.renderer.spec.constants import SAMPLE_OFFSETS
 
 F = np.float32
@@ -26,7 +28,9 @@ _REAL = (
 _VECTORS = ("position", "normal", "colour", "light", "radiance")
 POINTS = np.dtype(
     [
-        *((name, "f8", _ROOM) for name in ("column", "row", "place")),
+        ("place", "f8", _ROOM),
+        ("sample", "f8", (3, _ROOM)),  # on the screen
+        ("sample_steps", "f8", (2, 3, _ROOM)),  # over its pixel; set only from a table of rays
         ("occluders", "f8", (4, _ROOM)),
         *((name, "f4", _ROOM) for name in _REAL),
         *((name, "f4", (3, _ROOM)) for name in _VECTORS),
@@ -48,13 +52,28 @@ def clamp(value: np.float32, low: float, high: float | np.float32) -> np.float32
 
 
 @step
+def _look_up_rays(screen: Screen, spans: Array, points: np.void, first: int) -> None:
+    i = first
+    for span in spans:
+        for column in range(span["column"], span["column"] + span["length"]):
+            for axis in range(3):
+                points["sample"][axis, i] = screen.rays[span["row"], column, axis, span["lane"]]
+                for way in range(2):
+                    points["sample_steps"][way, axis, i] = screen.ray_steps[
+                        span["row"], column, way, axis
+                    ]
+            i += 1
+
+
+@step
 def add_face(
-    spans: Array, listed: int, points: np.void, count: int, radiance: Array
+    view: View, listed: int, points: np.void, count: int, radiance: Array
 ) -> tuple[int, int]:
     """List the points of the next spans, until the triangle ends or there are enough.
 
     Returns how many spans, and how many points, are then listed.
     """
+    spans, first_span, first_point = view.spans, listed, count
     tag, steps = spans[listed]["tag"], lanes.lanes_of((0.0, 1.0, 2.0, 3.0))
     while listed < len(spans) and spans[np.uint64(listed)]["tag"] == tag and count < ENOUGH_POINTS:
         span = spans[np.uint64(listed)]
@@ -65,10 +84,12 @@ def add_face(
         while i < count:
             lanes.prefetch(radiance[to])  # for `deposit`
             to += np.uint64(lanes.LANES)
-            lanes.store(points["column"][np.uint64(i) :], column)
-            lanes.store(points["row"][np.uint64(i) :], row)
+            lanes.store(points["sample"][0, np.uint64(i) :], column)
+            lanes.store(points["sample"][1, np.uint64(i) :], row)
             lanes.store(points["place"][np.uint64(i) :], place)
             i, column, place = i + lanes.LANES, column + lanes.LANES, place + lanes.LANES
+    if has_table(view.screen):
+        _look_up_rays(view.screen, spans[first_span:listed], points, first_point)
     return listed, count
 
 
@@ -91,7 +112,7 @@ def _pixel_of(edge_samples: Array, i: int, width: int) -> int:
 
 @step
 def resolve_edges(edge_samples: Array, width: int, radiance: Array) -> None:
-    """A pixel is the mean of its samples, and those that are no strays count as its centre."""
+    """A pixel is the mean of its samples, and those that are no edge samples count as its centre."""
     for i in range(len(edge_samples)):
         pixel = _pixel_of(edge_samples, i, width)
         first = _pixel_of(edge_samples, i - 1, width) != pixel
@@ -107,13 +128,9 @@ def resolve_edges(edge_samples: Array, width: int, radiance: Array) -> None:
 @step
 def locate(view: View, points: np.void, count: int) -> None:
     """Each point's position relative to the camera, along the world's axes, from its depth."""
-    k, pose = view.intrinsics, view.world_from_camera
-    cx, cy = F(k[0, 2]), F(k[1, 2])
-    right = F(pose[0, 0] / k[0, 0]), F(pose[1, 0] / k[0, 0]), F(pose[2, 0] / k[0, 0])
-    down = F(pose[0, 1] / k[1, 1]), F(pose[1, 1] / k[1, 1]), F(pose[2, 1] / k[1, 1])
-    ahead = F(pose[0, 2]), F(pose[1, 2]), F(pose[2, 2])
+    to_world = compose(affine(view.world_from_camera), affine(view.screen.to_camera))
     for i in range(whole_vectors(count)):
-        x, y = F(points["column"][i]) - cx, F(points["row"][i]) - cy
+        sample = points["sample"][0, i], points["sample"][1, i], points["sample"][2, i]
         for axis in range(3):
-            ray = right[axis] * x + down[axis] * y + ahead[axis]
-            points["position"][axis, i] = ray * points["depth"][i]
+            ray = at((to_world[axis][0], to_world[axis][1], to_world[axis][2]), sample)
+            points["position"][axis, i] = F(ray) * points["depth"][i]

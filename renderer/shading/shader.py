@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from framegate.renderer.data.library import CLOUDS, PackedLibrary
+from framegate.renderer.data.packed import CLOUDS, PackedLibrary
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, int64, kernel, step
 from framegate.renderer.numeric.lanes import LANES, aligned_zeros
+from framegate.renderer.raster.screen import has_table
 from framegate.renderer.raster.view import View
 from framegate.renderer.shading.illumination import dot3, illuminate, of_point, triple
 from framegate.renderer.shading.look import Look
@@ -29,6 +30,7 @@ from framegate.renderer.shading.surfaces import (
     normalise,
     set_up_surface,
 )
+from framegate.renderer.spec.camera import CameraSection
 from framegate.renderer.spec.constants import (
     CLOUD_BEND,
     CLOUD_EDGE,
@@ -38,7 +40,6 @@ from framegate.renderer.spec.constants import (
     SKY_HAZE_M,
     SKY_KNEE,
 )
-from framegate.renderer.spec.program import CameraSection
 
 
 @inline
@@ -146,10 +147,12 @@ def _shade(
 ) -> None:
     points, surface, lighting = scratch[0][0], scratch[1][0], look.lighting[0]
     spans, tag, listed = view.spans, int64(0), int64(0)
+    for i in range(len(points["place"])):  # as it stays through a pinhole
+        points["sample"][2, i] = 1.0
     while listed < len(spans):
         count = int64(0)
         if spans[listed]["tag"] == 0:
-            listed, count = add_face(spans, listed, points, count, radiance)
+            listed, count = add_face(view, listed, points, count, radiance)
             for i in range(whole_vectors(count)):
                 points["depth"][i] = 1.0
             locate(view, points, count)
@@ -160,8 +163,8 @@ def _shade(
                     tag = int64(spans[listed]["tag"])
                     set_up_surface(view, packed, look, tag, surface)
                 start = count
-                listed, count = add_face(spans, listed, points, count, radiance)
-                dress(packed, surface, points, start, count)
+                listed, count = add_face(view, listed, points, count, radiance)
+                dress(packed, has_table(view.screen), surface, points, start, count)
             normalise(points, count)
             locate(view, points, count)
             illuminate(look, shadows, points, count)
@@ -176,7 +179,7 @@ class Shader:
     def __init__(self, camera: CameraSection, packed: PackedLibrary) -> None:
         self._shelf, self._width = packed, camera.width
         self._scratch = (aligned_zeros((1,), POINTS), np.zeros(1, SURFACE))
-        # The image, and after it room for the radiance of every stray that there can be.
+        # The image, and after it room for the radiance of every edge sample that there can be.
         images = aligned_zeros((LANES, camera.height, camera.width, 3), F)
         self._image: Array = images[0]
         self._places = images.reshape(-1, 3)

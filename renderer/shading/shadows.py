@@ -4,17 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from framegate.renderer.data.scene import Scene
 from framegate.renderer.frame import Array
-from framegate.renderer.numeric.exact import sin_cos
 from framegate.renderer.numeric.jit import int64, kernel, step
 from framegate.renderer.numeric.lanes import aligned_zeros
-from framegate.renderer.numeric.vectors import Affine, Row, Vector, apply_row, dot, vector
+from framegate.renderer.numeric.vectors import Affine, Row, apply_row, cross, dot, scaled, vector
 from framegate.renderer.raster.scanlines import draw_band, queue_instances
 from framegate.renderer.raster.targets import Target, centre_target, wipe
 from framegate.renderer.raster.triangles import Geometry
 from framegate.renderer.shading.look import Look
 from framegate.renderer.spec.constants import SHADOW_CASCADE_RATIO, SHADOW_LEAD
-from framegate.renderer.worlds.stage import Scene
 
 CASCADES = 2
 HEIGHT_BIAS_M = 4096.0  # added to a map's heights, which keeps them above an empty texel's 0
@@ -28,19 +27,13 @@ class Shadows(NamedTuple):
 
 
 @step
-def _frame(
-    lighting: Array, light: Array, camera: Array, pose: Array, cascade: int, shadows: Shadows
-) -> Affine:
+def _frame(lighting: np.void, pose: Array, cascade: int, shadows: Shadows) -> Affine:
     side = shadows.side
-    texel = lighting[0]["shadow_texel_m"] * (SHADOW_CASCADE_RATIO if cascade else 1.0)
-    sin, cos = sin_cos(np.float64(camera[0]["yaw_deg"]))
+    texel = lighting["shadow_texel_m"] * (SHADOW_CASCADE_RATIO if cascade else 1.0)
     lead = SHADOW_LEAD * side * texel
-    middle = (pose[0, 3] + lead * cos, pose[1, 3] + lead * sin, 0.0)
-    sun = vector(lighting[0]["to_sun"])
-    sin, cos = sin_cos(np.float64(light[0]["sun_azimuth_deg"]))
-    right: Vector = (-sin / texel, cos / texel, 0.0)
-    level = sun[0] * cos + sun[1] * sin
-    down: Vector = (sun[2] * cos / texel, sun[2] * sin / texel, -level / texel)
+    middle = (pose[0, 3] + lead * pose[0, 2], pose[1, 3] + lead * pose[1, 2], 0.0)
+    sun, right = vector(lighting["to_sun"]), scaled(vector(lighting["across_sun"]), 1.0 / texel)
+    down = cross(right, sun)
     centre = (side - 1) / 2
     rows: tuple[Row, Row, Row] = (
         (right[0], right[1], right[2], centre - dot(right, middle)),
@@ -60,8 +53,6 @@ def _cast(
     geometry: Geometry,
     instances: Array,
     lighting: Array,
-    light: Array,
-    camera: Array,
     pose: Array,
     targets: tuple[Target, ...],
     shadows: Shadows,
@@ -69,7 +60,7 @@ def _cast(
     for cascade, target in enumerate(targets):
         for pixels in target.samples:
             wipe(pixels)
-        from_world = _frame(lighting, light, camera, pose, cascade, shadows)
+        from_world = _frame(lighting[0], pose, cascade, shadows)
         queue_instances(geometry, instances, int64(1), from_world, target)
         draw_band(geometry, target, int64(0), int64(0))
 
@@ -84,14 +75,12 @@ class ShadowMaps:
         self._targets = tuple(blank._replace(samples=samples) for samples in heights)
         self._shadows = Shadows(heights.reshape(-1), texels, np.zeros((CASCADES, 3, 4), np.float32))
 
-    def __call__(self, scene: Scene, look: Look, light: Array) -> Shadows:
-        if light["sun"][0] > 0:
+    def __call__(self, scene: Scene, look: Look) -> Shadows:
+        if look.lighting["shadow_texel_m"][0]:
             _cast(
                 self._geometry,
                 scene.instances,
                 look.lighting,
-                light,
-                scene.draws["camera"],
                 scene.camera.world_from_camera,
                 self._targets,
                 self._shadows,

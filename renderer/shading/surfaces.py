@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from framegate.renderer.data.library import PackedLibrary
+from framegate.renderer.data.packed import PackedLibrary
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric import lanes
 from framegate.renderer.numeric.jit import inline, step
@@ -23,6 +23,7 @@ SURFACE = np.dtype(
     ]
 )
 
+_Vectors = tuple[Lanes, Lanes, Lanes]
 _Texel = tuple[np.float32, np.float32, np.float32, np.float32]
 _EXPONENT_BITS = 0x7F800000
 
@@ -47,19 +48,37 @@ def set_up_surface(
 
 
 @inline
+def _four_of(vectors: Array, i: np.uint64) -> _Vectors:
+    x, y, z = vectors[0, i:], vectors[1, i:], vectors[2, i:]
+    return lanes.lanes_of((x,)), lanes.lanes_of((y,)), lanes.lanes_of((z,))
+
+
+@inline
 def _coordinate(
-    plane: Vector, inverse: Vector, x: Lanes, y: Lanes, depth: Lanes, within: Array, span: Array
+    plane: Vector,
+    inverse: Vector,
+    depth: Lanes,
+    tabled: bool,
+    points: np.void,
+    i: np.uint64,
+    out: tuple[Array, Array],
 ) -> None:
     """A texture coordinate within its tile, and how far it moves in a step of one pixel."""
-    value = at(plane, x, y) * depth
-    across = lanes.magnitude((plane[0] - value * inverse[0],))
-    down = lanes.magnitude((plane[1] - value * inverse[1],))
-    lanes.store(within, value - lanes.floor((value,)))
-    lanes.store(span, lanes.greatest((across, down)) * depth)
+    value = at(plane, _four_of(points["sample"], i)) * depth
+    across, down = plane[0] - value * inverse[0], plane[1] - value * inverse[1]
+    if tabled:
+        slope, steps = (across, down, plane[2] - value * inverse[2]), points["sample_steps"]
+        across, down = at(slope, _four_of(steps[0], i)), at(slope, _four_of(steps[1], i))
+    lanes.store(out[0][i:], value - lanes.floor((value,)))
+    lanes.store(
+        out[1][i:], lanes.greatest((lanes.magnitude((across,)), lanes.magnitude((down,)))) * depth
+    )
 
 
 @step
-def dress(packed: PackedLibrary, surface: np.void, points: np.void, start: int, stop: int) -> None:
+def dress(
+    packed: PackedLibrary, tabled: bool, surface: np.void, points: np.void, start: int, stop: int
+) -> None:
     """Fill in points [start, stop), which lie on this surface, and spoil up to 7 after them."""
     first, end = np.uint64(start), np.uint64(start + whole_vectors(stop - start))
     inverse = vector(surface["inverse_depth"])
@@ -68,14 +87,14 @@ def dress(packed: PackedLibrary, surface: np.void, points: np.void, start: int, 
     normal = vector(planes[0]), vector(planes[1]), vector(planes[2])
     gloss, emission = lanes.lanes_of((surface["gloss"],)), lanes.lanes_of((surface["emission"],))
     for i in range(first, end, np.uint64(lanes.LANES)):
-        x, y = lanes.lanes_of((points["column"][i:],)), lanes.lanes_of((points["row"][i:],))
-        depth = 1.0 / at(inverse, x, y)
+        sample = _four_of(points["sample"], i)
+        depth = 1.0 / at(inverse, sample)
         lanes.store(points["depth"][i:], depth)
         if side > 1:
-            _coordinate(u, inverse, x, y, depth, points["u"][i:], points["u_span"][i:])
-            _coordinate(v, inverse, x, y, depth, points["v"][i:], points["v_span"][i:])
+            _coordinate(u, inverse, depth, tabled, points, i, (points["u"], points["u_span"]))
+            _coordinate(v, inverse, depth, tabled, points, i, (points["v"], points["v_span"]))
         for axis in range(3):
-            lanes.store(points["normal"][axis, i:], at(normal[axis], x, y))
+            lanes.store(points["normal"][axis, i:], at(normal[axis], sample))
         lanes.store(points["gloss"][i:], gloss)
         lanes.store(points["emission"][i:], emission)
     colour = surface["colour"][0], surface["colour"][1], surface["colour"][2]

@@ -8,18 +8,16 @@ NEAR_M = 0.05
 # From a pixel's centre, in columns and rows. Labels use the first; their mean is the centre too.
 SAMPLE_OFFSETS = ((0.0, 0.0), (0.125, -0.375), (0.25, 0.25), (-0.375, 0.125))
 
-# The street.
+# Placing.
 GROUND_HALF_SIDE_M = 4000.0
-STREET_START_M = -100.0
-STREET_LENGTH_M = 700.0
-SIDE_ROAD_LENGTH_M = 300.0
-FRONTAGE_DEPTH_M = 20.0
-EDGE_LINE_INSET_M = 0.35
-CAMERA_ROOM_M = (2.0, 0.9, 0.3)  # kept clear ahead and behind, to each side, and above
 TOUCH_M = 0.001  # things may overlap, or overhang their zone, by this much
-ABREAST_GAP_M = 0.02
 
-# A mesh has the next finer level of detail once its radius spans this many pixels.
+# A decal, such as a road marking, counts as nearer than it is by this share for each of its layers.
+DECAL_BIAS = 2.0**-17
+
+# A coarser level of detail is used only where no point of it is further than this from the full
+# mesh, or the reverse, and only once the mesh's radius spans under so many pixels.
+DETAIL_ERROR_PX = 1.0
 DETAIL_RADIUS_PX = (48.0, 14.0)
 DETAIL_MOST_RADIUS_M = 2.5
 
@@ -28,10 +26,9 @@ TEXEL_FIT = 1.5
 
 # Shadows.
 SHADOW_CASCADE_RATIO = 4.0
-SHADOW_LEAD = 0.35  # a cascade's middle lies this many of its widths ahead of the camera
+SHADOW_LEAD = 0.35  # a cascade's middle lies this many of its widths along the line of sight
 SHADOW_BORDER_TEXELS = 3.0
 SHADOW_LIFT_TEXELS = 1.5  # along the normal, so that a flat surface cannot shade itself
-SHADOW_FINEST_LEVEL = 1
 
 # Light.
 SUN_WARMING = (0.3, -0.1, -0.6)
@@ -46,6 +43,7 @@ LAMP_REACH_M = 25.0
 CONTACT_MARGIN_M = 0.25
 CONTACT_SPREAD = 1.3
 CONTACT_HEIGHT_M = 0.5
+CONTACT_AXIS_WEIGHTS = (1.0, 1.001, 1.002)  # so that no round angle leaves two axes equally upright
 FRESNEL_FLOOR = 0.08
 HIGHLIGHT = 0.5
 CLOUD_SCALE = 0.12

@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    StringConstraints,
     ValidationInfo,
     field_validator,
     model_serializer,
     model_validator,
 )
 
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][\w-]{0,63}$")]
 Kind = Literal["constant", "uniform", "log_uniform", "normal", "poisson", "chance", "choice"]
 
 _FORMS = (
@@ -165,6 +167,9 @@ class Distribution(BaseModel):
         return self
 
 
+ANY_FRACTION = {"uniform": [0, 1]}
+
+
 def drawn(default: object, low: float, high: float, about: str, *, whole: bool = False) -> Any:
     """A field that holds a distribution of numbers from `low` to `high`."""
     limits: dict[str, Any] = {"low": low, "high": high, "whole": whole}
@@ -193,6 +198,12 @@ class Section(BaseModel):
         if "names" in limits:
             return value._hold_names(limits["names"])
         return value._hold_numbers(**limits)
+
+    @classmethod
+    def choices(cls) -> dict[str, tuple[str, ...]]:
+        """The names that each drawn field can take, for those that have a fixed list of them."""
+        limits: dict[str, Any] = {k: cls.model_fields[k].json_schema_extra for k in cls.knobs()}
+        return {knob: tuple(held["names"]) for knob, held in limits.items() if held.get("names")}
 
     @classmethod
     def knobs(cls) -> tuple[str, ...]:

@@ -17,10 +17,9 @@ from framegate.factory import generate, load_config, open_release
 from framegate.factory.store import maps, png
 from framegate.factory.store.files import DamageError
 from framegate.factory.store.release import Release
-from framegate.factory.store.spec import Output
+from framegate.factory.store.spec import StoredOutput
 from framegate.gate.errors import InputError
 from framegate.renderer import Seeds, StreetRenderer
-from framegate.renderer.frame import MAPS
 
 SIZES = [(1, 1), (1, 7), (5, 1), (24, 96), (301, 257)]
 EVERY_FIELD = {"labels.range_map": True, "labels.normals": True, "siblings": 2, "batch_size": 25}
@@ -78,7 +77,7 @@ def test_maps_keep_every_value(name, size):
         ],
         dtype,
     )
-    output = Output.of(name, dtype, channels)
+    output = StoredOutput.of(name, dtype, channels)
     blobs = list(map(memoryview, maps.encode(output, values.copy())))
     np.testing.assert_array_equal(maps.decode(output, blobs, *size), values, strict=True)
 

@@ -17,8 +17,8 @@ from toy_runs import TOY, flip_a_bit, tree
 from framegate.factory import export, generate, load_config, open_release, verify
 from framegate.factory.exports.formats import FORMATS
 from framegate.factory.run import batch, seeding
-from framegate.factory.run.header import BUILT_IN_CLASSES
-from framegate.renderer.data.library import digest_of, read_arrays
+from framegate.renderer.classes import BUILT_IN_CLASSES
+from framegate.renderer.data.archives import digest_of, read_arrays
 
 HERE = Path(__file__).parent
 FORMAT_1 = HERE / "stored/format-1"

@@ -11,7 +11,7 @@ from framegate.gate.joins import FirstSeen, Joins, overlaps
 from framegate.gate.manifest import Manifest
 from framegate.gate.splits import Lineage, split_of
 from framegate.renderer.data.stack import Stack
-from framegate.renderer.frame import MAPS, OBJECT, Camera, Frame
+from framegate.renderer.frame import OBJECT, Camera, Frame
 
 FRACTIONS = {"train": 0.7, "never": 0, "test": 0.2, "val": 0.1}
 

@@ -4,7 +4,8 @@ from framegate.factory import load_config
 from framegate.renderer import Program, Seeds, StreetRenderer
 from framegate.renderer.models.catalogue import build_library
 from framegate.renderer.record import sheets
-from framegate.renderer.spec.program import MODELS, PATTERNS, Paints, Population
+from framegate.renderer.spec.look import PATTERNS, Paints
+from framegate.renderer.spec.scene import MODELS, Population
 
 # A street in which every knob has something to act on.
 BUSY = {

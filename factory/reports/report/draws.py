@@ -12,7 +12,7 @@ from scipy.special import ndtr
 
 from framegate.factory.reports.pages.charts import bar_chart, histogram
 from framegate.factory.store.meanings import Draws
-from framegate.gate.witness.knobs import outcomes_of
+from framegate.gate.record.knobs import outcomes_of
 from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import Array
 from framegate.renderer.record import DrawTable

@@ -13,7 +13,6 @@ from pycocotools.cocoeval import COCOeval
 
 from framegate.factory import export, open_release
 from framegate.factory.exports.writers import webdataset as shards
-from framegate.renderer.classes import CLASS_NAMES, COUNTABLE
 
 
 def visible(frame):

@@ -19,7 +19,6 @@ from framegate.factory.store.files import read_json
 from framegate.gate.errors import InputError
 from framegate.gate.verdict import Verdict
 from framegate.renderer import Seeds, StreetRenderer
-from framegate.renderer.classes import CLASS_NAMES
 
 SETTINGS = ["camera.width=128", "camera.height=64", "scene.things.pedestrians.count=2"]
 PROGRAM = load_config("lab", SETTINGS).program

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from framegate.gate.checks.camera import declared_intrinsics
 from framegate.gate.judge import Gate, Inspection
 from framegate.renderer.classes import PERSON, ROAD, SKY
 from framegate.renderer.data.stack import Stack

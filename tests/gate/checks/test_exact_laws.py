@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from framegate.gate.checks.listing import FOR_ALL_FRAMES
 from framegate.gate.clause import Declared
+from framegate.gate.clauses import FOR_ALL_FRAMES
 from framegate.renderer import Seeds, StreetRenderer
 from framegate.renderer.classes import ROAD, SIDEWALK, SKY
 from framegate.renderer.spec.program import Program

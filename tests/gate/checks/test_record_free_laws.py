@@ -8,9 +8,9 @@ from scipy import ndimage
 
 from framegate.factory import load_config
 from framegate.gate.checks import copies
-from framegate.gate.checks.assumptions import STREET, Sensor
-from framegate.gate.checks.listing import FOR_ALL_FRAMES, WITHOUT_A_RECORD
+from framegate.gate.checks.assumptions import Sensor
 from framegate.gate.clause import Declared, Precision
+from framegate.gate.clauses import FOR_ALL_FRAMES, WITHOUT_A_RECORD
 from framegate.renderer import Frame, Seeds, StreetRenderer
 from framegate.renderer.data.stack import Stack
 

@@ -8,7 +8,7 @@ from framegate.gate.exam.pictures import Figure, Picture, figures_of, shared_are
 from framegate.gate.exam.rates import Curve, Scored, threshold_at
 from framegate.gate.exam.settings import ExamSettings
 from framegate.gate.exam.windows import WindowDetector, cut_windows
-from framegate.renderer.classes import CLASS_NAMES, CLASSES
+from framegate.renderer.classes import CLASSES
 from framegate.renderer.frame import OBJECT
 
 SETTINGS = ExamSettings()

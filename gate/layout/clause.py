@@ -1,0 +1,206 @@
+"""What holds in any world: proposals follow their draws, and those with room are the instances."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from framegate.gate.clause import Declared, Evidence, FrameClause, Reading, Tolerance
+from framegate.gate.layout.proposed import ROUNDING, Judgement, Proposed, columns_of, invariants_of
+from framegate.gate.record.meshes import meshes_of
+from framegate.gate.record.tables import tables_of
+from framegate.gate.transforms import bounds, vectors
+from framegate.renderer.data.stack import Rows
+from framegate.renderer.frame import Array
+from framegate.renderer.numeric.jit import kernel
+from framegate.renderer.spec.constants import TOUCH_M
+
+_TOO_CLOSE_TO_CALL_M = 1e-7
+
+_Table = tuple[Array, Array]  # rows of numbers, and each one's frame
+
+
+def _differing(one: _Table, other: _Table, frames: int, share: float = 0) -> Array:
+    """The frames where two tables differ in length or in any value."""
+    differs = np.bincount(one[1], minlength=frames) != np.bincount(other[1], minlength=frames)
+    mine, theirs = (rows[~differs[frame]] for rows, frame in (one, other))
+    unequal = (abs(mine - theirs) > share * (1 + abs(mine))).any(axis=1)
+    differs[one[1][~differs[one[1]]][unequal]] = True
+    return np.asarray(differs)
+
+
+def _numbered(counts: Array) -> Array:
+    """0 to n - 1 for each n in turn."""
+    return np.asarray(np.arange(counts.sum()) - (np.cumsum(counts) - counts).repeat(counts))
+
+
+def _miscounted(evidence: Evidence, counts: Rows, things: Rows) -> Array:
+    each = np.clip(counts.rows["count"], 0, len(things.rows) + 1).astype(int)
+    members = np.column_stack([counts.rows["group"].repeat(each), _numbered(each)])
+    listed = np.column_stack([things.rows["group"], things.rows["index"]])
+    tables = (members, counts.owners().repeat(each)), (listed, things.owners())
+    uncounted = np.diff(counts.starts) != len(evidence.program.scene.things)
+    return np.asarray(uncounted | _differing(*tables, len(evidence.stack)))
+
+
+@functools.lru_cache(maxsize=2)
+def _variant_ranges(declared: Declared) -> Array:
+    """(models, meshes, 2): the `variant` draws that give each mesh. NaN if none does."""
+    assert declared.program and declared.library
+    section, library, meshes = declared.program.scene, declared.library, meshes_of(declared.library)
+    ranges = np.full((len(section.model_names()), len(meshes.rows), 2), np.nan)
+    for own, name in zip(ranges, section.model_names(), strict=True):
+        joining = {
+            n: a.weight for n, a in sorted(section.assets.items()) if (a.joins or a.label) == name
+        }
+        weights, start = {name: 1.0} | joining if name in library.models else {}, 0.0
+        for member, weight in weights.items():
+            is_part = np.append(0, library.models[member].meshes["has_next_part"][:-1])
+            for mesh in (whole := np.flatnonzero(is_part == 0)):
+                stop = start + weight / sum(weights.values()) / len(whole)
+                own[meshes.first[member] + mesh], start = (start, stop), stop
+    return ranges
+
+
+@kernel
+def _overlap_earlier(room: Array, placed: Array, starts: Array, deepest: Array) -> None:
+    """Raise `deepest` to how far each room reaches into one placed before it in its frame."""
+    for frame in range(len(starts) - 1):
+        for earlier in range(starts[frame], starts[frame + 1]):
+            for later in range(earlier + 1, starts[frame + 1] if placed[earlier] else 0):
+                for pair in range(4):
+                    mine, theirs, depth = pair % 2, pair // 2, np.inf
+                    for axis in range(3):
+                        start = max(room[earlier, mine, 0, axis], room[later, theirs, 0, axis])
+                        depth = min(
+                            depth,
+                            min(room[earlier, mine, 1, axis], room[later, theirs, 1, axis]) - start,
+                        )
+                    deepest[later] = max(deepest[later], depth)
+
+
+def _intrusion_m(proposed: Proposed, judged: Judgement, placed: Array, starts: Array) -> Array:
+    """How far each proposal reaches where it may not. Above 0, it must be left out."""
+    low, high = (proposed.meshes.rows[name][proposed.mesh] for name in ("room_low", "room_high"))
+    middle, half = bounds(proposed.world_from_mesh[:, None], low, high)
+    camera = judged.camera_room[proposed.frame, None]
+    shared = np.minimum(middle + half, camera[:, :, 1]) - np.maximum(middle - half, camera[:, :, 0])
+    deepest = np.maximum(judged.overhang_m, shared.min(axis=2).max(axis=1))
+    _overlap_earlier(np.stack([middle - half, middle + half], axis=2), placed, starts, deepest)
+    return np.asarray(deepest - TOUCH_M)
+
+
+def _as_numbers(mesh: Any, owner: Any, number: Any, world_from_mesh: Array) -> Array:
+    return np.column_stack(
+        [*np.broadcast_arrays(mesh, owner, number), world_from_mesh.reshape(-1, 12)]
+    )
+
+
+def _due_instances(
+    evidence: Evidence, proposed: Proposed, judged: Judgement, placed: Array
+) -> _Table:
+    """The fixtures, then the parts of each placed thing, with ids that count up from 1."""
+    frames, meshes = len(evidence.stack), proposed.meshes.rows
+    fixed = np.stack([np.broadcast_to(f.mesh, frames) for f in judged.fixtures], axis=1)
+    maps = np.stack(
+        [np.broadcast_to(f.world_from_mesh, (frames, 3, 4)) for f in judged.fixtures], axis=1
+    )
+    parts = 1 + meshes["has_next_part"][proposed.mesh[placed]]
+    row = np.flatnonzero(placed).repeat(parts)
+    mesh, frame = proposed.mesh[row] + _numbered(parts), proposed.frame[row]
+    countable, number = (
+        evidence.declared.classes.is_countable()[meshes["label"][mesh]],
+        np.zeros(len(row)),
+    )
+    number[countable] = 1 + _numbered(np.bincount(frame[countable], minlength=frames))
+    owner = 1 + row - np.searchsorted(proposed.frame, frame)
+    rows = (
+        _as_numbers(fixed[fixed >= 0], 0, 0, maps[fixed >= 0]),
+        _as_numbers(mesh, owner, number, proposed.world_from_mesh[row]),
+    )
+    frame = np.concatenate([np.nonzero(fixed >= 0)[0], frame])
+    order = np.argsort(frame, kind="stable")
+    return np.concatenate(rows)[order], frame[order]
+
+
+def _unlike_its_sibling(evidence: Evidence, instances: Rows) -> Array:
+    """The frames whose scene is not that of the sibling before them in the stack."""
+    scenes = evidence.declared.numbering.scope("scene", evidence.stack.numbers)
+    poses, unlike = evidence.world_from_camera, np.zeros(len(scenes), bool)
+    for at in np.flatnonzero(np.diff(scenes) == 0).tolist():
+        same_things = instances.of(at).tobytes() == instances.of(at + 1).tobytes()
+        unlike[at + 1] = not same_things or poses[at].tobytes() != poses[at + 1].tobytes()
+    return unlike
+
+
+def _layout(evidence: Evidence) -> Reading:
+    tables, frames, section = (
+        evidence.shared(tables_of),
+        len(evidence.stack),
+        evidence.program.scene,
+    )
+    proposals, instances = tables["proposals"], tables["instances"]
+    camera, scene, things = (
+        columns_of(tables[name].rows) for name in ("camera", "scene", "things")
+    )
+    mesh, to_world = proposals.rows["mesh"].astype(int), proposals.rows["world_from_mesh"].copy()
+    proposed = Proposed(
+        section,
+        meshes_of(evidence.library),
+        camera,
+        scene,
+        things,
+        proposals.owners(),
+        mesh,
+        to_world,
+    )
+    judged: Judgement = invariants_of(section).judge(proposed)
+
+    owner, placed = instances.rows["owner"], np.zeros(len(mesh), bool)
+    placed[(proposals.starts[instances.owners()] + owner - 1)[owner > 0]] = True
+    intrusion = _intrusion_m(proposed, judged, placed, proposals.starts)
+    start, stop = _variant_ranges(evidence.declared)[things["model"].astype(int), mesh].T
+    scale = things["scale"][:, None] * vectors(things["girth"], things["girth"], 1)
+    errors = judged.errors | {
+        "is not the model and variant that were drawn": np.maximum(
+            abs(things["variant"] - (start + stop) / 2) - (stop - start) / 2, 0
+        ),
+        "is not turned and sized as was drawn": abs(
+            to_world[..., :3] - judged.rotation * scale[:, None]
+        ).max(axis=(1, 2), initial=0),
+        "stands where there is no room": placed & (intrusion > _TOO_CLOSE_TO_CALL_M),
+        "was left out, though there is room": ~placed & (intrusion < -_TOO_CLOSE_TO_CALL_M),
+    }
+    problems = {
+        f"a thing {text}": np.bincount(proposed.frame, ~(abs(error) <= ROUNDING), frames) > 0
+        for text, error in errors.items()
+    }
+    recorded = _as_numbers(
+        *(instances.rows[name] for name in ("mesh", "owner", "instance", "world_from_mesh"))
+    )
+    due = _due_instances(evidence, proposed, judged, placed)
+    problems |= {
+        "the camera's pose is not the drawn one": ~(
+            abs(judged.pose() - evidence.world_from_camera[:, :3]) <= ROUNDING
+        ).all(axis=(1, 2)),
+        "the things are not as many as were drawn": _miscounted(
+            evidence, tables["counts"], tables["things"]
+        ),
+        "the instances are not the fixtures and the placed things": _differing(
+            due, (recorded, instances.owners()), frames, ROUNDING
+        ),
+        "its sibling has another scene": _unlike_its_sibling(evidence, instances),
+    }
+    return Reading(
+        np.sum(list(problems.values()), axis=0, dtype=float),
+        lambda position: "; ".join(text for text, found in problems.items() if found[position]),
+    )
+
+
+LAYOUT = FrameClause(
+    "layout",
+    "The camera and every thing follow their draws, and each thing stands on the ground, inside its zone, and touches nothing.",
+    frozenset({"record", "camera"}),
+    Tolerance(0, "problems", "positions agree to float64 rounding"),
+    _layout,
+)

@@ -1,0 +1,62 @@
+"""What a world's invariants are given, and what they answer."""
+
+import importlib
+from collections.abc import Sequence
+from types import ModuleType
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from framegate.gate.record.meshes import Meshes
+from framegate.renderer.frame import Array
+from framegate.renderer.spec.scene import SceneSection
+
+ROUNDING = 1e-9  # of float64, in metres or as a share
+
+_BODY_FROM_CAMERA = np.array([(0, 0, 1), (-1, 0, 0), (0, -1, 0)])  # a body has x ahead and z up
+
+Columns = dict[str, Array]  # of a table of draws, in float64
+
+
+class Proposed(NamedTuple):
+    """A stack's draws, and where its records say that things were proposed."""
+
+    section: SceneSection
+    meshes: Meshes
+    camera: Columns  # by frame
+    scene: Columns
+    things: Columns  # by proposal, like all below
+    frame: Array
+    mesh: Array
+    world_from_mesh: Array
+
+
+class Fixture(NamedTuple):
+    """Each is given for every frame, or once for all."""
+
+    mesh: ArrayLike  # -1 where there is none
+    world_from_mesh: Array
+
+
+class Judgement(NamedTuple):
+    """What the draws ask of each frame, and how each proposal meets them."""
+
+    camera_axes: Array  # (frames, 3, 3): ahead, left and up, as columns
+    eye: Array
+    camera_room: Array  # (frames, low and high, 3)
+    fixtures: Sequence[Fixture]
+    rotation: Array  # by proposal, like all below
+    errors: dict[str, Array]  # each says what is wrong if it is not 0
+    overhang_m: Array  # how far it reaches out of its zone
+
+    def pose(self) -> Array:
+        return np.dstack([self.camera_axes @ _BODY_FROM_CAMERA, self.eye])
+
+
+def invariants_of(section: SceneSection) -> ModuleType:
+    return importlib.import_module(f"{__package__}.worlds.{section.world}")
+
+
+def columns_of(rows: Array) -> Columns:
+    return {name: rows[name].astype(float) for name in rows.dtype.names or ()}

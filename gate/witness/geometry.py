@@ -1,0 +1,137 @@
+"""A stack's scenes as rays meet them: a tree for each mesh, and one over each frame's instances."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from framegate.gate.clause import Evidence
+from framegate.gate.record.meshes import Meshes, meshes_of
+from framegate.gate.record.tables import first_owners, tables_of
+from framegate.gate.transforms import bounds
+from framegate.gate.witness.tree import DEEPEST, NODE, build, items_of
+from framegate.renderer.data.library import Library
+from framegate.renderer.frame import Array
+from framegate.renderer.spec.constants import DECAL_BIAS
+
+# A ray that passes this close to an edge may fall on either side in another algorithm.
+EDGE_M = 1e-6
+
+_LEAF_TRIANGLES = 3
+
+# In the order of its tree's leaves. `number` is its row in the library.
+FACE = np.dtype([("corners", "f4", (3, 3)), ("number", "i4"), ("two_sided", "i4")])
+PLACED = np.dtype(
+    [
+        *((name, "f8", (3, 4)) for name in ("mesh_from_world", "world_from_mesh")),
+        ("bias", "f8"),  # its depth is multiplied by this in the depth test
+        ("repeats", "f8", 2),
+        *(
+            (name, "i8")
+            for name in ("root", "first_vertex", "casts_shadow", "label", "instance", "owner")
+        ),
+    ]
+)
+
+
+class Geometry(NamedTuple):
+    nodes: Array
+    faces: Array
+    instances: Array  # PLACED, as the records list them
+    top_nodes: Array
+    top_order: Array  # the instances, in the order of the top trees' leaves
+    roots: Array  # of each frame's top tree
+    stacks: Array  # room to walk a top tree, and a mesh's
+
+
+class _Forest:
+    """A library's trees. Each is built when it is first needed."""
+
+    def __init__(self, meshes: Meshes) -> None:
+        self._meshes, count = meshes, len(meshes.triangles)
+        self.nodes, self.faces = np.empty(2 * count, NODE), np.empty(count, FACE)
+        self._built = np.zeros(count, bool)  # by first triangle
+
+    def roots(self, mesh: Array, level: Array) -> Array:
+        rows = self._meshes.rows
+        firsts = rows["first_triangle"][mesh, level]
+        for at in np.flatnonzero(~self._built[firsts]):
+            if not self._built[firsts[at]]:
+                self._build(
+                    *(
+                        rows[name][mesh[at], level[at]]
+                        for name in ("first_triangle", "triangle_count", "first_vertex")
+                    )
+                )
+        return np.asarray(2 * firsts.astype(np.int64))
+
+    def _build(self, first: int, count: int, first_vertex: int) -> None:
+        triangles = self._meshes.triangles[first : first + count]
+        corners = self._meshes.vertices["position"][first_vertex + triangles["corners"]]
+        a, b, c = corners.astype(float).swapaxes(0, 1)
+        items = items_of(
+            np.minimum(a, np.minimum(b, c)) - 2 * EDGE_M,
+            np.maximum(a, np.maximum(b, c)) + 2 * EDGE_M,
+        )
+        nodes = self.nodes[2 * first : 2 * (first + count)]
+        build(items, np.array([0, count]), _LEAF_TRIANGLES, items[:1].copy(), nodes)
+        nodes["first"] += np.where(nodes["count"], first, 2 * first)
+        faces, order = self.faces[first : first + count], items["number"]
+        faces["corners"], faces["number"] = corners[order], first + order
+        faces["two_sided"], self._built[first] = triangles["two_sided"][order], True
+
+
+@functools.lru_cache(maxsize=2)
+def forest_of(library: Library) -> _Forest:
+    return _Forest(meshes_of(library))
+
+
+def _inverses(maps: Array) -> Array:
+    x, y, z, origin = maps.transpose(2, 0, 1)
+    rows = np.stack([np.cross(y, z), np.cross(z, x), np.cross(x, y)], axis=1)
+    rows /= (rows[:, 0] * x).sum(axis=1)[:, None, None]
+    return np.dstack([rows, -np.einsum("nij,nj->ni", rows, origin)])
+
+
+def geometry_of(evidence: Evidence) -> Geometry:
+    recorded, meshes = evidence.shared(tables_of)["instances"], meshes_of(evidence.library).rows
+    rows, forest = recorded.rows, forest_of(evidence.library)
+    if not np.diff(recorded.starts).all():
+        raise ValueError("a record is malformed: it has no instances")
+    mesh, level, to_world = rows["mesh"], rows["level"], rows["world_from_mesh"].copy()
+    placed = np.empty(len(rows), PLACED)
+    placed["world_from_mesh"], placed["mesh_from_world"] = to_world, _inverses(to_world)
+    placed["bias"] = 1 / (1 + DECAL_BIAS * meshes["layer"][mesh])
+    placed["repeats"] = np.where(
+        meshes["stretches"][mesh, None], np.linalg.norm(to_world[..., :2], axis=1), 1
+    )
+    placed["root"], placed["first_vertex"] = (
+        forest.roots(mesh, level),
+        meshes["first_vertex"][mesh, level],
+    )
+    placed["casts_shadow"], placed["label"] = meshes["casts_shadow"][mesh], meshes["label"][mesh]
+    placed["instance"], placed["owner"] = (
+        rows["instance"],
+        first_owners(evidence)[recorded.owners()] + rows["owner"],
+    )
+
+    middle, half = bounds(
+        to_world, forest.nodes["low"][placed["root"]], forest.nodes["high"][placed["root"]]
+    )
+    items, top = items_of(middle - half, middle + half), np.empty(2 * len(rows), NODE)
+    build(items, recorded.starts, 1, items[:1].copy(), top)
+    stacks = np.zeros((2, DEEPEST + 2), np.int64)
+    return Geometry(
+        forest.nodes, forest.faces, placed, top, items["number"].copy(), 2 * recorded.starts, stacks
+    )
+
+
+def camera_from_meshes(evidence: Evidence) -> Array:
+    """(instances, 3, 4)."""
+    instances = evidence.shared(tables_of)["instances"]
+    pose, moved = (
+        evidence.world_from_camera[instances.owners(), :3],
+        instances.rows["world_from_mesh"].copy(),
+    )
+    moved[..., 3] -= pose[..., 3]
+    return np.asarray(pose[..., :3].swapaxes(1, 2) @ moved)

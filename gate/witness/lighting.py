@@ -1,0 +1,113 @@
+"""Each frame's light and paint, straight from its draws."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from framegate.gate.clause import Evidence
+from framegate.gate.record.meshes import meshes_of
+from framegate.gate.record.tables import first_owners, tables_of
+from framegate.gate.transforms import about, bounds
+from framegate.renderer.data.stack import Rows
+from framegate.renderer.frame import Array
+from framegate.renderer.spec import constants
+from framegate.renderer.spec.look import PAINTS
+
+_COLOURS = ("sun", "horizon", "zenith", "above", "below", "lamp")
+_AS_DRAWN = (
+    "sky",
+    "clouds",
+    "cloud_shift",
+    "fog_per_km",
+    "windows",
+    "contact",
+    "gloss",
+    "shadow_blur_m",
+)
+LIGHT = np.dtype(
+    [
+        ("sun_axes", "f8", (3, 3)),  # rows: right, down and forward, for a view along its rays
+        *((name, "f8", 3) for name in _COLOURS),
+        *((name, "f8") for name in (*_AS_DRAWN, "shadow_texels")),
+    ]
+)
+TINT = np.dtype([("colour", "f8", 3), ("pattern", "i8")])
+
+
+class Lighting(NamedTuple):
+    lights: Array  # by frame
+    tints: Array  # by an instance's owner, then by paint. One that was not drawn is NaN
+    lamps: Rows  # positions
+    contacts: Rows  # (3, 4) maps that take a contact shadow to the unit disc and a height of 1
+
+
+def _lights(drawn: Array, shadow_texels: int) -> Array:
+    lights = np.zeros(len(drawn), LIGHT)
+    lights["shadow_texels"] = shadow_texels
+    for name in _AS_DRAWN:
+        lights[name] = drawn[name]
+    elevation = np.radians(drawn["sun_elevation_deg"], dtype=float)[:, None]
+    outward, right, up = about(2, drawn["sun_azimuth_deg"]).transpose(2, 0, 1)
+    along_rays = -(outward * np.cos(elevation) + up * np.sin(elevation))
+    lights["sun_axes"] = np.stack([right, np.cross(along_rays, right), along_rays], axis=1)
+
+    sky = drawn["sky"][:, None].astype(float)
+    warming = np.outer(drawn["sun_warmth"], constants.SUN_WARMING)
+    blueing = np.outer(drawn["sky_blueness"], constants.ZENITH_BLUEING)
+    sun = drawn["sun"][:, None] * (1 + warming)
+    horizon = (
+        constants.HORIZON_BRIGHTNESS * sky * (1 + warming / 3 + constants.HORIZON_BLUEING * blueing)
+    )
+    zenith = sky * (1 + blueing)
+    above = (horizon + zenith) / 3
+    below = constants.GROUND_BOUNCE * (sun * np.sin(elevation) + above)
+    lamp = constants.LAMP_POWER * np.outer(drawn["lamps"], constants.LAMP_COLOUR)
+    for name, colour in zip(_COLOURS, (sun, horizon, zenith, above, below, lamp), strict=True):
+        lights[name] = colour
+    return lights
+
+
+def _tints(paints: Rows, first_owner: Array) -> Array:
+    rows = paints.rows
+    sixths = rows["hue_deg"][:, None].astype(float) / 60
+    pure = np.clip(abs((sixths + (0, 4, 2)) % 6 - 3) - 1, 0, 1)
+    shown = rows["value"][:, None] * (1 + rows["saturation"][:, None] * (pure - 1))
+    tints = np.zeros((first_owner[-1], len(PAINTS)), TINT)
+    tints["colour"] = np.nan
+    where = first_owner[paints.owners()] + rows["index"].astype(int), rows["group"].astype(int)
+    tints["colour"][where], tints["pattern"][where] = shown**2, rows["pattern"]
+    return tints
+
+
+def _contacts(to_world: Array, low: Array, high: Array) -> Array:
+    """Each lies in the lowest face of the box round its thing's foot."""
+    scale = np.linalg.norm(to_world[..., :3], axis=1)
+    axes, each = (to_world[..., :3] / scale[:, None]).swapaxes(1, 2), np.arange(len(scale))
+    up = np.argmax(abs(axes[..., 2]) * constants.CONTACT_AXIS_WEIGHTS, axis=1)
+    half, rising = (high.astype(float) - low) / 2 * scale, axes[each, up]
+    middle = (
+        bounds(to_world, low, high)[0] - rising * (half[each, up] * np.sign(rising[:, 2]))[:, None]
+    )
+    radii = constants.CONTACT_SPREAD * half + constants.CONTACT_MARGIN_M
+    radii[each, up] = constants.CONTACT_HEIGHT_M
+    to_disc = (axes / radii[..., None])[each[:, None], (up[:, None] + (1, 2, 3)) % 3]
+    return np.dstack([to_disc, -np.einsum("nij,nj->ni", to_disc, middle)])
+
+
+def lighting_of(evidence: Evidence) -> Lighting:
+    tables, meshes = evidence.shared(tables_of), meshes_of(evidence.library).rows
+    instances = tables["instances"]
+    mesh, to_world = instances.rows["mesh"], instances.rows["world_from_mesh"]
+    is_later_part = np.roll(meshes["has_next_part"], 1)[mesh] > 0
+    things = (instances.rows["owner"] > 0) & (meshes["layer"][mesh] == 0) & ~is_later_part
+    solid, lit = np.flatnonzero(things), np.flatnonzero(things & (meshes["has_lamp"][mesh] > 0))
+    lamps = bounds(to_world[lit], *[meshes["lamp"][mesh[lit]]] * 2)[0]
+    contacts = _contacts(
+        to_world[solid], *(meshes[n][mesh[solid], 0] for n in ("room_low", "room_high"))
+    )
+    return Lighting(
+        _lights(tables["light"].rows, evidence.program.look.shadow_texels),
+        _tints(tables["paints"], first_owners(evidence)),
+        Rows(np.ascontiguousarray(lamps), np.searchsorted(lit, instances.starts)),
+        Rows(np.ascontiguousarray(contacts), np.searchsorted(solid, instances.starts)),
+    )

@@ -1,0 +1,126 @@
+"""What stands between a point and its light. Each function gives the least and the most."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from framegate.gate.witness.geometry import Geometry
+from framegate.gate.witness.rays import cast
+from framegate.gate.witness.textures import ROUNDING
+from framegate.gate.witness.vectors import (
+    Vector,
+    dot,
+    mapped,
+    minus,
+    moved,
+    times,
+    times_transposed,
+    vector,
+)
+from framegate.renderer.frame import Array
+from framegate.renderer.numeric.jit import inline, int64, step
+from framegate.renderer.spec import constants
+
+_SUN_DISTANCE_M = 8000.0  # beyond all the ground
+_REMEMBERED = 32  # lattice points a side
+
+# How far the sun's ray through one point of a shadow lattice gets.
+SUN_RAY = np.dtype([("point", "i8"), ("least", "f8"), ("most", "f8")])
+
+
+class Spot(NamedTuple):
+    position: Vector
+    normal: Vector
+    slip_m: float  # how far rounding may have moved it
+
+
+def blank_sun_rays() -> Array:
+    return np.full(2 * _REMEMBERED**2, -1, SUN_RAY)
+
+
+@inline
+def unit_interval(value: float) -> float:
+    return min(max(value, 0.0), 1.0)
+
+
+@step
+def sunlit(
+    geometry: Geometry, frame: int, light: np.void, pose: Array, spot: Spot, sun_rays: Array
+) -> tuple[float, float]:
+    """The share of the sun that reaches a spot, by rays through the four lattice points round it."""
+    axes, texels = light["sun_axes"], light["shadow_texels"]
+    centre = (texels - 1) / 2
+    for cascade in range(2):
+        texel_m = light["shadow_blur_m"] * (constants.SHADOW_CASCADE_RATIO if cascade else 1.0)
+        middle = moved(
+            (pose[0, 3], pose[1, 3], 0.0),
+            constants.SHADOW_LEAD * texels * texel_m,
+            (pose[0, 2], pose[1, 2], 0.0),
+        )
+        seen, slip = (
+            times(axes, minus(spot.position, middle)),
+            spot.slip_m / texel_m + ROUNDING * texels,
+        )
+        beyond = max(abs(seen[0]), abs(seen[1])) / texel_m - (
+            centre - constants.SHADOW_BORDER_TEXELS
+        )
+        if abs(beyond) <= slip:
+            return 0.0, 1.0
+        if not beyond < 0:
+            continue
+
+        x, y, depth_m = moved(
+            seen, constants.SHADOW_LIFT_TEXELS * texel_m, times(axes, spot.normal)
+        )
+        x, y, depth_m = x / texel_m + centre, y / texel_m + centre, depth_m + _SUN_DISTANCE_M
+        dx, dy, doubt_m = x - np.floor(x), y - np.floor(y), spot.slip_m + ROUNDING * texel_m
+        low = high = 0.0
+        for corner in range(4):
+            column, row = int64(np.floor(x)) + corner % 2, int64(np.floor(y)) + corner // 2
+            ray = sun_rays[
+                (cascade * _REMEMBERED + row % _REMEMBERED) * _REMEMBERED + column % _REMEMBERED
+            ]
+            point = (frame * 4096 + row) * 4096 + column
+            if ray["point"] != point:
+                place = ((column - centre) * texel_m, (row - centre) * texel_m, -_SUN_DISTANCE_M)
+                origin = moved(middle, 1.0, times_transposed(axes, place))
+                hit = cast(geometry, frame, (origin, vector(axes[2]), 0.0), np.bool_(True))
+                ray["point"], ray["least"], ray["most"] = (
+                    point,
+                    min(hit.nearest, hit.rival),
+                    hit.nearest,
+                )
+            weight = (dx if corner % 2 else 1 - dx) * (dy if corner // 2 else 1 - dy)
+            low += weight * (depth_m + doubt_m <= ray["least"])
+            high += weight * (depth_m - doubt_m <= ray["most"])
+        even = (high == 0 or low > 1 - 1e-12) and min(dx, 1 - dx, dy, 1 - dy) > slip
+        return (low, high) if even else (max(low - 2 * slip, 0.0), high + 2 * slip)
+    return 1.0, 1.0
+
+
+@inline
+def openness(contacts: Array, strength: float, spot: Spot) -> tuple[float, float]:
+    """The share of the sky's light that things standing near leave."""
+    share, error = 1.0, 0.0
+    each = spot.slip_m * (4 / constants.CONTACT_MARGIN_M + 2 / constants.CONTACT_HEIGHT_M)
+    for i in range(len(contacts)):
+        a, b, height = mapped(contacts[i], spot.position)
+        if min(1 - a * a - b * b, 1 - abs(height)) > -each:
+            share *= 1 - strength * unit_interval(1 - a * a - b * b) * unit_interval(
+                1 - abs(height)
+            )
+            error += each
+    return max(share - error, 0.0), share + error
+
+
+@inline
+def lamplight(lamps: Array, spot: Spot) -> tuple[float, float]:
+    """From all lamps, at unit power."""
+    light, error = 0.0, 0.0
+    for i in range(len(lamps)):
+        way = minus(vector(lamps[i]), spot.position)
+        fade = max(1 - dot(way, way) / constants.LAMP_REACH_M**2, 0.0)
+        falloff = fade / np.sqrt(dot(way, way) + 1) ** 3
+        light += max(dot(way, spot.normal), 0.0) * fade * falloff
+        error += 10 * (spot.slip_m + ROUNDING * constants.LAMP_REACH_M) * falloff
+    return max(light - error, 0.0), light + error

@@ -1,0 +1,116 @@
+"""The witness's own texture filtering. It averages the full-size texture, and keeps no copies."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from framegate.renderer.data.library import Library
+from framegate.renderer.frame import Array
+from framegate.renderer.numeric.jit import inline, int64, kernel, step
+from framegate.renderer.spec.constants import TEXEL_FIT
+from framegate.renderer.spec.look import PATTERNS
+
+ROUNDING = 1e-6  # 8 float32 roundings, as a share of a position, a direction or a coordinate
+
+_SPAN_ROUNDING = 1e-5
+
+Texel = tuple[float, float, float, float]
+
+
+class Textures(NamedTuple):
+    """In the library's order. `sums` holds a summed-area table of side n + 1 for each."""
+
+    sums: Array
+    first: Array
+    side: Array
+    of_pattern: Array  # which texture each of `PATTERNS` is
+    plain: int
+    clouds: int
+
+
+@kernel
+def _sum_areas(image: Array, sums: Array) -> None:
+    for row in range(len(image)):
+        for column in range(len(image)):
+            for c in range(4):
+                above = sums[row, column + 1, c] - sums[row, column, c]
+                sums[row + 1, column + 1, c] = (
+                    image[row, column, c] + above + sums[row + 1, column, c]
+                )
+
+
+@functools.lru_cache(maxsize=2)
+def textures_of(library: Library) -> Textures:
+    names, sides = list(library.textures), np.array([len(t) for t in library.textures.values()])
+    first = np.cumsum([0, *(sides + 1) ** 2])
+    sums = np.zeros((first[-1], 4), np.int32)
+    for at, image in enumerate(library.textures.values()):
+        _sum_areas(
+            np.ascontiguousarray(image),
+            sums[first[at] : first[at + 1]].reshape(sides[at] + 1, -1, 4),
+        )
+    patterns = [names.index(name if name in names else "plain") for name in PATTERNS]
+    return Textures(
+        sums, first, sides, np.array(patterns), names.index("plain"), names.index("clouds")
+    )
+
+
+@inline
+def _block(span: float, side: int) -> tuple[int, bool]:
+    """How many texels are averaged along an axis, and whether rounding could double that."""
+    block, spanned = 1, span * TEXEL_FIT * side
+    while block < side and spanned * (1 - _SPAN_ROUNDING) >= 2 * block:
+        block *= 2
+    return block, block < side and spanned * (1 + _SPAN_ROUNDING) >= 2 * block
+
+
+@inline
+def _mean(sums: Array, corner: int, wide: int, down: int, share: float, c: int) -> float:
+    """Of a block of texels, rounded to a byte and then scaled to 1."""
+    at, right, lower = np.uint64(corner), np.uint64(wide), np.uint64(down)
+    total = sums[at + lower + right, c] - sums[at + lower, c] - sums[at + right, c] + sums[at, c]
+    return float(np.floor(total * share + 0.5) * (1 / 255))
+
+
+@step
+def filtered(
+    textures: Textures, texture: int, u: tuple[float, float], v: tuple[float, float]
+) -> tuple[Texel, float]:
+    """Bilinear RGBA at two coordinates, each with its span, and the most that rounding moves it."""
+    side, sums = textures.side[texture], textures.sums
+    (wide, or_wider), (high, or_higher) = _block(u[1], side), _block(v[1], side)
+    x, y = (u[0] - np.floor(u[0])) * side / wide - 0.5, (v[0] - np.floor(v[0])) * side / high - 0.5
+    dx, dy, share = x - np.floor(x), y - np.floor(y), 1 / (wide * high)
+    r = g = b = a = contrast = 0.0
+    first = (0.0, 0.0, 0.0, 0.0)
+    for corner in range(4):
+        column = (int64(np.floor(x)) + corner % 2) * wide & side - 1
+        row = (int64(np.floor(y)) + corner // 2) * high & side - 1
+        block = (
+            sums,
+            textures.first[texture] + row * (side + 1) + column,
+            wide,
+            high * (side + 1),
+            share,
+        )
+        texel = (
+            _mean(*block, int64(0)),
+            _mean(*block, int64(1)),
+            _mean(*block, int64(2)),
+            _mean(*block, int64(3)),
+        )
+        weight = (dx if corner % 2 else 1 - dx) * (dy if corner // 2 else 1 - dy)
+        r, g, b, a = (
+            r + weight * texel[0],
+            g + weight * texel[1],
+            b + weight * texel[2],
+            a + weight * texel[3],
+        )
+        first = first if corner else texel
+        for c in range(4):
+            contrast = max(contrast, abs(texel[c] - first[c]))
+    slip = ROUNDING * side / min(wide, high)
+    in_next_cell = side > 1 and min(dx, 1 - dx, dy, 1 - dy) < slip
+    error = 2 * slip * (1.0 if in_next_cell else contrast) + ROUNDING
+    return (r, g, b, a), 1.0 if or_wider or or_higher else error

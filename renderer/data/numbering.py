@@ -1,0 +1,33 @@
+"""Which frames of a run share which draws."""
+
+from typing import Literal, NamedTuple
+
+from framegate.renderer.frame import Array
+
+Seed = Literal["scene", "look", "sensor"]
+
+
+class Numbering(NamedTuple):
+    """A frame is one step of a clip, and a still is a clip of one step. Frames are numbered step
+    by step, and the clips that share a scene (its *siblings*) follow one another.
+
+    Each of a frame's seeds has a scope: the scene, the clip, or the frame itself.
+    """
+
+    siblings: int = 1
+    steps: int = 1
+
+    def frames_sharing(self, seed: Seed) -> int:
+        return {"scene": self.siblings * self.steps, "look": self.steps, "sensor": 1}[seed]
+
+    def scope(self, seed: Seed, frames: Array) -> Array:
+        """The number of each frame's scene, of its clip, or its own."""
+        return frames // self.frames_sharing(seed)
+
+    def is_first(self, seed: Seed, frames: Array) -> Array:
+        """Whether each frame is the first with its seed, and so the one whose draws count."""
+        first: Array = frames % self.frames_sharing(seed) == 0
+        return first
+
+
+STILLS = Numbering()  # with a scene each

@@ -1,0 +1,61 @@
+"""The registry of what a frame can hold. The config, the store and the verdict follow from it."""
+
+from typing import Literal, NamedTuple
+
+
+class Output(NamedTuple):
+    """A field of `Frame` with a value for each pixel."""
+
+    dtype: str
+    channels: tuple[int, ...]  # after the height and the width
+    codec: Literal["png", "zstd", "differences"]
+    meaning: str
+    clauses: tuple[str, ...]  # if none of these judges a batch, its verdict says "not checked"
+    switch: str | None = None  # the key under `labels` that asks for it; else it is always made
+
+
+OUTPUTS = {
+    "image": Output(
+        "uint8", (3,), "png", "RGB, 8 bits, as PNG", ("colour", "mask", "silhouette", "noise")
+    ),
+    "depth_mm": Output(
+        "uint32",
+        (),
+        "differences",
+        "depth along the optical axis in millimetres; 0 where nothing is hit",
+        ("witness", "ground", "flat", "outline", "silhouette"),
+    ),
+    "instance": Output(
+        "uint16", (), "zstd", "each pixel's object; 0 for none", ("witness", "label", "mask")
+    ),
+    "semantic": Output("uint8", (), "zstd", "each pixel's class", ("witness", "ids")),
+    "range_mm": Output(
+        "uint32",
+        (),
+        "differences",
+        "distance along each pixel's ray in millimetres",
+        ("range-map",),
+        switch="range_map",
+    ),
+    "normal": Output(
+        "int8",
+        (3,),
+        "zstd",
+        "127 times the surface normal, in the camera's frame",
+        ("normals",),
+        switch="normals",
+    ),
+}
+
+# The other fields of `Frame`, and the clauses that judge each.
+TABLES = {"camera": ("camera",), "objects": ("label", "boxes"), "record": ("support",)}
+FIELDS = (*OUTPUTS, *TABLES)
+
+# The same for the columns of `objects` that do not follow from the masks.
+OBJECT_COLUMNS = {
+    **dict.fromkeys(("amodal_box", "amodal_pixels", "visible_fraction", "truncation"), ("amodal",)),
+    **dict.fromkeys(("centre_m", "size_m"), ("box-3d", "range")),
+    **dict.fromkeys(("heading_deg", "rotation", "extent_m"), ("box-3d",)),
+    "range_m": ("range",),
+    "keypoints": ("keypoints",),
+}

@@ -1,0 +1,28 @@
+"""A scene: plain data, from which nothing can tell what world made it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from framegate.renderer.frame import Array, Camera
+
+# One mesh of the library, somewhere in the world. The ground is made of these like all else.
+INSTANCE = np.dtype(
+    [
+        ("mesh", "i4"),
+        ("level", "i4"),  # of detail; 0 is the finest
+        ("owner", "i4"),  # 1 + its row in `things`, or 0 for a fixture such as the ground
+        ("instance", "i4"),  # its id in `Frame.instance`, or 0 if its class is not countable
+        ("world_from_mesh", "f8", (3, 4)),  # any affine map that does not mirror
+    ]
+)
+
+# Where a world proposed to put one row of `things`, whether or not there was room for it.
+PROPOSAL = np.dtype([("mesh", "i4"), ("world_from_mesh", "f8", (3, 4))])
+
+
+class Scene(NamedTuple):
+    camera: Camera
+    instances: Array  # the fixtures, then the things that were placed, in order
+    identities: Array  # of the things: adding a population changes no other's
+    record: dict[str, Array]  # its draws and proposals

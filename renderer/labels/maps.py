@@ -1,0 +1,80 @@
+"""The labels that have a value for each pixel, from the spans of the pixels' centres."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from framegate.renderer.classes import SKY
+from framegate.renderer.frame import Array
+from framegate.renderer.numeric.jit import int64, kernel
+from framegate.renderer.numeric.vectors import affine, apply, dot, length, vector
+from framegate.renderer.raster.screen import centre_of
+from framegate.renderer.raster.targets import untag
+from framegate.renderer.raster.view import View, at, inverse_depth_of, set_up_face
+
+
+@kernel
+def label_pixels(
+    view: View, meshes: Array, instances: Array, maps: tuple[Array, Array, Array], seen: Array
+) -> None:
+    """Fill the maps, and the box and pixel count of `seen[instance id]`."""
+    tag, number, label, plane = 0, 0, SKY, (0.0, 0.0, 1.0)
+    for span in view.spans:
+        if span["lane"]:
+            continue
+        if span["tag"] != tag:
+            tag = int64(span["tag"])
+            instance = instances[untag(tag)[0]]
+            number, label = instance["instance"], meshes[instance["mesh"]]["label"]
+            plane = inverse_depth_of(view, tag)
+        row, start, stop = span["row"], span["column"], span["column"] + span["length"]
+        depth_mm, ids, semantic = maps[0][row], maps[1][row], maps[2][row]
+        for column in range(start, stop):
+            nearness = at(plane, centre_of(view.screen, np.int32(column), row))
+            depth_mm[column] = np.int32(1000.0 / nearness + 0.5) if tag else 0
+            ids[column], semantic[column] = number, label
+        if number:
+            box = seen[number]["box"]
+            if seen[number]["pixels"] == 0:
+                box[0], box[1] = start, row
+            box[0], box[1] = min(box[0], int64(start)), min(box[1], int64(row))
+            box[2], box[3] = max(box[2], int64(stop)), max(box[3], int64(row) + 1)
+            seen[number]["pixels"] += span["length"]
+
+
+@kernel
+def _map_range(view: View, _: Array, range_mm: Array) -> None:
+    to_camera = affine(view.screen.to_camera)
+    for span in view.spans:
+        if span["tag"] and not span["lane"]:
+            plane, row = inverse_depth_of(view, int64(span["tag"])), span["row"]
+            for column in range(span["column"], span["column"] + span["length"]):
+                sample = centre_of(view.screen, column, row)
+                range_m = length(apply(to_camera, sample)) / at(plane, sample)
+                range_mm[row, column] = np.int64(1000.0 * range_m + 0.5)
+
+
+@kernel
+def _map_normals(view: View, faces: Array, normal: Array) -> None:
+    face, tag = faces[0], 0
+    for span in view.spans:
+        if span["lane"] or not span["tag"]:
+            continue
+        if span["tag"] != tag:
+            tag = int64(span["tag"])
+            set_up_face(view, tag, face)
+        planes, row = face["normal"], span["row"]
+        for column in range(span["column"], span["column"] + span["length"]):
+            sample = centre_of(view.screen, column, row)
+            world = at(planes[0], sample), at(planes[1], sample), at(planes[2], sample)
+            size = np.sqrt(dot(world, world) + 1e-30)
+            for axis in range(3):
+                part = dot(vector(view.world_from_camera[:, axis]), world) / size
+                normal[row, column, axis] = np.floor(127.0 * part + 0.5)
+
+
+# Each output that has a switch. It is given the view, room for one `FACE`, and its map of zeros.
+OPTIONAL_MAPS: dict[str, Callable[[View, Array, Array], None]] = {
+    "range_mm": _map_range,
+    "normal": _map_normals,
+}

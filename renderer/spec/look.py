@@ -1,0 +1,91 @@
+"""The `look` section: light, and the paint on surfaces."""
+
+from typing import Any
+
+from pydantic import Field, create_model, field_validator
+
+from framegate.renderer.spec.distributions import Distribution, Name, Section, chosen, drawn
+
+PATTERNS = (
+    *("plain", "cloth", "stripes", "checks", "panels", "print"),
+    *("asphalt", "worn_asphalt", "slabs", "setts", "grass", "leaves", "brick", "stone", "plaster"),
+)
+
+# The surfaces whose colour is drawn, each with its default hue, saturation and value. A material
+# names its paint.
+PAINTS = {
+    "road": (220, 0.04, 0.4, "The carriageway."),
+    "pavement": (40, 0.08, 0.55, "Pavements."),
+    "terrain": (90, 0.45, 0.4, "The ground beyond them."),
+    "marking": (50, 0.03, 0.85, "Road markings."),
+    "top": (220, 0.5, 0.4, "Shirts, jackets and coats."),
+    "bottom": (220, 0.3, 0.2, "Trousers and skirts."),
+    "skin": (22, 0.4, 0.7, "Skin."),
+    "hair": (25, 0.5, 0.2, "Hair and hats."),
+    "accessory": (25, 0.3, 0.2, "Bags and shoes."),
+    "vehicle": (0, 0, 0.9, "Bodywork and bicycle frames."),
+    "wall": (20, 0.35, 0.6, "Walls."),
+    "trim": (40, 0.05, 0.8, "Doors, shop fronts, cornices and awnings."),
+    "foliage": (95, 0.55, 0.4, "Leaves."),
+    "metal": (200, 0.05, 0.3, "Poles, fences and street furniture."),
+}
+
+
+class Light(Section):
+    """One time of day and weather. Radiance is in units of white paper under a noon sun."""
+
+    weight: float = Field(
+        default=1, ge=0, le=1e6, description="How often, against the other groups."
+    )
+    sun: Distribution = drawn(0.8, 0, 10, "The sun's strength; 0 casts no shadows.")
+    sun_elevation_deg: Distribution = drawn(45, 1, 90, "Above the horizon.")
+    sun_azimuth_deg: Distribution = drawn(130, -360, 360, "Anticlockwise from world x.")
+    sun_warmth: Distribution = drawn(0.15, 0, 1, "From white to sunset orange.")
+    sky: Distribution = drawn(0.45, 0.0001, 10, "The sky's brightness.")
+    sky_blueness: Distribution = drawn(0.7, 0, 1, "From grey to deep blue overhead.")
+    clouds: Distribution = drawn(0, 0, 1, "The share of the sky that they cover, roughly.")
+    cloud_shift: Distribution = drawn(0, 0, 100, "Moves the clouds.")
+    fog_per_km: Distribution = drawn(1, 0, 200, "Extinction; 30 is a visibility of 100 m.")
+    lamps: Distribution = drawn(0, 0, 10, "The light on the road under a street lamp.")
+    windows: Distribution = drawn(0, 0, 10, "The glow of windows and lamp heads.")
+    shadow_blur_m: Distribution = drawn(0.06, 0.01, 2, "The width of a near shadow's edge.")
+    contact: Distribution = drawn(0.7, 0, 1, "How much things darken the ground beneath them.")
+    gloss: Distribution = drawn(1, 0, 3, "Times every surface's own gloss.")
+
+
+class Paint(Section):
+    """A colour in HSV, as a screen shows it, times a pattern. It is drawn for each thing."""
+
+    hue_deg: Distribution = drawn(0, 0, 360, "0 is red, 120 green and 240 blue.")
+    saturation: Distribution = drawn(0, 0, 1, "0 is grey.")
+    value: Distribution = drawn(0.5, 0, 1, "0 is black.")
+    pattern: Distribution = chosen("plain", PATTERNS, "A tiling texture.")
+
+
+_KEYS: dict[str, Any] = {
+    name: (Paint, Field({"hue_deg": hue, "saturation": saturation, "value": value}, description=on))
+    for name, (hue, saturation, value, on) in PAINTS.items()
+}
+Paints: Any = create_model("Paints", __base__=Section, __module__=__name__, **_KEYS)
+
+
+class LookSection(Section):
+    """Light and colour. Siblings differ in all of this."""
+
+    light: dict[Name, Light] = Field(
+        default={"day": Light()}, max_length=100, description="Named groups, one drawn by weight."
+    )
+    paints: Paints = Field(default=Paints(), description="The colours of surfaces.")
+    shadow_texels: int = Field(
+        default=512,
+        ge=8,
+        le=2048,
+        description="A shadow map's side. Shadows reach 3.4 x this x the blur.",
+    )
+
+    @field_validator("light")
+    @classmethod
+    def _some_light(cls, groups: dict[str, Light]) -> dict[str, Light]:
+        if not any(group.weight for group in groups.values()):
+            raise ValueError("needs a group with a weight above 0")
+        return groups

@@ -1,0 +1,85 @@
+"""The street: a straight, level road along the world's x, with the camera over x = 0."""
+
+from typing import Any
+
+from pydantic import Field
+
+from framegate.renderer.spec.distributions import (
+    ANY_FRACTION,
+    Distribution,
+    Name,
+    chosen,
+    drawn,
+)
+from framegate.renderer.spec.scene import Population, SceneSection
+
+ZONES = ("road", "pavement", "frontage")
+SIDES = ("right", "left")
+CENTRE_LINES = ("none", "dashed", "solid", "double")
+EDGE_LINES = ("none", "white", "yellow")
+
+STREET_START_M = -100.0
+STREET_LENGTH_M = 700.0
+SIDE_ROAD_LENGTH_M = 300.0
+FRONTAGE_DEPTH_M = 20.0
+EDGE_LINE_INSET_M = 0.35
+VEHICLE_ROOM_M = (2.0, 0.9, 0.3)  # clear of the camera: ahead and behind, to each side, and above
+ABREAST_GAP_M = 0.02
+
+
+class StreetPopulation(Population):
+    zone: Distribution = chosen("pavement", ZONES, "The frontage is 20 m deep, past the pavement.")
+    side: Distribution = chosen({"choice": {"left": 1, "right": 1}}, SIDES, "Of the centre line.")
+    row_from_m: float | None = Field(
+        default=None,
+        ge=-200,
+        le=300,
+        description="If given, they line up on each side from here on.",
+    )
+    along_m: Distribution = drawn(
+        {"uniform": [5, 50]}, -200, 400, "Ahead of the camera; in a row, the gap before it."
+    )
+    across: Distribution = drawn(ANY_FRACTION, 0, 1, "From the zone's inner edge to its outer.")
+    heading_deg: Distribution = drawn(0, -360, 360, "0 goes with right-hand traffic on its side.")
+    beside: Distribution = drawn(0, 0, 1, "If 1, it joins the one before, abreast.", whole=True)
+
+    @property
+    def placed_first(self) -> bool:
+        return self.row_from_m is not None
+
+
+_PLAIN_STREET: Any = {
+    "buildings": {
+        "count": 20,
+        "model": {"choice": {"house": 1, "shop": 1}},
+        "zone": "frontage",
+        "row_from_m": -10,
+        "along_m": 0.1,
+        "across": 0,
+    },
+    "cars": {"count": {"poisson": 3}, "model": "car", "zone": "road", "across": 0.6},
+    "pedestrians": {"count": {"poisson": 4}, "heading_deg": {"uniform": [-180, 180]}},
+}
+
+
+class Scene(SceneSection):
+    FIXTURES = (
+        *("terrain", "road", "side_road", "pavement", "zebra"),
+        *(f"{name}_line" for name in (*CENTRE_LINES, *EDGE_LINES) if name != "none"),
+    )
+    POPULATION = StreetPopulation
+
+    road_width_m: Distribution = drawn(8, 2, 60, "Kerb to kerb.")
+    pavement_width_m: Distribution = drawn(3, 0.5, 30, "On each side.")
+    kerb_height_m: Distribution = drawn(0.12, 0.01, 0.19, "The pavement's height.")
+    centre_line: Distribution = chosen("dashed", CENTRE_LINES, "The marking down the middle.")
+    edge_line: Distribution = chosen("none", EDGE_LINES, "The marking along each kerb.")
+    junction: Distribution = drawn(0, 0, 1, "If 1, a side road crosses.", whole=True)
+    junction_at_m: Distribution = drawn(25, -20, 300, "Its middle, ahead of the camera.")
+    junction_width_m: Distribution = drawn(8, 2, 60, "Its width.")
+    crossing: Distribution = drawn(0, 0, 1, "If 1, there is a zebra crossing.", whole=True)
+    crossing_at_m: Distribution = drawn(15, -20, 300, "Its middle, ahead of the camera.")
+    offset_m: Distribution = drawn(0, 0, 100, "Slides dashes and paving along the road.")
+    things: dict[Name, StreetPopulation] = Field(
+        default=_PLAIN_STREET, max_length=100, description="Placed rows first, then by name."
+    )
