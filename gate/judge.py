@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from time import perf_counter
 from typing import Literal, NamedTuple
 
@@ -19,12 +19,14 @@ from framegate.gate.clause import (
     PooledClause,
     Result,
 )
+from framegate.renderer.data.outputs import TABLES
 from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import Array
 
 Tallies = dict[str, Array]
 
 _MOST_MARKS = 16
+_FRAMES_OF_TABLES = 48
 
 
 class Findings(NamedTuple):
@@ -82,6 +84,10 @@ def add_tallies(total: Tallies, more: Tallies) -> Tallies:
     return total | {name: total.get(name, 0) + tally for name, tally in more.items()}
 
 
+def _reads_tables_alone(clause: Clause) -> bool:
+    return "record" in clause.needs and clause.needs <= set(TABLES)
+
+
 def _crashed(error: Exception) -> str:
     return f"could not be judged: {type(error).__name__}: {error}"
 
@@ -98,6 +104,7 @@ class Inspection:
         self._tallies: Tallies = {}
         self._results = {clause.name: self._unjudged(clause) for clause in gate.clauses}
         self._running = [c for c in gate.clauses if c.needs <= gate.declared.facts]
+        self._waiting: list[Stack] = []
         self._least_margin = dict.fromkeys(self._results, math.inf)
         self.seconds: dict[str, float] = defaultdict(float)  # shared work counts for who asks first
 
@@ -108,8 +115,23 @@ class Inspection:
         return Result(clause.name, scope, "skipped", unit=clause.tolerance.unit, detail=reason)
 
     def add(self, stack: Stack) -> Evidence:
+        """A few large frames fill a stack, so the clauses that read no pixels wait for more."""
         evidence = Evidence(stack, self._gate.declared)
-        for clause in self._running:
+        self._apply([c for c in self._running if not _reads_tables_alone(c)], evidence)
+        if any(map(_reads_tables_alone, self._running)):
+            self._waiting.append(replace(stack, maps={}))
+        if sum(map(len, self._waiting)) >= _FRAMES_OF_TABLES:
+            self._judge_waiting()
+        return evidence
+
+    def _judge_waiting(self) -> None:
+        if self._waiting:
+            evidence = Evidence(Stack.of_tables(self._waiting), self._gate.declared)
+            self._apply(list(filter(_reads_tables_alone, self._running)), evidence)
+            self._waiting = []
+
+    def _apply(self, clauses: Sequence[Clause], evidence: Evidence) -> None:
+        for clause in clauses:
             started = perf_counter()
             try:
                 if isinstance(clause, FrameClause):
@@ -120,10 +142,9 @@ class Inspection:
             except Exception as error:
                 result = self._results[clause.name]
                 result.status, result.measured, result.detail = "fail", None, _crashed(error)
-                result.frames += stack.numbers.tolist()
+                result.frames += evidence.stack.numbers.tolist()
                 self._least_margin[clause.name] = -math.inf
             self.seconds[clause.name] += perf_counter() - started
-        return evidence
 
     def _measure(self, clause: FrameClause, evidence: Evidence) -> None:
         reading, numbers = clause.measure(evidence), evidence.stack.numbers
@@ -145,6 +166,7 @@ class Inspection:
 
     def finish(self, first: int, stop: int) -> Findings:
         """The answers on the batch, which is frames [first, stop) of its run."""
+        self._judge_waiting()
         for clause in self._running:
             self._results[clause.name].frames.sort()
             if isinstance(clause, PooledClause) and self._results[clause.name].status != "fail":

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
+import numpy as np
+
 from framegate.factory.run.plugins import Plugin, raised
 from framegate.factory.run.stacking import Flaws, StackBuilder, spec_of
 from framegate.factory.store.spec import FrameSpec
@@ -13,6 +15,7 @@ from framegate.renderer.frame import Frame, Seeds
 from framegate.renderer.spec.program import Program
 
 GOLDEN_SEEDS = Seeds(scene=1, look=2, sensor=3)
+_LARGEST_KEPT_BYTES = 31 * 2**20
 
 # Called as work goes on, with how many more frames of the task are rendered. Silence is a hang.
 Beat = Callable[[int], None]
@@ -22,10 +25,19 @@ def ignore_progress(_frames: int) -> None:
     """The `Beat` of work that nobody watches."""
 
 
+def _keep_freed_memory() -> None:
+    """Having freed one large block, glibc keeps twice as much at hand, as mallopt(3) describes.
+
+    Otherwise each stack's memory goes back to the system, and is faulted in again for the next.
+    """
+    np.empty(_LARGEST_KEPT_BYTES, np.uint8)
+
+
 class FrameSource:
     """Setting one up makes the golden frame, which shows what this installation draws."""
 
     def __init__(self, plugin: Plugin, program: Program, spec: FrameSpec | None = None) -> None:
+        _keep_freed_memory()
         self._name = plugin.name
         self._renderer, self.provides = plugin.build(program)
         golden = self._render(GOLDEN_SEEDS, "the golden frame")

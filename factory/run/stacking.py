@@ -70,7 +70,7 @@ class StackBuilder:
     """Copies each frame at once, as a renderer may reuse its buffers. A flawed field is zeros."""
 
     def __init__(self, spec: FrameSpec, room: int, flaws: Flaws) -> None:
-        self._form, self._room, self._flaws = spec, room, flaws
+        self._spec, self._room, self._flaws = spec, room, flaws
         self._numbers: list[int] = []
         self._maps = {name: np.empty((room, *shape), t) for name, (t, shape) in spec.maps.items()}
         self._cameras = np.zeros((room, 3, 3)), np.zeros((room, 4, 4))
@@ -84,7 +84,7 @@ class StackBuilder:
         return len(self._numbers) == self._room or self._table_bytes >= STACK_BYTES
 
     def add(self, number: int, frame: object) -> None:
-        at, spec, before = len(self._numbers), self._form, self._table_bytes
+        at, spec, before = len(self._numbers), self._spec, self._table_bytes
         self._numbers.append(number)
         for name, (dtype, shape) in spec.maps.items():
             value = getattr(frame, name, None)
@@ -141,7 +141,7 @@ class StackBuilder:
         return b""
 
     def finish(self) -> Stack:
-        count, spec = len(self._numbers), self._form
+        count, spec = len(self._numbers), self._spec
         maps = {name: values[:count] for name, values in self._maps.items()}
         stack = Stack(np.array(self._numbers, np.int64), maps, lens_model=spec.lens)
         if "camera" in spec.fields:

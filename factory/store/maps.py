@@ -1,7 +1,6 @@
 """Label maps under zstd, one by one. docs/release.md shows how to decode them with numpy."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +15,10 @@ _CACHED_PIXELS = 2**16  # small maps are worked on together, so many at a time
 
 def encode(output: StoredOutput, maps: Array) -> list[bytes]:
     if output.codec == "differences":
-        return [blob for part in _parts(maps) for blob in _encode_distances(maps[part])]
+        from framegate.factory.store.differences import differences_of
+
+        raws = differences_of(maps, _ESCAPE)
+        return [len(raw).to_bytes(4, "little") + _ZSTD.compress(raw, asbytes=True) for raw in raws]
     return [_ZSTD.compress(one, asbytes=True) for one in maps]
 
 
@@ -49,26 +51,6 @@ def add_down(differences: Array, out: Array) -> None:
 def _parts(maps: Array) -> Iterator[slice]:
     step = max(1, _CACHED_PIXELS // maps[0].size)
     return (slice(start, start + step) for start in range(0, len(maps), step))
-
-
-def _encode_distances(maps: Array) -> list[bytes]:
-    """Ground is level along rows and walls down columns, so a difference each way leaves little.
-
-    What is left takes a byte a pixel. The few that do not fit are marked, and follow as int32.
-    """
-    down, left = np.empty((2, *maps.shape), np.int32)
-    subtract_down(maps.view(np.int32), down)
-    down, left = down.reshape(len(maps), -1), left.reshape(len(maps), -1)
-    subtract_down(down, left)
-    small = left.astype(np.int8)
-    unfit = np.flatnonzero(np.add(left, 127, out=down).view(np.uint32) > 254)
-    small.put(unfit, _ESCAPE)
-    large = left.take(unfit)
-    starts = np.searchsorted(unfit, np.arange(len(maps) + 1) * small.shape[1]).tolist()
-    raws = (
-        b"".join((one, large[a:b])) for one, (a, b) in zip(small, pairwise(starts), strict=True)
-    )
-    return [len(raw).to_bytes(4, "little") + _ZSTD.compress(raw, asbytes=True) for raw in raws]
 
 
 def _decode_differences(blobs: Sequence[memoryview], out: Array) -> None:

@@ -108,7 +108,7 @@ class FrameFile:
     """A split's frames in one batch. It holds no open file, so forks and threads may share it."""
 
     def __init__(self, path: Path, spec: FrameSpec) -> None:
-        self.path, self._form = path, spec
+        self.path, self._spec = path, spec
         with _reading(path):
             self._metadata = pq.read_metadata(regular(path))
             if self._metadata.schema.to_arrow_schema() != schema_of(spec):
@@ -126,7 +126,7 @@ class FrameFile:
     def group(self, number: int, columns: list[str] | None = None) -> pa.RecordBatch:
         """One row group, with its pixels still compressed."""
         # Noise can grow a little when it is compressed, and lists carry their levels.
-        most_bytes = 2 * (STACK_BYTES + self._form.frame_bytes + MAX_TABLE_BYTES)
+        most_bytes = 2 * (STACK_BYTES + self._spec.frame_bytes + MAX_TABLE_BYTES)
         with _reading(self.path):
             _within_limits(self._metadata.row_group(number), most_bytes)
             with pq.ParquetFile(self.path, metadata=self._metadata, pre_buffer=False) as file:
@@ -134,16 +134,16 @@ class FrameFile:
 
     def decode(self, rows: pa.RecordBatch) -> Stack:
         with _reading(self.path):
-            if len(rows) > self._form.stack_frames:
+            if len(rows) > self._spec.stack_frames:
                 raise ValueError("a row group holds more pixels than framegate writes")
-            return stack_of(rows, self._form)
+            return stack_of(rows, self._spec)
 
     def stacks(self) -> Iterator[Stack]:
         return (self.decode(self.group(number)) for number in range(len(self.starts) - 1))
 
     def tables(self, objects: Collection[str], record: Collection[str]) -> Iterator[Stack]:
         """Those of these objects' columns and record's tables that it has, and no pixels."""
-        part = self._form.part(objects=objects, record=record)
+        part = self._spec.part(objects=objects, record=record)
         paths = [f"objects.list.element.{name}" for name, _, _ in part.objects or ()]
         paths += ["frame", *(f"record.{name}" for name in part.record)]
         for number in range(len(self.starts) - 1):

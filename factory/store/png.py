@@ -4,13 +4,13 @@ import struct
 from collections.abc import Sequence
 
 import numpy as np
-from isal import isal_zlib
+from isal import igzip_lib, isal_zlib
 
 from framegate.factory.store.maps import add_down, subtract_down
 from framegate.renderer.frame import Array
 
 _UP = 2
-_WINDOW_BITS = 9  # in noise, far matches are chance ones that cost both time and bytes
+_WINDOW_BITS = 2  # in noise, far matches are chance ones that cost both time and bytes
 _IDAT_CRC = isal_zlib.crc32(b"IDAT")
 
 
@@ -41,7 +41,7 @@ def encode(images: Array) -> list[bytes]:
     subtract_down(images.reshape(count, height, 3 * width), lines[:, :, 1:])
     start, files = _start(height, width), []
     for image in lines:
-        deflated = isal_zlib.compress(image, 1, _WINDOW_BITS)
+        deflated = igzip_lib.compress(image, 1, igzip_lib.COMP_ZLIB, hist_bits=_WINDOW_BITS)
         before, after = _around(start, deflated)
         files.append(b"".join((before, deflated, after)))
     return files

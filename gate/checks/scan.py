@@ -21,6 +21,8 @@ ARITHMETIC_RAD = 2.0**-20
 # How far past its outline a rasteriser may draw a surface: OpenGL and Vulkan snap to 1/16 px.
 SNAP_PX = 1 / 16
 
+_LEAP = 16
+
 # A finding on each frame: the worst value or a count of pixels, and one such pixel.
 _FINDING = np.dtype([("value", "f8"), ("column", "i8"), ("row", "i8")])
 _SEEN = np.dtype(
@@ -283,6 +285,16 @@ def _walk(
 
 
 @inline
+def _all_are(classes: Array, numbers: Array, first: int, label: int, number: int) -> bool:
+    """Of the next few pixels, which are compared at once."""
+    others = np.uint16(0)
+    for ahead in range(_LEAP):
+        at = np.uintp(first + ahead)
+        others = np.uint16(others | (classes[at] ^ label) | (numbers[at] ^ number))
+    return not others
+
+
+@inline
 def _walk_row(
     depths: Array,
     classes: Array,
@@ -300,6 +312,8 @@ def _walk_row(
     stop, width = 0, len(classes)
     while stop < width:
         first, label, number = stop, classes[stop], numbers[stop]
+        while stop + _LEAP <= width and _all_are(classes, numbers, stop, label, number):
+            stop += _LEAP
         while stop < width and classes[np.uintp(stop)] == label:
             if numbers[np.uintp(stop)] != number:
                 break

@@ -8,12 +8,22 @@ from framegate.gate.record.tables import tables_of
 from framegate.gate.witness.geometry import Geometry, camera_from_meshes, geometry_of
 from framegate.gate.witness.lens import DeclaredLens, declared_lens, pixel_of, ray_through
 from framegate.gate.witness.objects import LISTED, matches_of, worst_object
-from framegate.gate.witness.rays import NO_HIT, cast_at_instance, meet
-from framegate.gate.witness.vectors import Vector, mapped, minus, moved, origin_of, times, vector
+from framegate.gate.witness.rays import RAY, aim, cast_at_instance
+from framegate.gate.witness.vectors import (
+    Vector,
+    dot,
+    mapped,
+    minus,
+    moved,
+    origin_of,
+    times,
+    vector,
+)
 from framegate.renderer.frame import Array, blank_rows
 from framegate.renderer.numeric.jit import inline, kernel
 from framegate.renderer.spec.constants import NEAR_M
 
+_BLOCK = 4  # pixels a side, whose rays are cast together
 _ROUNDING = 1e-6
 _FURTHEST_PX = 1e9
 _INWARDS = np.array([1, 1, -1, -1])
@@ -29,6 +39,7 @@ _SILHOUETTE = np.dtype(
             for name in ("first_vertex", "vertex_count", "first_triangle", "triangle_count")
         ),
         ("extent", "f8", 4),  # of its projected vertices
+        ("furthest_m", "f8"),  # of those, from the eye
         ("searched", "i8", 4),
         ("reach", "i8", 4),  # of the pixels that it may cover, half-open
         *((name, "i8") for name in ("fewest", "most")),  # pixels
@@ -51,6 +62,7 @@ def _project(lens: DeclaredLens, vertices: Array, triangles: Array, silhouettes:
         for vertex in own:
             point = mapped(each["camera_from_mesh"], vector(vertex["position"]))
             behind += point[2] < NEAR_M
+            each["furthest_m"] = max(each["furthest_m"], np.sqrt(dot(point, point)))
             if point[2] >= NEAR_M:
                 _include(each["extent"], lens, point)
         for triangle in triangles[each["first_triangle"] :][
@@ -69,46 +81,56 @@ def _project(lens: DeclaredLens, vertices: Array, triangles: Array, silhouettes:
                     )
 
 
+@inline
+def _note(each: np.void, column: int, row: int, certain: bool) -> None:
+    reach = each["reach"]
+    each["fewest"], each["most"] = each["fewest"] + certain, each["most"] + 1
+    reach[0], reach[1] = min(reach[0], column), min(reach[1], row)
+    reach[2], reach[3] = max(reach[2], column + 1), max(reach[3], row + 1)
+
+
 @kernel
 def _recount(
     geometry: Geometry,
     lens: DeclaredLens,
     poses: Array,
-    depth_mm: Array,
-    ids: Array,
+    maps: tuple[Array, Array],
+    room: tuple[Array, Array],
     silhouettes: Array,
 ) -> None:
     """An object covers its own pixels, and those where a ray meets it behind what is stored."""
+    rays, pixels = room
     for each in silhouettes:
-        frame, (left, top, right, bottom), reach = each["frame"], each["searched"], each["reach"]
-        eye, to_mesh, last = (
-            origin_of(poses[frame]),
-            geometry.instances[each["row"]]["mesh_from_world"],
-            -1,
-        )
-        for row in range(top, bottom):
-            for column in range(left, right):
-                certain = possible = ids[frame, row, column] == each["instance"]
-                if not certain and depth_mm[frame, row, column]:
-                    way = times(poses[frame], ray_through(lens, float(column), float(row)))
-                    near = max(NEAR_M, depth_mm[frame, row, column] * 0.000999 - 0.001)
-                    if last >= 0:  # the face that the last ray met is the likeliest
-                        certain = possible = meet(
-                            geometry.faces[last], mapped(to_mesh, eye), times(to_mesh, way), near
-                        )[1]
-                    if not certain:
-                        hit = cast_at_instance(
-                            geometry, each["row"], (eye, way, near), NO_HIT, True
+        (left, top, right, bottom), pose = each["searched"], poses[each["frame"]]
+        depth_mm, ids, furthest = maps[0][each["frame"]], maps[1][each["frame"]], each["furthest_m"]
+        for block_top in range(top, bottom, _BLOCK):
+            for block_left in range(left, right, _BLOCK):
+                count, nearest = 0, np.inf
+                for row in range(block_top, min(block_top + _BLOCK, bottom)):
+                    for column in range(block_left, min(block_left + _BLOCK, right)):
+                        stored_mm = depth_mm[np.uint64(row), np.uint64(column)]
+                        near = stored_mm * 0.000999 - 0.001
+                        if ids[np.uint64(row), np.uint64(column)] == each["instance"]:
+                            _note(each, column, row, True)
+                        elif stored_mm and near < furthest:
+                            aim(
+                                rays[count],
+                                times(pose, ray_through(lens, float(column), float(row))),
+                            )
+                            pixels[count, 0], pixels[count, 1] = column, row
+                            count, nearest = count + 1, min(nearest, near)
+                if count:
+                    cast_at_instance(
+                        geometry, each["row"], origin_of(pose), max(nearest, NEAR_M), rays[:count]
+                    )
+                for i in range(count):
+                    if min(rays[i]["nearest"], rays[i]["rival"]) < np.inf:
+                        _note(
+                            each,
+                            pixels[i, 0],
+                            pixels[i, 1],
+                            rays[i]["instance"] >= 0,
                         )
-                        last, certain, possible = (
-                            hit.face,
-                            hit.face >= 0,
-                            min(hit.nearest, hit.rival) < np.inf,
-                        )
-                if possible:
-                    each["fewest"], each["most"] = each["fewest"] + certain, each["most"] + 1
-                    reach[0], reach[1] = min(reach[0], column), min(reach[1], row)
-                    reach[2], reach[3] = max(reach[2], column + 1), max(reach[3], row + 1)
 
 
 def _silhouettes(evidence: Evidence, listed: Array) -> Array:
@@ -137,8 +159,8 @@ def _silhouettes(evidence: Evidence, listed: Array) -> Array:
         evidence.shared(geometry_of),
         lens,
         evidence.world_from_camera,
-        maps["depth_mm"],
-        maps["instance"],
+        (maps["depth_mm"], maps["instance"]),
+        (np.zeros(_BLOCK**2, RAY), np.zeros((_BLOCK**2, 2), np.int64)),
         found,
     )
     return found

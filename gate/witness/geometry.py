@@ -17,7 +17,7 @@ from framegate.renderer.spec.constants import DECAL_BIAS
 # A ray that passes this close to an edge may fall on either side in another algorithm.
 EDGE_M = 1e-6
 
-_LEAF_TRIANGLES = 3
+_LEAF_TRIANGLES = 4
 
 # In the order of its tree's leaves. `number` is its row in the library.
 FACE = np.dtype([("corners", "f4", (3, 3)), ("number", "i4"), ("two_sided", "i4")])

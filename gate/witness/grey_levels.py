@@ -67,9 +67,11 @@ def _blurred(evidence: Evidence, pixels: Array) -> Array:
     sds = np.column_stack([np.maximum(sd, 1e-3), np.maximum(sd, 0.3) + _WIDER_BLUR_PX])[..., None]
     taps = np.exp(-0.5 * (apart / sds) ** 2) * (apart <= radii[:, None, None])
     taps /= 2 * taps.sum(axis=2, keepdims=True) - 1
-    out = np.zeros((len(sd), pixels[0].size // 2, 2, 2, 3))
-    trace_blurred(evidence.shared(tracer_of), pixels.reshape(len(sd), -1, 2), taps, radii, out)
-    return np.moveaxis(out.reshape(*pixels.shape[:-1], 4, 3), -2, 0)[:3]
+    out = np.zeros((len(sd), pixels[0].size // 2, 3, 3))
+    trace_blurred(
+        evidence.shared(tracer_of), pixels.reshape(len(sd), -1, 2).copy(), taps, radii, out
+    )
+    return np.moveaxis(out.reshape(*pixels.shape[:-1], 3, 3), -2, 0)
 
 
 def comparison_of(evidence: Evidence) -> Comparison:

@@ -1,33 +1,38 @@
-"""Casts one ray, and says when another algorithm might fairly find something else."""
-
-from typing import NamedTuple
+"""Casts a few rays from one origin, and says when another algorithm might fairly differ."""
 
 import numpy as np
 
 from framegate.gate.witness.geometry import EDGE_M, Geometry
-from framegate.gate.witness.tree import next_leaf
-from framegate.gate.witness.vectors import Vector, cross, dot, mapped, minus, times, vector
+from framegate.gate.witness.tree import Beam, beam_of, next_leaf
+from framegate.gate.witness.vectors import Vector, cross, dot, keep, mapped, minus, times, vector
+from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, int64, step
 
 TIE = 2e-6  # two surfaces within this share of one depth may be drawn in either order
 _FURTHEST_DECAL = 1.001  # one so many times as far as a hit cannot win the depth test
 
-
-class Hit(NamedTuple):
-    """Distances are in lengths of the ray's direction, with a decal's bias."""
-
-    instance: int  # -1 for the sky
-    face: int
-    nearest: float
-    rival: float  # the next surface, or the nearest one whose edge the ray grazes
-
-
-NO_HIT = Hit(-1, -1, np.inf, np.inf)
+# Distances are in lengths of `way`, with a decal's bias.
+RAY = np.dtype(
+    [
+        ("way", "f8", 3),
+        ("way_in_mesh", "f8", 3),
+        ("instance", "i8"),  # that it meets; -1 for the sky
+        ("face", "i8"),
+        ("nearest", "f8"),
+        ("rival", "f8"),  # the next surface, or the nearest one whose edge it grazes
+    ]
+)
 
 
 @inline
-def is_sure(hit: Hit) -> bool:
-    return hit.rival > hit.nearest * (1 + TIE) or hit.rival == np.inf
+def aim(ray: np.void, way: Vector) -> None:
+    keep(ray["way"], way)
+    ray["instance"], ray["nearest"], ray["rival"] = -1, np.inf, np.inf
+
+
+@inline
+def is_sure(ray: np.void) -> bool:
+    return bool(ray["rival"] > ray["nearest"] * (1 + TIE) or ray["rival"] == np.inf)
 
 
 @inline
@@ -36,77 +41,95 @@ def _size(a: Vector) -> float:
 
 
 @inline
-def meet(face: np.void, origin: Vector, way: Vector, near: float) -> tuple[float, bool]:
-    """Moller and Trumbore's test. Gives the distance or infinity, and whether that is certain."""
-    a = vector(face["corners"][0])
-    first, second = minus(vector(face["corners"][1]), a), minus(vector(face["corners"][2]), a)
-    p, offset = cross(way, second), minus(origin, a)
-    whole = dot(first, p)
-    side = -1.0 if whole < 0 and face["two_sided"] else 1.0
-    q, margin = cross(offset, first), EDGE_M * _size(way) * (_size(first) + _size(second))
-    u, v = side * dot(offset, p), side * dot(way, q)
-    inside = min(u, v, side * whole - u - v)
-    if not (inside > -margin and side * whole > 0):
-        return np.inf, False
-    distance = dot(second, q) / whole
-    return (
-        distance if distance > near - EDGE_M else np.inf,
-        inside > margin and distance > near + EDGE_M,
+def _meet(
+    geometry: Geometry, number: int, face: int, origin: Vector, near: float, rays: Array
+) -> None:
+    """Moller and Trumbore's test of one face of one instance, in the mesh's frame."""
+    corners, a = (
+        geometry.faces[np.uint64(face)]["corners"],
+        vector(geometry.faces[np.uint64(face)]["corners"][0]),
     )
+    first, second, offset = (
+        minus(vector(corners[1]), a),
+        minus(vector(corners[2]), a),
+        minus(origin, a),
+    )
+    for_whole = cross(second, first)
+    volume = -dot(for_whole, offset)  # above 0 if the origin is in front
+    if not (volume > 0 or geometry.faces[np.uint64(face)]["two_sided"]):
+        return
+    for_u, for_v, side = cross(second, offset), cross(offset, first), 1.0 if volume > 0 else -1.0
+    margin = EDGE_M * _size(vector(rays[0]["way_in_mesh"])) * (_size(first) + _size(second))
+    for ray in rays:
+        way = vector(ray["way_in_mesh"])
+        u, v, whole = side * dot(for_u, way), side * dot(for_v, way), side * dot(for_whole, way)
+        if (u > -margin) & (v > -margin) & (whole - u - v > -margin) and abs(
+            volume
+        ) / whole > near - EDGE_M:
+            certain = min(u, v, whole - u - v) > margin and abs(volume) / whole > near + EDGE_M
+            distance = abs(volume) / whole * geometry.instances[np.uint64(number)]["bias"]
+            if certain and distance < ray["nearest"]:
+                ray["instance"], ray["face"], ray["nearest"], distance = (
+                    number,
+                    face,
+                    distance,
+                    ray["nearest"],
+                )
+            ray["rival"] = min(ray["rival"], distance)
 
 
 @inline
-def _inverse(way: Vector) -> Vector:
-    return 1 / (way[0] + 1e-300), 1 / (way[1] + 1e-300), 1 / (way[2] + 1e-300)
+def _beam(origin: Vector, ways: Array) -> Beam:
+    least = most = vector(ways[0])
+    for i in range(1, len(ways)):
+        x, y, z = vector(ways[i])
+        least = min(least[0], x), min(least[1], y), min(least[2], z)
+        most = max(most[0], x), max(most[1], y), max(most[2], z)
+    return beam_of(origin, least, most)
+
+
+@inline
+def _furthest(rays: Array) -> float:
+    far = 0.0
+    for ray in rays:
+        far = ray["nearest"] if ray["nearest"] > far else far
+    return far * _FURTHEST_DECAL
 
 
 @inline
 def cast_at_instance(
-    geometry: Geometry, number: int, ray: tuple[Vector, Vector, float], hit: Hit, any_will_do: bool
-) -> Hit:
-    """`hit`, or a nearer one on this instance. A ray is an origin, a direction and a near limit."""
+    geometry: Geometry, number: int, origin: Vector, near: float, rays: Array
+) -> None:
     instance, stack, waiting = geometry.instances[np.uint64(number)], geometry.stacks[1], 1
-    origin, way = (
-        mapped(instance["mesh_from_world"], ray[0]),
-        times(instance["mesh_from_world"], ray[1]),
+    for ray in rays:
+        keep(ray["way_in_mesh"], times(instance["mesh_from_world"], vector(ray["way"])))
+    beam, stack[0] = (
+        _beam(mapped(instance["mesh_from_world"], origin), rays["way_in_mesh"]),
+        instance["root"],
     )
-    inverse, stack[0] = _inverse(way), instance["root"]
     while waiting:
-        far = hit.nearest * (1 + TIE) / instance["bias"]
         leaf, waiting = next_leaf(
-            geometry.nodes, origin, inverse, ray[2] - EDGE_M, far, stack, waiting
+            geometry.nodes, beam, near - EDGE_M, _furthest(rays), stack, waiting
         )
-        if leaf < 0:
-            break
-        node = geometry.nodes[np.uint64(leaf)]
-        for face in range(int64(node["first"]), int64(node["first"] + node["count"])):
-            distance, certain = meet(geometry.faces[np.uint64(face)], origin, way, ray[2])
-            distance *= instance["bias"]
-            if certain and distance < hit.nearest:
-                hit = Hit(number, face, distance, min(hit.rival, hit.nearest))
-                if any_will_do:
-                    return hit
-            else:
-                hit = Hit(hit.instance, hit.face, hit.nearest, min(hit.rival, distance))
-    return hit
+        if leaf >= 0:
+            node = geometry.nodes[np.uint64(leaf)]
+            for face in range(int64(node["first"]), int64(node["first"] + node["count"])):
+                _meet(geometry, number, face, beam.origin, near, rays)
 
 
 @step
 def cast(
-    geometry: Geometry, frame: int, ray: tuple[Vector, Vector, float], for_shadow: bool
-) -> Hit:
-    hit, stack, waiting, inverse = NO_HIT, geometry.stacks[0], 1, _inverse(ray[1])
+    geometry: Geometry, frame: int, origin: Vector, near: float, for_shadow: bool, rays: Array
+) -> None:
+    """Trace rays that were aimed."""
+    beam, stack, waiting = _beam(origin, rays["way"]), geometry.stacks[0], 1
     stack[0] = geometry.roots[frame]
     while waiting:
-        far = hit.nearest * _FURTHEST_DECAL
         leaf, waiting = next_leaf(
-            geometry.top_nodes, ray[0], inverse, ray[2] - EDGE_M, far, stack, waiting
+            geometry.top_nodes, beam, near - EDGE_M, _furthest(rays), stack, waiting
         )
-        if leaf < 0:
-            break
-        node = geometry.top_nodes[np.uint64(leaf)]
-        for at in range(node["first"], node["first"] + node["count"]):
-            number = geometry.top_order[np.uint64(at)]
-            if not for_shadow or geometry.instances[np.uint64(number)]["casts_shadow"]:
-                hit = cast_at_instance(geometry, number, ray, hit, False)
-    return hit
+        if leaf >= 0:
+            node = geometry.top_nodes[np.uint64(leaf)]
+            for number in geometry.top_order[node["first"] : node["first"] + node["count"]]:
+                if not for_shadow or geometry.instances[np.uint64(number)]["casts_shadow"]:
+                    cast_at_instance(geometry, number, origin, near, rays)

@@ -132,17 +132,17 @@ def _mask_edges(evidence: Evidence) -> Array:
 
 def _meter_pixels(evidence: Evidence) -> Array:
     places = (np.indices(METER_GRID).reshape(2, -1).T + 0.5) * _size(evidence) / METER_GRID
-    return np.tile(places.astype(np.int64), (len(evidence.stack), 1, 1))
+    return np.tile(places.astype(np.int64), (len(evidence.stack), 1, 1)).copy()
 
 
 def metered_of(evidence: Evidence) -> Array:
     """(frames, points, low and high, RGB): the radiance that the exposure meter reads."""
     pixels, frames = _meter_pixels(evidence), len(evidence.stack)
-    out = np.zeros((*pixels.shape[:2], 1, 2, 3))
+    out = np.zeros((*pixels.shape[:2], 3, 3))
     trace_blurred(
-        evidence.shared(tracer_of), pixels, np.ones((frames, 1, 1)), np.zeros(frames, np.int64), out
+        evidence.shared(tracer_of), pixels, np.ones((frames, 2, 1)), np.zeros(frames, np.int64), out
     )
-    return out[:, :, 0]
+    return out[:, :, :2]
 
 
 def _most_vivid(evidence: Evidence) -> Array:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from framegate.gate.witness.geometry import Geometry
-from framegate.gate.witness.rays import cast
+from framegate.gate.witness.rays import RAY, aim, cast
 from framegate.gate.witness.textures import ROUNDING
 from framegate.gate.witness.vectors import (
     Vector,
@@ -25,7 +25,7 @@ _SUN_DISTANCE_M = 8000.0  # beyond all the ground
 _REMEMBERED = 32  # lattice points a side
 
 # How far the sun's ray through one point of a shadow lattice gets.
-SUN_RAY = np.dtype([("point", "i8"), ("least", "f8"), ("most", "f8")])
+_POINT = np.dtype([("point", "i8"), ("least", "f8"), ("most", "f8")])
 
 
 class Spot(NamedTuple):
@@ -34,8 +34,13 @@ class Spot(NamedTuple):
     slip_m: float  # how far rounding may have moved it
 
 
-def blank_sun_rays() -> Array:
-    return np.full(2 * _REMEMBERED**2, -1, SUN_RAY)
+class Lattice(NamedTuple):
+    points: Array  # some that were traced
+    rays: Array  # room for one
+
+
+def blank_lattice() -> Lattice:
+    return Lattice(np.full(2 * _REMEMBERED**2, -1, _POINT), np.zeros(1, RAY))
 
 
 @inline
@@ -45,7 +50,7 @@ def unit_interval(value: float) -> float:
 
 @step
 def sunlit(
-    geometry: Geometry, frame: int, light: np.void, pose: Array, spot: Spot, sun_rays: Array
+    geometry: Geometry, frame: int, light: np.void, pose: Array, spot: Spot, lattice: Lattice
 ) -> tuple[float, float]:
     """The share of the sun that reaches a spot, by rays through the four lattice points round it."""
     axes, texels = light["sun_axes"], light["shadow_texels"]
@@ -77,22 +82,20 @@ def sunlit(
         low = high = 0.0
         for corner in range(4):
             column, row = int64(np.floor(x)) + corner % 2, int64(np.floor(y)) + corner // 2
-            ray = sun_rays[
+            known = lattice.points[
                 (cascade * _REMEMBERED + row % _REMEMBERED) * _REMEMBERED + column % _REMEMBERED
             ]
             point = (frame * 4096 + row) * 4096 + column
-            if ray["point"] != point:
+            if known["point"] != point:
                 place = ((column - centre) * texel_m, (row - centre) * texel_m, -_SUN_DISTANCE_M)
-                origin = moved(middle, 1.0, times_transposed(axes, place))
-                hit = cast(geometry, frame, (origin, vector(axes[2]), 0.0), np.bool_(True))
-                ray["point"], ray["least"], ray["most"] = (
-                    point,
-                    min(hit.nearest, hit.rival),
-                    hit.nearest,
-                )
+                origin, ray = moved(middle, 1.0, times_transposed(axes, place)), lattice.rays[0]
+                aim(ray, vector(axes[2]))
+                cast(geometry, frame, origin, 0.0, np.bool_(True), lattice.rays)
+                known["point"], known["most"] = point, ray["nearest"]
+                known["least"] = min(ray["nearest"], ray["rival"])
             weight = (dx if corner % 2 else 1 - dx) * (dy if corner // 2 else 1 - dy)
-            low += weight * (depth_m + doubt_m <= ray["least"])
-            high += weight * (depth_m - doubt_m <= ray["most"])
+            low += weight * (depth_m + doubt_m <= known["least"])
+            high += weight * (depth_m - doubt_m <= known["most"])
         even = (high == 0 or low > 1 - 1e-12) and min(dx, 1 - dx, dy, 1 - dy) > slip
         return (low, high) if even else (max(low - 2 * slip, 0.0), high + 2 * slip)
     return 1.0, 1.0

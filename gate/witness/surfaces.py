@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from framegate.gate.witness.geometry import Geometry
-from framegate.gate.witness.rays import Hit
 from framegate.gate.witness.vectors import (
     Vector,
     cross,
@@ -39,17 +40,18 @@ def _blend(a: Vector, b: Vector, c: Vector, at_b: float, at_c: float) -> Vector:
 
 @step
 def surface_of(
-    geometry: Geometry, triangles: Array, vertices: Array, hit: Hit, eye: Vector, way: Vector
+    geometry: Geometry, triangles: Array, vertices: Array, ray: np.void, eye: Vector
 ) -> Surface:
     instance, corners = (
-        geometry.instances[hit.instance],
-        triangles[geometry.faces[hit.face]["number"]]["corners"],
+        geometry.instances[ray["instance"]],
+        triangles[geometry.faces[ray["face"]]["number"]]["corners"],
     )
     a, b = (
         vertices[instance["first_vertex"] + corners[0]],
         vertices[instance["first_vertex"] + corners[1]],
     )
     c, to_world = vertices[instance["first_vertex"] + corners[2]], instance["world_from_mesh"]
+    way = vector(ray["way"])
     first = times(to_world, minus(vector(b["position"]), vector(a["position"])))
     second = times(to_world, minus(vector(c["position"]), vector(a["position"])))
     offset, flat = minus(mapped(to_world, vector(a["position"])), eye), cross(first, second)

@@ -9,14 +9,15 @@ from framegate.gate.record.meshes import meshes_of
 from framegate.gate.witness.geometry import Geometry, geometry_of
 from framegate.gate.witness.lens import DeclaredLens, declared_lens, ray_through
 from framegate.gate.witness.lighting import Lighting, lighting_of
-from framegate.gate.witness.rays import Hit, cast, is_sure
+from framegate.gate.witness.rays import RAY, aim, cast, is_sure
 from framegate.gate.witness.shading import Illumination, Material, add_sky, add_surface
-from framegate.gate.witness.shadows import Spot, blank_sun_rays, lamplight, openness, sunlit
+from framegate.gate.witness.shadows import Lattice, Spot, blank_lattice, lamplight, openness, sunlit
 from framegate.gate.witness.surfaces import Surface, surface_of
 from framegate.gate.witness.textures import ROUNDING, Textures, filtered, textures_of
 from framegate.gate.witness.vectors import (
     Vector,
     dot,
+    keep,
     minus,
     moved,
     origin_of,
@@ -27,7 +28,7 @@ from framegate.gate.witness.vectors import (
 )
 from framegate.renderer.classes import SKY
 from framegate.renderer.frame import Array
-from framegate.renderer.numeric.jit import inline, int64, kernel, step
+from framegate.renderer.numeric.jit import inline, int64, kernel
 from framegate.renderer.spec.constants import NEAR_M, SAMPLE_OFFSETS
 
 UNBOUNDED = 1e6  # the upper bound on the radiance of a pixel that the witness is unsure of
@@ -58,7 +59,8 @@ class Tracer(NamedTuple):
     poses: Array
     offsets: Array  # of a pixel's samples, of which the first is its centre
     size: tuple[int, int]
-    sun_rays: Array  # these two remember what was traced last
+    rays: Array  # room for a pixel's
+    lattice: Lattice  # these two remember what was traced last
     radiances: Array
 
 
@@ -75,7 +77,8 @@ def tracer_of(evidence: Evidence) -> Tracer:
         evidence.world_from_camera,
         np.array(SAMPLE_OFFSETS[: camera.samples]),
         (camera.width, camera.height),
-        blank_sun_rays(),
+        np.zeros(camera.samples, RAY),
+        blank_lattice(),
         np.full(_REMEMBERED**2, -1, _RADIANCE),
     )
 
@@ -86,58 +89,52 @@ def _way(tracer: Tracer, frame: int, column: float, row: float) -> Vector:
 
 
 @inline
-def _from_eye(tracer: Tracer, frame: int, way: Vector) -> Hit:
-    return cast(
-        tracer.geometry, frame, (origin_of(tracer.poses[frame]), way, NEAR_M), np.bool_(False)
-    )
+def _cast_samples(tracer: Tracer, frame: int, column: int, row: int, rays: Array) -> None:
+    for i in range(len(rays)):
+        aim(rays[i], _way(tracer, frame, column + tracer.offsets[i, 0], row + tracer.offsets[i, 1]))
+    cast(tracer.geometry, frame, origin_of(tracer.poses[frame]), NEAR_M, np.bool_(False), rays)
 
 
 @inline
-def _surface(tracer: Tracer, frame: int, hit: Hit, way: Vector) -> Surface:
+def _surface(tracer: Tracer, frame: int, ray: np.void) -> Surface:
     return surface_of(
-        tracer.geometry, tracer.triangles, tracer.vertices, hit, origin_of(tracer.poses[frame]), way
+        tracer.geometry, tracer.triangles, tracer.vertices, ray, origin_of(tracer.poses[frame])
     )
 
 
 @kernel
 def trace_centres(tracer: Tracer, pixels: Array) -> None:
     for pixel in pixels:
-        frame = pixel["frame"]
-        way = _way(tracer, frame, float(pixel["column"]), float(pixel["row"]))
-        hit = _from_eye(tracer, frame, way)
-        pixel["label"], pixel["sure"] = SKY, is_sure(hit)
-        if hit.instance >= 0:
+        frame, ray = pixel["frame"], tracer.rays[0]
+        _cast_samples(tracer, frame, pixel["column"], pixel["row"], tracer.rays[:1])
+        pixel["label"], pixel["sure"] = SKY, is_sure(ray)
+        if ray["instance"] >= 0:
             instance, surface = (
-                tracer.geometry.instances[hit.instance],
-                _surface(tracer, frame, hit, way),
+                tracer.geometry.instances[ray["instance"]],
+                _surface(tracer, frame, ray),
             )
-            pixel["label"], pixel["instance"], pixel["depth_m"] = (
-                instance["label"],
-                instance["instance"],
-                surface.depth,
-            )
-            pixel["sure"] &= surface.sure
-            for axis, part in enumerate(times_transposed(tracer.poses[frame], surface.normal)):
-                pixel["normal"][axis] = part
+            pixel["label"], pixel["instance"] = instance["label"], instance["instance"]
+            pixel["depth_m"], pixel["sure"] = surface.depth, is_sure(ray) and surface.sure
+            keep(pixel["normal"], times_transposed(tracer.poses[frame], surface.normal))
 
 
 @inline
-def _triangle(tracer: Tracer, hit: Hit) -> np.void:
-    triangle: np.void = tracer.triangles[tracer.geometry.faces[hit.face]["number"]]
+def _triangle(tracer: Tracer, ray: np.void) -> np.void:
+    triangle: np.void = tracer.triangles[tracer.geometry.faces[ray["face"]]["number"]]
     return triangle
 
 
 @inline
 def _material(
-    tracer: Tracer, light: np.void, hit: Hit, surface: Surface, steps: tuple[Vector, Vector]
+    tracer: Tracer, light: np.void, ray: np.void, surface: Surface, steps: tuple[Vector, Vector]
 ) -> Material:
     """`steps` are how the ray's direction changes over its pixel, across and down."""
-    material = tracer.materials[_triangle(tracer, hit)["material"]]
+    material = tracer.materials[_triangle(tracer, ray)["material"]]
     r, g, b = material["colour"][0] * 1.0, material["colour"][1] * 1.0, material["colour"][2] * 1.0
     texture = material["texture"] if material["texture"] >= 0 else tracer.textures.plain
     if material["paint"] >= 0:
         tint = tracer.lighting.tints[
-            tracer.geometry.instances[hit.instance]["owner"], material["paint"]
+            tracer.geometry.instances[ray["instance"]]["owner"], material["paint"]
         ]
         r, g, b = r * tint["colour"][0], g * tint["colour"][1], b * tint["colour"][2]
         texture = (
@@ -155,27 +152,27 @@ def _material(
 def _illumination(tracer: Tracer, frame: int, light: np.void, spot: Spot) -> Illumination:
     sun, contacts, lamps = (0.0, 1.0), tracer.lighting.contacts, tracer.lighting.lamps
     if light["sun"][0] > 0 and -dot(spot.normal, vector(light["sun_axes"][2])) > ROUNDING:
-        sun = sunlit(tracer.geometry, frame, light, tracer.poses[frame], spot, tracer.sun_rays)
+        sun = sunlit(tracer.geometry, frame, light, tracer.poses[frame], spot, tracer.lattice)
     near = contacts.rows[contacts.starts[frame] : contacts.starts[frame + 1]]
     lit = lamps.rows[lamps.starts[frame] : lamps.starts[frame + 1] if light["lamp"][0] > 0 else 0]
     return Illumination(sun, openness(near, light["contact"], spot), lamplight(lit, spot))
 
 
-@step
+@inline
 def _add_sample(
     tracer: Tracer,
     place: tuple[int, int, int],
-    way: Vector,
-    hit: Hit,
+    ray: np.void,
     weight: float,
     radiance: Array,
 ) -> bool:
     """Returns whether its normal is sure."""
     (frame, column, row), light = place, tracer.lighting.lights[place[0]]
-    if hit.instance < 0:
+    way = vector(ray["way"])
+    if ray["instance"] < 0:
         add_sky(tracer.textures, light, unit(way), weight, radiance)
         return True
-    surface, x, y = _surface(tracer, frame, hit, way), float(column), float(row)
+    surface, x, y = _surface(tracer, frame, ray), float(column), float(row)
     across = minus(_way(tracer, frame, x + 0.5, y), _way(tracer, frame, x - 0.5, y))
     down = minus(_way(tracer, frame, x, y + 0.5), _way(tracer, frame, x, y - 0.5))
     distance_m = surface.depth * np.sqrt(dot(way, way))
@@ -185,51 +182,50 @@ def _add_sample(
         ROUNDING * (distance_m + 1),
     )
     material, lit = (
-        _material(tracer, light, hit, surface, (across, down)),
+        _material(tracer, light, ray, surface, (across, down)),
         _illumination(tracer, frame, light, spot),
     )
     add_surface(light, material, lit, surface.normal, unit(way), distance_m, weight, radiance)
     return surface.sure
 
 
-@step
+@inline
+def _on_one_surface(tracer: Tracer, one: np.void, other: np.void) -> bool:
+    if one["instance"] < 0 or one["instance"] != other["instance"]:
+        return bool(one["instance"] == other["instance"])
+    return bool(_triangle(tracer, one)["surface"] == _triangle(tracer, other)["surface"])
+
+
+@inline
 def _trace_pixel(tracer: Tracer, place: tuple[int, int, int], radiance: Array) -> None:
     """The mean over its samples, where those on the centre's surface take the centre's radiance."""
-    (frame, column, row), share = place, 1 / len(tracer.offsets)
-    for c in range(3):
-        radiance[0, c] = radiance[1, c] = 0.0
-    ahead = _way(tracer, frame, float(column), float(row))
-    centre, kept = _from_eye(tracer, frame, ahead), 1.0
-    sure = is_sure(centre)
-    for sample in range(1, len(tracer.offsets)):
-        way = _way(
-            tracer, frame, column + tracer.offsets[sample, 0], row + tracer.offsets[sample, 1]
-        )
-        hit = _from_eye(tracer, frame, way)
-        sure &= is_sure(hit)
-        if hit.instance != centre.instance or (
-            hit.instance >= 0
-            and _triangle(tracer, hit)["surface"] != _triangle(tracer, centre)["surface"]
-        ):
-            sure, kept = (
-                _add_sample(tracer, place, way, hit, share, radiance) and sure,
-                kept - share,
+    rays, sure, sharing = tracer.rays, True, 0
+    keep(radiance[0], (0.0, 0.0, 0.0))
+    keep(radiance[1], (0.0, 0.0, 0.0))
+    _cast_samples(tracer, place[0], place[1], place[2], rays)
+    for i in range(len(rays) - 1, -1, -1):
+        shares = _on_one_surface(tracer, rays[i], rays[0])
+        sure, sharing = sure and is_sure(rays[i]), sharing + shares
+        if i == 0 or not shares:
+            sure &= _add_sample(
+                tracer, place, rays[i], (sharing if shares else 1) / len(rays), radiance
             )
-    if not (_add_sample(tracer, place, ahead, centre, kept, radiance) and sure):
-        for c in range(3):
-            radiance[0, c], radiance[1, c] = 0.0, UNBOUNDED
+    if not sure:
+        keep(radiance[0], (0.0, 0.0, 0.0))
+        keep(radiance[1], (UNBOUNDED, UNBOUNDED, UNBOUNDED))
 
 
 @kernel
 def trace_blurred(tracer: Tracer, pixels: Array, taps: Array, radii: Array, out: Array) -> None:
     """Bound the radiance of each frame's pixels under its blur. Beyond the image, its edge repeats.
 
-    `pixels` is (frames, n, 2), with -1 for none. `taps` is (frames, kernels, distance), and `out`
-    is (frames, n, kernels, low and high, RGB).
+    `pixels` is (frames, n, 2), with -1 for none. `taps` is (frames, 2, distance): two blurs. `out`
+    is (frames, n, 3, RGB): the low and the high bound under the first, and the low under the other.
     """
     width, height = tracer.size
     for frame, i in np.ndindex(pixels.shape[:2]):
         radius = radii[frame] if pixels[frame, i, 0] >= 0 else -1
+        low = high = other = (0.0, 0.0, 0.0)
         for down in range(-radius, radius + 1):
             for across in range(-radius, radius + 1):
                 column = min(max(pixels[frame, i, 0] + across, 0), width - 1)
@@ -241,8 +237,16 @@ def trace_blurred(tracer: Tracer, pixels: Array, taps: Array, radii: Array, out:
                 if known["pixel"] != number:
                     known["pixel"] = number
                     _trace_pixel(tracer, (frame, column, row), known["bounds"])
-                for k in range(taps.shape[1]):
-                    weight = taps[frame, k, abs(down)] * taps[frame, k, abs(across)]
-                    for bound in range(2):
-                        for c in range(3):
-                            out[frame, i, k, bound, c] += weight * known["bounds"][bound, c]
+                x, y, least = (
+                    np.uint64(abs(across)),
+                    np.uint64(abs(down)),
+                    vector(known["bounds"][0]),
+                )
+                weight = taps[frame, 0, x] * taps[frame, 0, y]
+                low, high = (
+                    moved(low, weight, least),
+                    moved(high, weight, vector(known["bounds"][1])),
+                )
+                other = moved(other, taps[frame, 1, x] * taps[frame, 1, y], least)
+        for bound, radiance in enumerate((low, high, other)):
+            keep(out[frame, i, bound], radiance)

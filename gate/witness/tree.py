@@ -1,12 +1,18 @@
 """A bounding volume hierarchy: nested boxes round some triangles, or round a frame's instances."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from framegate.gate.witness.vectors import Vector
+from framegate.gate.witness.vectors import Vector, keep, minus, moved
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, int64, kernel, step
 
 DEEPEST = 60
+_TINY = 1e-200  # keeps a direction's parts from 0
+
+_Box = tuple[Vector, Vector]
+_NO_BOX = ((np.inf, np.inf, np.inf), (-np.inf, -np.inf, -np.inf))
 
 # A leaf holds `count` items from `first`. Any other has a count of 0, and its two children at `first`.
 NODE = np.dtype(
@@ -23,38 +29,48 @@ def items_of(low: Array, high: Array) -> Array:
     return items
 
 
-@step
-def _cost(items: Array, key: int, start: float, stop: float) -> float:
-    """The surface area heuristic: of the items with a key in this range, their box's area by their count."""
-    low, high, count = (np.inf, np.inf, np.inf), (-np.inf, -np.inf, -np.inf), 0
-    for item in items:
-        if start <= item["keys"][key] < stop:
-            a, b, count = item["low"], item["high"], count + 1
-            low = min(low[0], a[0]), min(low[1], a[1]), min(low[2], a[2])
-            high = max(high[0], b[0]), max(high[1], b[1]), max(high[2], b[2])
-    x, y, z = high[0] - low[0], high[1] - low[1], high[2] - low[2]
-    return (x * y + y * z + z * x) * count if count else np.inf
+@inline
+def _with(box: _Box, item: np.void) -> _Box:
+    (x, y, z), (i, j, k), low, high = box[0], box[1], item["low"], item["high"]
+    return (min(x, low[0]), min(y, low[1]), min(z, low[2])), (
+        max(i, high[0]),
+        max(j, high[1]),
+        max(k, high[2]),
+    )
+
+
+@inline
+def _area(box: _Box) -> float:
+    x, y, z = minus(box[1], box[0])
+    return x * y + y * z + z * x
 
 
 @step
-def _split(items: Array, spare: Array) -> int:
-    """Sort them about the middle of the best key, and return how many lie below it."""
+def _split(items: Array, spare: Array, box: _Box) -> int:
+    """Sort them by their middles along the box's longest side, or by size if the surface area
+    heuristic prefers that. Returns how many come first."""
+    x, y, z = minus(box[1], box[0])
     best, middle, least = 0, -np.inf, np.inf
-    for key in range(4):
+    for key in (0 if x >= max(y, z) else 1 if y >= z else 2, 3):
         start, stop = np.inf, -np.inf
         for item in items:
             start, stop = min(start, item["keys"][key]), max(stop, item["keys"][key])
-        at = (start + stop) / 2
-        cost = _cost(items, key, -np.inf, at) + _cost(items, key, at, np.inf)
-        if cost < least:
-            best, middle, least = key, at, cost
+        lower, upper, below = _NO_BOX, _NO_BOX, 0
+        for item in items:
+            if item["keys"][key] < (start + stop) / 2:
+                lower, below = _with(lower, item), below + 1
+            else:
+                upper = _with(upper, item)
+        cost = _area(lower) * below + _area(upper) * (len(items) - below)
+        if below and cost < least:
+            best, middle, least = key, (start + stop) / 2, cost
     below = 0
     for i in range(len(items)):
         if items[i]["keys"][best] < middle:
             spare[0] = items[i]
-            items[i], items[below] = items[below], spare[0]
-            below += 1
-    return below
+            items[i] = items[below]
+            items[below], below = spare[0], below + 1
+    return below if below else len(items) // 2
 
 
 @kernel
@@ -70,52 +86,73 @@ def build(items: Array, starts: Array, leaf_size: int, spare: Array, nodes: Arra
         while at < stop:
             node, at = nodes[at], at + 1
             first, count = node["first"], node["count"]
-            own = items[first : first + count]
-            for axis in range(3):
-                node["low"][axis], node["high"][axis] = np.inf, -np.inf
-                for item in own:
-                    node["low"][axis] = min(node["low"][axis], item["low"][axis])
-                    node["high"][axis] = max(node["high"][axis], item["high"][axis])
-            below = _split(own, spare) if count > leaf_size and node["depth"] < DEEPEST else 0
-            if below:
+            box = _NO_BOX
+            for item in items[first : first + count]:
+                box = _with(box, item)
+            keep(node["low"], box[0])
+            keep(node["high"], box[1])
+            if count > leaf_size and node["depth"] < DEEPEST:
+                below = _split(items[first : first + count], spare, box)
                 nodes[stop]["first"], nodes[stop]["count"] = first, below
                 nodes[stop + 1]["first"], nodes[stop + 1]["count"] = first + below, count - below
                 nodes[stop]["depth"] = nodes[stop + 1]["depth"] = node["depth"] + 1
                 node["first"], node["count"], stop = stop, 0, stop + 2
 
 
+class Beam(NamedTuple):
+    """All rays from one origin whose directions lie in a box."""
+
+    origin: Vector
+    to_low: Vector  # one over the direction that passes each low side first
+    to_high: Vector
+    endless: Vector  # infinity along an axis where the rays go both ways, or else 0
+
+
 @inline
-def entry(node: np.void, origin: Vector, inverse: Vector, near: float, far: float) -> float:
-    """Where a ray enters a node's box between `near` and `far`, or else infinity."""
+def beam_of(origin: Vector, least: Vector, most: Vector) -> Beam:
+    (x, y, z), (i, j, k) = (
+        moved(least, -_TINY, (1.0, 1.0, 1.0)),
+        moved(most, _TINY, (1.0, 1.0, 1.0)),
+    )
+    endless = (
+        np.inf if x < 0 < i else 0.0,
+        np.inf if y < 0 < j else 0.0,
+        np.inf if z < 0 < k else 0.0,
+    )
+    return Beam(origin, (1 / i, 1 / j, 1 / k), (1 / x, 1 / y, 1 / z), endless)
+
+
+@inline
+def _entry(node: np.void, beam: Beam, near: float, far: float) -> float:
+    """Where a beam can first be in a node's box between `near` and `far`, or else infinity."""
     for axis in range(3):
-        a = (node["low"][axis] - origin[axis]) * inverse[axis]
-        b = (node["high"][axis] - origin[axis]) * inverse[axis]
-        near, far = max(near, min(a, b)), min(far, max(a, b))
+        a = (node["low"][axis] - beam.origin[axis]) * beam.to_low[axis]
+        b = (node["high"][axis] - beam.origin[axis]) * beam.to_high[axis]
+        enters, leaves = a if a < b else b, (a if a > b else b) + beam.endless[axis]
+        near, far = enters if enters > near else near, leaves if leaves < far else far
     return near if near <= far else np.inf
 
 
 @inline
 def next_leaf(
-    nodes: Array,
-    origin: Vector,
-    inverse: Vector,
-    near: float,
-    far: float,
-    stack: Array,
-    waiting: int,
+    nodes: Array, beam: Beam, near: float, far: float, stack: Array, waiting: int
 ) -> tuple[int, int]:
-    """Go on through the nodes that wait on the stack, nearest first, to the next leaf that a ray
+    """Go on through the nodes that wait on the stack, nearest first, to the next leaf that a beam
     enters. Returns it, or -1 at the end, and how many nodes still wait."""
     while waiting:
         waiting -= 1
         at = stack[np.uint64(waiting)]
-        enters = entry(nodes[np.uint64(at)], origin, inverse, near, far)
+        enters = _entry(nodes[np.uint64(at)], beam, near, far)
         while enters < np.inf:
             if nodes[np.uint64(at)]["count"]:
                 return at, waiting
             first = int64(nodes[np.uint64(at)]["first"])
-            a = entry(nodes[np.uint64(first)], origin, inverse, near, far)
-            b = entry(nodes[np.uint64(first + 1)], origin, inverse, near, far)
-            at, enters, stack[np.uint64(waiting)] = first + (b < a), min(a, b), first + (b >= a)
-            waiting += max(a, b) < np.inf
+            a = _entry(nodes[np.uint64(first)], beam, near, far)
+            b = _entry(nodes[np.uint64(first + 1)], beam, near, far)
+            at, enters, stack[np.uint64(waiting)] = (
+                first + (b < a),
+                b if b < a else a,
+                first + (b >= a),
+            )
+            waiting += a + b < np.inf
     return -1, 0

@@ -14,6 +14,11 @@ def vector(values: Array) -> Vector:
 
 
 @inline
+def keep(values: Array, a: Vector) -> None:
+    values[0], values[1], values[2] = a
+
+
+@inline
 def dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 

@@ -66,6 +66,14 @@ class Stack:
             stack.record = {name: Rows.join([r[name] for r in records]) for name in records[0]}
         return stack
 
+    @classmethod
+    def of_tables(cls, stacks: Sequence["Stack"]) -> "Stack":
+        """The frames of these stacks, which have no maps, in one."""
+        if len(stacks) == 1:
+            return stacks[0]
+        frames = [stack.frame(position) for stack in stacks for position in range(len(stack))]
+        return cls.of(np.concatenate([stack.numbers for stack in stacks]), frames)
+
     def __len__(self) -> int:
         return len(self.numbers)
 

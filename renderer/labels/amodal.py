@@ -61,24 +61,25 @@ def set_box(pixels: Array, box: Array) -> None:
 
 
 @step
-def _count(silhouette: Array, within: tuple[int, int, int, int], height: int, row: np.void) -> None:
-    """Count the silhouette just drawn, widen the box to hold it, and wipe it."""
-    (left, top, right, bottom), box = within, row["amodal_box"]
+def _widen_box(silhouette: Array, height: int, box: Array) -> None:
+    """To hold the silhouette just drawn."""
+    for y in range(height):
+        for x in range(silhouette.shape[1]):
+            if silhouette[y // LANES, x, y % LANES]:
+                box[0], box[1] = min(int64(box[0]), x), min(int64(box[1]), y)
+                box[2], box[3] = max(int64(box[2]), x + 1), max(int64(box[3]), y + 1)
+
+
+@step
+def _count(silhouette: Array, within: tuple[int, int, int, int], height: int) -> int:
+    """The pixels of the silhouette just drawn, which is then wiped."""
+    (left, top, right, bottom), pixels = within, 0
     for line in range(max(top, 0) // LANES, min(bottom // LANES + 1, len(silhouette))):
-        for lane in range(LANES):
-            y, first, stop, pixels = line * LANES + lane, right, left, 0
-            for x in range(max(left, 0), min(right, silhouette.shape[1])):
-                covered = silhouette[line, np.uint64(x), lane] != 0
-                silhouette[line, np.uint64(x), lane] = 0
-                first, stop, pixels = (
-                    min(first, x if covered else right),
-                    x + 1 if covered else stop,
-                    pixels + covered,
-                )
-            if pixels and y < height:
-                row["amodal_pixels"] += pixels
-                box[0], box[1] = min(int64(box[0]), first), min(int64(box[1]), y)
-                box[2], box[3] = max(int64(box[2]), stop), max(int64(box[3]), y + 1)
+        for four in silhouette[line, max(left, 0) : max(right, 0)]:
+            for lane in range(LANES):
+                pixels += (four[lane] != 0) & (line * LANES + lane < height)
+                four[lane] = 0
+    return pixels
 
 
 @kernel
@@ -99,7 +100,9 @@ def count_on_scanlines(
         )
         draw_band(geometry, target, int64(0), int64(0))
         left, top, right, bottom = row["amodal_box"]
-        _count(target.samples, (left - 1, top - 1, right + 1, bottom + 1), height, row)
+        row["amodal_pixels"] = _count(
+            target.samples, (left - 1, top - 1, right + 1, bottom + 1), height
+        )
 
 
 @kernel
@@ -117,9 +120,6 @@ def count_on_tiles(
     to_camera, (right, bottom) = rigid_inverse(affine(view.world_from_camera)), size_of(target)
     for number in listed:
         draw_instance(geometry, instances[number], number, to_camera, table, target.samples)
-        _count(
-            target.samples,
-            (int64(0), int64(0), right, bottom),
-            height,
-            seen[instances[number]["instance"]],
-        )
+        row = seen[instances[number]["instance"]]
+        _widen_box(target.samples, height, row["amodal_box"])
+        row["amodal_pixels"] = _count(target.samples, (int64(0), int64(0), right, bottom), height)

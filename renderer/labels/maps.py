@@ -8,7 +8,7 @@ from framegate.renderer.classes import SKY
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import int64, kernel
 from framegate.renderer.numeric.vectors import affine, apply, dot, length, vector
-from framegate.renderer.raster.screen import centre_of
+from framegate.renderer.raster.screen import centre_of, has_table
 from framegate.renderer.raster.targets import untag
 from framegate.renderer.raster.view import View, at, inverse_depth_of, set_up_face
 
@@ -29,10 +29,17 @@ def label_pixels(
             plane = inverse_depth_of(view, tag)
         row, start, stop = span["row"], span["column"], span["column"] + span["length"]
         depth_mm, ids, semantic = maps[0][row], maps[1][row], maps[2][row]
+        scale = 1000.0 if tag else 0.0
         for column in range(start, stop):
-            nearness = at(plane, centre_of(view.screen, np.int32(column), row))
-            depth_mm[column] = np.int32(1000.0 / nearness + 0.5) if tag else 0
             ids[column], semantic[column] = number, label
+        if has_table(view.screen):
+            for column in range(start, stop):
+                nearness = at(plane, centre_of(view.screen, column, row)) if tag else 1.0
+                depth_mm[column] = np.int32(scale / nearness + 0.5)
+        else:  # a loop of its own, so that it vectorises
+            for column in range(start, stop):
+                nearness = at(plane, (np.float64(np.int32(column)), np.float64(row), 1.0))
+                depth_mm[column] = np.int32(scale / nearness + 0.5)
         if number:
             box = seen[number]["box"]
             if seen[number]["pixels"] == 0:

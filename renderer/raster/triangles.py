@@ -33,11 +33,12 @@ _NO_BOUNDARY = (0.0, 0.0, -np.inf, np.inf)
 _BEHIND = 16
 # A volume under this share of its terms is only rounding: the plane passes through the camera.
 _EDGE_ON = 2.0**-52
+_ROUNDING_PX = 1e-9
 _QUEUE_LENGTH = 2**15
 _STRETCHES = 64
 
 _CORNER = np.dtype(
-    [("x", "f8"), ("y", "f8"), ("w", "f8"), ("lift", "f8"), ("row", "f8"), ("outside", "i8")]
+    [*((name, "f8") for name in ("x", "y", "w", "lift", "column", "row")), ("outside", "i8")]
 )
 # A triangle on the screen. Those that wait for one band are a chain, which ends at -1.
 _OUTLINE = np.dtype(
@@ -119,6 +120,11 @@ def _keep(boundary: Array, values: _Boundary) -> None:
 
 
 @inline
+def _between_centres(a: float, b: float, c: float) -> bool:
+    return bool(np.ceil(min(a, b, c) - _ROUNDING_PX) > max(a, b, c) + _ROUNDING_PX)
+
+
+@inline
 def facing(a: Vector, b: Vector, c: Vector, two_sided: bool) -> float:
     """The volume that a triangle spans with the eye: above 0 for its front, and below 0 for a back
     that is drawn. It is 0 for any other back, and for a triangle that is seen edge-on."""
@@ -161,7 +167,8 @@ def queue_mesh(
         x, y, w, lift = _project(to_screen, vector(vertices[number]["position"]), parallel)
         corner = corners[number]
         corner["x"], corner["y"], corner["w"], corner["lift"] = x, y, w, lift
-        corner["row"], corner["outside"] = y / w, _outside(x, y, w, width, height)
+        corner["column"], corner["row"] = x / w, y / w
+        corner["outside"] = _outside(x, y, w, width, height)
 
     triangles = geometry.triangles[mesh["first_triangle"][level] :]
     for number in range(mesh["triangle_count"][level]):
@@ -169,15 +176,19 @@ def queue_mesh(
         p = corners[np.uint32(triangle["corners"][0])]
         q = corners[np.uint32(triangle["corners"][1])]
         r = corners[np.uint32(triangle["corners"][2])]
-        if p["outside"] & q["outside"] & r["outside"]:
+        cut = (p["outside"] | q["outside"] | r["outside"]) & _BEHIND
+        unseen = p["outside"] & q["outside"] & r["outside"]
+        if target.rows_a_line > 1 and not cut:  # only centres are sampled, and most are missed
+            unseen |= _between_centres(p["column"], q["column"], r["column"])
+            unseen |= _between_centres(p["row"], q["row"], r["row"])
+        if unseen:
             continue
         a, b, c = (p["x"], p["y"], p["w"]), (q["x"], q["y"], q["w"]), (r["x"], r["y"], r["w"])
         volume = facing(a, b, c, triangle["two_sided"])
         if not volume:
             continue
-        cut = (p["outside"] | q["outside"] | r["outside"]) & _BEHIND
-        top = -1.0 if cut else min(p["row"], q["row"], r["row"]) - 1e-9
-        bottom = float(height) if cut else max(p["row"], q["row"], r["row"]) + 1e-9
+        top = -1.0 if cut else min(p["row"], q["row"], r["row"]) - _ROUNDING_PX
+        bottom = float(height) if cut else max(p["row"], q["row"], r["row"]) + _ROUNDING_PX
         top = np.ceil(max((top - lowest) * lines_a_row, 0.0))
         bottom = np.floor(min((bottom - highest) * lines_a_row, len(target.samples) - 1.0))
         if not top <= bottom:
