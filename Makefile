@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-slow lint docs
+.PHONY: demo test test-slow lint docs catalogue
 
 demo: .venv/product
 	$(BIN)/framegate preview street --out out/street.png
@@ -25,6 +25,10 @@ lint: .venv/tools
 # Rewrites the tables of docs/config.md and docs/clauses.md from the source.
 docs: .venv/product
 	$(BIN)/python docs/tables.py
+
+# Publishes the hashes of the built-in models, textures and constants, after a change to one.
+catalogue: .venv/product
+	$(BIN)/python tests/gate/test_catalogue.py
 
 .venv/product: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -171,7 +171,7 @@ class FrameClause:
 
 @dataclass(frozen=True)
 class PooledClause:
-    """Something that holds of sums over frames, judged on each batch and again on the run so far."""
+    """Something that holds of sums over frames, judged on each batch and on the run so far."""
 
     name: str
     statement: str

@@ -49,6 +49,7 @@ class Verdict(BaseModel):
     stop: int = Field(ge=1)
     passed: bool = False  # until the ledger has had its say
     results: list[Result]
+    not_checked: list[str] = []  # what is stored, and was judged by no clause
     protocol: str = ""  # the digest of the one that it was judged under
     splits: dict[str, int]  # how many frames each holds
     repeats: int = 0  # frames that repeat an image of their own split, as the sensor explains

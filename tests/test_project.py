@@ -39,3 +39,11 @@ def test_the_manuals_first_config_loads(tmp_path):
     config = load_config(tmp_path / "mine.yaml")
     assert (config.camera.fx_px, config.camera.fov_deg) == (1010, None)
     assert "night" not in config.look.light
+
+
+def test_only_one_module_reaches_into_numba_or_llvmlite():
+    private = re.compile(r"numba\.(core|np|cpython)|\b(kernel|compiled|builder)\._[a-z]|_defn")
+    sources = [
+        p for top in ("renderer", "gate", "factory", "bench") for p in (ROOT / top).rglob("*.py")
+    ]
+    assert [p.name for p in sources if private.search(p.read_text())] == ["internals.py"]

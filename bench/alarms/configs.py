@@ -12,7 +12,7 @@ from framegate.renderer.spec.distributions import Section
 Settings = dict[str, Any]  # by dotted key
 Theme = Callable[[Random, Config], Settings]
 
-_BASES = ("lab", "lab-naive", "lab-target", "street", "street", "street")
+_BASES = ("lab", "lab-naive", "lab-target", "street", "street", "street", "yard", "yard")
 _SIZES = ((1, 1), (400, 1), (1, 240), (7, 7), (400, 240))  # the most columns and rows
 _MOST_PIXELS = 3_000_000  # in a run
 
@@ -29,12 +29,12 @@ def _between(dice: Random, low: float, high: float) -> float:
 def _distribution(dice: Random, low: float, high: float) -> object:
     """A distribution of any kind within these limits, or a constant at one of them."""
     a, b = sorted(_between(dice, low, high) for _ in range(2))
-    laws: list[object] = [a, dice.choice((low, high))]
+    options: list[object] = [a, dice.choice((low, high))]
     if a < b:
-        laws += [{"uniform": [a, b]}, {"choice": {a: 1, b: _between(dice, 0.01, 10)}}]
-        laws += [{"normal": [(a + b) / 2, (b - a) / dice.choice((1, 4))], "within": [a, b]}]
-        laws += [{"log_uniform": [a, b]}] * (a > 0)
-    return dice.choice(laws)
+        options += [{"uniform": [a, b]}, {"choice": {a: 1, b: _between(dice, 0.01, 10)}}]
+        options += [{"normal": [(a + b) / 2, (b - a) / dice.choice((1, 4))], "within": [a, b]}]
+        options += [{"log_uniform": [a, b]}] * (a > 0)
+    return dice.choice(options)
 
 
 def _each_light(base: Config, **knobs: object) -> Settings:
@@ -46,7 +46,9 @@ def _each_light(base: Config, **knobs: object) -> Settings:
 
 
 def night(dice: Random, base: Config) -> Settings:
-    lamps = {"count": 6, "model": "street_lamp", "row_from_m": 0, "along_m": 12, "across": 0.03}
+    lamps = {"count": 6, "model": "street_lamp"}
+    if base.scene.world == "street":
+        lamps |= {"row_from_m": 0, "along_m": 12, "across": 0.03}
     glow = {"lamps": _distribution(dice, 0, 0.5), "windows": _distribution(dice, 0, 0.3)}
     dark = _each_light(base, sun=0, sky=_distribution(dice, 0.0001, 0.01), **glow)
     return dark | {
@@ -90,15 +92,18 @@ def empty(_dice: Random, base: Config) -> Settings:
     return {f"scene.things.{name}.count": 0 for name in base.scene.things}
 
 
-def crowded(dice: Random, _base: Config) -> Settings:
+def crowded(dice: Random, base: Config) -> Settings:
     crowd = {
         "count": {"poisson": dice.randint(100, 400)},
         "model": {"choice": {"person": 12, "cyclist": 1, "car": 1, "bus": 0.2}},
-        "zone": {"choice": {"road": 1, "pavement": 1}},
-        "along_m": {"uniform": [-5, 40]},
         "heading_deg": {"uniform": [-180, 180]},
-        "beside": {"chance": 0.3},
     }
+    if base.scene.world == "street":
+        crowd["zone"] = {"choice": {"road": 1, "pavement": 1}}
+        crowd |= {"along_m": {"uniform": [-5, 40]}, "beside": {"chance": 0.3}}
+    else:
+        crowd |= dict.fromkeys(("pitch_deg", "roll_deg"), crowd["heading_deg"])
+        crowd["lift_m"] = _distribution(dice, 0, 5)
     return {f"scene.things.crowd.{knob}": distribution for knob, distribution in crowd.items()}
 
 
@@ -130,6 +135,8 @@ def wild_knobs(dice: Random, base: Config) -> Settings:
     for stage in ("camera", "scene", "look", "sensor"):
         knobs = list(_knobs(getattr(base, stage), f"{stage}."))
         for key, limits in dice.sample(knobs, 1 + len(knobs) // 10):
+            if key == "camera.across" and base.scene.world != "street":
+                continue
             if limits.get("names"):
                 settings[key] = {"choice": dict.fromkeys(dice.sample(limits["names"], 2), 1)}
             elif limits.get("whole"):

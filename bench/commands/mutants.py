@@ -21,7 +21,8 @@ def mutants(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="draws, rasteriser, shading, sensor and labels by default; or layout.",
+            help="draws, rasteriser, shading, sensor, labels, layout, arithmetic, library, models "
+            "or declaration; all by default.",
         ),
     ] = None,
     at: Annotated[
@@ -29,25 +30,28 @@ def mutants(
         typer.Option(metavar="FILE:LINE", help="Only those of the drawn mutants on this line."),
     ] = None,
     config: Annotated[
-        str | None, typer.Option(metavar="NAME", help="What they render; a small street.")
+        str | None,
+        typer.Option(metavar="NAME", help="What they render; a small street and a yard."),
     ] = None,
     frames: Annotated[
         int | None, typer.Option(min=1, max=4096, help="Instead of the config's `frames`.")
     ] = None,
-    limit_seconds: Annotated[int, typer.Option(min=1, help="Of CPU time for each.")] = 60,
+    limit_seconds: Annotated[int, typer.Option(min=1, help="Of CPU time for each.")] = 120,
     workers: WorkersOption = None,
     json: terminal.JsonOption = False,
 ) -> None:
     """Change one token of the renderer at a time, and see which changes the gate catches."""
     from framegate.bench.mutants import report
-    from framegate.bench.mutants.mutations import STAGES, USUAL_STAGES, draw_mutations
+    from framegate.bench.mutants.mutations import STAGES, draw_mutations
     from framegate.bench.mutants.trials import run_mutants
 
     if unknown := set(stage or ()) - set(STAGES):
         raise InputError(f"--stage {min(unknown)}: is not one of {', '.join(STAGES)}")
-    drawn = draw_mutations(seed, count, stage or USUAL_STAGES)
+    drawn = draw_mutations(seed, count, stage or [*STAGES])
     if not (chosen := [m for m in drawn if not at or f"{m.file}:{m.line}" in at]):
-        raise InputError("--at: none of the drawn mutants is there; write it as sensor.py:120")
+        raise InputError(
+            "--at: none of the drawn mutants is there; write it as sensor/stage.py:120"
+        )
     trials = []
     for trial in run_mutants(chosen, config, frames, workers, limit_seconds):
         trials.append(trial)

@@ -27,9 +27,9 @@ def late_boxes(sound: Sound) -> Stage:
     def labels(scene: Scene, view: View) -> Any:
         frame: Any = copy.deepcopy(sound.labels(scene, view))
         moved = scene.instances.copy()
-        step = steps_m[sound.library.packed.meshes["label"][moved["mesh"]]]
-        heading = np.radians(moved["heading_deg"])
-        moved["position_m"][:, :2] += (step * [np.cos(heading), np.sin(heading)]).T
+        step = steps_m[sound.packed.meshes["label"][moved["mesh"]]]
+        ahead = moved["world_from_mesh"][..., 0]
+        moved["world_from_mesh"][..., 3] += ahead * (step / np.linalg.norm(ahead, axis=1))[:, None]
         later: Any = parts.labels_of(sound, scene, moved).objects
         boxes = dict(zip(later["instance"], later["box"], strict=True))
         for row in frame.objects:

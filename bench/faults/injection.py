@@ -53,6 +53,7 @@ class Fault:
     share: float = 1.0  # of the frames, which go through the faulty stage
     one_batch: bool = False  # instead, those of the run's middle batch do
     after_run: bool = False  # the run is sound, and the fault is in the installation that verifies
+    recorded: bool = True  # else the renderer is a plug-in that promises no record
     settings: Mapping[str, object] = field(default_factory=dict)  # that it needs in the config
     study: str = ""  # what the reference study found
 
@@ -97,6 +98,7 @@ class FaultyRenderer:
 
     def __init__(self, fault: Fault, config: Config, _program: Program | None = None) -> None:
         self._fault, self._sound = fault, Sound(config)
+        self.provides = config.provides() - (set() if fault.recorded else {"record"})
         self._faulty = copy.copy(self._sound)
         if fault.place != "factory":
             setattr(self._faulty, fault.place, fault.piece(self._sound))

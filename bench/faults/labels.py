@@ -59,6 +59,18 @@ def backward_3d_box(frame: Any) -> None:
 
 
 @LABELS.spoils()
+def transposed_rotation(frame: Any) -> None:
+    """Each rotation takes the world to the object, and not the object to the world."""
+    frame.objects["rotation"] = frame.objects["rotation"].swapaxes(1, 2).copy()
+
+
+@LABELS.spoils()
+def half_extent(frame: Any) -> None:
+    """Extents are measured from the centre."""
+    frame.objects["extent_m"] /= 2
+
+
+@LABELS.spoils()
 def swapped_keypoints(frame: Any) -> None:
     """Left and right joints are exchanged."""
     partners = [0, *(joint + 1 if joint % 2 else joint - 1 for joint in range(1, 17))]

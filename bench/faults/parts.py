@@ -10,15 +10,17 @@ import numpy as np
 
 from framegate.bench.faults.injection import Sound, Stage
 from framegate.renderer import Camera, Frame
+from framegate.renderer.data.lens import Lens
 from framegate.renderer.data.scene import Scene
 from framegate.renderer.frame import Array
 from framegate.renderer.sensor.stage import SensorStage
 from framegate.renderer.shading.look import LookStage
 from framegate.renderer.spec.distributions import Distribution
+from framegate.renderer.spec.sensor import SensorSection
 
 
 def misread(node: Any, key: str, change: Callable[[Any], object]) -> Any:
-    """A program with the value at a dotted key changed."""
+    """A program or a section with the value at a dotted key changed."""
     name, _, rest = key.partition(".")
     old = dict(node)[name]
     new = {name: misread(old, rest, change) if rest else change(old)}
@@ -26,7 +28,7 @@ def misread(node: Any, key: str, change: Callable[[Any], object]) -> Any:
 
 
 def times(factor: float) -> Callable[[Distribution], Distribution]:
-    """Multiplies each draw of a continuous law or a choice, and the mean of a count."""
+    """Multiplies each draw of a continuous distribution or a choice, and the mean of a count."""
 
     def scale(distribution: Distribution) -> Distribution:
         fields = (
@@ -42,15 +44,19 @@ def times(factor: float) -> Callable[[Distribution], Distribution]:
     return scale
 
 
+def _sensor(sound: Sound, section: SensorSection) -> SensorStage:
+    return SensorStage(section, sound.program.camera.width, sound.program.camera.height)
+
+
 def sensor_off_by(sound: Sound, knob: str, factor: float) -> Stage:
     """The pixels are made with a wrong value, and the record keeps the right one."""
-    wrong = SensorStage(misread(sound.program, f"sensor.{knob}", times(factor)))
+    wrong = _sensor(sound, misread(sound.program.sensor, knob, times(factor)))
     return lambda radiance, seed: (wrong(radiance, seed)[0], sound.sensor(radiance, seed)[1])
 
 
 def sensor_with_noise_of(sound: Sound, noise_seed: Callable[[], np.uint64]) -> Stage:
     """The sensor's settings are drawn from the frame's seed, and its noise from another."""
-    wrong: Any = SensorStage(sound.program)
+    wrong: Any = _sensor(sound, sound.program.sensor)
     sampler = wrong._sampler
 
     def sensor(radiance: Array, seed: np.uint64) -> object:
@@ -71,14 +77,14 @@ def look_with_clothes(sound: Sound, colours: Mapping[str, object]) -> LookStage:
     }
     for paint in ("top", "bottom"):
         program = misread(program, f"look.paints.{paint}", lambda old: old.model_copy(update=laws))
-    return LookStage(program, sound.library)
+    return LookStage(program.look, sound.packed)
 
 
-def visibility_through(sound: Sound, lens: Callable[[Array], Array]) -> Stage:
-    """Rays follow other intrinsics than the frame's camera gives."""
+def visibility_through(sound: Sound, changed: Callable[[Lens], Lens]) -> Stage:
+    """Rays follow another lens than the frame's camera gives."""
 
     def visibility(scene: Scene) -> object:
-        camera = Camera(lens(scene.camera.intrinsics), scene.camera.world_from_camera)
+        camera = Camera.of(changed(scene.camera.lens), scene.camera.world_from_camera)
         return sound.visibility(scene._replace(camera=camera))
 
     return visibility
@@ -93,7 +99,9 @@ def labels_of(sound: Sound, scene: Scene, instances: Array) -> Frame:
 def without(scene: Scene, absent: Array) -> Array:
     """The instances, with some put far behind the camera, so that the rest keep their numbers."""
     instances = scene.instances.copy()
-    instances["position_m"][absent] = (scene.camera.world_from_camera @ (0, 0, -1e4, 1))[:3]
+    instances["world_from_mesh"][absent, :, 3] = (scene.camera.world_from_camera @ (0, 0, -1e4, 1))[
+        :3
+    ]
     return instances
 
 

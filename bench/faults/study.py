@@ -13,6 +13,7 @@ from framegate.factory.run.seeding import plan_rows
 from framegate.factory.store.columns import table_of
 from framegate.gate.manifest import Manifest
 from framegate.renderer import Frame, Seeds
+from framegate.renderer.data.outputs import OUTPUTS
 from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import Array
 from framegate.renderer.worlds.stage import SceneStage
@@ -23,7 +24,7 @@ STUDY = Suite()
 @STUDY.spoils(share=0.25, study="c 1, k95 11")
 def upside_down(frame: Any) -> None:
     """Image, masks and labels are flipped together."""
-    for name in MAPS:
+    for name in OUTPUTS:
         if (values := getattr(frame, name)) is not None:
             setattr(frame, name, values[::-1])
     height, objects = len(frame.image), frame.objects
@@ -56,7 +57,7 @@ def depth_is_range(frame: Any) -> None:
 @STUDY.replaces("visibility", study="exact law")
 def wrong_focal(sound: Sound) -> Stage:
     """Rays follow a focal length 5% longer than the declared one."""
-    return parts.visibility_through(sound, lambda lens: lens * (1 + np.diag([0.05, 0.05, 0])))
+    return parts.visibility_through(sound, lambda lens: lens.zoomed(1.05))
 
 
 @STUDY.replaces("labels", study="c 0.39, k95 7")
@@ -95,7 +96,7 @@ def threshold_factor(sound: Sound) -> Stage:
 @STUDY.replaces("visibility", study="exact law")
 def corner_centres(sound: Sound) -> Stage:
     """Rays go through the corners of pixels."""
-    return parts.visibility_through(sound, lambda lens: lens + np.outer((0.5, 0.5, 0), (0, 0, 1)))
+    return parts.visibility_through(sound, lambda lens: lens.shifted(0.5, 0.5))
 
 
 @STUDY.replaces("sensor", study="flagged")
@@ -120,10 +121,12 @@ def no_read_noise(sound: Sound) -> Stage:
 def mistyped_chance(sound: Sound) -> Stage:
     """Pedestrians come at 0.6 times the declared rate."""
     program = sound.program
-    for name, population in populations(program).items():
+    for name, population in program.scene.things.items():
         if "person" in population.model.names:
             program = parts.misread(program, f"scene.things.{name}.count", parts.times(0.6))
-    return SceneStage(program, sound.library)
+    return SceneStage(
+        program.camera, program.scene, program.class_table, sound.library, sound.packed
+    )
 
 
 @STUDY.replaces("look", study="missed")

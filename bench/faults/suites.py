@@ -9,9 +9,10 @@ from framegate.bench.faults.injection import Fault
 from framegate.bench.faults.labels import LABELS
 from framegate.bench.faults.study import STUDY
 from framegate.bench.faults.subtle import SUBTLE
+from framegate.bench.faults.trust import TRUST
 from framegate.gate.errors import InputError
 
-SUITES = {"study": STUDY, "field": FIELD, "labels": LABELS, "subtle": SUBTLE}
+SUITES = {"study": STUDY, "field": FIELD, "labels": LABELS, "subtle": SUBTLE, "trust": TRUST}
 FAULTS = {name: fault for suite in SUITES.values() for name, fault in suite.items()}
 
 

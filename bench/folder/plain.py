@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from framegate.gate.witness.lens import declared_lens
+from framegate.renderer.classes import BUILT_IN_CLASSES
 from framegate.renderer.frame import Frame
 from framegate.renderer.spec.program import Program
 
 _STEM = "{split}/{frame}_{scene}"
-_BOXED = [label for label in CLASS_NAMES if label >= FIRST_COUNTABLE]
+_BOXED = sorted(BUILT_IN_CLASSES.countable_ids)
 
 
 def write_frame(root: Path, frame: Frame, number: int, split: str, scene: int) -> None:
@@ -41,7 +43,7 @@ def write_frame(root: Path, frame: Frame, number: int, split: str, scene: int) -
 
 def layout_of(program: Program) -> dict[str, Any]:
     """What someone who knew the program, and had no record of any frame, would declare."""
-    (fx, _, cx), (_, fy, cy) = declared_intrinsics(program.camera)[:2].tolist()
+    fx, fy, cx, cy = declared_lens(program.camera)[:4]
     layout: dict[str, Any] = {
         "image": {"files": f"{_STEM}.image.png"},
         "depth": {
@@ -50,12 +52,12 @@ def layout_of(program: Program) -> dict[str, Any]:
             "unit_m": 0.001,
             "meaning": "planar",
         },
-        "semantic": {"files": f"{_STEM}.class.png", "classes": dict(CLASS_NAMES)},
+        "semantic": {"files": f"{_STEM}.class.png", "classes": dict(BUILT_IN_CLASSES.names)},
         "instance": {"files": f"{_STEM}.id.png"},
         "boxes": {
             "files": f"{_STEM}.txt",
             "format": "yolo",
-            "names": [CLASS_NAMES[label] for label in _BOXED],
+            "names": [BUILT_IN_CLASSES.names[label] for label in _BOXED],
             "min_pixels": program.labels.visible_min_pixels,
         },
         "camera": {

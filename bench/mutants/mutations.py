@@ -1,24 +1,29 @@
-"""Finds every one-token change to the functions of the renderer's stages, and draws some."""
+"""Finds every one-token change to the renderer's source, and draws some."""
 
 import ast
 import random
 import re
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatch
 from itertools import chain, islice, pairwise, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 RENDERER = Path(__file__).parents[2] / "renderer"
 
+# A file of the renderer belongs to the first stage that has a pattern for it.
 STAGES = {
-    "draws": ("draws", "streams"),
-    "rasteriser": ("raster", "outlines", "targets", "visibility", "view", "vectors"),
-    "shading": ("shading", "surfaces", "illumination", "points", "shadows", "look"),
-    "sensor": ("sensor",),
-    "labels": ("labels", "objects"),
-    "layout": ("scene", "ground", "camera"),
+    "draws": ("numeric/draws.py", "numeric/streams.py", "record.py", "spec/distributions.py"),
+    "rasteriser": ("raster/*", "numeric/vectors.py"),
+    "shading": ("shading/*",),
+    "sensor": ("sensor/*",),
+    "labels": ("labels/*",),
+    "layout": ("worlds/*",),
+    "arithmetic": ("numeric/*",),
+    "library": ("data/*",),
+    "models": ("models/*",),
+    "declaration": ("*",),
 }
-USUAL_STAGES = tuple(STAGES)[:5]
 
 _OPERATORS = {
     "+": "-",
@@ -126,13 +131,22 @@ def _neighbours(value: float) -> list[float]:
 
 def tokens_in(stage: str, file: str, source: bytes) -> Iterator[list[Mutation]]:
     """For each token that can change, its changes."""
-    tops = (top.body if isinstance(top, ast.ClassDef) else [top] for top in ast.parse(source).body)
-    reader = _File(source)
-    for function in chain.from_iterable(tops):
-        if isinstance(function, ast.FunctionDef):
-            for offset, kind, old, news in chain.from_iterable(map(reader.sites, function.body)):
-                place = (stage, file, function.name, source.count(b"\n", 0, offset) + 1, offset)
-                yield [Mutation(*place, kind, old, new) for new in news]
+    reader, tree = _File(source), ast.parse(source)
+    for top in chain.from_iterable(
+        n.body if isinstance(n, ast.ClassDef) else [n] for n in tree.body
+    ):
+        name = top.name if isinstance(top, ast.FunctionDef) else "the module"
+        for offset, kind, old, news in reader.sites(top):
+            place = (stage, file, name, source.count(b"\n", 0, offset) + 1, offset)
+            yield [Mutation(*place, kind, old, new) for new in news]
+
+
+def files_of(stage: str, renderer: Path = RENDERER) -> list[str]:
+    def stage_of(file: str) -> str:
+        return next(name for name, held in STAGES.items() if any(fnmatch(file, p) for p in held))
+
+    files = sorted(path.relative_to(renderer).as_posix() for path in renderer.rglob("*.py"))
+    return [file for file in files if stage_of(file) == stage]
 
 
 def draw_mutations(
@@ -141,7 +155,7 @@ def draw_mutations(
     """The stages take turns, and within one each token is as likely. More only adds to the list."""
     queues = []
     for stage in dict.fromkeys(stages):
-        dice, files = random.Random(f"{seed} {stage}"), (f"{name}.py" for name in STAGES[stage])
+        dice, files = random.Random(f"{seed} {stage}"), files_of(stage, renderer)
         tokens = [t for f in files for t in tokens_in(stage, f, (renderer / f).read_bytes())]
         dice.shuffle(tokens)
         queues.append([dice.choice(changes) for changes in tokens])

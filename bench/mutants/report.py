@@ -47,6 +47,10 @@ def as_text(trials: Sequence[Trial]) -> str:
         for stage, row in tally(trials).items()
     ]
     parts = [table(["Stage", *FATES, "caught of the last two"], rows)]
+    if by_hash := sum(
+        trial.fate == "caught" and trial.caught_by == ["catalogue"] for trial in trials
+    ):
+        parts.append(f"{by_hash} of those caught were caught by `catalogue` alone.")
     if reseeded := [f"- {heading(trial)}" for trial in trials if trial.fate == "reseeded"]:
         parts.append("\n".join(["Merely reseeded:", *reseeded]))
     if survivors := [_described(trial) for trial in trials if trial.fate == "survived"]:

@@ -1,11 +1,12 @@
-"""The process that runs one copy of the source: a first run of a config, gated as any other.
+"""The process that runs one copy of the source: a first run of each probe, gated as usual.
 
-Its arguments are the config, the frames, a folder for results, and for a mutant the sound copy's
-root and results and a limit in CPU seconds.
+Its arguments are a folder for results, that of the sound copy, and a limit in CPU seconds.
 """
 
 import hashlib
+import importlib
 import json
+import pkgutil
 import resource
 import sys
 from collections.abc import Iterator
@@ -14,19 +15,24 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
-from numba.core.caching import NullCache
-from numba.core.dispatcher import Dispatcher
+from numba.extending import is_jitted
 
-from framegate.renderer.numeric import jit
+from framegate.renderer.numeric.internals import cache_as, python_of
+from framegate.renderer.numeric.jit import cache_name
 
-RUN, QUIET, KERNELS = "run", "quiet.npy", "kernels.json"
+KERNELS = "kernels.json"
+_UNUSED = (
+    "framegate.gate.exam",
+    "framegate.gate.studies",
+    "framegate.gate.canary",
+)  # slow to import
 _QUIET_FRAMES = 32
 _MOST_BYTES = 4 * 2**30
 
 
 def _ingredients(value: Any, seen: set[object]) -> Iterator[bytes]:
     """All the code and constants that the compiler could take into a kernel."""
-    value = getattr(value, "py_func", None) or getattr(value, "_defn", value)  # or an intrinsic
+    value = python_of(value)
     if isinstance(value, FunctionType):
         if value not in seen and value.__module__.startswith("framegate"):
             seen.add(value)
@@ -55,48 +61,63 @@ def fingerprint(kernel: object, seen: set[object] | None = None) -> str:
     return hashlib.sha256(b"|".join(ingredients)).hexdigest()
 
 
-def renderer_kernels() -> dict[str, Any]:
-    import framegate.renderer.pipeline  # noqa: F401
+def kernels() -> dict[str, Any]:
+    """All that a run can use, by name."""
+    for package in ("framegate.renderer", "framegate.gate", "framegate.factory.store"):
+        for module in pkgutil.walk_packages(
+            importlib.import_module(package).__path__, f"{package}."
+        ):
+            if not module.name.startswith(_UNUSED):
+                importlib.import_module(module.name)
+    modules = [module for name, module in sys.modules.items() if name.startswith("framegate.")]
+    found: list[Any] = [v for module in modules for v in vars(module).values() if is_jitted(v)]
+    return {f"{kernel.__module__}.{kernel.__name__}": kernel for kernel in found}
 
-    modules = [m for name, m in sys.modules.items() if name.startswith("framegate.renderer.")]
-    kernels: list[Any] = [v for m in modules for v in vars(m).values() if isinstance(v, Dispatcher)]
-    return {f"{kernel.__module__}.{kernel.__name__}": kernel for kernel in kernels}
 
-
-def _borrow_kernels(sound_root: Path, sound_results: Path) -> None:
+def _borrow_kernels(sound_results: Path) -> None:
     """Use the sound copy's cache, unwritten, but for the kernels that the mutation reaches.
 
     The cache's own key covers whole files and their imports, so it would recompile nearly all.
     """
-    jit._ROOT = sound_root
-    jit._Cache.save_overload = NullCache.save_overload  # type: ignore[method-assign]
     sound = json.loads((sound_results / KERNELS).read_bytes())
-    for name, kernel in renderer_kernels().items():
-        if fingerprint(kernel) != sound[name]:
-            kernel._cache = NullCache()
+    for name, kernel in kernels().items():
+        same = fingerprint(kernel) == sound[name]["fingerprint"]
+        cache_as(kernel, sound[name]["cached as"] if same else "nowhere", writes=False)
 
 
-def main(source: str, frames: str, results: str, *mutant: str) -> None:
+def main(results: str, sound_results: str, limit_s: str) -> None:
     folder = Path(results)
-    if mutant:
+    if results == sound_results:
+        known = {
+            name: {"fingerprint": fingerprint(kernel), "cached as": cache_name(kernel)}
+            for name, kernel in kernels().items()
+        }
+        (folder / KERNELS).write_text(json.dumps(known), encoding="utf-8")
+    else:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
-        resource.setrlimit(resource.RLIMIT_CPU, (int(mutant[2]), int(mutant[2]) + 1))
-        _borrow_kernels(Path(mutant[0]), Path(mutant[1]))
-    else:
-        prints = {name: fingerprint(kernel) for name, kernel in renderer_kernels().items()}
-        (folder / KERNELS).write_text(json.dumps(prints), encoding="utf-8")
+        resource.setrlimit(resource.RLIMIT_CPU, (int(limit_s), int(limit_s) + 1))
+        _borrow_kernels(Path(sound_results))
 
     from framegate.bench.faults.injection import run_with
     from framegate.factory.config.loading import load_config
     from framegate.factory.run.seeding import plan_rows
     from framegate.renderer import StreetRenderer
 
-    config = load_config(source, frames=int(frames))
-    run_with(None, config, folder / RUN)
-    quiet = StreetRenderer(load_config(source, {"sensor.noise": False}).program)
-    seeds = plan_rows(config, 0, min(config.frames, _QUIET_FRAMES)).seeds()
-    np.save(folder / QUIET, np.array([np.array(quiet.render(each).image) for each in seeds]))
+    for source in probes_in(Path(sound_results)):
+        config = load_config(source)
+        run_with(None, config, folder / source.stem)
+        quiet = StreetRenderer(load_config(source, {"sensor.noise": False}).program)
+        seeds = plan_rows(config, 0, min(config.frames, _QUIET_FRAMES)).seeds()
+        np.save(
+            folder / f"{source.stem}.npy",
+            np.array([np.array(quiet.render(each).image) for each in seeds]),
+        )
+
+
+def probes_in(sound_results: Path) -> list[Path]:
+    """The configs to run. Each one's run, and its images without noise, are named after it."""
+    return sorted(sound_results.glob("*.yaml"))
 
 
 if __name__ == "__main__":

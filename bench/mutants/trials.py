@@ -24,13 +24,13 @@ from framegate.bench.mutants import subject
 from framegate.bench.mutants.mutations import RENDERER, Mutation
 from framegate.bench.mutants.reseeding import other_draws, other_noise
 from framegate.bench.parallel import mapped
-from framegate.factory.config.loading import bundled_configs, load_config
+from framegate.factory.config.loading import load_config
 from framegate.gate.errors import RefusedError, UnfinishedError
 from framegate.renderer.frame import Frame
 from framegate.renderer.numeric.cache import cache_folder
 from framegate.renderer.record import sheets
 
-PROBE = Path(__file__).with_name("probe.yaml")
+PROBES = [Path(__file__).with_name(f"{world}.yaml") for world in ("street", "yard")]
 FATES = ("crashed", "unchanged", "reseeded", "caught", "survived")
 
 _PACKAGES = ("renderer", "gate", "factory", "bench", "configs")
@@ -58,20 +58,27 @@ def _copy_source(root: Path, folder: Path) -> None:
         shutil.copytree(root / package, folder / "framegate" / package)
 
 
-def _fired(results: Path) -> list[str]:
-    return list(fired_in(batch.verdict() for batch in stored_batches(results / subject.RUN)))
+def _fired(run: Path) -> list[str]:
+    return list(fired_in(batch.verdict() for batch in stored_batches(run)))
+
+
+def _own_cache(folder: Path) -> Path:
+    """One that has the usual cache's kernels and models, and keeps a mutant's models to itself."""
+    usual, own = cache_folder().absolute(), folder / "cache"
+    (own / "models").mkdir(parents=True)
+    for kept in (usual / "kernels", *usual.glob("models/*")):
+        (own / kept.relative_to(usual)).symlink_to(kept)
+    return own
 
 
 @dataclass(frozen=True)
 class _Laboratory:
     sound: Path  # holds a copy of the source, so editing the original meanwhile does no harm
-    source: str
-    frames: int
     limit_s: int
 
     def run(self, folder: Path) -> str:
         """Run the copy in this folder. Gives why it did not finish, if it did not."""
-        command = [sys.executable, "-m", subject.__name__, self.source, self.frames, folder]
+        command = [sys.executable, "-m", subject.__name__, folder, self.sound, self.limit_s]
         paths = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
         environment = os.environ | {
             "PYTHONPATH": paths,
@@ -79,7 +86,7 @@ class _Laboratory:
         }
         timeout = None
         if folder != self.sound:
-            command += [self.sound / "framegate", self.sound, self.limit_s]
+            environment["FRAMEGATE_CACHE"] = str(_own_cache(folder))
             environment["NUMBA_OPT"] = "1"  # compiles faster, and gives the same bits
             timeout = _WALL_PER_CPU_S * self.limit_s
         try:
@@ -113,24 +120,37 @@ class _Laboratory:
         return trial
 
     def _judge(self, trial: Trial, folder: Path) -> None:
-        trial.caught_by = _fired(folder)
-        sound, mutant = paired_frames(self.sound / subject.RUN, folder / subject.RUN)
-        trial.effect = differences(sound, mutant)
+        """One refusal catches it. Else it survives if any probe's frames are wrongly changed."""
+        fates = set()
+        for probe in subject.probes_in(self.sound):
+            sound, mutant = paired_frames(self.sound / probe.stem, folder / probe.stem)
+            effect, fired = differences(sound, mutant), _fired(folder / probe.stem)
+            trial.effect = effect | trial.effect
+            trial.caught_by += [clause for clause in fired if clause not in trial.caught_by]
+            if effect and not fired:
+                fates.add(
+                    "reseeded"
+                    if self._reseeded(probe, effect, sound, mutant, folder)
+                    else "survived"
+                )
         if not trial.effect:
             trial.fate = "unchanged"
-        elif trial.caught_by:
-            trial.fate = "caught"
         else:
-            trial.fate = "reseeded" if self._reseeded(trial, sound, mutant, folder) else "survived"
+            trial.fate = "caught" if trial.caught_by else max(fates, key=FATES.index)
 
     def _reseeded(
-        self, trial: Trial, sound: list[Frame], mutant: list[Frame], folder: Path
+        self,
+        probe: Path,
+        effect: dict[str, Difference],
+        sound: list[Frame],
+        mutant: list[Frame],
+        folder: Path,
     ) -> bool:
-        if list(trial.effect) != ["image"]:
-            return other_draws(sound, mutant, sheets(load_config(self.source).program))
-        quiet = np.load(self.sound / subject.QUIET)
+        if list(effect) != ["image"]:
+            return other_draws(sound, mutant, sheets(load_config(probe).program))
+        quiet = np.load(self.sound / f"{probe.stem}.npy")
         images = (np.array([f.image for f in run[: len(quiet)]], float) for run in (sound, mutant))
-        same_light = np.array_equal(quiet, np.load(folder / subject.QUIET))
+        same_light = np.array_equal(quiet, np.load(folder / f"{probe.stem}.npy"))
         return same_light and other_noise(*(noisy - quiet for noisy in images))
 
 
@@ -139,18 +159,19 @@ def run_mutants(
     config: str | None = None,
     frames: int | None = None,
     workers: int | None = None,
-    limit_s: int = 60,
+    limit_s: int = 120,
 ) -> Iterator[Trial]:
     """Each trial as it ends, in order, after a control run of the sound source."""
-    source = config or str(PROBE)
-    frames = load_config(source, frames=frames).frames
-    if Path(source).is_file() or source not in bundled_configs():
-        source = str(Path(source).expanduser().absolute())
+    configs = [load_config(source, frames=frames) for source in ([config] if config else PROBES)]
     with TemporaryDirectory(prefix="framegate-mutants-") as name:
-        laboratory = _Laboratory(Path(name, "sound"), source, frames, limit_s)
+        laboratory = _Laboratory(Path(name, "sound"), limit_s)
         _copy_source(RENDERER.parent, laboratory.sound)
+        for number, each in enumerate(configs):
+            # With every default written out, so that a mutant cannot declare something else.
+            (laboratory.sound / f"probe-{number}.yaml").write_text(each.model_dump_json(), "utf-8")
         if error := laboratory.run(laboratory.sound):
             raise UnfinishedError(f"the sound source did not finish its run: {error}")
-        if fired := _fired(laboratory.sound):
-            raise RefusedError(f"the sound source was refused by {', '.join(fired)}")
+        for probe in subject.probes_in(laboratory.sound):
+            if fired := _fired(laboratory.sound / probe.stem):
+                raise RefusedError(f"the sound source was refused by {', '.join(fired)}")
         yield from mapped(laboratory, mutations, workers)

@@ -7,9 +7,9 @@ import mujoco
 import numpy as np
 from OpenGL import GL
 
-from framegate.bench.peers.shots import FAR_M, NEAR_M, Picture, Shot, level_of, textures_of
+from framegate.bench.peers.shots import FAR_M, NEAR_M, Picture, Shot, level_of
 from framegate.renderer.data.library import Library
-from framegate.renderer.data.packed import PackedLibrary
+from framegate.renderer.data.packed import PackedLibrary, packed_from, textures_of
 from framegate.renderer.frame import Array
 from framegate.renderer.spec.program import Program
 
@@ -25,15 +25,15 @@ class _Parts:
     """A geom has one material, so a mesh is cut into a part for each of its own."""
 
     def __init__(self, packed: PackedLibrary) -> None:
-        self._shelf = packed
+        self._packed = packed
         self._known: dict[tuple[float, ...], list[tuple[int, int]]] = {}
         self.meshes: list[tuple[Array, Array]] = []  # vertices and corners
 
     def of(self, shot: Shot) -> Array:
         rows = []
         for number, instance in enumerate(shot.instances):
-            stretches = self._shelf.meshes[instance["mesh"]]["stretches"]
-            repeats = instance["scale"][:2] if stretches else (1, 1)
+            stretches = self._packed.meshes[instance["mesh"]]["stretches"]
+            repeats = shot.scales()[number, :2] if stretches else (1, 1)
             key = (instance["mesh"], instance["level"], *repeats)
             if key not in self._known:
                 self._known[key] = self._cut(*key)
@@ -41,7 +41,7 @@ class _Parts:
         return np.array(rows, _PART)
 
     def _cut(self, mesh: int, level: int, *repeats: float) -> list[tuple[int, int]]:
-        vertices, corners, materials = level_of(self._shelf, mesh, level)
+        vertices, corners, materials = level_of(self._packed, mesh, level)
         parts = []
         for material in np.unique(materials):
             kept, index = np.unique(corners[materials == material], return_inverse=True)
@@ -90,11 +90,11 @@ class MuJoCo:
     """It can draw only the shots that it was built for."""
 
     def __init__(self, program: Program, library: Library, shots: Sequence[Shot]) -> None:
-        self._shelf, self._texels = library.packed, program.look.shadow_texels
-        parts = _Parts(library.packed)
+        self._packed, self._texels = packed_from(library), program.look.shadow_texels
+        parts = _Parts(self._packed)
         self._parts = {shot.seeds: parts.of(shot) for shot in shots}
         geoms = max(map(len, self._parts.values()))
-        self._model = model = _compile(program, textures_of(library), parts, geoms)
+        self._model = model = _compile(program, [*textures_of(library).values()], parts, geoms)
         self._data, self._scene = mujoco.MjData(model), mujoco.MjvScene(model, geoms)
         self._option, self._free_camera = mujoco.MjvOption(), mujoco.MjvCamera()
         self._area = mujoco.MjrRect(0, 0, program.camera.width, program.camera.height)
@@ -116,7 +116,7 @@ class MuJoCo:
         model, data, count = self._model, self._data, len(parts)
         instances, materials = (
             shot.instances[parts["instance"]],
-            self._shelf.materials[parts["material"]],
+            self._packed.materials[parts["material"]],
         )
         tints, painted = shot.tints[instances["owner"], materials["paint"]], materials["paint"] >= 0
         colours = materials["colour"] * np.where(painted[:, None], tints["colour"], 1)
@@ -128,8 +128,10 @@ class MuJoCo:
         )
         model.geom_rgba[:count, :3] = np.sqrt(colours)
         data.geom_xmat[:count] = shot.world_from_mesh()[parts["instance"]].reshape(-1, 9)
-        data.geom_xpos[:count] = instances["position_m"]
-        data.geom_xpos[:count, 2] += _LAYER_LIFT_M * self._shelf.meshes["layer"][instances["mesh"]]
+        data.geom_xpos[:count] = shot.origins()[parts["instance"]]
+        data.geom_xpos[:count, 2] += (
+            _LAYER_LIFT_M * shot.ground_ranks(self._packed.meshes)[parts["instance"]]
+        )
 
     def _light(self, shot: Shot) -> None:
         sky, sun, lighting = self._scene.lights[0], self._scene.lights[1], shot.lighting
@@ -141,7 +143,7 @@ class MuJoCo:
         self._context.shadowClip = half_side
 
     def _aim(self, shot: Shot) -> None:
-        (fx, _, cx), (_, fy, cy) = shot.camera.intrinsics[:2]
+        (fx, fy), (cx, cy) = shot.camera.lens.focal_px, shot.camera.lens.principal_px
         pose, width, height = shot.camera.world_from_camera, self._area.width, self._area.height
         for eye in self._scene.camera:
             eye.pos, eye.forward, eye.up = pose[:3, 3], pose[:3, 2], -pose[:3, 1]

@@ -6,9 +6,9 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from framegate.bench.peers.shots import FAR_M, NEAR_M, Picture, Shot, level_of, textures_of
+from framegate.bench.peers.shots import FAR_M, NEAR_M, Picture, Shot, level_of
 from framegate.renderer.data.library import LEVELS, Library
-from framegate.renderer.data.packed import PackedLibrary
+from framegate.renderer.data.packed import PackedLibrary, packed_from, textures_of
 from framegate.renderer.frame import Array, Camera
 from framegate.renderer.spec.constants import SHADOW_LIFT_TEXELS
 from framegate.renderer.spec.look import PAINTS
@@ -40,7 +40,7 @@ def _pack(packed: PackedLibrary) -> tuple[Array, Array, Array]:
 
 def _clip_from_world(camera: Camera, width: int, height: int) -> Array:
     """Row 0 lands at the bottom of the buffer, so that it is read out first."""
-    (fx, _, cx), (_, fy, cy) = camera.intrinsics[:2]
+    (fx, fy), (cx, cy) = camera.lens.focal_px, camera.lens.principal_px
     projection = [
         [2 * fx / width, 0, (2 * cx + 1) / width - 1, 0],
         [0, 2 * fy / height, (2 * cy + 1) / height - 1, 0],
@@ -82,19 +82,20 @@ class ModernGL:
         gl: Any = moderngl.create_standalone_context(require=430, **egl)
         self._gl = gl
         self.driver = f"{gl.info['GL_RENDERER']}, {gl.info['GL_VERSION']}"
-        self._meshes, self._texels = library.packed.meshes, program.look.shadow_texels
+        packed = packed_from(library)
+        self._meshes, self._texels = packed.meshes, program.look.shadow_texels
         self._size = size = (program.camera.width, program.camera.height)
         low, high = self._meshes["low"], self._meshes["high"]
         self._middles, self._half_sizes = (low + high) / 2, (high - low) / 2
 
-        vertices, indices, self._commands = _pack(library.packed)
+        vertices, indices, self._commands = _pack(packed)
         self._vertices, self._indices = gl.buffer(vertices), gl.buffer(indices)
         self._instances = gl.buffer(reserve=17 * 4 * _MOST_INSTANCES, dynamic=True)
         self._indirect = gl.buffer(reserve=5 * 4 * _MOST_INSTANCES, dynamic=True)
         self._tints = gl.texture((len(PAINTS), MAX_THINGS + 1), 4, dtype="f4")
         self._tints.filter = (moderngl.NEAREST, moderngl.NEAREST)
         self._tints.use(0)
-        self._upload(textures_of(library)).use(1)
+        self._upload([*textures_of(library).values()]).use(1)
         heights = gl.depth_texture((self._texels, self._texels))
         heights.compare_func, heights.repeat_x, heights.repeat_y = "<=", False, False
         heights.use(2)
@@ -136,9 +137,9 @@ class ModernGL:
         content = [(self._vertices, *_VERTEX), (self._instances, *_INSTANCE)]
         return self._gl.vertex_array(program, content, self._indices, skip_errors=True)
 
-    def _run(self, name: str, shot: Shot, chosen: Array, finest: int = 0, **uniforms: Any) -> None:
+    def _run(self, name: str, shot: Shot, chosen: Array, **uniforms: Any) -> None:
         instances = shot.instances[chosen]
-        commands = self._commands[instances["mesh"], np.maximum(instances["level"], finest)]
+        commands = self._commands[instances["mesh"], instances["level"]]
         commands[:, 4] = chosen
         if len(commands):
             self._indirect.write(commands)
@@ -148,8 +149,8 @@ class ModernGL:
     def _place(self, shot: Shot) -> tuple[Array, Array, Array]:
         """Upload instances and tints. Gives each instance's layer and bounding sphere."""
         instances, turned = shot.instances, shot.world_from_mesh()
-        mesh, scale, origin = instances["mesh"], instances["scale"], instances["position_m"]
-        layers = self._meshes["layer"][mesh]
+        mesh, scale, origin = instances["mesh"], shot.scales(), shot.origins()
+        layers = shot.ground_ranks(self._meshes)
         repeats = np.where(self._meshes["stretches"][mesh, None], scale[:, :2], 1)
         columns = (turned.swapaxes(1, 2).reshape(-1, 9), origin, repeats)
         rows = np.column_stack([*columns, instances["owner"], instances["instance"], layers])
@@ -170,7 +171,7 @@ class ModernGL:
                 casters = np.flatnonzero(_in_view(shadow, centres, radii) & (layers == 0))
                 self._shadow.use()
                 self._shadow.clear()
-                self._run("SHADOW", shot, casters, SHADOW_FINEST_LEVEL, clip_from_world=shadow)
+                self._run("SHADOW", shot, casters, clip_from_world=shadow)
                 texel_m = 2 * shot.shadow_square(self._texels)[1] / self._texels
                 uniforms |= {"shadow_from_world": shadow, "lift_m": SHADOW_LIFT_TEXELS * texel_m}
 

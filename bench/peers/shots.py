@@ -6,11 +6,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from framegate.renderer import Camera, Frame, Seeds, StreetRenderer
-from framegate.renderer.data.library import Library
 from framegate.renderer.data.packed import PackedLibrary
 from framegate.renderer.frame import Array
 from framegate.renderer.spec.constants import SHADOW_CASCADE_RATIO, SHADOW_LEAD
-from framegate.renderer.spec.look import PATTERNS
 
 NEAR_M, FAR_M = 0.2, 6000.0
 
@@ -30,13 +28,18 @@ class Shot(NamedTuple):
 
     def world_from_mesh(self) -> Array:
         """(instances, 3, 3): the turn and scale of each."""
-        angle = np.radians(self.instances["heading_deg"])
-        turn = np.zeros((len(angle), 3, 3), np.float32)
-        turn[:, 0, 0] = turn[:, 1, 1] = np.cos(angle)
-        turn[:, 1, 0] = np.sin(angle)
-        turn[:, 0, 1], turn[:, 2, 2] = -turn[:, 1, 0], 1
-        scaled: Array = turn * self.instances["scale"][:, None]
-        return scaled
+        return self.instances["world_from_mesh"][..., :3]
+
+    def origins(self) -> Array:
+        return self.instances["world_from_mesh"][..., 3]
+
+    def scales(self) -> Array:
+        return np.asarray(np.linalg.norm(self.world_from_mesh(), axis=1))
+
+    def ground_ranks(self, meshes: Array) -> Array:
+        """From 1 up for what lies flat in a street's ground, by layer; 0 for all else."""
+        own = meshes[self.instances["mesh"]]
+        return np.asarray((own["layer"] + 1) * (own["casts_shadow"] == 0))
 
     def shadow_square(self, texels: int) -> tuple[Array, float]:
         """The middle and half the side, in metres, of framegate's coarser shadow map."""
@@ -72,12 +75,6 @@ def shots_of(renderer: StreetRenderer, seeds: Iterable[Seeds]) -> list[Shot]:
         tints, lighting = look.tints.copy(), look.lighting.copy()[0]
         shots.append(Shot(each, scene.camera, scene.instances.copy(), tints, lighting))
     return shots
-
-
-def textures_of(library: Library) -> list[Array]:
-    """RGBA images, in the order in which the shelf's materials and the tints number them."""
-    order = dict.fromkeys([*PATTERNS, "clouds", *library.textures])
-    return [library.textures.get(name, library.textures["plain"]) for name in order]
 
 
 def level_of(packed: PackedLibrary, mesh: int, level: int) -> tuple[Array, Array, Array]:

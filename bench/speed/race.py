@@ -75,7 +75,7 @@ class Race:
     def _enter_peers(self, name: str, count: int) -> None:
         config = load_config(name)
         renderer, seeds = StreetRenderer(config.program), first_seeds(config, count)
-        shots, packed = shots_of(renderer, seeds), renderer.library.packed
+        shots, packed = shots_of(renderer, seeds), renderer.packed
         heavy = renders.shots_near(renderer, config, _TRIANGLES, count) if name == "street" else []
         peers = self._stack.enter_context(renders.open_peers(renderer, shots + heavy))
         self._contenders[name] = partial(lap, renderer.render, seeds)

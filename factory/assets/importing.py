@@ -143,13 +143,27 @@ class _Importer:
         return parts
 
 
+def _are_new(triangles: Array, seen: set[bytes]) -> Array:
+    """Whether each has other corners than all before it, in whatever order."""
+    corners = np.sort((triangles + 0.0).view("V24").reshape(-1, 3), axis=1)  # + 0 makes -0 into 0
+    new = np.zeros(len(corners), bool)
+    for row, key in enumerate(map(np.ndarray.tobytes, corners)):
+        new[row] = key not in seen
+        seen.add(key)
+    return new
+
+
 def _shape(parts: list[_Part], cell_m: float) -> Shape:
-    """With vertices moved to a grid, and without the triangles that this collapses."""
-    shape = Shape()
+    """With vertices moved to a grid, and without the triangles that this collapses.
+
+    Every triangle is drawn from both sides, so of those that coincide only the first is kept.
+    """
+    shape, seen = Shape(), set[bytes]()
     for part in parts:
         positions = np.round(part.positions / cell_m) * cell_m
         a, b, c = positions[part.faces.T]
-        used, faces = np.unique(part.faces[cross(b - a, c - a).any(axis=1)], return_inverse=True)
+        solid = part.faces[cross(b - a, c - a).any(axis=1)]
+        used, faces = np.unique(solid[_are_new(positions[solid], seen)], return_inverse=True)
         if len(used):
             corners = faces.reshape(-1, 3)
             shape.add(

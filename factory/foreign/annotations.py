@@ -1,7 +1,6 @@
 """Boxes in other programs' formats, as half-open pixel ranges."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ import numpy as np
 
 from framegate.factory.foreign.layout import Boxes
 from framegate.factory.foreign.reading import FileError, blaming, read_json
+from framegate.factory.formats import coco
 from framegate.renderer.frame import Array
 
 Sides = tuple[float, float, float, float]
@@ -25,7 +25,7 @@ class Box(NamedTuple):
         0,
     )  # of a 3D box, in the frame that the camera's 3x4 matrix projects from
     size_m: Triple = (0, 0, 0)
-    runs: str | list[int] | None = None  # COCO's run-length mask
+    source: coco.Annotation | None = None  # if its mask is wanted
 
 
 class Annotated(NamedTuple):
@@ -47,51 +47,31 @@ def _from_corner(name: object, left: float, top: float, width: float, height: fl
 def read_shared(root: Path, file: str, layout: Boxes) -> list[tuple[str, Annotated]]:
     """The images that a COCO or Scalabel file lists, by their file names."""
     with blaming(file):
-        data = read_json(root / file)
-        listed = _coco(data, layout.masks) if layout.format == "coco" else _scalabel(data)
+        if layout.format == "coco":
+            return list(_coco(coco.read_whole(root / file, coco.Dataset), layout.masks))
+        listed = _scalabel(read_json(root / file))
         return [(name.replace("\\", "/").removeprefix("./"), held) for name, held in listed]
 
 
-def _coco(data: Any, masks: bool) -> Iterator[tuple[str, Annotated]]:
-    names = {category["id"]: category["name"] for category in data["categories"]}
-    boxes = defaultdict(list)
-    for row in data["annotations"]:
-        if row["category_id"] not in names:
-            raise FileError(f"uses category {row['category_id']!r}, which it does not define")
-        box, mask = _from_corner(names[row["category_id"]], *row["bbox"]), row.get("segmentation")
-        runs = mask["counts"] if masks and isinstance(mask, dict) else None
-        boxes[row["image_id"]].append(box._replace(runs=runs))
-    for image in data["images"]:
-        size = (int(image["width"]), int(image["height"])) if "width" in image else None
-        yield image["file_name"], Annotated(boxes.pop(image["id"], []), size)
-    if boxes:
-        raise FileError(f"has boxes for image {next(iter(boxes))!r}, which it does not list")
-
-
-def _unpacked(text: str) -> list[int]:
-    """Each count is signed, five bits a character, and from the fourth on is a difference."""
-    counts: list[int] = []
-    value = shift = 0
-    for code in (ord(character) - ord("0") for character in text):
-        value, shift = value | (code & 31) << shift, shift + 5
-        if not code & 32:
-            value -= (code & 16) << (shift - 4)
-            counts.append(value + (counts[-2] if len(counts) > 2 else 0))
-            value = shift = 0
-    return counts
+def _coco(dataset: coco.Dataset, masks: bool) -> Iterator[tuple[str, Annotated]]:
+    names = dataset.names()
+    for image, rows in dataset.by_image():
+        boxes = [
+            _box(names[row.category_id], *row.sides)._replace(source=row if masks else None)
+            for row in rows
+        ]
+        size = None if image.width is None or image.height is None else (image.width, image.height)
+        yield image.path, Annotated(boxes, size)
 
 
 def instance_map(boxes: list[Box], width: int, height: int) -> Array:
-    """From the boxes' own masks, which run down the columns."""
-    ids = np.zeros(width * height, np.uint16)
+    """From the boxes' own masks."""
+    ids = np.zeros((height, width), np.uint16)
     for number, box in enumerate(boxes, 1):
-        if box.runs is None:
+        if (runs := box.source.runs() if box.source else None) is None:
             raise FileError(f"has a {box.name} with no run-length mask; polygons cannot be read")
-        runs = _unpacked(box.runs) if isinstance(box.runs, str) else box.runs
-        if sum(runs) != ids.size:
-            raise FileError(f"has a mask of {sum(runs)} pixels for an image of {width}x{height}")
-        ids[np.repeat(np.arange(len(runs)) % 2 == 1, runs)] = number
-    return np.ascontiguousarray(ids.reshape(width, height).T)
+        ids[coco.mask_pixels(runs, width, height)] = number
+    return ids
 
 
 def _scalabel(data: Any) -> Iterator[tuple[str, Annotated]]:

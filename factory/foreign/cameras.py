@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from framegate.factory.foreign.layout import CameraLayout, Pose
 from framegate.factory.foreign.reading import FileError
+from framegate.renderer.data.lens import Lens
 from framegate.renderer.frame import Array, Camera
 
 _LEVEL = np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]])
@@ -36,36 +37,35 @@ def _finite(numbers: Array, counts: tuple[int, ...], what: str) -> Array:
     return numbers
 
 
-def split_projection(stored: Array) -> tuple[Array, Array]:
-    """Intrinsics, and the 3x4 motion into the camera's frame that a projection matrix includes."""
+def split_projection(stored: Array) -> tuple[Lens, Array]:
+    """The lens, and the 3x4 motion into the camera's frame that a projection matrix includes."""
     matrix = _finite(stored, (9, 12), "a 3x3 or 3x4 matrix").reshape(3, -1)
     lens, motion = matrix, np.eye(3, 4)
     if stored.size == 12:
         lens = rq(matrix[:, :3])[0]
         lens = lens * np.sign(lens.diagonal())
         motion, lens = np.linalg.solve(lens, matrix), lens / lens[2, 2]
-    (fx, _, cx), (_, fy, cy) = lens[:2]
-    pinhole = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
-    if min(fx, fy) <= 0 or np.abs(lens - pinhole).max() > 1e-3:
+    pinhole = Lens.of(*Lens(lens).focal_px, *Lens(lens).principal_px)
+    if min(pinhole.focal_px) <= 0 or np.abs(lens - pinhole.matrix()).max() > 1e-3:
         raise FileError(f"has {lens.tolist()}, not [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]")
     return pinhole, motion
 
 
-def intrinsics_of(layout: CameraLayout, stored: Array | None, width: int, height: int) -> Array:
+def lens_of(layout: CameraLayout, stored: Array | None, width: int, height: int) -> Lens:
     """With pixel (0, 0)'s own sample at (0, 0), wherever in the pixel that was taken."""
     corner = 0.5 * (layout.origin == "corner")
     if stored is not None:
-        lens = split_projection(stored)[0]
-        lens[:2, 2] -= corner
+        lens = split_projection(stored)[0].shifted(-corner, -corner)
     else:
         side, fov_deg = (width, layout.fov_deg) if layout.fov_deg else (height, layout.fov_y_deg)
         fx = layout.fx_px or side / 2 / math.tan(math.radians(fov_deg or 0) / 2)
         cx = (width - 1) / 2 if layout.cx_px is None else layout.cx_px - corner
         cy = (height - 1) / 2 if layout.cy_px is None else layout.cy_px - corner
-        lens = np.array([[fx, 0, cx], [0, layout.fy_px or fx, cy], [0, 0, 1]])
+        lens = Lens.of(fx, layout.fy_px or fx, cx, cy)
     if layout.samples_at != "centre":
-        lens[0, 2] += 0.5 if "left" in layout.samples_at else -0.5
-        lens[1, 2] += 0.5 if "top" in layout.samples_at else -0.5
+        lens = lens.shifted(
+            *(0.5 if side in layout.samples_at else -0.5 for side in ("left", "top"))
+        )
     return lens
 
 

@@ -21,6 +21,7 @@ from framegate.gate.clauses import clauses_for
 from framegate.gate.errors import InputError
 from framegate.gate.judge import Gate
 from framegate.renderer.classes import BUILT_IN_CLASSES
+from framegate.renderer.data.lens import Lens
 from framegate.renderer.frame import Array, Camera, Frame
 
 _SAMPLED_FRAMES = 9
@@ -190,18 +191,16 @@ class Folder:
     def _numbers(self, entry: Entry, name: str, key: str | None) -> Array:
         return read_numbers(self.root / entry.files[name], key and fill(key, entry.fields))
 
-    def _intrinsics(self, entry: Entry, source: Source | None, width: int, height: int) -> Array:
+    def _lens(self, entry: Entry, source: Source | None, width: int, height: int) -> Lens:
         assert self.layout.camera
         with blaming(entry.files.get("camera.intrinsics", entry.name)):
             stored = self._numbers(entry, "camera.intrinsics", source.key) if source else None
-            return cameras.intrinsics_of(self.layout.camera, stored, width, height)
+            return cameras.lens_of(self.layout.camera, stored, width, height)
 
     def _add_camera(self, frame: Frame, entry: Entry, width: int, height: int) -> None:
         """Range needs the lens to become depth, and a tilt that is not given needs the depth."""
         if lens := self.layout.camera:
-            frame.camera = Camera(
-                self._intrinsics(entry, lens.intrinsics, width, height), np.eye(4)
-            )
+            frame.camera = Camera.of(self._lens(entry, lens.intrinsics, width, height), np.eye(4))
         if (stored := frame.depth_mm) is not None:
             if frame.camera and self.declared.precision.depth_stored_as == "range_mm":
                 frame.range_mm = _rounded(stored)

@@ -35,7 +35,7 @@ def now() -> str:
 def gate_for(config: Config, source: FrameSource) -> Gate:
     """The gate that a run of this config would have."""
     library = build_library(config.scene, config.look) if "record" in source.provides else None
-    declared = Declared(source.provides, config.program, library, config.siblings)
+    declared = Declared(source.provides, config.program, library, config.numbering)
     return Gate(clauses_for(declared), declared)
 
 

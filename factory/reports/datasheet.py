@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
@@ -53,8 +54,11 @@ def _card(seal: Seal) -> str:
 def _body(release: Release, seal: Seal) -> str:
     header, book = release.header, LabBook(release)
     findings: dict[str, Finding] = {}
+    unchecked: Counter[str] = Counter()
     for span in seal.batches:
-        add_results(findings, book.standing(release.batch(span.first).verdict()).results)
+        verdict = book.standing(release.batch(span.first).verdict())
+        add_results(findings, verdict.results)
+        unchecked.update(verdict.not_checked)
     environment = Environment(
         finalize=_as_text, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
@@ -66,6 +70,7 @@ def _body(release: Release, seal: Seal) -> str:
         spec=header.form,
         splits=split_totals(seal.batches),
         findings=findings,
+        unchecked=unchecked,
         built_in=header.renderer == BUILT_IN,
         amendments=amendments_of(book),
         config=_fenced(_yaml(config)),

@@ -27,6 +27,7 @@ from framegate.factory.store.columns import schema_of, table_of
 from framegate.factory.store.files import DamageError, checksum, sync
 from framegate.factory.store.parquet import frame_writer, write_manifest
 from framegate.factory.store.release import Release
+from framegate.factory.store.spec import FrameSpec
 from framegate.gate.audits import Integrity, replay, replay_sample
 from framegate.gate.clause import Declared, Evidence, Result
 from framegate.gate.clauses import clauses_for
@@ -35,6 +36,7 @@ from framegate.gate.errors import UnfinishedError
 from framegate.gate.judge import Findings, Gate, Inspection
 from framegate.gate.manifest import Manifest
 from framegate.gate.record.tables import draw_tables_of
+from framegate.gate.unchecked import not_checked
 from framegate.gate.verdict import Packed, Verdict
 from framegate.gate.witness.repeats import may_repeat
 from framegate.renderer.data.stack import Stack
@@ -72,6 +74,12 @@ class Staged(NamedTuple):
     verdict: Verdict  # without the run's own clauses
     rows: Manifest
     seconds: dict[str, float]
+
+
+def unchecked_in(spec: FrameSpec, results: Iterable[Result]) -> list[str]:
+    outputs = {name: output.clauses for name, output in spec.outputs.items()}
+    tables = [name for name in spec.fields if name not in outputs]
+    return not_checked(outputs, tables, spec.objects_dtype.names or (), results)
 
 
 def gate_of(release: Release, config: Config, tolerances: Mapping[str, float]) -> Gate:
@@ -135,6 +143,7 @@ class BatchJob:
             first=first,
             stop=stop,
             results=[flaws.result(batch.spec), *findings.results, replayed],
+            not_checked=unchecked_in(batch.spec, findings.results),
             splits=rows.counts(batch.splits),
             digest=rows.digest(),
             files=files,

@@ -1,4 +1,8 @@
-"""Runs a job's tasks in this process or on local workers, and gives the results in order."""
+"""Runs a job's tasks in this process or on local workers, and gives the results in order.
+
+A library's pool would leave its workers running after `kill -9`, as tests/factory/test_pools.py
+shows, and cannot tell a slow task from one that hangs.
+"""
 
 import logging
 import os

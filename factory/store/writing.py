@@ -1,12 +1,12 @@
 """The right to write into a run's folder: one process at a time, and only through staging."""
 
-import fcntl
-import os
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from framegate.factory.store.files import publish
 from framegate.factory.store.release import LABBOOK, LIBRARY, LOCK, QUARANTINE, RELEASED, STAGING
@@ -39,16 +39,15 @@ def replace_file(staging: Path, target: Path, content: bytes) -> None:
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     """The system drops the lock when its holder dies. Its file is no part of a release."""
-    busy = InputError(f"{folder}: another framegate is writing to it; wait for that one to end")
-    with (folder / LOCK).open("a") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            still_there = os.path.samestat(os.fstat(file.fileno()), (folder / LOCK).stat())
-        except (BlockingIOError, FileNotFoundError):
-            raise busy from None
-        if not still_there:
-            raise busy
-        try:
-            yield
-        finally:
-            (folder / LOCK).unlink(missing_ok=True)
+    lock = FileLock(folder / LOCK, blocking=False, fallback_to_soft=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(
+            f"{folder}: another framegate is writing to it; wait for that one to end"
+        ) from None
+    try:
+        yield
+    finally:
+        (folder / LOCK).unlink(missing_ok=True)
+        lock.release()

@@ -12,7 +12,7 @@ UNKNOWN = 255  # in a class map, stands for any stored value that a byte cannot 
 
 @dataclass(frozen=True, eq=False)
 class Assumptions:
-    """The meaning of each value in a class map, and the shape of the ground. z is the height over it."""
+    """The meaning of each value in a class map, and the shape of the ground, which is z = 0."""
 
     names: Mapping[int, str] = field(default_factory=dict)  # every known class
     countable: frozenset[int] = frozenset()  # each thing of these has an id and a row

@@ -23,7 +23,7 @@ _TURNS = [
 
 
 def _patches(evidence: Evidence) -> tuple[Array, Array, Array]:
-    """For each frame's patches of 3x3 points: the plane's normal, the stored one, and if both hold."""
+    """For patches of 3x3 points: the plane's normal, the stored one, and whether both hold."""
     maps, (height, width) = evidence.stack.maps, evidence.stack.maps["normal"].shape[1:3]
     apart = max(max(height, width) // 160, 1)
     starts = [np.arange(0, side - 2 * apart, max(side // _PATCHES, 2)) for side in (height, width)]
@@ -73,10 +73,8 @@ def _measure(evidence: Evidence) -> Reading:
     def explain(position: int) -> str:
         if unlike[position] > _MOST_NOT_UNIT:
             return f"{unlike[position]:.0%} of them are not of unit length on surfaces and 0 on sky"
-        best = np.argmax(
-            np.where(odds > NORMALS.tolerance.value, fits.sum(axis=2), -1)[:-1, position]
-        )
-        best = best if odds[best, position] > NORMALS.tolerance.value else -1
+        named = np.where(odds > NORMALS.tolerance.value, fits.sum(axis=2), -1)[:-1, position]
+        best = int(named.argmax()) if named.max() >= 0 else -1
         return f"{list(rivals)[best]}, on {against[best, position]} flat patches"
 
     measured = np.where(usable.any(axis=1), odds.max(axis=0), NOTHING)
@@ -89,7 +87,8 @@ def _named(turn: Array) -> str:
 
 NORMALS = FrameClause(
     "normals",
-    "Normals have unit length, and on flat surfaces no other reading of their axes fits the depth much better.",
+    "Normals have unit length, and on flat surfaces no other reading of their axes fits the "
+    "depth much better.",
     frozenset({"normal", "depth_mm", "camera"}),
     Tolerance(3, "to 1", "clean frames, as for `flat`"),
     _measure,

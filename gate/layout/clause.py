@@ -161,7 +161,7 @@ def _layout(evidence: Evidence) -> Reading:
     intrusion = _intrusion_m(proposed, judged, placed, proposals.starts)
     start, stop = _variant_ranges(evidence.declared)[things["model"].astype(int), mesh].T
     scale = things["scale"][:, None] * vectors(things["girth"], things["girth"], 1)
-    errors = judged.errors | {
+    errors: dict[str, Any] = judged.errors | {
         "is not the model and variant that were drawn": np.maximum(
             abs(things["variant"] - (start + stop) / 2) - (stop - start) / 2, 0
         ),
@@ -171,7 +171,7 @@ def _layout(evidence: Evidence) -> Reading:
         "stands where there is no room": placed & (intrusion > _TOO_CLOSE_TO_CALL_M),
         "was left out, though there is room": ~placed & (intrusion < -_TOO_CLOSE_TO_CALL_M),
     }
-    problems = {
+    problems: dict[str, Any] = {
         f"a thing {text}": np.bincount(proposed.frame, ~(abs(error) <= ROUNDING), frames) > 0
         for text, error in errors.items()
     }
@@ -199,7 +199,8 @@ def _layout(evidence: Evidence) -> Reading:
 
 LAYOUT = FrameClause(
     "layout",
-    "The camera and every thing follow their draws, and each thing stands on the ground, inside its zone, and touches nothing.",
+    "The camera and every thing follow their draws, and each thing stands on the ground, "
+    "inside its zone, and touches nothing.",
     frozenset({"record", "camera"}),
     Tolerance(0, "problems", "positions agree to float64 rounding"),
     _layout,

@@ -104,7 +104,7 @@ class Knobs:
         return value
 
     def place(self, knob: Array, value: Array, dither: Array) -> tuple[Array, Array]:
-        """Each draw's cell, or -1 if its distribution cannot give it, and its quantile less one half."""
+        """Each draw's cell, or -1 if it is impossible, and its quantile less one half."""
         cell, quantile = np.empty(knob.size, int), np.empty(knob.size)
         shape, knob, value = knob.shape, knob.ravel(), value.ravel()
         smooth = np.flatnonzero(self.continuous[knob])
@@ -114,7 +114,7 @@ class Knobs:
         cell[discrete] = np.where(self._keys[found] == keys, self._by_key[found], -1)
         quantile[discrete] = (self.cells["up_to"] - self.cells["chance"] / 2)[cell[discrete]]
 
-        # Spreading a draw over all that rounds to its float32 keeps even a very narrow range uniform.
+        # Spreading a draw over all that rounds to its float32 keeps even a narrow range uniform.
         knob, value = knob[smooth], value[smooth]
         low, high = self._ends.take(knob, axis=1)
         rounding = (value.astype(float) + np.nextafter(value, _OUTWARDS)) / 2

@@ -134,7 +134,7 @@ def _recount(
 
 
 def _silhouettes(evidence: Evidence, listed: Array) -> Array:
-    """One for each countable instance. `listed` has each instance's stored amodal box, if it has one."""
+    """One for each countable instance. `listed` has any stored amodal box, by instance."""
     instances, meshes = evidence.shared(tables_of)["instances"], meshes_of(evidence.library)
     rows, camera, maps = (
         np.flatnonzero(instances.rows["instance"]),

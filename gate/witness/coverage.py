@@ -7,7 +7,7 @@ from framegate.gate.witness.grey_levels import comparison_of
 from framegate.gate.witness.sampling import SHADED, probes_of
 from framegate.renderer.frame import Array
 
-# The few pixels of a rare class can all lie on an edge, so each count starts from so many sure ones.
+# The few pixels of a rare class can all lie on an edge, so each count starts from so many.
 _BENEFIT_OF_THE_DOUBT = 100
 
 
@@ -44,7 +44,8 @@ def _judge(tally: Array, declared: Declared) -> tuple[float, str]:
 
 COVERAGE = PooledClause(
     "coverage",
-    "In every class, the witness settles enough of the pixels that it looks at for its silence to mean something.",
+    "In every class, the witness settles enough of the pixels that it looks at for its "
+    "silence to mean something.",
     SHADED,
     Tolerance(0.5, "share unsettled", "clean frames"),
     _tally,

@@ -17,6 +17,7 @@ from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, kernel
 from framegate.renderer.spec import constants
 
+_LIMIT = f"{constants.DETAIL_ERROR_PX:g} px"
 _POINTS = 8  # on each instance: half on the full mesh, and half on what was drawn
 _ROUNDING = 1e-6  # of float32 vertices, in metres, and of the lens's resolution, as a share
 
@@ -93,7 +94,9 @@ def _count_far_points(
 ) -> None:
     for i, point in np.ndindex(chances.shape[:2]):
         on_one = _some_point(nodes, faces, roots[i, point % 2], chances[i, point])
-        far[i] += not _near_mesh(nodes, faces, roots[i, 1 - point % 2], on_one, reaches[i], stack)
+        far[i] += not _near_mesh(
+            nodes, faces, roots[i, 1 - point % 2], on_one, float(reaches[i]), stack
+        )
 
 
 def _detail(evidence: Evidence) -> Reading:
@@ -138,7 +141,7 @@ def _detail(evidence: Evidence) -> Reading:
         at = example[position]
         model = [name for name, first in meshes.first.items() if first <= mesh[at]][-1]
         if far[at]:
-            return f"level {level[at]} of a {model} is over {constants.DETAIL_ERROR_PX:g} px from its full mesh"
+            return f"level {level[at]} of a {model} is over {_LIMIT} from its full mesh"
         return (
             f"a {model} is drawn at level {level[at]}, where its size and error call for {most[at]}"
         )
@@ -148,7 +151,8 @@ def _detail(evidence: Evidence) -> Reading:
 
 DETAIL = FrameClause(
     "detail",
-    f"What is drawn of each mesh is within {constants.DETAIL_ERROR_PX:g} px of the full mesh, and is the level that its size calls for.",
+    f"What is drawn of each mesh is within {_LIMIT} of the full mesh, and is the level that its "
+    "size calls for.",
     frozenset({"record", "camera"}),
     Tolerance(0, "instances", "the declared error, and float32 rounding of the vertices"),
     _detail,

@@ -119,7 +119,7 @@ def cast_at_instance(
 
 @step
 def cast(
-    geometry: Geometry, frame: int, origin: Vector, near: float, for_shadow: bool, rays: Array
+    geometry: Geometry, frame: int, origin: Vector, near: float, for_shadow: int, rays: Array
 ) -> None:
     """Trace rays that were aimed."""
     beam, stack, waiting = _beam(origin, rays["way"]), geometry.stacks[0], 1

@@ -52,7 +52,7 @@ def unit_interval(value: float) -> float:
 def sunlit(
     geometry: Geometry, frame: int, light: np.void, pose: Array, spot: Spot, lattice: Lattice
 ) -> tuple[float, float]:
-    """The share of the sun that reaches a spot, by rays through the four lattice points round it."""
+    """The share of the sun that reaches a spot, by rays through four lattice points round it."""
     axes, texels = light["sun_axes"], light["shadow_texels"]
     centre = (texels - 1) / 2
     for cascade in range(2):
@@ -90,7 +90,7 @@ def sunlit(
                 place = ((column - centre) * texel_m, (row - centre) * texel_m, -_SUN_DISTANCE_M)
                 origin, ray = moved(middle, 1.0, times_transposed(axes, place)), lattice.rays[0]
                 aim(ray, vector(axes[2]))
-                cast(geometry, frame, origin, 0.0, np.bool_(True), lattice.rays)
+                cast(geometry, frame, origin, 0.0, int64(1), lattice.rays)
                 known["point"], known["most"] = point, ray["nearest"]
                 known["least"] = min(ray["nearest"], ray["rival"])
             weight = (dx if corner % 2 else 1 - dx) * (dy if corner // 2 else 1 - dy)

@@ -92,7 +92,7 @@ def _way(tracer: Tracer, frame: int, column: float, row: float) -> Vector:
 def _cast_samples(tracer: Tracer, frame: int, column: int, row: int, rays: Array) -> None:
     for i in range(len(rays)):
         aim(rays[i], _way(tracer, frame, column + tracer.offsets[i, 0], row + tracer.offsets[i, 1]))
-    cast(tracer.geometry, frame, origin_of(tracer.poses[frame]), NEAR_M, np.bool_(False), rays)
+    cast(tracer.geometry, frame, origin_of(tracer.poses[frame]), NEAR_M, int64(0), rays)
 
 
 @inline

@@ -14,7 +14,7 @@ _TINY = 1e-200  # keeps a direction's parts from 0
 _Box = tuple[Vector, Vector]
 _NO_BOX = ((np.inf, np.inf, np.inf), (-np.inf, -np.inf, -np.inf))
 
-# A leaf holds `count` items from `first`. Any other has a count of 0, and its two children at `first`.
+# A leaf holds `count` items from `first`. Any other has a count of 0, and two children from there.
 NODE = np.dtype(
     [("low", "f8", 3), ("high", "f8", 3), ("first", "i4"), ("count", "i4"), ("depth", "i8")]
 )

@@ -51,8 +51,10 @@ OUTPUTS = {
 TABLES = {"camera": ("camera",), "objects": ("label", "boxes"), "record": ("support",)}
 FIELDS = (*OUTPUTS, *TABLES)
 
-# The same for the columns of `objects` that do not follow from the masks.
+# The same for the columns of `objects`.
 OBJECT_COLUMNS = {
+    **dict.fromkeys(("instance", "label", "pixels", "visible"), ("label",)),
+    "box": ("label", "boxes"),
     **dict.fromkeys(("amodal_box", "amodal_pixels", "visible_fraction", "truncation"), ("amodal",)),
     **dict.fromkeys(("centre_m", "size_m"), ("box-3d", "range")),
     **dict.fromkeys(("heading_deg", "rotation", "extent_m"), ("box-3d",)),

@@ -35,7 +35,7 @@ def pinhole_screen(lens: Lens) -> Screen:
 
 
 def table_screen(lens: Lens, table: RayTable) -> Screen:
-    rows, columns = np.indices(table.rays.shape[:2], sparse=True)
+    rows, columns = np.arange(len(table.rays))[:, None], np.arange(table.rays.shape[1])
     steps = [
         lens.depth_rays(columns + x, rows + y) - lens.depth_rays(columns - x, rows - y)
         for x, y in ((0.5, 0), (0, 0.5))

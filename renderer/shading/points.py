@@ -112,7 +112,7 @@ def _pixel_of(edge_samples: Array, i: int, width: int) -> int:
 
 @step
 def resolve_edges(edge_samples: Array, width: int, radiance: Array) -> None:
-    """A pixel is the mean of its samples, and those that are no edge samples count as its centre."""
+    """A pixel is the mean of its samples, and all but edge samples count as its centre."""
     for i in range(len(edge_samples)):
         pixel = _pixel_of(edge_samples, i, width)
         first = _pixel_of(edge_samples, i - 1, width) != pixel

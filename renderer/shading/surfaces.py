@@ -48,7 +48,7 @@ def set_up_surface(
 
 
 @inline
-def _four_of(vectors: Array, i: np.uint64) -> _Vectors:
+def _four_of(vectors: Array, i: int) -> _Vectors:
     x, y, z = vectors[0, i:], vectors[1, i:], vectors[2, i:]
     return lanes.lanes_of((x,)), lanes.lanes_of((y,)), lanes.lanes_of((z,))
 
@@ -60,7 +60,7 @@ def _coordinate(
     depth: Lanes,
     tabled: bool,
     points: np.void,
-    i: np.uint64,
+    i: int,
     out: tuple[Array, Array],
 ) -> None:
     """A texture coordinate within its tile, and how far it moves in a step of one pixel."""

@@ -99,9 +99,9 @@ def _lay_shelves(scene: np.void, mesh: int, layout: Layout, count: int) -> int:
         board = stretched((depth, 2 * inner, BOARD_THICKNESS_M), corner)
         count = add_fixture(layout, count, mesh, compose(ground, board))
     for end in range(2 if shelves else 0):
-        corner = (half_length - depth, half_width if end else -inner, 0.0)
+        foot = (half_length - depth, half_width if end else -inner, 0.0)
         upright = from_columns(
-            (depth, 0.0, 0.0), (0.0, 0.0, shelves * gap), (0.0, -BOARD_THICKNESS_M, 0.0), corner
+            (depth, 0.0, 0.0), (0.0, 0.0, shelves * gap), (0.0, -BOARD_THICKNESS_M, 0.0), foot
         )
         count = add_fixture(layout, count, mesh, compose(ground, upright))
     return count

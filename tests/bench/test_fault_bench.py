@@ -35,6 +35,8 @@ REACH = {
     "swapped-keypoints": ("objects.keypoints",),
     "mirrored-normals": ("normal",),
     "range-is-depth": ("range_mm",),
+    "wrong-last-row": ("image",),
+    "miscounted-amodal": ("objects.amodal_pixels", "objects.visible_fraction"),
 }
 
 
@@ -64,6 +66,22 @@ def test_a_fault_changes_only_what_its_recipe_names(clean, name):
     changed = differences(frames, [faulty.render(each) for each in seeds])
     assert all(field.startswith(REACH[name]) for field in changed), list(changed)
     assert any(field.startswith(REACH[name][0]) for field in changed)
+
+
+CATCHES = {
+    **{"dark-mipmaps": "colour", "dropped-paints": "support", "lost-poles": "detail"},
+    **{"doubled-faces": "coverage", "glossy-people": "catalogue", "plug-in-normals": "normals"},
+    **{"miscounted-amodal": "amodal", "wrong-last-row": "colour", "floating-things": "layout"},
+}
+
+
+def test_nothing_is_taken_on_trust():
+    faults = select(["trust"], [])
+    control, grades = grade_faults(bench_config("lab-target", faults, 100), faults, workers=1)
+    assert not control.caught
+    assert {grade.name: CATCHES[grade.name] in grade.fired for grade in grades} == dict.fromkeys(
+        CATCHES, True
+    )
 
 
 def test_over_exposure_is_three_percent_of_linear_light(clean):

@@ -1,25 +1,16 @@
 import ast
 import copy
-import inspect
 
 import numpy as np
 import pytest
 
 from framegate.bench.mutants import report, subject
-from framegate.bench.mutants.mutations import (
-    RENDERER,
-    STAGES,
-    USUAL_STAGES,
-    draw_mutations,
-    tokens_in,
-)
+from framegate.bench.mutants.mutations import RENDERER, STAGES, draw_mutations, files_of, tokens_in
 from framegate.bench.mutants.reseeding import other_draws, other_noise
 from framegate.bench.mutants.trials import run_mutants
 from framegate.factory import load_config
 from framegate.renderer import Seeds, StreetRenderer
 from framegate.renderer.record import sheets
-
-ARITHMETIC = {"exact", "lanes"}  # they stand in for the platform's, and are not mutated
 
 SOURCE = '''
 LIMIT = 3
@@ -37,13 +28,14 @@ def test_each_kind_of_token_is_found_and_comments_and_annotations_are_not():
         *(("index", "0", "1"), ("constant", "0.5", "1.0"), ("constant", "0.5", "0.25")),
         *(("operator", "+", "-"), ("operator", "-", "+"), ("operator", "max", "min")),
         *(("comparison", "<", ">"), ("comparison", "<", "<=")),
+        *(("constant", n, str(int(n) + step)) for n in "34" for step in (1, -1)),
     }
     assert "a[0] [+ => -]= max(  # é - 5" in [m.shown_in(SOURCE) for m in found]
 
 
 def test_mutants_are_seeded_distinct_and_valid_python():
-    drawn = draw_mutations(1, 200, USUAL_STAGES)
-    assert drawn[:50] == draw_mutations(1, 50, USUAL_STAGES) != draw_mutations(2, 50, USUAL_STAGES)
+    drawn = draw_mutations(1, 200, [*STAGES])
+    assert drawn[:50] == draw_mutations(1, 50, [*STAGES]) != draw_mutations(2, 50, [*STAGES])
     assert len({(m.file, m.offset) for m in drawn}) == 200
     for mutation in drawn:
         source = (RENDERER / mutation.file).read_bytes()
@@ -51,15 +43,19 @@ def test_mutants_are_seeded_distinct_and_valid_python():
         assert ast.parse(mutation.applied_to(source)) and mutation.old != mutation.new
 
 
-def test_every_compiled_function_is_in_a_stage_and_in_some_kernels_fingerprint():
+def test_every_file_of_the_renderer_is_in_one_stage():
+    files = sorted(RENDERER / file for stage in STAGES for file in files_of(stage))
+    assert files == sorted(RENDERER.rglob("*.py"))
+    assert all(draw_mutations(0, 1, [stage]) for stage in STAGES)
+
+
+def test_every_compiled_function_is_in_some_kernels_fingerprint():
     reached = set()
-    for kernel in subject.renderer_kernels().values():
+    for kernel in subject.kernels().values():
         subject.fingerprint(kernel, reached)
-    files = {name for names in STAGES.values() for name in names}
-    assert {inspect.getmodulename(inspect.getfile(f)) for f in reached} - ARITHMETIC <= files
     names = {function.__name__ for function in reached}
-    for file in files:
-        for node in ast.parse((RENDERER / f"{file}.py").read_bytes()).body:
+    for path in RENDERER.rglob("*.py"):
+        for node in ast.parse(path.read_bytes()).body:
             if isinstance(node, ast.FunctionDef):
                 marks = {ast.unparse(decorator) for decorator in node.decorator_list}
                 assert node.name in names or not marks & {"kernel", "step", "inline"}, node.name
@@ -107,11 +103,11 @@ def mutation_in(file, function, new_body):
 @pytest.mark.slow
 def test_each_fate_is_told_and_no_mutant_gets_into_the_cache():
     fates = {
-        "unchanged": mutation_in("sensor.py", "_grey_levels", "gamma += 0"),
-        "crashed": mutation_in("sensor.py", "_grey_levels", "gamma /= 0"),
-        "caught": mutation_in("sensor.py", "_set_taps", "sd /= 2"),
-        "survived": mutation_in("sensor.py", "_grey_levels", "gamma *= 1.00002"),
-        "reseeded": mutation_in("streams.py", "bits_at", "stream += np.uint64(1)"),
+        "unchanged": mutation_in("sensor/stage.py", "_grey_levels", "gamma += 0"),
+        "crashed": mutation_in("sensor/stage.py", "_grey_levels", "gamma /= 0"),
+        "caught": mutation_in("sensor/stage.py", "_set_taps", "sd /= 2"),
+        "survived": mutation_in("sensor/stage.py", "_grey_levels", "gamma *= 1.00002"),
+        "reseeded": mutation_in("numeric/streams.py", "bits_at", "stream += np.uint64(1)"),
     }
     # Were a mutant's kernel cached under the sound source's key, the last would load it.
     trials = list(run_mutants([*fates.values(), fates["unchanged"]], "lab", 256, workers=1))

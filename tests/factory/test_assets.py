@@ -113,3 +113,13 @@ def test_a_name_that_is_no_class_is_refused(tmp_path):
     config = config_for(tmp_path, crate(tmp_path, "crate.glb"))
     with pytest.raises(InputError, match="'sofa' is not one of"):
         load_config(config, ["scene.assets.mine.label=sofa"])
+
+
+def test_faces_that_a_file_gives_once_for_each_side_are_kept_once(tmp_path):
+    """Twice, no ray could settle them, and the gate would refuse their class."""
+    (tmp_path / "card.obj").write_text(
+        "v 0 0 0\nv 1 0 1\nv 0 1 0\nv 1 1 1\nf 1 2 3\nf 3 2 1\nf 2 4 3\nf 4 2 3\n"
+    )
+    asset = {"file": str(tmp_path / "card.obj"), "label": "person", "height_m": 2}
+    config = load_config("lab", {"scene.assets.card": asset})
+    assert len(config.scene.assets["card"].content.model.triangles) == 2

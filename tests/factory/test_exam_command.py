@@ -12,7 +12,7 @@ from framegate.factory import export, generate, load_config, open_release
 from framegate.factory.exam.coco import Photographs
 from framegate.factory.exam.sets import ExamSet, first_pictures
 from framegate.factory.exam.sitting import exam
-from framegate.factory.tabular.reading import read_table
+from framegate.factory.formats.tables import read_table
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.exam.grading import sit_exam
 from framegate.gate.exam.settings import ExamSettings

@@ -1,6 +1,8 @@
 import dataclasses
+import fcntl
 import json
 import shutil
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
@@ -133,6 +135,21 @@ def test_of_two_runs_on_one_folder_the_second_loses(whole, copy):
             toy(copy, frames=90)
         assert staging.is_dir()
     assert tree(copy) == tree(whole)
+
+
+def test_a_lock_on_a_file_that_its_last_holder_has_just_removed_does_not_count(copy, monkeypatch):
+    """The first run opens the file, the last holder removes it, and a second run takes a new one."""
+    flock, second = fcntl.flock, ExitStack()
+
+    def late(*arguments):
+        monkeypatch.setattr(fcntl, "flock", flock)
+        (copy / ".lock").unlink()
+        second.enter_context(writing(copy))
+        flock(*arguments)
+
+    monkeypatch.setattr(fcntl, "flock", late)
+    with second, pytest.raises(InputError, match="another framegate"), writing(copy):
+        pass
 
 
 @pytest.mark.parametrize("sealed", [True, False])

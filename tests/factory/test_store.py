@@ -20,6 +20,7 @@ from framegate.factory.store.release import Release
 from framegate.factory.store.spec import StoredOutput
 from framegate.gate.errors import InputError
 from framegate.renderer import Seeds, StreetRenderer
+from framegate.renderer.data.outputs import OUTPUTS
 
 SIZES = [(1, 1), (1, 7), (5, 1), (24, 96), (301, 257)]
 EVERY_FIELD = {"labels.range_map": True, "labels.normals": True, "siblings": 2, "batch_size": 25}
@@ -33,7 +34,7 @@ def lab(tmp_path_factory):
 
 
 def assert_same(frame, other):
-    for name in MAPS:
+    for name in OUTPUTS:
         np.testing.assert_array_equal(getattr(frame, name), getattr(other, name), strict=True)
     np.testing.assert_equal(vars(frame.camera), vars(other.camera))
     np.testing.assert_array_equal(frame.objects, other.objects, strict=True)
@@ -63,9 +64,9 @@ def test_no_changed_byte_of_a_png_goes_unnoticed():
 
 
 @pytest.mark.parametrize("size", SIZES)
-@pytest.mark.parametrize("name", sorted(set(MAPS) - {"image"}))
+@pytest.mark.parametrize("name", sorted(set(OUTPUTS) - {"image"}))
 def test_maps_keep_every_value(name, size):
-    dtype, channels = MAPS[name]
+    dtype, channels = OUTPUTS[name].dtype, OUTPUTS[name].channels
     random, ends = np.random.default_rng(0), np.iinfo(dtype)
     shape = (*size, *channels)
     values = np.array(
@@ -77,7 +78,7 @@ def test_maps_keep_every_value(name, size):
         ],
         dtype,
     )
-    output = StoredOutput.of(name, dtype, channels)
+    output = StoredOutput(**OUTPUTS[name]._asdict())
     blobs = list(map(memoryview, maps.encode(output, values.copy())))
     np.testing.assert_array_equal(maps.decode(output, blobs, *size), values, strict=True)
 

@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from framegate.factory.cli.app import build_app
-from framegate.factory.tabular.reading import read_table
+from framegate.factory.formats.tables import read_table
 from framegate.gate.errors import InputError, RefusedError
 
 

@@ -10,6 +10,7 @@ from framegate.gate.digests import digests_of
 from framegate.gate.joins import FirstSeen, Joins, overlaps
 from framegate.gate.manifest import Manifest
 from framegate.gate.splits import Lineage, split_of
+from framegate.renderer.data.outputs import OUTPUTS
 from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import OBJECT, Camera, Frame
 
@@ -95,13 +96,13 @@ def test_a_replay_sample_finds_a_fault_as_often_as_it_says(among):
 
 def test_every_byte_of_a_frame_is_in_one_of_its_digests():
     frame = Frame(
-        **{name: np.zeros((2, 2, *shape), dtype) for name, (dtype, shape) in MAPS.items()},
+        **{name: np.zeros((2, 2, *o.channels), o.dtype) for name, o in OUTPUTS.items()},
         camera=Camera(np.eye(3), np.eye(4)),
         objects=np.zeros(1, OBJECT),
         record={name: np.zeros(1, [("x", "f4")]) for name in "ab"},
     )
     frames, changed = [frame], copy.deepcopy(frame)
-    arrays = [getattr(changed, name) for name in MAPS] + [changed.objects]
+    arrays = [getattr(changed, name) for name in OUTPUTS] + [changed.objects]
     for array in [*arrays, *vars(changed.camera).values(), *changed.record.values()]:
         for at in range(array.nbytes):
             array.reshape(-1).view(np.uint8)[at] ^= 1

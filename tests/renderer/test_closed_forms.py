@@ -6,10 +6,12 @@ from scipy.ndimage import gaussian_filter
 from scipy.spatial.transform import Rotation
 
 from framegate.factory import load_config
-from framegate.renderer import Program, Seeds, StreetRenderer
+from framegate.renderer import Seeds, StreetRenderer
 from framegate.renderer.classes import CLASSES, KEYPOINTS, ROAD, SKY, TERRAIN
+from framegate.renderer.data.lens import PROJECTIONS, Projection
 from framegate.renderer.sensor.stage import SensorStage
-from framegate.renderer.spec.constants import NEAR_M
+from framegate.renderer.spec.constants import DECAL_BIAS, NEAR_M
+from framegate.renderer.spec.sensor import SensorSection
 
 SEEDS = Seeds(1, 2, 3)
 LINEAR = {"noise": False, "gamma": 1, "blur_px": 0, "auto_exposure": 0, "exposure": 1}
@@ -57,7 +59,7 @@ def test_a_pole_casts_the_shadow_that_the_sun_implies(renderer_of):
         sensor=LINEAR,
     )
     frame = renderer.render(SEEDS)
-    height = renderer.library.packed.meshes["high"][frame.record["instances"]["mesh"][-1], 2]
+    height = renderer.packed.meshes["high"][frame.record["instances"]["mesh"][-1], 2]
     eye, rays = world_rays(frame)
     points = eye + rays * frame.depth_mm[..., None] / 1000
     road, grey = frame.semantic == ROAD, frame.image[..., 1]
@@ -68,17 +70,16 @@ def test_a_pole_casts_the_shadow_that_the_sun_implies(renderer_of):
     assert abs(shadow[:, 0] - 3).max() < 0.4
 
 
-def cast_every_ray(frame, library):
+def cast_every_ray(frame, packed):
     """Each ray against each triangle, by solving for the point where it meets the plane."""
-    packed, (eye, rays) = library.packed, world_rays(frame)
+    eye, rays = world_rays(frame)
     order = np.full(frame.depth_mm.shape, np.inf)
     depth, label, ids = np.zeros(order.shape), np.full(order.shape, SKY), np.zeros(order.shape)
     for instance in frame.record["instances"]:
         mesh, level = packed.meshes[instance["mesh"]], instance["level"]
         points = packed.vertices["position"][mesh["first_vertex"][level] :]
-        points = points[: mesh["vertex_count"][level]].astype(float) * instance["scale"]
-        turn = Rotation.from_euler("z", float(instance["heading_deg"]), degrees=True)
-        points = turn.apply(points) + instance["position_m"] - eye
+        points, to_world = points[: mesh["vertex_count"][level]], instance["world_from_mesh"]
+        points = points @ to_world[:, :3].T + to_world[:, 3] - eye
         for triangle in packed.triangles[mesh["first_triangle"][level] :][
             : mesh["triangle_count"][level]
         ]:
@@ -89,21 +90,34 @@ def cast_every_ray(frame, library):
                 continue
             weights = rays @ np.linalg.inv([a, b, c])
             t = 1 / weights.sum(axis=2)
-            rank = 1e9 - mesh["layer"] if mesh["layer"] else t
+            rank = t / (1 + DECAL_BIAS * mesh["layer"])
             nearer = (weights >= 0).all(axis=2) & (t >= NEAR_M) & (rank <= order)
             order, depth = np.where(nearer, rank, order), np.where(nearer, t, depth)
             label[nearer], ids[nearer] = mesh["label"], instance["instance"]
     return depth, label, ids
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_the_rasteriser_agrees_with_every_ray_against_every_triangle(seed):
-    renderer = StreetRenderer(
-        load_config("street", ["camera.width=48", "camera.height=27"]).program
+def stereographic(x, y):
+    """Unit rays, from a lens that sees past 180 degrees."""
+    share = 4 / (4 + x * x + y * y)
+    return x * share, y * share, 2 * share - 1
+
+
+@pytest.mark.parametrize(
+    ("name", "lens"), [("street", "pinhole"), ("yard", "pinhole"), ("street", "wide")]
+)
+def test_the_rasteriser_agrees_with_every_ray_against_every_triangle(name, lens, monkeypatch):
+    monkeypatch.setitem(
+        PROJECTIONS, "wide", Projection(0, stereographic, PROJECTIONS["pinhole"].position)
     )
-    frame = renderer.render(Seeds(seed, 0, 0))
-    depth, label, ids = cast_every_ray(frame, renderer.library)
-    assert len(np.unique(label)) > 5
+    camera = {"width": 48, "height": 27, "fov_deg": 60 if lens == "pinhole" else 135}
+    renderer = StreetRenderer(
+        load_config(name, {"camera": camera | {"lens": {"model": lens}}}).program
+    )
+    frame = renderer.render(Seeds(1, 0, 0))
+    assert (frame.camera.rays(0, 13)[2] < 0) == (lens == "wide")
+    depth, label, ids = cast_every_ray(frame, renderer.packed)
+    assert len(np.unique(label)) > 3
     assert (frame.semantic == label).all()
     assert (frame.instance == ids).all()
     assert abs(frame.depth_mm - 1000 * depth).max() <= 0.5001
@@ -112,7 +126,7 @@ def test_the_rasteriser_agrees_with_every_ray_against_every_triangle(seed):
 def test_the_near_plane_cuts_away_what_is_closer(renderer_of):
     renderer = renderer_of(camera={"height_m": 0.2, "fov_deg": 150, "width": 32, "height": 64})
     frame = renderer.render(SEEDS)
-    depth, label, _ = cast_every_ray(frame, renderer.library)
+    depth, label, _ = cast_every_ray(frame, renderer.packed)
     assert (frame.semantic[-1] == SKY).all()
     assert (frame.semantic == label).all()
     assert abs(frame.depth_mm - 1000 * depth).max() <= 0.5001
@@ -141,8 +155,7 @@ def test_an_object_is_described_as_if_nothing_hid_it(renderer_of):
 
 
 def sensor_of(width, height, **settings):
-    camera = {"width": width, "height": height}
-    return SensorStage(Program.model_validate({"camera": camera, "sensor": LINEAR | settings}))
+    return SensorStage(SensorSection(**LINEAR | settings), width, height)
 
 
 def test_blur_vignetting_and_gamma_agree_with_scipy():

@@ -13,6 +13,11 @@ def test_sine_and_cosine_match_the_platform_and_are_exact_at_right_angles():
     assert [exact.sin_cos(d) for d in (0, 90, 180, -90)] == [(0, 1), (1, 0), (0, -1), (-1, 0)]
 
 
+def test_the_arctangent_matches_the_platform_in_every_quadrant():
+    for y, x in [*np.random.default_rng(0).normal(size=(200, 2)), (0, 1), (1, 0), (0, -1), (0, 0)]:
+        assert exact.arctan2(y, x) == pytest.approx(np.degrees(np.arctan2(y, x)), abs=1e-13)
+
+
 def test_exp_and_log_match_the_platform():
     x = np.linspace(-130, 130, 1001)
     np.testing.assert_allclose(exact.exp(x), np.exp(x), rtol=1e-12)

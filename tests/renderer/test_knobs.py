@@ -2,10 +2,8 @@ import pytest
 
 from framegate.factory import load_config
 from framegate.renderer import Program, Seeds, StreetRenderer
-from framegate.renderer.models.catalogue import build_library
 from framegate.renderer.record import sheets
-from framegate.renderer.spec.look import PATTERNS, Paints
-from framegate.renderer.spec.scene import MODELS, Population
+from framegate.renderer.spec.scene import MODELS
 
 # A street in which every knob has something to act on.
 BUSY = {
@@ -36,13 +34,34 @@ BUSY = {
     "look": {"light": {"day": {"clouds": 0.5, "lamps": 0.3}}, "paints": {}},
     "sensor": {"exposure": 0.3, "longest_exposure": 1},
 }
+YARD = {
+    "camera": {"width": 128, "height": 72, "height_m": 5},
+    "scene": {
+        **{"world": "yard", "slope_deg": 5, "walls": 2, "shelves": 3, "shelf_gap_m": 1.5},
+        "things": {
+            "stock": {
+                "count": 9,
+                "model": "bicycle",
+                "zone": "shelves",
+                "heading_deg": 90,
+                "scale": 0.8,
+            },
+            "people": {"count": 3},
+        },
+    },
+}
 PATHS = ("camera", "scene", "scene.things.people", "look.light.day", "sensor")
 KNOBS = [
-    (path, knob)
-    for sheet in sheets(Program.model_validate(BUSY)).values()
-    for path, laws in sheet.laws.items()
-    for knob in laws
-    if path in PATHS or path.startswith("look.paints")
+    pytest.param(base, path, knob, id=f"{world}-{path}-{knob}")
+    for world, base in {"street": BUSY, "yard": YARD}.items()
+    for table in sheets(Program.model_validate(base)).values()
+    for path, declared in table.laws.items()
+    for knob in declared
+    if (
+        path in PATHS or path.startswith("look.paints")
+        if base is BUSY
+        else path in ("scene", "scene.things.stock" if knob == "shelf" else "scene.things.people")
+    )
 ]
 
 
@@ -51,8 +70,8 @@ def seen(program):
     return hash((frame.image.tobytes(), frame.depth_mm.tobytes(), frame.objects.tobytes()))
 
 
-def with_value(path, knob, value):
-    plain = Program.model_validate(BUSY).model_dump()
+def with_value(base, path, knob, value):
+    plain = Program.model_validate(base).model_dump()
     section = plain
     for key in path.split("."):
         section = section[key]
@@ -62,9 +81,9 @@ def with_value(path, knob, value):
     return Program.model_validate(plain)
 
 
-@pytest.mark.parametrize(("path", "knob"), KNOBS)
-def test_every_knob_changes_pixels_or_labels(path, knob):
-    section = Program.model_validate(BUSY)
+@pytest.mark.parametrize(("base", "path", "knob"), KNOBS)
+def test_every_knob_changes_pixels_or_labels(base, path, knob):
+    section = Program.model_validate(base)
     for key in path.split("."):
         section = section[key] if isinstance(section, dict) else getattr(section, key)
     limits = type(section).model_fields[knob].json_schema_extra
@@ -76,16 +95,7 @@ def test_every_knob_changes_pixels_or_labels(path, knob):
         values = [
             limits["low"] + share * (limits["high"] - limits["low"]) for share in (0, 0.1, 0.35)
         ]
-    assert len({seen(with_value(path, knob, value)) for value in values}) > 1
-
-
-def test_every_named_model_and_pattern_can_be_built():
-    every = {"model": {"choice": dict.fromkeys(MODELS, 1)}}
-    paints = Paints.model_validate({"wall": {"pattern": {"choice": dict.fromkeys(PATTERNS, 1)}}})
-    scene = {"things": {"all": Population.model_validate(every)}}
-    library = build_library(Program.model_validate({"scene": scene, "look": {"paints": paints}}))
-    assert set(MODELS) <= set(library.models)
-    assert set(PATTERNS) <= set(library.textures)
+    assert len({seen(with_value(base, path, knob, value)) for value in values}) > 1
 
 
 def test_the_street_draws_every_model():

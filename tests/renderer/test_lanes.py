@@ -1,4 +1,4 @@
-"""The renderer and the witness both compute in lanes, so numpy is the judge of those."""
+"""numpy is the judge of the operations on lanes."""
 
 import numba
 import numpy as np
@@ -7,7 +7,7 @@ from framegate.renderer.numeric import lanes
 
 
 @numba.njit
-def in_lanes(a, b, c, octets, vectors, singles, numbers):
+def in_lanes(a, b, c, vectors, singles, numbers):
     x, y = lanes.lanes_of((a,)), lanes.lanes_of((b,))
     lanes.store(vectors[0], (x + y) * 3 - 1.5 / (y - x))
     lanes.store(vectors[1], lanes.greatest((x, b, 0.5)))
@@ -16,22 +16,20 @@ def in_lanes(a, b, c, octets, vectors, singles, numbers):
     lanes.store(vectors[4], lanes.magnitude((x,)))
     lanes.store(vectors[5], lanes.where_within((x, y, c, 1.0, 2.0)))
     lanes.store(vectors[6], lanes.where_above((x, y, c, 7.0)))
-    lanes.store(vectors[7], lanes.lanes_of((a[3], a[2], 5, True)) + lanes.lanes_of((octets,)))
+    lanes.store(vectors[7], lanes.lanes_of((a[3], a[2], 5, True)))
     lanes.store(vectors[8], lanes.spliced((x, y, c)))
     lanes.store(singles, lanes.lanes_of((singles,)) * x)
     numbers[0], numbers[1] = lanes.greatest_lane((x,)), lanes.least_lane((x,))
-    numbers[2], numbers[3] = lanes.first_lane((x,)), lanes.last_lane((x,))
-    numbers[4], numbers[5] = lanes.total((x,)), lanes.any_above((x, y))
-    numbers[6] = lanes.differ((x, -0.0))
+    numbers[2] = lanes.differ((x, -0.0))
 
 
 def test_each_operation_is_numpys():
     random = np.random.default_rng(0)
     for _ in range(300):
         a, b, c = random.integers(-4, 5, (3, 4)) / 3  # few values, so that ties are common
-        octets, singles = random.integers(256, size=4, dtype="u1"), random.random(5, "f4")
-        vectors, narrowed, numbers = np.empty((9, 4)), singles.copy(), np.empty(7)
-        in_lanes(a, b, c, octets, vectors, narrowed, numbers)
+        singles = random.random(5, "f4")
+        vectors, narrowed, numbers = np.empty((9, 4)), singles.copy(), np.empty(3)
+        in_lanes(a, b, c, vectors, narrowed, numbers)
         with np.errstate(divide="ignore"):
             expected = [
                 (a + b) * 3 - 1.5 / (b - a),
@@ -41,13 +39,13 @@ def test_each_operation_is_numpys():
                 abs(a),
                 np.where((b <= a) & (a < c), 1, 2),
                 np.where(a > b, c, 7),
-                np.array([a[3], a[2], 5, 1]) + octets,
+                np.array([a[3], a[2], 5, 1]),
                 (a.view("i8") & b.view("i8") | c.view("i8")).view("f8"),
             ]
         np.testing.assert_array_equal(vectors, expected)
         assert narrowed.tolist() == [*(singles[:4] * a).astype("f4"), singles[4]]
-        total, signs = a[0] + a[1] + a[2] + a[3], len(set(np.signbit(a)))
-        assert numbers.tolist() == [a.max(), a.min(), a[0], a[3], total, any(a > b), signs > 1]
+        signs = len(set(np.signbit(a)))
+        assert numbers.tolist() == [a.max(), a.min(), signs > 1]
 
 
 def test_aligned_arrays_start_on_a_cache_line():

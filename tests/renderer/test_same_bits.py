@@ -17,14 +17,14 @@ DIGEST = """
 import hashlib
 from framegate.factory import load_config
 from framegate.renderer import Seeds, StreetRenderer
-from framegate.renderer.frame import MAPS
+from framegate.renderer.data.outputs import OUTPUTS
 
 labels = {"labels.normals": True, "labels.range_map": True}
-config = load_config("street", {"camera.width": 320, "camera.height": 180} | labels)
-renderer, digest = StreetRenderer(config.program), hashlib.sha256()
-for seed in range(24):
-    frame = renderer.render(Seeds(seed, seed, seed))
-    arrays = [getattr(frame, name) for name in MAPS] + [frame.objects, *frame.record.values()]
+small, digest = {"camera.width": 320, "camera.height": 180} | labels, hashlib.sha256()
+renderers = [StreetRenderer(load_config(name, small).program) for name in ("street", "yard")]
+for seed in range(36):
+    frame = renderers[seed >= 24].render(Seeds(seed, seed, seed))
+    arrays = [getattr(frame, name) for name in OUTPUTS] + [frame.objects, *frame.record.values()]
     for array in (*arrays, frame.camera.intrinsics, frame.camera.world_from_camera):
         digest.update(array.tobytes())
 print(digest.hexdigest())
@@ -68,22 +68,22 @@ def test_a_frame_does_not_depend_on_those_before_it():
 DRAW = """
 import numpy as np
 from framegate.renderer import Program
-from framegate.renderer.numeric.draws import Drawer, _draw
+from framegate.renderer.numeric.draws import Sampler, _draw
 from framegate.renderer.record import sheets
 
-drawn = Drawer(sheets(Program())["things"]).one_of_each(np.uint64(1))
+drawn = Sampler(sheets(Program())["things"]).one_of_each(np.uint64(1))
 print(drawn["variant"], bool(_draw.stats.cache_hits))
 """
 
 
 def test_editing_a_callee_in_another_file_takes_effect_with_a_warm_cache(tmp_path):
     source = tmp_path / "framegate" / "renderer"
-    shutil.copytree(Path(jit.__file__).parent, source)
+    shutil.copytree(Path(jit.__file__).parents[1], source)
     elsewhere = {"PYTHONPATH": str(tmp_path), "FRAMEGATE_CACHE": str(tmp_path / "cache")}
     cold, warm = run(DRAW, **elsewhere), run(DRAW, **elsewhere)
     assert warm == cold.replace("False", "True") != cold
 
-    streams = source / "streams.py"
+    streams = source / "numeric/streams.py"
     streams.write_text(streams.read_text().replace("np.uint64(27)", "np.uint64(26) + np.uint64(0)"))
     edited = run(DRAW, **elsewhere)
     assert "False" in edited

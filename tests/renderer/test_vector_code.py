@@ -21,7 +21,7 @@ LOOPS = {
     "_shade_sky": 2,
     "_blur_row": 4,
     "_digitise": 1,
-    "_label_pixels": 1,
+    "label_pixels": 1,
 }
 COMPILE = """
 import json, re

@@ -5,9 +5,9 @@ import pytest
 
 from framegate.factory import load_config
 from framegate.renderer import Seeds, StreetRenderer
+from framegate.renderer.data.lens import PROJECTIONS
 from framegate.renderer.frame import Camera
-from framegate.renderer.raster import targets, visibility
-from framegate.renderer.raster import triangles as outlines
+from framegate.renderer.raster import targets, triangles, visibility
 from framegate.renderer.raster.targets import untag
 from framegate.renderer.shading.points import resolve_edges
 from framegate.renderer.spec.constants import SAMPLE_OFFSETS
@@ -32,14 +32,14 @@ def centres_of(view):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_strays_are_the_samples_on_another_surface_than_their_centre(seed):
+def test_edge_samples_are_the_samples_on_another_surface_than_their_centre(seed):
     """Each sample is found again as the centre of a pixel of a shifted camera."""
     renderer = street()
     scene, samples = renderer.scene(np.uint64(seed)), []
     for across, down in reversed(SAMPLE_OFFSETS):
-        lens = scene.camera.intrinsics - np.outer((across, down, 0), (0, 0, 1))
+        lens = scene.camera.lens.shifted(-across, -down)
         view = renderer.visibility(
-            scene._replace(camera=Camera(lens, scene.camera.world_from_camera))
+            scene._replace(camera=Camera.of(lens, scene.camera.world_from_camera))
         )
         samples.insert(0, centres_of(view))
     tags = np.dstack(samples)
@@ -71,8 +71,8 @@ def test_a_pixel_is_the_mean_of_its_samples():
     [
         (targets, "_BAND_BYTES", 1),
         (targets, "_BAND_BYTES", 2**30),
-        (outlines, "_QUEUE_LENGTH", 1),  # the longest mesh's, which a street overflows
-        (outlines, "_STRETCHES", 1),
+        (triangles, "_QUEUE_LENGTH", 1),  # the longest mesh's, which a street overflows
+        (triangles, "_STRETCHES", 1),
     ],
 )
 def test_no_buffers_size_changes_a_frame(monkeypatch, module, size, value):
@@ -97,3 +97,24 @@ def test_siblings_are_drawn_once_and_come_out_as_if_alone(monkeypatch):
         assert np.array_equal(frame.depth_mm, expected.depth_mm)
         frame.depth_mm[:] = frame.camera.world_from_camera[:] = frame.camera.intrinsics[:] = 0
     assert len(calls) == 3
+
+
+@pytest.mark.parametrize("name", ["street", "yard"])
+def test_a_table_of_a_pinholes_rays_draws_what_scanlines_do(monkeypatch, name):
+    monkeypatch.setitem(PROJECTIONS, "tabled", PROJECTIONS["pinhole"])
+    settings = {
+        "camera.width": WIDTH,
+        "camera.height": HEIGHT,
+        "labels.normals": True,
+        "labels.range_map": True,
+    }
+    usual, tabled = (
+        StreetRenderer(load_config(name, settings | {"camera.lens.model": model}).program)
+        for model in ("pinhole", "tabled")
+    )
+    for seed in range(4):
+        one, other = (renderer.render(Seeds(seed, seed, seed)) for renderer in (usual, tabled))
+        for field in ("image", "depth_mm", "range_mm", "normal"):
+            assert abs(getattr(one, field).astype(int) - getattr(other, field)).max() <= 1
+        assert (one.instance == other.instance).all()
+        assert one.objects.tobytes() == other.objects.tobytes()

@@ -11,7 +11,7 @@ import typer
 from framegate.gate.errors import RefusedError
 
 if TYPE_CHECKING:
-    from framegate.factory.tabular.reading import Table
+    from framegate.factory.formats.tables import Table
 
 TablePath = Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV or Parquet file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
@@ -46,7 +46,7 @@ def referee(
     as_json: AsJson = False,
 ) -> None:
     """Say which of two instruments a leftover points at: first, second, both or neither."""
-    from framegate.factory.tabular.reading import read_table
+    from framegate.factory.formats.tables import read_table
     from framegate.gate.studies.referee import referee as run
 
     table = read_table(path, [first, second, referee, leftover], group)
@@ -74,7 +74,7 @@ def persistence(
     """Say whether scenes stay hard from pass to pass, or the model of difficulty is wrong."""
     import numpy as np
 
-    from framegate.factory.tabular.reading import read_table
+    from framegate.factory.formats.tables import read_table
     from framegate.gate.studies.persistence import persistence as run
 
     inputs = [*inputs, *(more_inputs or [])]
@@ -113,7 +113,7 @@ def dry_run(
     """Run a spline regression with noise for outcomes. Exits 1 on a fault."""
     import numpy as np
 
-    from framegate.factory.tabular.reading import read_table
+    from framegate.factory.formats.tables import read_table
     from framegate.gate.studies.dry_run import dry_run as run
 
     inputs = [*inputs, *(more_inputs or [])]

@@ -49,7 +49,7 @@ def _calibration(camera: Camera) -> str:
     def unmoved(matrix: Array) -> Array:
         return np.column_stack([matrix, np.zeros(3)])
 
-    projection = unmoved(camera.intrinsics @ level_from_camera.T)
+    projection = unmoved(camera.lens.matrix() @ level_from_camera.T)
     matrices = dict.fromkeys(("P0", "P1", "P2", "P3"), projection) | {
         "R0_rect": level_from_camera,
         "Tr_velo_to_cam": unmoved(level_from_camera.T @ _LEVEL_FROM_LIDAR),

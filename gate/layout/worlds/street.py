@@ -53,7 +53,7 @@ def _row_ends(proposed: Proposed, joins: Array, front: Array) -> Array:
     order, ends = np.argsort(row, kind="stable"), starts[group]
     follows = (np.diff(row[order]) == 0) & ~np.isnan(ends[order[1:]])
     ends[order[1:][follows]] = front[order[:-1][follows]]
-    return ends
+    return np.asarray(ends)
 
 
 def judge(proposed: Proposed) -> Judgement:

@@ -24,7 +24,7 @@ def _fixtures(scene: Columns, first_mesh: dict[str, int]) -> list[Fixture]:
     length, width, depth = scene["length_m"], scene["width_m"], scene["shelf_depth_m"]
     shelves, gap, board = scene["shelves"], scene["shelf_gap_m"], yard.BOARD_THICKNESS_M
     origin, front = np.zeros(3), length / 2 - depth
-    level = [
+    level: list[tuple[str, Array | bool, Array]] = [
         ("hillside", True, np.eye(3, 4)),
         ("floor", True, block(origin, vectors(length, width, 1))),
     ]

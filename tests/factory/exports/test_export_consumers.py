@@ -13,6 +13,7 @@ from pycocotools.cocoeval import COCOeval
 
 from framegate.factory import export, open_release
 from framegate.factory.exports.writers import webdataset as shards
+from framegate.renderer.classes import BUILT_IN_CLASSES
 
 
 def visible(frame):
@@ -47,7 +48,7 @@ def test_pycocotools_decodes_the_masks_boxes_and_keypoints_of_the_release(export
             ys, xs = np.nonzero(mask)
             assert np.array_equal(mask, frame.instance == row["instance"])
             assert entry["bbox"] == [xs.min(), ys.min(), np.ptp(xs) + 1, np.ptp(ys) + 1]
-            assert truth.cats[entry["category_id"]]["name"] == CLASS_NAMES[row["label"]]
+            assert truth.cats[entry["category_id"]]["name"] == BUILT_IN_CLASSES.names[row["label"]]
             assert entry["iscrowd"] == (not row["visible"])
             if entry["id"] in people.anns and row["visible"]:
                 points = np.reshape(people.anns[entry["id"]]["keypoints"], (17, 3))
@@ -72,7 +73,7 @@ def test_supervision_loads_yolo_and_coco_with_the_same_boxes(exported, train):
             due = objects[objects["pixels"] > 0]  # labelled in YOLO; in COCO, that or ignored
             assert np.allclose(found.xyxy, due["box"], atol=1e-3)
             names = [dataset.classes[index] for index in found.class_id]
-            assert names == [CLASS_NAMES[label] for label in due["label"]]
+            assert names == [BUILT_IN_CLASSES.names[label] for label in due["label"]]
     assert (yolo / "data.yaml").read_text().splitlines()[:3] == [
         "train: images/train",
         "val: images/validation",
@@ -93,7 +94,9 @@ def test_webdataset_decodes_every_shard(tilted_street, train, tmp_path, monkeypa
             assert np.array_equal(sample[f"{name}.npy"], getattr(frame, name))
         targets = [row for row in sample["json"]["objects"] if not row["ignored"]]
         assert [row["xyxy"] for row in targets] == visible(frame)["box"].tolist()
-        assert all(COUNTABLE[row["class_index"]] == row["class"] for row in targets)
+        assert all(
+            BUILT_IN_CLASSES.countable[row["class_index"]] == row["class"] for row in targets
+        )
 
 
 def kitti_objects(folder, number):

@@ -19,6 +19,7 @@ from framegate.factory.store.files import read_json
 from framegate.gate.errors import InputError
 from framegate.gate.verdict import Verdict
 from framegate.renderer import Seeds, StreetRenderer
+from framegate.renderer.classes import BUILT_IN_CLASSES
 
 SETTINGS = ["camera.width=128", "camera.height=64", "scene.things.pedestrians.count=2"]
 PROGRAM = load_config("lab", SETTINGS).program
@@ -252,7 +253,9 @@ def test_colour_coded_masks_and_jpeg_images_pass(check, layout, frames, tmp_path
         classes.putpalette(palette.tobytes())
         classes.save(tmp_path / f"{stem}.class.png")
     colours = [f"#{colour.tobytes().hex()}" for colour in palette]
-    layout["semantic"]["classes"] = {colours[label]: name for label, name in CLASS_NAMES.items()}
+    layout["semantic"]["classes"] = {
+        colours[label]: name for label, name in BUILT_IN_CLASSES.names.items()
+    }
     layout["instance"]["background"] = colours[:1]
     found = check(layout, require=["ids", "label", "ground", "mask"])
     assert found.failed == {}
@@ -294,7 +297,9 @@ def test_with_only_a_height_the_tilt_comes_from_the_ground(check, layout, frames
 @pytest.fixture
 def coco(layout, frames, tmp_path):
     data = {"images": [], "annotations": []}
-    data["categories"] = [{"id": label, "name": name} for label, name in CLASS_NAMES.items()]
+    data["categories"] = [
+        {"id": label, "name": name} for label, name in BUILT_IN_CLASSES.names.items()
+    ]
     for number, (stem, frame) in enumerate(zip(STEMS, frames, strict=True)):
         data["images"].append(
             {"id": number, "file_name": f"{stem}.image.png", "width": 128, "height": 64}
@@ -340,7 +345,7 @@ def test_kitti_boxes_in_the_wrong_axes_fail_range(check, layout, frames, tmp_pat
                     0,
                 ]
                 numbers = [0, 0, 0, *thing["box"], *thing["size_m"][::-1], *foot[order], 0]
-                lines.append(" ".join([CLASS_NAMES[thing["label"]], *map(str, numbers)]))
+                lines.append(" ".join([BUILT_IN_CLASSES.names[thing["label"]], *map(str, numbers)]))
             (tmp_path / f"{stem}.txt").write_text("\n".join(lines))
 
     layout["boxes"]["format"] = "kitti"

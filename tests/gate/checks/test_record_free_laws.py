@@ -8,10 +8,11 @@ from scipy import ndimage
 
 from framegate.factory import load_config
 from framegate.gate.checks import copies
-from framegate.gate.checks.assumptions import Sensor
+from framegate.gate.checks.assumptions import Sensor, of_a_built_in_world
 from framegate.gate.clause import Declared, Precision
 from framegate.gate.clauses import FOR_ALL_FRAMES, WITHOUT_A_RECORD
 from framegate.renderer import Frame, Seeds, StreetRenderer
+from framegate.renderer.classes import BUILT_IN_CLASSES
 from framegate.renderer.data.stack import Stack
 
 CLAUSES = {clause.name: clause for clause in FOR_ALL_FRAMES + WITHOUT_A_RECORD}
@@ -27,7 +28,7 @@ PROGRAM = load_config(
 DECLARED = Declared(
     PROGRAM.provides() - {"record"},
     PROGRAM,
-    stated_assumptions=replace(STREET, sky_blue_over_red=(1, 3)),
+    stated_assumptions=replace(of_a_built_in_world(BUILT_IN_CLASSES), sky_blue_over_red=(1, 3)),
     sensor=Sensor((4, 4), (4000, 4000), (8, 8), 2.2),
 )
 

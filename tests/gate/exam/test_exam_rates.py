@@ -8,7 +8,7 @@ from framegate.gate.exam.pictures import Figure, Picture, figures_of, shared_are
 from framegate.gate.exam.rates import Curve, Scored, threshold_at
 from framegate.gate.exam.settings import ExamSettings
 from framegate.gate.exam.windows import WindowDetector, cut_windows
-from framegate.renderer.classes import CLASSES
+from framegate.renderer.classes import BUILT_IN_CLASSES, CLASSES
 from framegate.renderer.frame import OBJECT
 
 SETTINGS = ExamSettings()
@@ -71,7 +71,7 @@ def test_riders_and_small_or_hidden_people_count_neither_way():
     objects["visible_fraction"] = 1
     objects[1]["box"] = 10, 20, 30, 59
     objects[2]["visible_fraction"], objects[3]["truncation"], objects[4]["pixels"] = 0.6, 0.4, 0
-    people, ignored = picture(*figures_of(objects, CLASS_NAMES)).boxes(SETTINGS)
+    people, ignored = picture(*figures_of(objects, BUILT_IN_CLASSES.names)).boxes(SETTINGS)
     assert (people.tolist(), len(ignored)) == ([list(WALKER)], 4)
 
 

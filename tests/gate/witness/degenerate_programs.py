@@ -30,6 +30,8 @@ AT_THE_LIMITS = [
     {"camera": {"height_m": 100, "pitch_deg": -90}, "sensor": {"blur_px": 4}},
     {"look": {"shadow_texels": 9, "light": {"day": {"sun_elevation_deg": 90}}}},
     {"look": {"light": {"day": {"sun_elevation_deg": 1, "shadow_blur_m": 0.01}}}},
+    {"extends": "yard", "scene": {"length_m": 0.5, "walls": 4, "shelves": 12, "slope_deg": 30}},
+    {"extends": "yard", "scene": {"length_m": 400, "width_m": 400, "camera_distance_m": 0}},
     {"scene": {"things": {"people": {"count": 1000, "scale": 0.1}, "few": {"count": 0}}}},
     {
         "scene": {

@@ -4,6 +4,7 @@ import copy
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,8 @@ from framegate.gate.judge import Gate, Inspection
 from framegate.gate.witness.grey_levels import residuals_of
 from framegate.gate.witness.repeats import may_repeat
 from framegate.renderer import Seeds, StreetRenderer
-from framegate.renderer.data.stack import Stack
+from framegate.renderer.data.numbering import Numbering
+from framegate.renderer.data.stack import Rows, Stack
 
 EVERY_LABEL = ["labels.normals=true", "labels.range_map=true"]
 
@@ -27,7 +29,7 @@ def rendered(name="lab", overrides=(), frames=300, siblings=1):
     program = load_config(name, [*EVERY_LABEL, *overrides]).program
     renderer = StreetRenderer(program)
     made = [renderer.render(Seeds(n // siblings, n, n)) for n in range(frames)]
-    declared = Declared(program.provides(), program, renderer.library, siblings)
+    declared = Declared(program.provides(), program, renderer.library, Numbering(siblings))
     return Stack.of(range(frames), made), declared
 
 
@@ -47,7 +49,8 @@ def lab():
 
 
 @pytest.mark.parametrize(
-    ("name", "frames"), [("lab", 300), ("lab-target", 300), ("street", 12), ("kitti", 4)]
+    ("name", "frames"),
+    [("lab", 300), ("lab-target", 300), ("street", 12), ("kitti", 4), ("yard", 12)],
 )
 def test_every_clause_runs_and_passes_on_a_bundled_config(name, frames):
     assert {result.status for result in judged(*rendered(name, frames=frames)).values()} == {"pass"}
@@ -81,11 +84,15 @@ def tint_sky(stack):
     stack.maps["image"][stack.maps["semantic"] == 23] //= 2
 
 
-def stack_up_walls(stack):
-    """Every instance becomes the same wall across the view, so no ray can tell which it meets."""
-    instances = stack.record["instances"].rows
-    instances[:] = instances[2]  # a pavement
-    instances["position_m"], instances["scale"] = (3, 0, 0), (1, 100, 100)
+def draw_things_twice(stack):
+    """Each frame's last instance is also its first, so no ray can tell which of the two it meets."""
+    instances = stack.record["instances"]
+    instances.rows[instances.starts[:-1]] = instances.rows[instances.starts[1:] - 1]
+
+
+def without_last_rows(stack, table):
+    kept = [stack.record[table].of(at)[:-1] for at in range(len(stack))]
+    stack.record[table] = Rows.join(kept)
 
 
 SPOILERS = [
@@ -94,7 +101,13 @@ SPOILERS = [
     ("draws", lambda s: column(s, "paints", "hue_deg").sort()),
     ("layout", lambda s: add(column(s, "things", "along_m"), ..., 0.01)),
     ("layout", lambda s: add(column(s, "camera", "roll_deg"), 7, 0.001)),
-    ("layout", lambda s: column(s, "instances", "level").fill(0)),
+    ("layout", lambda s: add(column(s, "proposals", "mesh"), 7, 1)),
+    ("layout", lambda s: without_last_rows(s, "instances")),
+    ("support", lambda s: without_last_rows(s, "paints")),
+    ("detail", lambda s: column(s, "instances", "level").fill(0)),
+    ("detail", lambda s: column(s, "instances", "level").fill(2)),
+    ("box-3d", lambda s: add(objects(s, "rotation"), (7, 0, 2), 0.01)),
+    ("box-3d", lambda s: add(objects(s, "extent_m"), (7, 1), 0.01)),
     ("witness", lambda s: add(s.maps["depth_mm"], s.maps["semantic"] == 11, 2)),
     ("mask", lambda s: roll(s, "instance", "semantic")),
     ("mask", lambda s: roll(s, "image")),
@@ -102,7 +115,7 @@ SPOILERS = [
     ("sky", tint_sky),
     ("exposure", lambda s: add(column(s, "exposure", "gain"), 7, 0.01)),
     ("normals", lambda s: np.negative(s.maps["normal"], out=s.maps["normal"])),
-    ("coverage", stack_up_walls),
+    ("coverage", draw_things_twice),
     ("noise", lambda s: np.bitwise_and(s.maps["image"], 0xF0, out=s.maps["image"])),
     ("box-3d", lambda s: add(objects(s, "heading_deg"), 7, 1)),
     ("range", lambda s: add(objects(s, "range_m"), 7, 0.01)),
@@ -167,8 +180,52 @@ def test_a_seed_that_wraps_round_is_found(lab, seed):
     assert seed in result.detail
 
 
+def test_a_model_that_is_not_the_published_one_is_named(lab):
+    stack, declared = lab
+    van = copy.deepcopy(declared.library.models["van"])
+    van.materials["glow"] += 1
+    library = replace(declared.library, models=declared.library.models | {"van": van})
+    result = judged(stack, replace(declared, library=library))["catalogue"]
+    assert (result.status, result.detail) == ("fail", "not as published: model van")
+
+
+@pytest.mark.parametrize(
+    ("knob", "says"),
+    [
+        *(("along", "as far along"), ("across", "as far across"), ("lift_m", "does not rest")),
+        *((knob, "not turned and sized") for knob in ("pitch_deg", "roll_deg", "girth")),
+    ],
+)
+def test_a_thing_in_a_yard_must_follow_each_of_its_draws(knob, says):
+    stack, declared = rendered("yard", ["camera.width=32", "camera.height=18"], frames=3)
+    add(column(stack, "things", knob), 0, 0.001)
+    result = judged(stack, declared)["layout"]
+    assert result.frames == [0]
+    assert says in result.detail
+
+
+def test_every_amodal_count_is_made_again():
+    stack, declared = rendered("street", ["camera.width=160", "camera.height=90"], frames=40)
+    rows = stack.objects.rows
+    chosen = stack.objects.starts[:-1] + np.random.default_rng(0).integers(
+        np.diff(stack.objects.starts)
+    )
+    rows["amodal_pixels"][chosen] += 1
+    rows["visible_fraction"] = rows["pixels"] / rows["amodal_pixels"]
+    assert len(judged(stack, declared)["amodal"].frames) == 40
+
+
+def test_the_steps_of_a_clip_share_its_look_and_count_once(lab):
+    renderer, numbers = StreetRenderer(lab[1].program), np.arange(600)
+    numbering = Numbering(siblings=2, steps=30)
+    seeds = zip(*(numbering.scope(seed, numbers).tolist() for seed in Seeds._fields), strict=True)
+    stack = Stack.of(numbers, [renderer.render(Seeds(*each)) for each in seeds])
+    assert failed(stack, replace(lab[1], numbering=numbering)) == set()
+    assert "draws" in failed(stack, replace(lab[1], numbering=Numbering(siblings=60)))
+
+
 def test_every_clause_has_a_test_that_fails_it():
-    tested = {case[0] for case in SPOILERS + MISDECLARED} | {"independence", "twins"}
+    tested = {case[0] for case in SPOILERS + MISDECLARED} | {"independence", "twins", "catalogue"}
     assert tested == {clause.name for clause in WITH_A_RECORD}
 
 

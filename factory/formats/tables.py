@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from framegate.factory.tabular.names import one_spelling
+from framegate.factory.formats.names import one_spelling
 from framegate.gate.errors import InputError
 from framegate.renderer.frame import Array
 

@@ -1,0 +1,1 @@
+"""Reads what other programs and people write: COCO files, tables and names."""

@@ -1,1 +1,0 @@
-"""Reads the tables and names that people type."""
