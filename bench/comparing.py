@@ -49,7 +49,7 @@ class Difference(NamedTuple):
 
 
 def _fields(frame: Frame) -> dict[str, Array]:
-    fields = vars(frame) | (vars(frame.camera) if frame.camera else {})
+    fields = vars(frame) | (frame.camera.matrices() if frame.camera else {})
     tables = {f"record.{name}": rows for name, rows in (frame.record or {}).items()}
     for name, rows in ({"objects": fields.pop("objects")} | tables).items():
         fields |= {f"{name}.{column}": rows[column] for column in rows.dtype.names or ()}

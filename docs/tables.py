@@ -11,8 +11,13 @@ from pydantic.fields import FieldInfo
 
 from framegate.factory.config.loading import Config, GateSection
 from framegate.gate.clause import Clause, FrameClause
-from framegate.gate.clauses import FOR_ALL_FRAMES, WITH_A_RECORD, WITHOUT_A_RECORD
-from framegate.renderer.spec import program
+from framegate.gate.clauses import (
+    FOR_ALL_FRAMES,
+    OF_OPTIONAL_OUTPUTS,
+    WITH_A_RECORD,
+    WITHOUT_A_RECORD,
+)
+from framegate.renderer.spec import camera, labels, look, scene, sensor
 
 DOCS = Path(__file__).parent
 
@@ -42,8 +47,11 @@ def _default(field: FieldInfo) -> str:
     return f"`{text.replace(chr(34), '')}`" if shown else ""
 
 
-def _keys(section: type[BaseModel]) -> str:
-    fields = section.model_fields.items()
+def _keys(section: type[BaseModel], base: type[BaseModel] | None = None) -> str:
+    """Those that it adds to its base."""
+    fields = [
+        (k, f) for k, f in section.model_fields.items() if not base or k not in base.model_fields
+    ]
     rows = [(f"`{k}`", _default(f), _allowed(f), f.description) for k, f in fields if f.description]
     return _table(("Key", "Default", "Values", "Meaning"), rows)
 
@@ -55,29 +63,36 @@ def _clauses(clauses: Iterable[Clause]) -> str:
         limit = "one share" if statistical else f"{value:g} {unit}"
         return f"`{clause.name}`", scope, clause.statement, limit, origin
 
-    return _table(("Clause", "Scope", "Law", "Tolerance", "Its origin"), map(row, clauses))
+    return _table(
+        ("Clause", "Scope", "What it holds", "Tolerance", "Its origin"), map(row, clauses)
+    )
 
 
 TABLES = {
     "run": _keys(Config),
     "gate": _keys(GateSection),
-    "camera": _keys(program.CameraSection),
-    "scene": _keys(program.SceneSection),
-    "population": _keys(program.Population),
-    "models": ", ".join(f"`{name}`" for name in program.MODELS) + "\n",
-    "asset": _keys(program.Asset),
-    "look": _keys(program.LookSection),
-    "light": _keys(program.Light),
+    "camera": _keys(camera.CameraSection),
+    "lens": _keys(camera.LensSection),
+    "scene": _keys(scene.SceneSection),
+    "population": _keys(scene.Population),
+    **{world: _keys(scene.scene_section_of(world), scene.SceneSection) for world in scene.WORLDS},
+    **{
+        f"{world} population": _keys(scene.scene_section_of(world).POPULATION, scene.Population)
+        for world in scene.WORLDS
+    },
+    "models": ", ".join(f"`{name}`" for name in scene.MODELS) + "\n",
+    "asset": _keys(scene.Asset),
+    "look": _keys(look.LookSection),
+    "light": _keys(look.Light),
     "paints": _table(
-        ("Paint", "What it covers"),
-        [(f"`{name}`", str(f.description)) for name, f in program.Paints.model_fields.items()],
+        ("Paint", "What it covers"), [(f"`{name}`", row[-1]) for name, row in look.PAINTS.items()]
     ),
-    "paint": _keys(program.Paint),
-    "sensor": _keys(program.SensorSection),
-    "labels": _keys(program.LabelsSection),
+    "paint": _keys(look.Paint),
+    "sensor": _keys(sensor.SensorSection),
+    "labels": _keys(labels.LabelsSection),
     "all frames": _clauses(FOR_ALL_FRAMES),
     "with a record": _clauses(WITH_A_RECORD),
-    "without a record": _clauses(WITHOUT_A_RECORD),
+    "without a record": _clauses([*WITHOUT_A_RECORD, *OF_OPTIONAL_OUTPUTS.values()]),
 }
 
 

@@ -41,6 +41,9 @@ class Camera:
     def lens(self) -> Lens:
         return Lens(self.intrinsics, self.model)
 
+    def matrices(self) -> dict[str, Array]:
+        return {"intrinsics": self.intrinsics, "world_from_camera": self.world_from_camera}
+
     def rays(self, columns: Array, rows: Array) -> Array:
         """The rays through these pixels in the camera's frame, scaled to a depth of 1: (..., 3)."""
         return self.lens.depth_rays(columns, rows)

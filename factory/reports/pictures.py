@@ -129,7 +129,7 @@ def _compare(frame: Frame, replayed: Frame, maps: Iterable[str], panels: dict[st
 
 def _tables(frame: Frame) -> dict[str, list[bytes]]:
     arrays = {
-        "camera": list(vars(frame.camera).values()) if frame.camera else [],
+        "camera": list(frame.camera.matrices().values()) if frame.camera else [],
         "objects": [] if frame.objects is None else [frame.objects],
         "record": list((frame.record or {}).values()),
     }

@@ -137,7 +137,7 @@ def _table(assumptions: Assumptions) -> Array:
 def poses_over_ground(evidence: Evidence) -> Array:
     """The cameras' poses in a frame whose z = 0 is the ground, however the world tilts that."""
     poses = evidence.world_from_camera.copy()
-    if "record" in evidence.declared.provides:
+    if "record" in evidence.declared.provides and evidence.stack.record:
         scene = columns_of(evidence.record["scene"].rows)
         poses[:, :3] = (
             invariants_of(evidence.program.scene).ground(scene).swapaxes(-1, -2) @ poses[:, :3]

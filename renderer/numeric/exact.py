@@ -54,7 +54,6 @@ def exp(x: Real) -> Real:
     return total
 
 
-@step
 def log(x: Real) -> Real:
     """Within 1e-12, for x from 1e-60 to 1e60."""
     root = x * 1.0

@@ -99,7 +99,7 @@ class SceneSection(Section):
     world: str = Field(
         default=DEFAULT_WORLD, description=f"Decides the other keys: {' or '.join(WORLDS)}."
     )
-    things: Mapping[Name, Population]
+    things: Mapping[Name, Population] = Field(description="Populations, by names that you choose.")
     assets: dict[Name, Asset] = Field(default={}, max_length=200, description="Your own models.")
 
     @model_validator(mode="after")

@@ -69,9 +69,15 @@ def test_a_fault_changes_only_what_its_recipe_names(clean, name):
 
 
 CATCHES = {
-    **{"dark-mipmaps": "colour", "dropped-paints": "support", "lost-poles": "detail"},
-    **{"doubled-faces": "coverage", "glossy-people": "catalogue", "plug-in-normals": "normals"},
-    **{"miscounted-amodal": "amodal", "wrong-last-row": "colour", "floating-things": "layout"},
+    "dark-mipmaps": "colour",
+    "dropped-paints": "support",
+    "lost-poles": "detail",
+    "doubled-faces": "coverage",
+    "glossy-people": "catalogue",
+    "plug-in-normals": "normals",
+    "miscounted-amodal": "amodal",
+    "wrong-last-row": "colour",
+    "floating-things": "layout",
 }
 
 

@@ -216,7 +216,7 @@ def test_a_damaged_or_unsuitable_release_is_refused(releases, lab_target, tmp_pa
         ("images", {"sequence": None}, "has no `sequence`"),
         ("annotations", {"image_id": 999}, "annotations.0: no image"),
         ("annotations", {"category_id": 1}, "no category has the id 1"),
-        ("annotations", {"bbox": [1, 2, -3, 4]}, "annotations.0.bbox.2"),
+        ("annotations", {"bbox": [1, 2, -3, 4]}, "annotations.0.bbox: has a width"),
         ("annotations", {"visible_fraction": float("nan")}, "annotations.0.visible_fraction"),
         ("annotations", {"visible_fraction": 70}, "annotations.0.visible_fraction"),
     ],

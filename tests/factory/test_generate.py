@@ -138,7 +138,7 @@ def test_of_two_runs_on_one_folder_the_second_loses(whole, copy):
 
 
 def test_a_lock_on_a_file_that_its_last_holder_has_just_removed_does_not_count(copy, monkeypatch):
-    """The first run opens the file, the last holder removes it, and a second run takes a new one."""
+    """One run opens the file, the last holder removes it, and another run takes a new one."""
     flock, second = fcntl.flock, ExitStack()
 
     def late(*arguments):

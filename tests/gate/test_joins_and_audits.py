@@ -103,7 +103,7 @@ def test_every_byte_of_a_frame_is_in_one_of_its_digests():
     )
     frames, changed = [frame], copy.deepcopy(frame)
     arrays = [getattr(changed, name) for name in OUTPUTS] + [changed.objects]
-    for array in [*arrays, *vars(changed.camera).values(), *changed.record.values()]:
+    for array in [*arrays, *changed.camera.matrices().values(), *changed.record.values()]:
         for at in range(array.nbytes):
             array.reshape(-1).view(np.uint8)[at] ^= 1
             frames.append(copy.deepcopy(changed))

@@ -22,10 +22,10 @@ LAWS = [
 
 @pytest.mark.parametrize(("written", "law"), LAWS)
 def test_each_sampler_passes_a_chi_square_test(written, law):
-    sheet = DrawTable("scene", {"group": {"x": Distribution.model_validate(written)}}, ("x",))
+    table = DrawTable("scene", {"group": {"x": Distribution.model_validate(written)}}, ("x",), {})
     members = np.zeros((40_000, 3), np.int64)
     members[:, 2] = np.arange(len(members))
-    drawn = Sampler(sheet).rows(np.uint64(1), members)["x"]
+    drawn = Sampler(table).rows(np.uint64(1), members)["x"]
     cuts = np.unique(law.ppf(np.linspace(0.02, 0.98, 25)))
     cuts = cuts[law.cdf(cuts) < 1]
     observed = np.bincount(np.searchsorted(cuts, drawn), minlength=len(cuts) + 1)

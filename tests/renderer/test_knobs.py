@@ -37,7 +37,11 @@ BUSY = {
 YARD = {
     "camera": {"width": 128, "height": 72, "height_m": 5},
     "scene": {
-        **{"world": "yard", "slope_deg": 5, "walls": 2, "shelves": 3, "shelf_gap_m": 1.5},
+        "world": "yard",
+        "slope_deg": 5,
+        "walls": 2,
+        "shelves": 3,
+        "shelf_gap_m": 1.5,
         "things": {
             "stock": {
                 "count": 9,

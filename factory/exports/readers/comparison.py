@@ -64,7 +64,7 @@ def _same_map(found: Found, name: str, due: Array) -> bool:
 
 
 def _camera(found: Found, camera: Camera, holds: Collection[str]) -> Iterator[str]:
-    for name, due in vars(camera).items():
+    for name, due in camera.matrices().items():
         if f"camera.{name}" in holds and not np.allclose(found.camera[name], due, 1e-9, 1e-6):
             yield f"its {name} is not the release's"
     if found.camera_from_labels is not None:

@@ -39,7 +39,7 @@ def _members(sample: Sample, plan: Plan) -> Iterator[tuple[str, bytes]]:
             yield f"{name}.npy", buffer.getvalue()
     labels: dict[str, Any] = {"objects": [_object(label, plan) for label in sample.labels]}
     if camera := sample.frame.camera:
-        labels["camera"] = {name: matrix.tolist() for name, matrix in vars(camera).items()}
+        labels["camera"] = {name: matrix.tolist() for name, matrix in camera.matrices().items()}
     yield "json", json.dumps(labels, separators=(",", ":")).encode()
 
 

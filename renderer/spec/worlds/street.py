@@ -45,6 +45,7 @@ class StreetPopulation(Population):
 
     @property
     def placed_first(self) -> bool:
+        """Rows are."""
         return self.row_from_m is not None
 
 
@@ -80,6 +81,4 @@ class Scene(SceneSection):
     crossing: Distribution = drawn(0, 0, 1, "If 1, there is a zebra crossing.", whole=True)
     crossing_at_m: Distribution = drawn(15, -20, 300, "Its middle, ahead of the camera.")
     offset_m: Distribution = drawn(0, 0, 100, "Slides dashes and paving along the road.")
-    things: dict[Name, StreetPopulation] = Field(
-        default=_PLAIN_STREET, max_length=100, description="Placed rows first, then by name."
-    )
+    things: dict[Name, StreetPopulation] = Field(default=_PLAIN_STREET, max_length=100)

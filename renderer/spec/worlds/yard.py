@@ -54,6 +54,4 @@ class Scene(SceneSection):
         1, 0, 1, "If 1, yaw and pitch count from looking at the middle.", whole=True
     )
     aim_height_m: Distribution = drawn(0.5, 0, 100, "Of the point that it then looks at.")
-    things: dict[Name, YardPopulation] = Field(
-        default=_PLAIN_YARD, max_length=100, description="Placed by name."
-    )
+    things: dict[Name, YardPopulation] = Field(default=_PLAIN_YARD, max_length=100)

@@ -121,7 +121,10 @@ def test_a_changed_or_shared_labelled_set_is_refused(protocol):
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize(
     ("settings", "fault"),
-    [({"max_frames": 40}, "wide interval"), ({"inverse_penalty": 1e6}, "oversized prediction")],
+    [
+        ({"max_frames": 40}, "wide interval"),
+        ({"inverse_penalty": 1e6, "max_frames": 600}, "oversized prediction"),
+    ],
 )
 def test_freezing_refuses_a_protocol_that_fails_its_dry_run(lab_target, tmp_path, settings, fault):
     config = load_config("lab", seed=1)

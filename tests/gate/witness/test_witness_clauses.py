@@ -85,7 +85,7 @@ def tint_sky(stack):
 
 
 def draw_things_twice(stack):
-    """Each frame's last instance is also its first, so no ray can tell which of the two it meets."""
+    """Each frame's last instance is also its first, so no ray can tell which one it meets."""
     instances = stack.record["instances"]
     instances.rows[instances.starts[:-1]] = instances.rows[instances.starts[1:] - 1]
 
