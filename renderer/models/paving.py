@@ -54,7 +54,6 @@ def slab(label: str, material: Material) -> Callable[[Dice], list[Mesh]]:
     def build(_: Dice) -> list[Mesh]:
         shape = Shape()
         shape.box((0, 1), (0, 1), (0, 1), material)
-        shape.slab((1, 0), (0, 1), 0, material)
         for rows in shape.vertices:
             rows[:, 6:] = rows[:, :2] / material.tile_m
         return [Mesh(label, [shape] * LEVELS, stretches=True)]

@@ -128,8 +128,7 @@ class Shape:
         ):
             self.panel(facing, at, span, zs, material)
         self.slab(xs, ys, zs[1], material)
-        if zs[0] > 0.9:
-            self.slab(xs[::-1], ys, zs[0], material)
+        self.slab(xs[::-1], ys, zs[0], material)
 
     def loft(self, rings: Array, material: Material) -> None:
         """A smooth skin over rings (rings, sides, 3) that run anticlockwise about their advance."""

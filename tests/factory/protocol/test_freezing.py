@@ -123,10 +123,13 @@ def test_a_changed_or_shared_labelled_set_is_refused(protocol):
     ("settings", "fault"),
     [
         ({"max_frames": 40}, "wide interval"),
-        ({"inverse_penalty": 1e6, "max_frames": 600}, "oversized prediction"),
+        ({"inverse_penalty": 1e6}, "oversized prediction"),
     ],
 )
-def test_freezing_refuses_a_protocol_that_fails_its_dry_run(lab_target, tmp_path, settings, fault):
+def test_freezing_refuses_a_protocol_that_fails_its_dry_run(
+    lab_target, tmp_path, monkeypatch, settings, fault
+):
+    monkeypatch.setattr("framegate.factory.protocol.trial.CANARY_FRAMES", 70)  # to overfit
     config = load_config("lab", seed=1)
     with pytest.raises(RefusedError, match=fault):
         freeze(config, lab_target, tmp_path / "protocol.json", exam=ExamSettings(**settings))
