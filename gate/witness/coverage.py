@@ -15,12 +15,11 @@ def _tally(evidence: Evidence) -> Array:
     """By class: pixels looked at and settled for their labels, then the same for their colour."""
     pixels, seen = evidence.shared(probes_of).found, evidence.shared(comparison_of)
     labels = evidence.stack.maps["semantic"][pixels["frame"], pixels["row"], pixels["column"]]
-    bounded = seen.used[..., 0] & (seen.slack < 0.01 * seen.linear + 0.001).all(axis=4)
     counted = (
         (labels, labels >= 0),
         (labels, pixels["sure"]),
         (seen.label, seen.used),
-        (seen.label, bounded),
+        (seen.label, seen.settled),
     )
     counts = np.array([np.bincount(label.ravel(), count.ravel(), 256) for label, count in counted])
     return counts[:, list(evidence.declared.classes.names)]
@@ -47,7 +46,7 @@ COVERAGE = PooledClause(
     "In every class, the witness settles enough of the pixels that it looks at for its "
     "silence to mean something.",
     SHADED,
-    Tolerance(0.5, "share unsettled", "clean frames"),
+    Tolerance(0.25, "share unsettled", "clean frames leave under 5% of a class"),
     _tally,
     _judge,
 )

@@ -9,7 +9,7 @@ from framegate.gate.clause import Evidence
 from framegate.gate.record.tables import tables_of
 from framegate.gate.uniforms import uniforms
 from framegate.gate.witness.sampling import BORDER, cells_of
-from framegate.gate.witness.tracer import trace_blurred, tracer_of
+from framegate.gate.witness.tracer import UNBOUNDED, trace_blurred, tracer_of
 from framegate.renderer.frame import Array
 from framegate.renderer.spec.constants import BLUR_REACH_SD, GAMMA_STEPS
 
@@ -27,6 +27,7 @@ class Comparison(NamedTuple):
 
     label: Array  # as stored
     used: Array  # it was chosen and is in the image
+    settled: Array  # and all its own rays are sure
     stored: Array  # grey levels
     linear: Array  # the middle of what is expected
     slack: Array  # half of the width of what is expected
@@ -58,7 +59,7 @@ def noise_variances(evidence: Evidence, linear: Array) -> tuple[Array, Array]:
 
 
 def _blurred(evidence: Evidence, pixels: Array) -> Array:
-    """The low bound on radiance under each frame's blur, the high one, and the low under more."""
+    """The four results of `trace_blurred`, under each frame's blur and a wider one."""
     # A blur beyond what is declared is cut short, and fails elsewhere.
     recorded = evidence.shared(tables_of)["sensor"].rows["blur_px"]
     sd = np.clip(recorded, 0, np.float32(evidence.program.sensor.blur_px.high)).astype(float)
@@ -67,11 +68,11 @@ def _blurred(evidence: Evidence, pixels: Array) -> Array:
     sds = np.column_stack([np.maximum(sd, 1e-3), np.maximum(sd, 0.3) + _WIDER_BLUR_PX])[..., None]
     taps = np.exp(-0.5 * (apart / sds) ** 2) * (apart <= radii[:, None, None])
     taps /= 2 * taps.sum(axis=2, keepdims=True) - 1
-    out = np.zeros((len(sd), pixels[0].size // 2, 3, 3))
+    out = np.zeros((len(sd), pixels[0].size // 2, 4, 3))
     trace_blurred(
         evidence.shared(tracer_of), pixels.reshape(len(sd), -1, 2).copy(), taps, radii, out
     )
-    return np.moveaxis(out.reshape(*pixels.shape[:-1], 3, 3), -2, 0)
+    return np.moveaxis(out.reshape(*pixels.shape[:-1], 4, 3), -2, 0)
 
 
 def comparison_of(evidence: Evidence) -> Comparison:
@@ -89,7 +90,8 @@ def comparison_of(evidence: Evidence) -> Comparison:
     vignetting = tables["sensor"].rows["vignetting"].reshape(-1, 1, 1, 1, 1)
     level = tables["exposure"].rows["level"].reshape(-1, 1, 1, 1, 3)
     level = level * (1 - vignetting * corner_share) * used
-    low, high, blurrier = _blurred(evidence, cells.pixels) * level
+    traced = _blurred(evidence, cells.pixels)
+    low, high, blurrier = traced[:3] * level
 
     linear, most = np.maximum(low + high, 0) / 2, np.maximum(high, 0)
     slack = (high - low) / 2 + (np.sqrt(most) + 1 / GAMMA_STEPS) / GAMMA_STEPS
@@ -101,6 +103,7 @@ def comparison_of(evidence: Evidence) -> Comparison:
     return Comparison(
         label,
         used,
+        used & (traced[3, ..., :1] < UNBOUNDED),
         stored,
         linear,
         slack,

@@ -138,7 +138,7 @@ def _meter_pixels(evidence: Evidence) -> Array:
 def metered_of(evidence: Evidence) -> Array:
     """(frames, points, low and high, RGB): the radiance that the exposure meter reads."""
     pixels, frames = _meter_pixels(evidence), len(evidence.stack)
-    out = np.zeros((*pixels.shape[:2], 3, 3))
+    out = np.zeros((*pixels.shape[:2], 4, 3))
     trace_blurred(
         evidence.shared(tracer_of), pixels, np.ones((frames, 2, 1)), np.zeros(frames, np.int64), out
     )

@@ -73,14 +73,13 @@ def _mean(sums: Array, corner: int, wide: int, down: int, share: float, c: int) 
     return float(np.floor(total * share + 0.5) * (1 / 255))
 
 
-@step
-def filtered(
-    textures: Textures, texture: int, u: tuple[float, float], v: tuple[float, float]
+@inline
+def _bilinear(
+    textures: Textures, texture: int, u: float, v: float, wide: int, high: int
 ) -> tuple[Texel, float]:
-    """Bilinear RGBA at two coordinates, each with its span, and the most that rounding moves it."""
+    """Between the means of blocks of this size, and the most that rounding can move that."""
     side, sums = textures.side[texture], textures.sums
-    (wide, or_wider), (high, or_higher) = _block(u[1], side), _block(v[1], side)
-    x, y = (u[0] - np.floor(u[0])) * side / wide - 0.5, (v[0] - np.floor(v[0])) * side / high - 0.5
+    x, y = (u - np.floor(u)) * side / wide - 0.5, (v - np.floor(v)) * side / high - 0.5
     dx, dy, share = x - np.floor(x), y - np.floor(y), 1 / (wide * high)
     r = g = b = a = contrast = 0.0
     first = (0.0, 0.0, 0.0, 0.0)
@@ -112,5 +111,20 @@ def filtered(
             contrast = max(contrast, abs(texel[c] - first[c]))
     slip = ROUNDING * side / min(wide, high)
     in_next_cell = side > 1 and min(dx, 1 - dx, dy, 1 - dy) < slip
-    error = 2 * slip * (1.0 if in_next_cell else contrast) + ROUNDING
-    return (r, g, b, a), 1.0 if or_wider or or_higher else error
+    return (r, g, b, a), 2 * slip * (1.0 if in_next_cell else contrast) + ROUNDING
+
+
+@step
+def filtered(
+    textures: Textures, texture: int, u: tuple[float, float], v: tuple[float, float]
+) -> tuple[Texel, float]:
+    """RGBA at two coordinates, each with its span, and the most that the renderer's can differ."""
+    side = textures.side[texture]
+    (wide, or_wider), (high, or_higher) = _block(u[1], side), _block(v[1], side)
+    texel, error = (0.0, 0.0, 0.0, 0.0), 0.0
+    for across, down in np.ndindex(1 + or_wider, 1 + or_higher):
+        other, rounding = _bilinear(textures, texture, u[0], v[0], wide << across, high << down)
+        texel = other if across + down == 0 else texel
+        for c in range(4):
+            error = max(error, abs(other[c] - texel[c]) + rounding)
+    return texel, error

@@ -220,12 +220,13 @@ def trace_blurred(tracer: Tracer, pixels: Array, taps: Array, radii: Array, out:
     """Bound the radiance of each frame's pixels under its blur. Beyond the image, its edge repeats.
 
     `pixels` is (frames, n, 2), with -1 for none. `taps` is (frames, 2, distance): two blurs. `out`
-    is (frames, n, 3, RGB): the low and the high bound under the first, and the low under the other.
+    is (frames, n, 4, RGB): the low and the high bound under the first, the low under the other, and
+    the high with no blur.
     """
     width, height = tracer.size
     for frame, i in np.ndindex(pixels.shape[:2]):
         radius = radii[frame] if pixels[frame, i, 0] >= 0 else -1
-        low = high = other = (0.0, 0.0, 0.0)
+        low = high = other = own = (0.0, 0.0, 0.0)
         for down in range(-radius, radius + 1):
             for across in range(-radius, radius + 1):
                 column = min(max(pixels[frame, i, 0] + across, 0), width - 1)
@@ -248,5 +249,6 @@ def trace_blurred(tracer: Tracer, pixels: Array, taps: Array, radii: Array, out:
                     moved(high, weight, vector(known["bounds"][1])),
                 )
                 other = moved(other, taps[frame, 1, x] * taps[frame, 1, y], least)
-        for bound, radiance in enumerate((low, high, other)):
+                own = own if across or down else vector(known["bounds"][1])
+        for bound, radiance in enumerate((low, high, other, own)):
             keep(out[frame, i, bound], radiance)
