@@ -6,7 +6,7 @@ from scipy.special import ndtr
 from framegate.gate.budget import one_share, surprise
 from framegate.gate.clause import NOTHING, Declared, Evidence, PooledClause
 from framegate.gate.witness.grey_levels import CHANNELS, NO_NOISE, comparison_of, residuals_of
-from framegate.gate.witness.sampling import SHADED, sharing_an_anchor
+from framegate.gate.witness.sampling import SHADED, cells_of, sharing_an_anchor
 from framegate.renderer.frame import Array
 
 _VARIANCES = (
@@ -25,7 +25,10 @@ _PAIRS = {
     "green and blue": (np.s_[..., 1], np.s_[..., 2]),
     "red and blue": (np.s_[..., 0], np.s_[..., 2]),
 }
-_TRENDS = ("exposure", "black level", "gamma", "vignetting", "blur", "a shift in x", "a shift in y")
+_TRENDS = (
+    *("exposure", "black level", "gamma", "vignetting", "blur", "a shift in x", "a shift in y"),
+    *("a slope from left to right", "a slope from top to bottom"),
+)
 
 
 def _tally_pool(evidence: Evidence) -> Array:
@@ -74,6 +77,8 @@ def _tally_tone(evidence: Evidence) -> Array:
     seen, (score, pooled, slack) = evidence.shared(comparison_of), evidence.shared(residuals_of)
     linear, per_sd = seen.linear, pooled / seen.sd
     known = np.where(pooled.all(axis=(2, 3), keepdims=True), linear, 0)
+    camera = evidence.program.camera
+    place = (evidence.shared(cells_of).pixels + 0.5) / (camera.width, camera.height) - 0.5
     changes = (
         linear,
         np.ones(1),
@@ -82,6 +87,8 @@ def _tally_tone(evidence: Evidence) -> Array:
         seen.if_blurrier,
         np.gradient(known, axis=3),
         np.gradient(known, axis=2),
+        linear * place[..., :1],
+        linear * place[..., 1:],
     )
     weights = [change * per_sd for change in changes]
     trends = [(np.vdot(w, score), np.vdot(w, w), np.vdot(abs(w), slack)) for w in weights]

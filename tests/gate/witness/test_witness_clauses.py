@@ -84,6 +84,14 @@ def tint_sky(stack):
     stack.maps["image"][stack.maps["semantic"] == 23] //= 2
 
 
+def shade_the_left(stack):
+    """By a fifth of a grey level, and lighten the right as much."""
+    image = stack.maps["image"]
+    chosen = (np.random.default_rng(0).random(image.shape) < 0.2) & (image > 0) & (image < 255)
+    image[:, :, :48] -= chosen[:, :, :48]
+    image[:, :, 48:] += chosen[:, :, 48:]
+
+
 def draw_things_twice(stack):
     """Each frame's last instance is also its first, so no ray can tell which one it meets."""
     instances = stack.record["instances"]
@@ -117,6 +125,7 @@ SPOILERS = [
     ("normals", lambda s: np.negative(s.maps["normal"], out=s.maps["normal"])),
     ("coverage", draw_things_twice),
     ("noise", lambda s: np.bitwise_and(s.maps["image"], 0xF0, out=s.maps["image"])),
+    ("tone", shade_the_left),
     ("box-3d", lambda s: add(objects(s, "heading_deg"), 7, 1)),
     ("range", lambda s: add(objects(s, "range_m"), 7, 0.01)),
     ("range", lambda s: add(s.maps["depth_mm"], s.maps["instance"] > 0, 500)),
