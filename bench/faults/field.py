@@ -80,11 +80,9 @@ def missing_occluder(sound: Sound) -> Stage:
         seen: Any = parts.labels_of(sound, scene, numbered).instance
         in_front = np.bincount(seen[alone > 0], minlength=len(numbered) + 1)[1:] * others
         wrong = parts.labels_of(sound, scene, parts.without(scene, in_front.argmax()))
-        frame.instance, frame.semantic, frame.objects = (
-            wrong.instance,
-            wrong.semantic,
-            wrong.objects,
-        )
+        frame.instance = wrong.instance
+        frame.semantic = wrong.semantic
+        frame.objects = wrong.objects
         return frame
 
     return labels

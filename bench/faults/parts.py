@@ -72,11 +72,11 @@ def entropy() -> np.uint64:
 
 def look_with_clothes(sound: Sound, colours: Mapping[str, object]) -> LookStage:
     program = sound.program
-    laws = {
+    knobs = {
         knob: Distribution.model_validate(distribution) for knob, distribution in colours.items()
     }
     for paint in ("top", "bottom"):
-        program = misread(program, f"look.paints.{paint}", lambda old: old.model_copy(update=laws))
+        program = misread(program, f"look.paints.{paint}", lambda old: old.model_copy(update=knobs))
     return LookStage(program.look, sound.packed)
 
 

@@ -46,7 +46,7 @@ def swapped_channels(frame: Any) -> None:
     frame.image = frame.image[..., ::-1]
 
 
-@STUDY.spoils(study="exact law")
+@STUDY.spoils(study="invariant")
 def depth_is_range(frame: Any) -> None:
     """The depth map holds the distance along the ray."""
     rows, columns = np.indices(frame.depth_mm.shape, sparse=True)
@@ -54,7 +54,7 @@ def depth_is_range(frame: Any) -> None:
     frame.depth_mm = np.rint(frame.depth_mm * lengths).astype(np.uint32)
 
 
-@STUDY.replaces("visibility", study="exact law")
+@STUDY.replaces("visibility", study="invariant")
 def wrong_focal(sound: Sound) -> Stage:
     """Rays follow a focal length 5% longer than the declared one."""
     return parts.visibility_through(sound, lambda lens: lens.zoomed(1.05))
@@ -93,7 +93,7 @@ def threshold_factor(sound: Sound) -> Stage:
     return labels
 
 
-@STUDY.replaces("visibility", study="exact law")
+@STUDY.replaces("visibility", study="invariant")
 def corner_centres(sound: Sound) -> Stage:
     """Rays go through the corners of pixels."""
     return parts.visibility_through(sound, lambda lens: lens.shifted(0.5, 0.5))

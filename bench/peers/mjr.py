@@ -114,10 +114,8 @@ class MuJoCo:
 
     def _pose(self, shot: Shot, parts: Array) -> None:
         model, data, count = self._model, self._data, len(parts)
-        instances, materials = (
-            shot.instances[parts["instance"]],
-            self._packed.materials[parts["material"]],
-        )
+        instances = shot.instances[parts["instance"]]
+        materials = self._packed.materials[parts["material"]]
         tints, painted = shot.tints[instances["owner"], materials["paint"]], materials["paint"] >= 0
         colours = materials["colour"] * np.where(painted[:, None], tints["colour"], 1)
         patterns = np.where(painted, tints["pattern"], 0)

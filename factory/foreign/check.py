@@ -194,10 +194,8 @@ def _join(
     def named(entry: Entry) -> str:
         return f"{entry.name} ({entry.split})" if entry.split else entry.name
 
-    image, split = (
-        {"image": layout.image},
-        {"splits": layout.split or layout.splits or layout.split_lists},
-    )
+    image = {"image": layout.image}
+    split = {"splits": layout.split or layout.splits or layout.split_lists}
     joins: dict[str, tuple[dict[str, object], str, Callable[[], list[copies.Match]]]] = {
         "dup": ({**image}, "has the image of", lambda: copies.repeats(prints())),
         "lineage": ({**split, "lineage": layout.lineage}, "has the lineage of", lineage),

@@ -85,14 +85,14 @@ def _shown(
 
 def _page(check: FolderCheck) -> str:
     verdict, count = check.verdict, len(check.entries)
-    laws = {clause.name: clause.statement for clause in clauses_for(check.folder.declared)}
+    statements = {clause.name: clause.statement for clause in clauses_for(check.folder.declared)}
     names = check.folder.declared.assumptions.names or dict.fromkeys(range(256), "")
     gallery = Gallery(_PICTURES_BYTES, names, KEYPOINTS)
     return render_page(
         Path(__file__).with_name("report.jinja"),
         check=check,
         verdict=verdict,
-        laws=laws | _ACROSS_FRAMES,
+        statements=statements | _ACROSS_FRAMES,
         figure=figure,
         refusals=[(r, _shown(check, gallery, r.frames, r)) for r in verdict.failures],
         samples=_shown(check, gallery, sorted({0, count // 2})),

@@ -87,11 +87,9 @@ class Dataset(BaseModel):
 
     def by_image(self) -> list[tuple[Image, list[Annotation]]]:
         """Once every id is shown to lead somewhere."""
-        ids, names, rows = (
-            Counter(image.id for image in self.images),
-            self.names(),
-            defaultdict(list),
-        )
+        ids = Counter(image.id for image in self.images)
+        names = self.names()
+        rows = defaultdict(list)
         if len(ids) < len(self.images):
             raise ValueError(f"more than one image has the id {ids.most_common(1)[0][0]}")
         for number, row in enumerate(self.annotations):

@@ -81,8 +81,8 @@ def _draws_of(program: Program, spec: FrameSpec) -> dict[str, Draws]:
         name: Draws(
             seed=draw_table.seed,
             groups={
-                path: {column: distribution.model_dump() for column, distribution in laws.items()}
-                for path, laws in draw_table.laws.items()
+                path: {column: distribution.model_dump() for column, distribution in knobs.items()}
+                for path, knobs in draw_table.laws.items()
             },
             names={column: list(names) for column, names in draw_table.names.items()},
         )

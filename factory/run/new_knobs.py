@@ -42,8 +42,8 @@ class NewKnobs:
 def _constants(draw_table: DrawTable, column: str) -> list[float]:
     """The one value that each group can draw."""
     values = []
-    for path, laws in draw_table.laws.items():
-        distribution = laws[column]
+    for path, knobs in draw_table.laws.items():
+        distribution = knobs[column]
         if distribution.kind != "constant" and len(distribution.outcomes) != 1:
             raise RefusedError(
                 f"{path}.{column} is drawn at random, and the run does not record it"

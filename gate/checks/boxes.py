@@ -81,10 +81,8 @@ def _range(evidence: Evidence, position: int) -> Finding:
     worst = Finding(NOTHING)
     for thing in things[things["size_m"].any(axis=1)]:
         name = f"{evidence.declared.assumptions.name(thing['label'])} {thing['instance']}"
-        radius_m, own = (
-            np.linalg.norm(thing["size_m"]) / 2,
-            np.flatnonzero(ids == thing["instance"]),
-        )
+        radius_m = np.linalg.norm(thing["size_m"]) / 2
+        own = np.flatnonzero(ids == thing["instance"])
         if "range_m" in (things.dtype.names or ()):
             range_m = np.linalg.norm(thing["centre_m"] - origin)
             if not np.isclose(thing["range_m"], range_m, rtol=1e-4, atol=1e-3):

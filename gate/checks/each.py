@@ -1,4 +1,4 @@
-"""For the laws that look at one frame at a time."""
+"""For the clauses that look at one frame at a time."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from framegate.gate.clause import Evidence, Reading
 
 
 class Finding(NamedTuple):
-    """What a law measured on one frame, and what to say if that is too much."""
+    """What a clause measured on one frame, and what to say if that is too much."""
 
     measured: float
     says: str = ""

@@ -91,11 +91,9 @@ def _amodal_rules(rows: Array, pixels: Array, size: tuple[int, ...]) -> Iterator
 def _label(evidence: Evidence) -> Reading:
     if "instance" not in evidence.declared.provides:
         return boxes_against_classes(evidence)
-    maps, objects, assumptions = (
-        evidence.stack.maps,
-        evidence.objects,
-        evidence.declared.assumptions,
-    )
+    maps = evidence.stack.maps
+    objects = evidence.objects
+    assumptions = evidence.declared.assumptions
     found = scan_of(evidence, "instance", *{"semantic"} & evidence.declared.provides)
     owners = objects.owners()
     rules = list(_row_rules(evidence, found.seen, owners))

@@ -29,19 +29,16 @@ def _patches(evidence: Evidence) -> tuple[Array, Array, Array]:
     starts = [np.arange(0, side - 2 * apart, max(side // _PATCHES, 2)) for side in (height, width)]
     corners = np.reshape(np.meshgrid(*starts), (2, -1, 1, 1))
     rows, columns = corners + apart * np.indices((3, 3))[:, None]
-    depths, stored = (
-        maps["depth_mm"][:, rows, columns].astype(float),
-        maps["normal"][:, rows, columns].astype(float),
-    )
+    depths = maps["depth_mm"][:, rows, columns].astype(float)
+    stored = maps["normal"][:, rows, columns].astype(float)
     lenses = replace(evidence.lenses, intrinsics=evidence.lenses.intrinsics[:, None, None, None])
     points = lenses.depth_rays(columns, rows) * depths[..., None]
     across, down = points[:, :, 1, 2] - points[:, :, 1, 0], points[:, :, 2, 1] - points[:, :, 0, 1]
     with np.errstate(all="ignore"):
         flat = np.cross(down, across)
         flat /= np.linalg.norm(flat, axis=2, keepdims=True)
-    off = abs(np.einsum("fprck,fpk->fprc", points - points[:, :, 1:2, 1:2], flat)).max(
-        axis=(2, 3), initial=0
-    )
+    heights = np.einsum("fprck,fpk->fprc", points - points[:, :, 1:2, 1:2], flat)
+    off = abs(heights).max(axis=(2, 3), initial=0)
     error = evidence.declared.precision.depth_error_mm(depths[:, :, 1, 1])
     size = np.minimum(np.linalg.norm(across, axis=2), np.linalg.norm(down, axis=2))
     steady = abs(stored - stored[:, :, 1:2, 1:2]).max(axis=(2, 3, 4), initial=0) <= 1

@@ -104,7 +104,7 @@ NOISE = FrameClause(
 )
 POOL = PooledClause(
     "pool",
-    "The same law, pooled over many frames.",
+    "The photon-transfer law, pooled over many frames.",
     _NEEDS,
     one_share("chi-square, with 4% for texture and the curve of gamma, from clean frames"),
     lambda evidence: evidence.shared(_chi_squares).sum(axis=0),

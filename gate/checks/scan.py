@@ -74,11 +74,9 @@ def scan_of(evidence: Evidence, *maps: str) -> Scan:
 
 
 def _scan(evidence: Evidence) -> Scan:
-    stack, assumptions, precision = (
-        evidence.stack,
-        evidence.declared.assumptions,
-        evidence.declared.precision,
-    )
+    stack = evidence.stack
+    assumptions = evidence.declared.assumptions
+    precision = evidence.declared.precision
     shape = next(iter(stack.maps.values())).shape[:3]
     maps = []
     for name in ("depth_mm", "semantic", "instance"):

@@ -72,10 +72,8 @@ def _overlap_earlier(room: Array, placed: Array, starts: Array, deepest: Array) 
                     mine, theirs, depth = pair % 2, pair // 2, np.inf
                     for axis in range(3):
                         start = max(room[earlier, mine, 0, axis], room[later, theirs, 0, axis])
-                        depth = min(
-                            depth,
-                            min(room[earlier, mine, 1, axis], room[later, theirs, 1, axis]) - start,
-                        )
+                        stop = min(room[earlier, mine, 1, axis], room[later, theirs, 1, axis])
+                        depth = min(depth, stop - start)
                     deepest[later] = max(deepest[later], depth)
 
 
@@ -108,10 +106,8 @@ def _due_instances(
     parts = 1 + meshes["has_next_part"][proposed.mesh[placed]]
     row = np.flatnonzero(placed).repeat(parts)
     mesh, frame = proposed.mesh[row] + _numbered(parts), proposed.frame[row]
-    countable, number = (
-        evidence.declared.classes.is_countable()[meshes["label"][mesh]],
-        np.zeros(len(row)),
-    )
+    countable = evidence.declared.classes.is_countable()[meshes["label"][mesh]]
+    number = np.zeros(len(row))
     number[countable] = 1 + _numbered(np.bincount(frame[countable], minlength=frames))
     owner = 1 + row - np.searchsorted(proposed.frame, frame)
     rows = (
@@ -134,11 +130,9 @@ def _unlike_its_sibling(evidence: Evidence, instances: Rows) -> Array:
 
 
 def _layout(evidence: Evidence) -> Reading:
-    tables, frames, section = (
-        evidence.shared(tables_of),
-        len(evidence.stack),
-        evidence.program.scene,
-    )
+    tables = evidence.shared(tables_of)
+    frames = len(evidence.stack)
+    section = evidence.program.scene
     proposals, instances = tables["proposals"], tables["instances"]
     camera, scene, things = (
         columns_of(tables[name].rows) for name in ("camera", "scene", "things")

@@ -39,10 +39,8 @@ def hashes_of(library: Library, world: str) -> dict[str, str]:
 @functools.lru_cache(maxsize=2)
 def _compare(declared: Declared) -> tuple[float, str]:
     assert declared.library and declared.program
-    published, found = (
-        json.loads(PUBLISHED.read_bytes()),
-        hashes_of(declared.library, declared.program.scene.world),
-    )
+    published = json.loads(PUBLISHED.read_bytes())
+    found = hashes_of(declared.library, declared.program.scene.world)
     if altered := [name for name in found if published.get(name, found[name]) != found[name]]:
         return len(altered), f"not as published: {', '.join(altered)}"
     others = [name for name in found if name not in published and name.startswith("model")]

@@ -37,10 +37,8 @@ def outcomes_of(
         )
         weights = np.exp(xlogy(values, distribution.mean) - distribution.mean - gammaln(values + 1))
     elif distribution.kind == "choice":
-        values, weights = (
-            np.array(draw_table.values(column, distribution)),
-            np.array(distribution.weights),
-        )
+        values = np.array(draw_table.values(column, distribution))
+        weights = np.array(distribution.weights)
     else:
         return {float(np.float32(distribution.low)): 1.0}
     distinct, which = np.unique(values.astype(np.float32), return_inverse=True)

@@ -43,10 +43,8 @@ def meshes_of(library: Library) -> Meshes:
             if material["texture"] >= 0:
                 material["texture"] = textures.index(model.textures[material["texture"]])
         before = after
-    paints, on_triangle = (
-        np.zeros((len(rows), len(PAINTS)), bool),
-        materials["paint"][triangles["material"]],
-    )
+    paints = np.zeros((len(rows), len(PAINTS)), bool)
+    on_triangle = materials["paint"][triangles["material"]]
     for own, starts, counts in zip(
         paints, rows["first_triangle"], rows["triangle_count"], strict=True
     ):

@@ -29,15 +29,14 @@ _FURTHEST_PX = 1e9
 _INWARDS = np.array([1, 1, -1, -1])
 _NO_BOX = _INWARDS * _FURTHEST_PX
 
+_MESH = ("first_vertex", "vertex_count", "first_triangle", "triangle_count")
+
 # Boxes are left, top, right and bottom.
 _SILHOUETTE = np.dtype(
     [
         *((name, "i8") for name in ("frame", "row", "instance")),  # `row` among the instances
+        *((name, "i8") for name in _MESH),
         ("camera_from_mesh", "f8", (3, 4)),
-        *(
-            (name, "i8")
-            for name in ("first_vertex", "vertex_count", "first_triangle", "triangle_count")
-        ),
         ("extent", "f8", 4),  # of its projected vertices
         ("furthest_m", "f8"),  # of those, from the eye
         ("searched", "i8", 4),
@@ -59,26 +58,20 @@ def _project(lens: DeclaredLens, vertices: Array, triangles: Array, silhouettes:
     """Widen each extent to hold its mesh, cut at the near plane."""
     for each in silhouettes:
         own, behind = vertices[each["first_vertex"] :][: each["vertex_count"]], 0
+        to_camera, extent = each["camera_from_mesh"], each["extent"]
         for vertex in own:
-            point = mapped(each["camera_from_mesh"], vector(vertex["position"]))
+            point = mapped(to_camera, vector(vertex["position"]))
             behind += point[2] < NEAR_M
             each["furthest_m"] = max(each["furthest_m"], np.sqrt(dot(point, point)))
             if point[2] >= NEAR_M:
-                _include(each["extent"], lens, point)
-        for triangle in triangles[each["first_triangle"] :][
-            : each["triangle_count"] if 0 < behind < len(own) else 0
-        ]:
+                _include(extent, lens, point)
+        cut = each["triangle_count"] if 0 < behind < len(own) else 0
+        for triangle in triangles[each["first_triangle"] :][:cut]:
             for edge in range(3):
-                a = mapped(
-                    each["camera_from_mesh"], vector(own[triangle["corners"][edge]]["position"])
-                )
-                b = mapped(
-                    each["camera_from_mesh"], vector(own[triangle["corners"][edge - 1]]["position"])
-                )
+                a = mapped(to_camera, vector(own[triangle["corners"][edge]]["position"]))
+                b = mapped(to_camera, vector(own[triangle["corners"][edge - 1]]["position"]))
                 if (a[2] < NEAR_M) != (b[2] < NEAR_M):
-                    _include(
-                        each["extent"], lens, moved(a, (NEAR_M - a[2]) / (b[2] - a[2]), minus(b, a))
-                    )
+                    _include(extent, lens, moved(a, (NEAR_M - a[2]) / (b[2] - a[2]), minus(b, a)))
 
 
 @inline
@@ -113,56 +106,39 @@ def _recount(
                         if ids[np.uint64(row), np.uint64(column)] == each["instance"]:
                             _note(each, column, row, True)
                         elif stored_mm and near < furthest:
-                            aim(
-                                rays[count],
-                                times(pose, ray_through(lens, float(column), float(row))),
-                            )
+                            way = ray_through(lens, float(column), float(row))
+                            aim(rays[count], times(pose, way))
                             pixels[count, 0], pixels[count, 1] = column, row
                             count, nearest = count + 1, min(nearest, near)
                 if count:
-                    cast_at_instance(
-                        geometry, each["row"], origin_of(pose), max(nearest, NEAR_M), rays[:count]
-                    )
+                    near = max(nearest, NEAR_M)
+                    cast_at_instance(geometry, each["row"], origin_of(pose), near, rays[:count])
                 for i in range(count):
                     if min(rays[i]["nearest"], rays[i]["rival"]) < np.inf:
-                        _note(
-                            each,
-                            pixels[i, 0],
-                            pixels[i, 1],
-                            rays[i]["instance"] >= 0,
-                        )
+                        _note(each, pixels[i, 0], pixels[i, 1], rays[i]["instance"] >= 0)
 
 
 def _silhouettes(evidence: Evidence, listed: Array) -> Array:
     """One for each countable instance. `listed` has any stored amodal box, by instance."""
     instances, meshes = evidence.shared(tables_of)["instances"], meshes_of(evidence.library)
-    rows, camera, maps = (
-        np.flatnonzero(instances.rows["instance"]),
-        evidence.program.camera,
-        evidence.stack.maps,
-    )
+    rows = np.flatnonzero(instances.rows["instance"])
+    camera = evidence.program.camera
+    maps = evidence.stack.maps
     found, lens = blank_rows(len(rows), _SILHOUETTE), declared_lens(camera)
-    found["frame"], found["row"], found["instance"] = (
-        instances.owners()[rows],
-        rows,
-        instances.rows["instance"][rows],
-    )
+    found["frame"] = instances.owners()[rows]
+    found["row"] = rows
+    found["instance"] = instances.rows["instance"][rows]
     found["camera_from_mesh"] = evidence.shared(camera_from_meshes)[rows]
-    for name in ("first_vertex", "vertex_count", "first_triangle", "triangle_count"):
+    for name in _MESH:
         found[name] = meshes.rows[name][instances.rows["mesh"][rows], instances.rows["level"][rows]]
     found["extent"] = found["reach"] = _NO_BOX
     _project(lens, meshes.vertices, meshes.triangles, found)
     found["extent"] = found["extent"].clip(-_FURTHEST_PX, _FURTHEST_PX)
     searched = _round_both(np.floor(found["extent"]) + (0, 0, 2, 2), listed[rows])
     found["searched"] = np.clip(searched, 0, (camera.width, camera.height) * 2)
-    _recount(
-        evidence.shared(geometry_of),
-        lens,
-        evidence.world_from_camera,
-        (maps["depth_mm"], maps["instance"]),
-        (np.zeros(_BLOCK**2, RAY), np.zeros((_BLOCK**2, 2), np.int64)),
-        found,
-    )
+    stored, geometry = (maps["depth_mm"], maps["instance"]), evidence.shared(geometry_of)
+    room = np.zeros(_BLOCK**2, RAY), np.zeros((_BLOCK**2, 2), np.int64)
+    _recount(geometry, lens, evidence.world_from_camera, stored, room, found)
     return found
 
 
@@ -175,11 +151,9 @@ def _area(boxes: Array) -> Array:
 
 
 def _amodal(evidence: Evidence) -> Reading:
-    objects, matches, camera = (
-        evidence.objects.rows,
-        evidence.shared(matches_of),
-        evidence.program.camera,
-    )
+    objects = evidence.objects.rows
+    matches = evidence.shared(matches_of)
+    camera = evidence.program.camera
     box, covered = objects["amodal_box"], objects["amodal_pixels"]
     listed = np.tile(_NO_BOX, (len(evidence.shared(tables_of)["instances"].rows), 1))
     listed[matches.row] = box
@@ -187,28 +161,25 @@ def _amodal(evidence: Evidence) -> Reading:
     own = np.append(found, blank_rows(1, _SILHOUETTE))[np.searchsorted(found["row"], matches.row)]
 
     # A box is the extent rounded inwards to pixel centres, or the silhouette if that is wider.
-    extent, rounding = (
-        own["extent"] + (0, 0, 1, 1),
-        _ROUNDING * (1 + abs(own["extent"]).max(axis=1, initial=0)),
-    )
+    extent = own["extent"] + (0, 0, 1, 1)
+    rounding = _ROUNDING * (1 + abs(own["extent"]).max(axis=1, initial=0))
     too_small = ((box - extent) * _INWARDS - 1).max(axis=1, initial=0)
     too_large = ((_round_both(extent, own["reach"]) - box) * _INWARDS).max(axis=1, initial=0)
     with np.errstate(all="ignore"):
         inside = _area(np.clip(box, 0, (camera.width, camera.height) * 2)) / _area(box)
         fraction_off = abs(objects["visible_fraction"] - objects["pixels"] / covered)
         truncation_off = abs(objects["truncation"] - (1 - inside))
+    misplaced = np.maximum(too_small, too_large) > rounding
+    miscounted = (covered < own["fewest"]) | (covered > own["most"])
     errors = {
-        "its amodal box is not the projection of its mesh": np.maximum(too_small, too_large)
-        > rounding,
-        "its amodal pixel count is not that of its silhouette": (covered < own["fewest"])
-        | (covered > own["most"]),
+        "its amodal box is not the projection of its mesh": misplaced,
+        "its amodal pixel count is not that of its silhouette": miscounted,
         "its visible fraction is not pixels / amodal pixels": ~(fraction_off < _ROUNDING),
         "its truncation is not its amodal box's share outside": ~(truncation_off < _ROUNDING),
     }
     reading = worst_object(evidence, errors)
-    unlisted = found["frame"][
-        (found["fewest"] > 0) & ~np.isin(found["row"], matches.row[matches.known])
-    ]
+    has_row = np.isin(found["row"], matches.row[matches.known])
+    unlisted = found["frame"][(found["fewest"] > 0) & ~has_row]
     reading.measured[unlisted] = 1
 
     def explain(position: int) -> str:

@@ -35,10 +35,8 @@ def _judge(tally: Array, declared: Declared) -> tuple[float, str]:
         )
         if probed or shaded
     )
-    return (
-        unsettled.max(),
-        f"pixels settled/looked at, for labels and for colour, the worst class first: {by_class}",
-    )
+    heading = "pixels settled/looked at, for labels and for colour, the worst class first"
+    return unsettled.max(), f"{heading}: {by_class}"
 
 
 COVERAGE = PooledClause(

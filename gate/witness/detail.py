@@ -31,18 +31,15 @@ def _within_edge(offset: Vector, edge: Vector, reach: float) -> bool:
 @inline
 def _within(face: np.void, point: Vector, reach: float) -> bool:
     corners, over_it = face["corners"], True
-    flat = cross(
-        minus(vector(corners[1]), vector(corners[0])), minus(vector(corners[2]), vector(corners[0]))
-    )
+    a = vector(corners[0])
+    flat = cross(minus(vector(corners[1]), a), minus(vector(corners[2]), a))
     for corner in range(3):
         start = vector(corners[corner - 1])
         offset, edge = minus(point, start), minus(vector(corners[corner]), start)
         if _within_edge(offset, edge, reach):
             return True
         over_it &= dot(cross(edge, offset), flat) > 0
-    return over_it and dot(flat, minus(point, vector(corners[0]))) ** 2 <= reach * reach * dot(
-        flat, flat
-    )
+    return over_it and dot(flat, minus(point, a)) ** 2 <= reach * reach * dot(flat, flat)
 
 
 @inline
@@ -58,11 +55,9 @@ def _near_mesh(
         if gap > reach * reach:
             continue
         if not node["count"]:
-            stack[waiting], stack[waiting + 1], waiting = (
-                node["first"],
-                node["first"] + 1,
-                waiting + 2,
-            )
+            stack[waiting] = node["first"]
+            stack[waiting + 1] = node["first"] + 1
+            waiting = waiting + 2
         for face in faces[node["first"] : node["first"] + node["count"]]:
             if _within(face, point, reach):
                 return True
@@ -77,9 +72,8 @@ def _some_point(nodes: Array, faces: Array, root: int, chance: Array) -> Vector:
         node, left = nodes[node["first"] + (left >= 0.5)], 2 * left % 1
     corners = faces[node["first"] + int(left * node["count"])]["corners"]
     a, b, c = vector(corners[0]), vector(corners[1]), vector(corners[2])
-    return moved(
-        moved(a, np.sqrt(chance[1]), minus(b, a)), np.sqrt(chance[1]) * chance[2], minus(c, b)
-    )
+    out = np.sqrt(chance[1])
+    return moved(moved(a, out, minus(b, a)), out * chance[2], minus(c, b))
 
 
 @kernel
@@ -94,9 +88,8 @@ def _count_far_points(
 ) -> None:
     for i, point in np.ndindex(chances.shape[:2]):
         on_one = _some_point(nodes, faces, roots[i, point % 2], chances[i, point])
-        far[i] += not _near_mesh(
-            nodes, faces, roots[i, 1 - point % 2], on_one, float(reaches[i]), stack
-        )
+        other = roots[i, 1 - point % 2]
+        far[i] += not _near_mesh(nodes, faces, other, on_one, float(reaches[i]), stack)
 
 
 def _detail(evidence: Evidence) -> Reading:
@@ -105,34 +98,23 @@ def _detail(evidence: Evidence) -> Reading:
     mesh, level, to_world = rows["mesh"], rows["level"], rows["world_from_mesh"]
     middle, half = bounds(to_world, meshes.rows["low"][mesh], meshes.rows["high"][mesh])
     gap = np.maximum(abs(middle - evidence.world_from_camera[frame, :3, 3]) - half, 0)
-    px_per_m = px_per_radian(evidence.program.camera) / np.maximum(
-        np.linalg.norm(gap, axis=1), constants.NEAR_M
-    )
-    allowed = (
-        constants.DETAIL_ERROR_PX / px_per_m / np.linalg.norm(to_world[..., :3], axis=1).max(axis=1)
-    )
+    distance_m = np.maximum(np.linalg.norm(gap, axis=1), constants.NEAR_M)
+    px_per_m = px_per_radian(evidence.program.camera) / distance_m
+    scale = np.linalg.norm(to_world[..., :3], axis=1).max(axis=1)
+    allowed = constants.DETAIL_ERROR_PX / px_per_m / scale
 
     radius_px = px_per_m * np.minimum(np.linalg.norm(half, axis=1), constants.DETAIL_MOST_RADIUS_M)
-    load = np.maximum(
-        meshes.rows["error_m"][mesh, 1:] / allowed[:, None],
-        radius_px[:, None] / constants.DETAIL_RADIUS_PX,
-    )
-    least, most = (
-        ((load <= 1 + sign * _ROUNDING) * np.arange(1, LEVELS)).max(axis=1) * (rows["owner"] > 0)
-        for sign in (-1, 1)
-    )
+    by_error = meshes.rows["error_m"][mesh, 1:] / allowed[:, None]
+    load = np.maximum(by_error, radius_px[:, None] / constants.DETAIL_RADIUS_PX)
+    levels = np.arange(1, LEVELS) * (rows["owner"] > 0)[:, None]
+    least, most = (((load <= 1 + by) * levels).max(axis=1) for by in (-_ROUNDING, _ROUNDING))
 
     coarse, far = np.flatnonzero(level), np.zeros(len(rows), np.int64)
-    roots = np.column_stack(
-        [forest.roots(mesh[coarse], of) for of in (0 * level[coarse], level[coarse])]
-    )
-    chances = uniforms_by_row("detail", evidence.stack.numbers, instances, 3 * _POINTS)[
-        coarse
-    ].reshape(-1, _POINTS, 3)
+    roots = np.column_stack([forest.roots(mesh[coarse], of[coarse]) for of in (0 * level, level)])
+    chances = uniforms_by_row("detail", evidence.stack.numbers, instances, 3 * _POINTS)
+    chances, stack = chances[coarse].reshape(-1, _POINTS, 3), np.zeros(DEEPEST + 2, np.int64)
     reaches, counts = allowed[coarse] * (1 + _ROUNDING) + 10 * _ROUNDING, far[coarse]
-    _count_far_points(
-        forest.nodes, forest.faces, roots, reaches, chances, np.zeros(DEEPEST + 2, np.int64), counts
-    )
+    _count_far_points(forest.nodes, forest.faces, roots, reaches, chances, stack, counts)
     far[coarse] = counts
     wrong = (far > 0) | (level < least) | (level > most)
     _, example = worst_by_frame(wrong + far, frame, len(evidence.stack))
@@ -142,9 +124,7 @@ def _detail(evidence: Evidence) -> Reading:
         model = [name for name, first in meshes.first.items() if first <= mesh[at]][-1]
         if far[at]:
             return f"level {level[at]} of a {model} is over {_LIMIT} from its full mesh"
-        return (
-            f"a {model} is drawn at level {level[at]}, where its size and error call for {most[at]}"
-        )
+        return f"a {model} is at level {level[at]}, where its size and error call for {most[at]}"
 
     return Reading(np.bincount(frame, wrong, len(evidence.stack)), explain)
 

@@ -20,9 +20,8 @@ def _bounds(drawn: Array, radiance: Array) -> Array:
     level = drawn["longest_exposure"] * lengthening
     gain = drawn["gain"] * np.maximum(lengthening, 1)
 
-    to_grey = (metered[..., 1:2] / metered[:, ::-1]).clip(
-        1 / MOST_WHITE_BALANCE, MOST_WHITE_BALANCE
-    )
+    to_grey = metered[..., 1:2] / metered[:, ::-1]
+    to_grey = to_grey.clip(1 / MOST_WHITE_BALANCE, MOST_WHITE_BALANCE)
     to_grey[..., 1] = 1
     balance = np.stack([drawn["red_gain"], np.ones(drawn.shape), drawn["blue_gain"]], axis=2)
     balance = balance * (1 + drawn["auto_white_balance"][..., None] * (to_grey - 1))

@@ -18,6 +18,7 @@ from framegate.renderer.spec.constants import DECAL_BIAS
 EDGE_M = 1e-6
 
 _LEAF_TRIANGLES = 4
+_RANGES = ("first_triangle", "triangle_count", "first_vertex")
 
 # In the order of its tree's leaves. `number` is its row in the library.
 FACE = np.dtype([("corners", "f4", (3, 3)), ("number", "i4"), ("two_sided", "i4")])
@@ -26,10 +27,8 @@ PLACED = np.dtype(
         *((name, "f8", (3, 4)) for name in ("mesh_from_world", "world_from_mesh")),
         ("bias", "f8"),  # its depth is multiplied by this in the depth test
         ("repeats", "f8", 2),
-        *(
-            (name, "i8")
-            for name in ("root", "first_vertex", "casts_shadow", "label", "instance", "owner")
-        ),
+        *((name, "i8") for name in ("root", "first_vertex", "casts_shadow")),
+        *((name, "i8") for name in ("label", "instance", "owner")),
     ]
 )
 
@@ -57,22 +56,15 @@ class _Forest:
         firsts = rows["first_triangle"][mesh, level]
         for at in np.flatnonzero(~self._built[firsts]):
             if not self._built[firsts[at]]:
-                self._build(
-                    *(
-                        rows[name][mesh[at], level[at]]
-                        for name in ("first_triangle", "triangle_count", "first_vertex")
-                    )
-                )
+                self._build(*(rows[name][mesh[at], level[at]] for name in _RANGES))
         return np.asarray(2 * firsts.astype(np.int64))
 
     def _build(self, first: int, count: int, first_vertex: int) -> None:
         triangles = self._meshes.triangles[first : first + count]
         corners = self._meshes.vertices["position"][first_vertex + triangles["corners"]]
         a, b, c = corners.astype(float).swapaxes(0, 1)
-        items = items_of(
-            np.minimum(a, np.minimum(b, c)) - 2 * EDGE_M,
-            np.maximum(a, np.maximum(b, c)) + 2 * EDGE_M,
-        )
+        low, high = np.minimum(a, np.minimum(b, c)), np.maximum(a, np.maximum(b, c))
+        items = items_of(low - 2 * EDGE_M, high + 2 * EDGE_M)
         nodes = self.nodes[2 * first : 2 * (first + count)]
         build(items, np.array([0, count]), _LEAF_TRIANGLES, items[:1].copy(), nodes)
         nodes["first"] += np.where(nodes["count"], first, 2 * first)
@@ -102,36 +94,26 @@ def geometry_of(evidence: Evidence) -> Geometry:
     placed = np.empty(len(rows), PLACED)
     placed["world_from_mesh"], placed["mesh_from_world"] = to_world, _inverses(to_world)
     placed["bias"] = 1 / (1 + DECAL_BIAS * meshes["layer"][mesh])
-    placed["repeats"] = np.where(
-        meshes["stretches"][mesh, None], np.linalg.norm(to_world[..., :2], axis=1), 1
-    )
-    placed["root"], placed["first_vertex"] = (
-        forest.roots(mesh, level),
-        meshes["first_vertex"][mesh, level],
-    )
+    sides = np.linalg.norm(to_world[..., :2], axis=1)
+    placed["repeats"] = np.where(meshes["stretches"][mesh, None], sides, 1)
+    placed["root"] = forest.roots(mesh, level)
+    placed["first_vertex"] = meshes["first_vertex"][mesh, level]
     placed["casts_shadow"], placed["label"] = meshes["casts_shadow"][mesh], meshes["label"][mesh]
-    placed["instance"], placed["owner"] = (
-        rows["instance"],
-        first_owners(evidence)[recorded.owners()] + rows["owner"],
-    )
+    placed["instance"] = rows["instance"]
+    placed["owner"] = first_owners(evidence)[recorded.owners()] + rows["owner"]
 
-    middle, half = bounds(
-        to_world, forest.nodes["low"][placed["root"]], forest.nodes["high"][placed["root"]]
-    )
+    roots = forest.nodes[placed["root"]]
+    middle, half = bounds(to_world, roots["low"], roots["high"])
     items, top = items_of(middle - half, middle + half), np.empty(2 * len(rows), NODE)
     build(items, recorded.starts, 1, items[:1].copy(), top)
-    stacks = np.zeros((2, DEEPEST + 2), np.int64)
-    return Geometry(
-        forest.nodes, forest.faces, placed, top, items["number"].copy(), 2 * recorded.starts, stacks
-    )
+    order, stacks = items["number"].copy(), np.zeros((2, DEEPEST + 2), np.int64)
+    return Geometry(forest.nodes, forest.faces, placed, top, order, 2 * recorded.starts, stacks)
 
 
 def camera_from_meshes(evidence: Evidence) -> Array:
     """(instances, 3, 4)."""
     instances = evidence.shared(tables_of)["instances"]
-    pose, moved = (
-        evidence.world_from_camera[instances.owners(), :3],
-        instances.rows["world_from_mesh"].copy(),
-    )
+    pose = evidence.world_from_camera[instances.owners(), :3]
+    moved = instances.rows["world_from_mesh"].copy()
     moved[..., 3] -= pose[..., 3]
     return np.asarray(pose[..., :3].swapaxes(1, 2) @ moved)

@@ -69,18 +69,15 @@ def _blurred(evidence: Evidence, pixels: Array) -> Array:
     taps = np.exp(-0.5 * (apart / sds) ** 2) * (apart <= radii[:, None, None])
     taps /= 2 * taps.sum(axis=2, keepdims=True) - 1
     out = np.zeros((len(sd), pixels[0].size // 2, 4, 3))
-    trace_blurred(
-        evidence.shared(tracer_of), pixels.reshape(len(sd), -1, 2).copy(), taps, radii, out
-    )
+    in_rows = pixels.reshape(len(sd), -1, 2).copy()
+    trace_blurred(evidence.shared(tracer_of), in_rows, taps, radii, out)
     return np.moveaxis(out.reshape(*pixels.shape[:-1], 4, 3), -2, 0)
 
 
 def comparison_of(evidence: Evidence) -> Comparison:
-    tables, image, cells = (
-        evidence.shared(tables_of),
-        evidence.stack.maps["image"],
-        evidence.shared(cells_of),
-    )
+    tables = evidence.shared(tables_of)
+    image = evidence.stack.maps["image"]
+    cells = evidence.shared(cells_of)
     (frames, height, width), (columns, rows) = image.shape[:3], np.moveaxis(cells.pixels, -1, 0)
     used, at = (columns >= 0)[..., None], (np.arange(frames)[:, None, None, None], rows, columns)
     stored, label = image[at], evidence.stack.maps["semantic"][at]
@@ -100,19 +97,9 @@ def comparison_of(evidence: Evidence) -> Comparison:
     edges = level_edges(evidence.program.sensor.gamma)
     gap = np.maximum(edges[:-1][stored] - linear, linear - edges[1:][stored]) - slack
     deviation = np.where(used, np.maximum(gap, 0) / sd, 0)
-    return Comparison(
-        label,
-        used,
-        used & (traced[3, ..., :1] < UNBOUNDED),
-        stored,
-        linear,
-        slack,
-        sd,
-        read / sd**2,
-        corner_share,
-        blurrier - low,
-        deviation,
-    )
+    settled, read_share = used & (traced[3, ..., :1] < UNBOUNDED), read / sd**2
+    expected = linear, slack, sd, read_share, corner_share, blurrier - low
+    return Comparison(label, used, settled, stored, *expected, deviation)
 
 
 def residuals_of(evidence: Evidence) -> Residuals:

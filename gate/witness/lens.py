@@ -53,14 +53,9 @@ def pixels_of(lens: DeclaredLens, points: Array) -> Array:
 
 def px_per_radian(camera: CameraSection) -> float:
     """One over the least angle that a pixel spans."""
-    places = np.meshgrid(
-        *(np.linspace(0, side - 1, _GRID) for side in (camera.width, camera.height))
-    )
+    x, y = np.meshgrid(*(np.linspace(0, side - 1, _GRID) for side in (camera.width, camera.height)))
     ends = np.array([[(0.5, 0), (-0.5, 0)], [(0, 0.5), (0, -0.5)]]).T[..., None, None]
-    rays = np.array(
-        np.broadcast_arrays(
-            *ray_through(declared_lens(camera), places[0] + ends[0], places[1] + ends[1])
-        )
-    )
+    parts = ray_through(declared_lens(camera), x + ends[0], y + ends[1])
+    rays = np.array(np.broadcast_arrays(*parts))
     rays /= np.linalg.norm(rays, axis=0)
     return float(1 / np.linalg.norm(rays[:, 0] - rays[:, 1], axis=0).min())

@@ -14,16 +14,8 @@ from framegate.renderer.spec import constants
 from framegate.renderer.spec.look import PAINTS
 
 _COLOURS = ("sun", "horizon", "zenith", "above", "below", "lamp")
-_AS_DRAWN = (
-    "sky",
-    "clouds",
-    "cloud_shift",
-    "fog_per_km",
-    "windows",
-    "contact",
-    "gloss",
-    "shadow_blur_m",
-)
+_OF_THE_SKY = ("sky", "clouds", "cloud_shift", "fog_per_km")
+_AS_DRAWN = (*_OF_THE_SKY, "windows", "contact", "gloss", "shadow_blur_m")
 LIGHT = np.dtype(
     [
         ("sun_axes", "f8", (3, 3)),  # rows: right, down and forward, for a view along its rays
@@ -55,9 +47,8 @@ def _lights(drawn: Array, shadow_texels: int) -> Array:
     warming = np.outer(drawn["sun_warmth"], constants.SUN_WARMING)
     blueing = np.outer(drawn["sky_blueness"], constants.ZENITH_BLUEING)
     sun = drawn["sun"][:, None] * (1 + warming)
-    horizon = (
-        constants.HORIZON_BRIGHTNESS * sky * (1 + warming / 3 + constants.HORIZON_BLUEING * blueing)
-    )
+    horizon_tint = 1 + warming / 3 + constants.HORIZON_BLUEING * blueing
+    horizon = constants.HORIZON_BRIGHTNESS * sky * horizon_tint
     zenith = sky * (1 + blueing)
     above = (horizon + zenith) / 3
     below = constants.GROUND_BOUNCE * (sun * np.sin(elevation) + above)
@@ -85,9 +76,8 @@ def _contacts(to_world: Array, low: Array, high: Array) -> Array:
     axes, each = (to_world[..., :3] / scale[:, None]).swapaxes(1, 2), np.arange(len(scale))
     up = np.argmax(abs(axes[..., 2]) * constants.CONTACT_AXIS_WEIGHTS, axis=1)
     half, rising = (high.astype(float) - low) / 2 * scale, axes[each, up]
-    middle = (
-        bounds(to_world, low, high)[0] - rising * (half[each, up] * np.sign(rising[:, 2]))[:, None]
-    )
+    down = half[each, up] * np.sign(rising[:, 2])
+    middle = bounds(to_world, low, high)[0] - rising * down[:, None]
     radii = constants.CONTACT_SPREAD * half + constants.CONTACT_MARGIN_M
     radii[each, up] = constants.CONTACT_HEIGHT_M
     to_disc = (axes / radii[..., None])[each[:, None], (up[:, None] + (1, 2, 3)) % 3]
@@ -102,9 +92,8 @@ def lighting_of(evidence: Evidence) -> Lighting:
     things = (instances.rows["owner"] > 0) & (meshes["layer"][mesh] == 0) & ~is_later_part
     solid, lit = np.flatnonzero(things), np.flatnonzero(things & (meshes["has_lamp"][mesh] > 0))
     lamps = bounds(to_world[lit], *[meshes["lamp"][mesh[lit]]] * 2)[0]
-    contacts = _contacts(
-        to_world[solid], *(meshes[n][mesh[solid], 0] for n in ("room_low", "room_high"))
-    )
+    feet = (meshes[name][mesh[solid], 0] for name in ("room_low", "room_high"))
+    contacts = _contacts(to_world[solid], *feet)
     return Lighting(
         _lights(tables["light"].rows, evidence.program.look.shadow_texels),
         _tints(tables["paints"], first_owners(evidence)),

@@ -39,9 +39,8 @@ def matches_of(evidence: Evidence) -> Matches:
 def worst_object(evidence: Evidence, errors: dict[str, Array]) -> Reading:
     """The reading from some named errors, each with a value for every row of `objects`."""
     objects, table = evidence.objects.rows, np.array(list(errors.values()), float)
-    worst, rows = worst_by_frame(
-        table.max(axis=0), evidence.objects.owners(), len(evidence.stack), NOTHING
-    )
+    frame = evidence.objects.owners()
+    worst, rows = worst_by_frame(table.max(axis=0), frame, len(evidence.stack), NOTHING)
     where = np.full((len(rows), 2), -1)
     boxes = objects["box"][rows[rows >= 0]]
     where[rows >= 0] = (boxes[:, :2] + boxes[:, 2:]) // 2
@@ -58,31 +57,25 @@ def _box_3d(evidence: Evidence) -> Reading:
     instances = evidence.shared(tables_of)["instances"].rows[row]
     meshes, to_world = meshes_of(evidence.library).rows, instances["world_from_mesh"]
     low, high, label = (meshes[name][instances["mesh"]] for name in ("low", "high", "label"))
-    scale, facing_x = (
-        np.linalg.norm(to_world[..., :3], axis=1),
-        about(2, -objects["heading_deg"]) @ to_world,
-    )
+    scale = np.linalg.norm(to_world[..., :3], axis=1)
+    facing_x = about(2, -objects["heading_deg"]) @ to_world
     ahead = facing_x[..., 0] / scale[:, :1]
 
     def off(name: str, due: Array) -> Array:
         return np.asarray(abs(objects[name] - due).max(axis=tuple(range(1, due.ndim)), initial=0))
 
-    errors = {
-        "the record has no such object, or it is of another class": ~known
-        | (label != objects["label"]),
-        "its centre is not the recorded instance's": off(
-            "centre_m", bounds(to_world, low, high)[0]
-        ),
-        "its rotation is not the recorded instance's": off(
-            "rotation", to_world[..., :3] / scale[:, None]
-        ),
-        "its extent is not the recorded instance's": off("extent_m", (high - low) * scale),
-        "its heading is not the recorded instance's": np.maximum(abs(ahead[:, 1]), -ahead[:, 0])
-        + np.maximum(abs(objects["heading_deg"]) - 180, 0),
-        "its size is not the recorded instance's": off(
-            "size_m", 2 * bounds(facing_x, low, high)[1]
-        ),
+    turned = np.maximum(abs(ahead[:, 1]), -ahead[:, 0])
+    turned += np.maximum(abs(objects["heading_deg"]) - 180, 0)
+    differences = {
+        "centre": off("centre_m", bounds(to_world, low, high)[0]),
+        "rotation": off("rotation", to_world[..., :3] / scale[:, None]),
+        "extent": off("extent_m", (high - low) * scale),
+        "heading": turned,
+        "size": off("size_m", 2 * bounds(facing_x, low, high)[1]),
     }
+    unknown = ~known | (label != objects["label"])
+    errors = {"the record has no such object, or it is of another class": unknown}
+    errors |= {f"its {name} is not the recorded instance's": by for name, by in differences.items()}
     return worst_object(evidence, errors)
 
 
@@ -109,9 +102,8 @@ def _furthest_outside(
                     way = times(maps[i], ray_through(lens, float(column), float(row)))
                     point = moved(offset, depth_mm[frame, row, np.uint64(column)] * 0.001, way)
                     for axis in range(3):
-                        outside = max(
-                            outside, abs(point[axis]) - half[axis] - abs(way[axis]) * 0.0005
-                        )
+                        beyond = abs(point[axis]) - half[axis] - abs(way[axis]) * 0.0005
+                        outside = max(outside, beyond)
         worst[i] = outside
 
 
@@ -120,16 +112,14 @@ def _range(evidence: Evidence) -> Reading:
     pose = evidence.world_from_camera[frame, :3]
     pose[..., 3] -= objects["centre_m"]
     height, width = maps["instance"].shape[1:]
-    places = np.column_stack(
-        [frame, objects["instance"], np.clip(objects["box"], 0, (width, height) * 2)]
-    )
+    boxes = np.clip(objects["box"], 0, (width, height) * 2)
+    places = np.column_stack([frame, objects["instance"], boxes])
     to_box, outside = objects["rotation"].swapaxes(1, 2) @ pose, np.zeros(len(objects))
     lens, halves = declared_lens(evidence.program.camera), objects["extent_m"] / np.float64(2)
     _furthest_outside(lens, maps["depth_mm"], maps["instance"], places, to_box, halves, outside)
+    range_m = np.linalg.norm(pose[..., 3], axis=1)
     errors = {
-        "range_m is not the distance to its centre": abs(
-            np.linalg.norm(pose[..., 3], axis=1) - objects["range_m"]
-        ),
+        "range_m is not the distance to its centre": abs(range_m - objects["range_m"]),
         "its depth puts some of its pixels outside its 3D box": outside,
     }
     return worst_object(evidence, errors)
@@ -138,19 +128,15 @@ def _range(evidence: Evidence) -> Reading:
 def _keypoints(evidence: Evidence) -> Reading:
     stored = evidence.objects.rows["keypoints"].astype(float)
     (frame, row, _), meshes = evidence.shared(matches_of), meshes_of(evidence.library).rows
-    depth_mm, mesh = (
-        evidence.stack.maps["depth_mm"],
-        evidence.shared(tables_of)["instances"].rows["mesh"][row],
-    )
+    depth_mm = evidence.stack.maps["depth_mm"]
+    mesh = evidence.shared(tables_of)["instances"].rows["mesh"][row]
     to_camera = evidence.shared(camera_from_meshes)[row]
     seen = meshes["keypoints"][mesh] @ to_camera[..., :3].swapaxes(1, 2) + to_camera[:, None, :, 3]
     depth, size = seen[..., 2], np.array(depth_mm.shape[:0:-1])
-    pixel = np.nan_to_num(
-        pixels_of(declared_lens(evidence.program.camera), seen), posinf=0, neginf=0
-    )
-    room = np.minimum(
-        np.minimum(pixel + 0.5, size - 0.5 - pixel).min(axis=2), 1e3 * (depth - NEAR_M)
-    )
+    pixel = pixels_of(declared_lens(evidence.program.camera), seen)
+    pixel = np.nan_to_num(pixel, posinf=0, neginf=0)
+    to_border = np.minimum(pixel + 0.5, size - 0.5 - pixel).min(axis=2)
+    room = np.minimum(to_border, 1e3 * (depth - NEAR_M))
     room[meshes["has_keypoints"][mesh] == 0] = -1
 
     flag = stored[..., 2]

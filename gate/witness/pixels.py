@@ -2,22 +2,13 @@
 
 import numpy as np
 
-from framegate.gate.clause import (
-    NOTHING,
-    Evidence,
-    FrameClause,
-    Reading,
-    Tolerance,
-    worst_by_frame,
-)
+from framegate.gate.clause import NOTHING, Evidence, FrameClause, Reading, Tolerance, worst_by_frame
 from framegate.gate.witness.grey_levels import CHANNELS, NOISE_REACH_SD, comparison_of
 from framegate.gate.witness.sampling import EDGE, OPEN_SKY, SHADED, TRACED, cells_of, probes_of
 from framegate.renderer.frame import Array
-from framegate.renderer.spec import constants
+from framegate.renderer.spec.constants import NOISE_LEVELS
 
-_NOISE_ORIGIN = (
-    f"the declared noise has {constants.NOISE_LEVELS} levels, and the furthest is 3.85 sd out"
-)
+_NOISE_ORIGIN = f"the furthest of the declared noise's {NOISE_LEVELS} levels is 3.85 sd out"
 _DEPTH_ROUNDING = 1e-7  # of the depth: float64 arithmetic on a triangle seen almost edge-on
 
 
@@ -62,18 +53,15 @@ def _colour(evidence: Evidence, cells: Array | bool = True) -> Reading:
     chosen = seen.used & np.reshape(cells, (-1, 1, 1, 1))
     deviation = np.where(chosen, seen.deviation, NOTHING).reshape(len(chosen), -1)
     frame = np.arange(len(chosen))
-    cell, down, across, channel = np.unravel_index(
-        deviation.argmax(axis=1), seen.deviation.shape[1:]
-    )
+    worst = deviation.argmax(axis=1)
+    cell, down, across, channel = np.unravel_index(worst, seen.deviation.shape[1:])
     where = evidence.shared(cells_of).pixels[frame, cell, down, across]
 
     def explain(position: int) -> str:
         at = position, cell[position], down[position], across[position], channel[position]
         expected = 255 * min(seen.linear[at], 1) ** (1 / evidence.program.sensor.gamma)
-        return (
-            f"{CHANNELS[channel[position]]} at {tuple(where[position].tolist())} is "
-            f"{seen.stored[at]}, where the record gives {expected:.1f}"
-        )
+        value = f"{CHANNELS[channel[position]]} at {tuple(where[position].tolist())}"
+        return f"{value} is {seen.stored[at]}, where the record gives {expected:.1f}"
 
     return Reading(deviation.max(axis=1), explain, where)
 
@@ -107,9 +95,8 @@ def _normals(evidence: Evidence) -> Reading:
 
     def explain(position: int) -> str:
         expected = np.rint(127 * pixels["normal"][rows[position]]).tolist()
-        return (
-            f"a normal is stored as {stored[rows[position]].tolist()}, and its ray finds {expected}"
-        )
+        normal = stored[rows[position]].tolist()
+        return f"a normal is stored as {normal}, and its ray finds {expected}"
 
     return Reading(worst, explain, _where(pixels, rows))
 

@@ -96,9 +96,8 @@ def _tally_tone(evidence: Evidence) -> Array:
     bins, w = (seen.label.astype(int)[..., None] * 3 + np.arange(3)).ravel(), weights[0]
     sums = [np.bincount(bins, (w * values).ravel(), 256 * 3) for values in (score, w, slack)]
     by_class = np.column_stack(sums).reshape(256, 3, 3)
-    return np.concatenate(
-        [trends, by_class.sum(axis=0), *by_class[list(evidence.declared.classes.names)]]
-    )
+    declared = by_class[list(evidence.declared.classes.names)]
+    return np.concatenate([trends, by_class.sum(axis=0), *declared])
 
 
 def _judge_tone(tally: Array, declared: Declared) -> tuple[float, str]:

@@ -45,15 +45,11 @@ def _meet(
     geometry: Geometry, number: int, face: int, origin: Vector, near: float, rays: Array
 ) -> None:
     """Moller and Trumbore's test of one face of one instance, in the mesh's frame."""
-    corners, a = (
-        geometry.faces[np.uint64(face)]["corners"],
-        vector(geometry.faces[np.uint64(face)]["corners"][0]),
-    )
-    first, second, offset = (
-        minus(vector(corners[1]), a),
-        minus(vector(corners[2]), a),
-        minus(origin, a),
-    )
+    corners = geometry.faces[np.uint64(face)]["corners"]
+    a = vector(corners[0])
+    first = minus(vector(corners[1]), a)
+    second = minus(vector(corners[2]), a)
+    offset = minus(origin, a)
     for_whole = cross(second, first)
     volume = -dot(for_whole, offset)  # above 0 if the origin is in front
     if not (volume > 0 or geometry.faces[np.uint64(face)]["two_sided"]):
@@ -63,18 +59,15 @@ def _meet(
     for ray in rays:
         way = vector(ray["way_in_mesh"])
         u, v, whole = side * dot(for_u, way), side * dot(for_v, way), side * dot(for_whole, way)
-        if (u > -margin) & (v > -margin) & (whole - u - v > -margin) and abs(
-            volume
-        ) / whole > near - EDGE_M:
-            certain = min(u, v, whole - u - v) > margin and abs(volume) / whole > near + EDGE_M
-            distance = abs(volume) / whole * geometry.instances[np.uint64(number)]["bias"]
+        if not (u > -margin) & (v > -margin) & (whole - u - v > -margin):
+            continue
+        distance = abs(volume) / whole
+        if distance > near - EDGE_M:
+            certain = min(u, v, whole - u - v) > margin and distance > near + EDGE_M
+            distance *= geometry.instances[np.uint64(number)]["bias"]
             if certain and distance < ray["nearest"]:
-                ray["instance"], ray["face"], ray["nearest"], distance = (
-                    number,
-                    face,
-                    distance,
-                    ray["nearest"],
-                )
+                ray["instance"], ray["face"] = number, face
+                ray["nearest"], distance = distance, ray["nearest"]
             ray["rival"] = min(ray["rival"], distance)
 
 
@@ -103,14 +96,11 @@ def cast_at_instance(
     instance, stack, waiting = geometry.instances[np.uint64(number)], geometry.stacks[1], 1
     for ray in rays:
         keep(ray["way_in_mesh"], times(instance["mesh_from_world"], vector(ray["way"])))
-    beam, stack[0] = (
-        _beam(mapped(instance["mesh_from_world"], origin), rays["way_in_mesh"]),
-        instance["root"],
-    )
+    beam = _beam(mapped(instance["mesh_from_world"], origin), rays["way_in_mesh"])
+    stack[0] = instance["root"]
     while waiting:
-        leaf, waiting = next_leaf(
-            geometry.nodes, beam, near - EDGE_M, _furthest(rays), stack, waiting
-        )
+        far = _furthest(rays)
+        leaf, waiting = next_leaf(geometry.nodes, beam, near - EDGE_M, far, stack, waiting)
         if leaf >= 0:
             node = geometry.nodes[np.uint64(leaf)]
             for face in range(int64(node["first"]), int64(node["first"] + node["count"])):
@@ -125,9 +115,8 @@ def cast(
     beam, stack, waiting = _beam(origin, rays["way"]), geometry.stacks[0], 1
     stack[0] = geometry.roots[frame]
     while waiting:
-        leaf, waiting = next_leaf(
-            geometry.top_nodes, beam, near - EDGE_M, _furthest(rays), stack, waiting
-        )
+        far = _furthest(rays)
+        leaf, waiting = next_leaf(geometry.top_nodes, beam, near - EDGE_M, far, stack, waiting)
         if leaf >= 0:
             node = geometry.top_nodes[np.uint64(leaf)]
             for number in geometry.top_order[node["first"] : node["first"] + node["count"]]:

@@ -86,14 +86,11 @@ def _on_instances(evidence: Evidence) -> Array:
     instances, meshes = evidence.shared(tables_of)["instances"], meshes_of(evidence.library)
     drawn, frame = (instances.rows["mesh"], instances.rows["level"]), instances.owners()
     chance = uniforms_by_row("instances", evidence.stack.numbers, instances, 1)[:, 0]
-    triangle = meshes.rows["first_triangle"][drawn] + (
-        chance * meshes.rows["triangle_count"][drawn]
-    ).astype(int)
+    triangle = (chance * meshes.rows["triangle_count"][drawn]).astype(int)
+    triangle += meshes.rows["first_triangle"][drawn]
     corners = meshes.triangles["corners"][triangle] + meshes.rows["first_vertex"][drawn][:, None]
-    middle, to_camera = (
-        meshes.vertices["position"][corners].mean(axis=1),
-        evidence.shared(camera_from_meshes),
-    )
+    middle = meshes.vertices["position"][corners].mean(axis=1)
+    to_camera = evidence.shared(camera_from_meshes)
     seen = np.einsum("nij,nj->ni", to_camera[..., :3], middle) + to_camera[..., 3]
     pixels = np.rint(pixels_of(declared_lens(evidence.program.camera), seen))
     shown = (seen[:, 2] > 0) & ((pixels >= 0) & (pixels < _size(evidence))).all(axis=1)
@@ -110,10 +107,8 @@ def _edges(evidence: Evidence, starts: Array, turns: Array) -> Array:
 
 def _object_edges(evidence: Evidence) -> Array:
     objects, size = evidence.objects, _size(evidence)
-    box, chance = (
-        objects.rows["box"],
-        uniforms_by_row("objects", evidence.stack.numbers, objects, 3),
-    )
+    box = objects.rows["box"]
+    chance = uniforms_by_row("objects", evidence.stack.numbers, objects, 3)
     inside = (box[:, :2] + chance[:, :2] * (box[:, 2:] - box[:, :2].astype(float))).astype(np.int64)
     starts = np.column_stack([objects.owners(), np.clip(inside, 0, size - 1)])
     shown = objects.rows["pixels"] > 0
@@ -125,9 +120,8 @@ def _mask_edges(evidence: Evidence) -> Array:
     numbers, size = evidence.stack.numbers, _size(evidence)
     walks = 4 + int(size.prod()) // _PIXELS_AN_EDGE
     starts = _anywhere("edges", numbers, walks, size).reshape(-1, 3)
-    return _edges(evidence, starts, (numbers[:, None] + np.arange(walks)).ravel()).reshape(
-        -1, walks, 2, 3
-    )
+    turns = (numbers[:, None] + np.arange(walks)).ravel()
+    return _edges(evidence, starts, turns).reshape(-1, walks, 2, 3)
 
 
 def _meter_pixels(evidence: Evidence) -> Array:
@@ -139,9 +133,8 @@ def metered_of(evidence: Evidence) -> Array:
     """(frames, points, low and high, RGB): the radiance that the exposure meter reads."""
     pixels, frames = _meter_pixels(evidence), len(evidence.stack)
     out = np.zeros((*pixels.shape[:2], 4, 3))
-    trace_blurred(
-        evidence.shared(tracer_of), pixels, np.ones((frames, 2, 1)), np.zeros(frames, np.int64), out
-    )
+    no_blur = np.ones((frames, 2, 1)), np.zeros(frames, np.int64)
+    trace_blurred(evidence.shared(tracer_of), pixels, *no_blur, out)
     return out[:, :, :2]
 
 
@@ -149,20 +142,16 @@ def _most_vivid(evidence: Evidence) -> Array:
     """The metered point whose three channels all differ by the most: grey hides a colour fault."""
     level = evidence.shared(tables_of)["exposure"].rows["level"][:, None]
     shown = np.sqrt(np.clip(evidence.shared(metered_of)[:, :, 0] * level, 0, 1))
-    best, frames = (
-        abs(shown - np.roll(shown, 1, axis=2)).min(axis=2).argmax(axis=1),
-        np.arange(len(level)),
-    )
+    best = abs(shown - np.roll(shown, 1, axis=2)).min(axis=2).argmax(axis=1)
+    frames = np.arange(len(level))
     return np.column_stack([frames, _meter_pixels(evidence)[frames, best]])[:, None]
 
 
 def _on_borders(image: Array) -> Array:
     """(frames, CELL, CELL, 2): in parts of each border, the pixel least like the next one in."""
     frames, height, width = image.shape[:3]
-    pixels, parts = (
-        np.full((frames, CELL, CELL, 2), -1),
-        min(1 + height * width // _PIXELS_A_BORDER_PIXEL, CELL),
-    )
+    pixels = np.full((frames, CELL, CELL, 2), -1)
+    parts = min(1 + height * width // _PIXELS_A_BORDER_PIXEL, CELL)
     for side, (axis, last) in enumerate(np.ndindex(2, 2)):
         lines = image.swapaxes(1, 2) if axis else image
         outer = (lines.shape[1] - 1) * last
@@ -198,10 +187,9 @@ def cells_of(evidence: Evidence) -> Cells:
     repeats = np.tril((corners[:, :, None] == corners[:, None]).all(axis=3), -1).any(axis=2)
     squares = corners[:, :, None, None] + np.indices((CELL, CELL)).T
     squares[(repeats | (corners[..., 0] < 0))[..., None, None] | (squares >= size).any(axis=4)] = -1
-    return Cells(
-        np.concatenate([squares, _on_borders(evidence.stack.maps["image"])[:, None]], axis=1),
-        np.repeat([ANCHOR, EDGE, OPEN_SKY, VIVID, ANYWHERE, BORDER], [1, each, 1, 1, each, 1]),
-    )
+    borders = _on_borders(evidence.stack.maps["image"])[:, None]
+    reasons = np.repeat([ANCHOR, EDGE, OPEN_SKY, VIVID, ANYWHERE, BORDER], [1, each, 1, 1, each, 1])
+    return Cells(np.concatenate([squares, borders], axis=1), reasons)
 
 
 def sharing_an_anchor(evidence: Evidence) -> list[Array]:

@@ -54,9 +54,8 @@ def _clearness(light: np.void, path_m: float) -> float:
 
 @inline
 def _through_fog(leaving: float, fog: float, clear: float, sign: float) -> float:
-    return (clear * leaving + (1 - clear) * fog) * (
-        1 + sign * _RADIANCE_ROUNDING
-    ) + sign * ROUNDING * fog
+    seen = clear * leaving + (1 - clear) * fog
+    return seen * (1 + sign * _RADIANCE_ROUNDING) + sign * ROUNDING * fog
 
 
 @step
@@ -64,10 +63,8 @@ def add_sky(
     textures: Textures, light: np.void, way: Vector, weight: float, radiance: Array
 ) -> None:
     """Add a share of the bounds on what a unit ray sees to `radiance`, which is (2, RGB)."""
-    spread, shift = (
-        constants.CLOUD_SCALE / (abs(way[2]) + constants.CLOUD_BEND),
-        light["cloud_shift"],
-    )
+    spread = constants.CLOUD_SCALE / (abs(way[2]) + constants.CLOUD_BEND)
+    shift = light["cloud_shift"]
     u, v = way[0] * spread + shift, way[1] * spread + shift / 100
     cloud, error = filtered(textures, textures.clouds, (u, 0.0), (v, 0.0))  # shade, and density
     excess, highlight = cloud[3] - 1 + light["clouds"], _highlight(light, way)
@@ -80,9 +77,8 @@ def add_sky(
         slack = (constants.CLOUD_EDGE + 2) * error * (excess > -error) * max(blue, white)
         for bound in range(2):
             sign = 2.0 * bound - 1
-            radiance[bound, c] += weight * _through_fog(
-                seen + sign * slack, light["horizon"][c], clear, sign
-            )
+            leaving = seen + sign * slack
+            radiance[bound, c] += weight * _through_fog(leaving, light["horizon"][c], clear, sign)
 
 
 @step
@@ -98,33 +94,23 @@ def add_surface(
 ) -> None:
     facing, clear = -dot(normal, vector(light["sun_axes"][2])), _clearness(light, distance_m)
     mirrored = moved(way, -2 * dot(way, normal), normal)
-    fresnel = (
-        constants.FRESNEL_FLOOR + (1 - constants.FRESNEL_FLOOR) * (1 - abs(dot(way, normal))) ** 4
-    )
-    sky_share, highlight = (
-        fresnel * min(max(0.3 + 2 * mirrored[2], 0.15), 1.0),
-        _highlight(light, mirrored),
-    )
+    grazing = (1 - abs(dot(way, normal))) ** 4
+    fresnel = constants.FRESNEL_FLOOR + (1 - constants.FRESNEL_FLOOR) * grazing
+    sky_share = fresnel * min(max(0.3 + 2 * mirrored[2], 0.15), 1.0)
+    highlight = _highlight(light, mirrored)
     for c in range(3):
-        above, below, sky_image = (
-            light["above"][c],
-            light["below"][c],
-            sky_share * _open_sky(light, mirrored[2], c),
-        )
+        above = light["above"][c]
+        below = light["below"][c]
+        sky_image = sky_share * _open_sky(light, mirrored[2], c)
         ambient = (1 + normal[2]) / 2 * above + (1 - normal[2]) / 2 * below
         for bound in range(2):
             sign, sun = 2.0 * bound - 1, lit.sunlit[bound] * light["sun"][c]
             slope = max(facing + sign * ROUNDING, 0.0)
-            arriving = (
-                slope * sun + lit.openness[bound] * ambient + lit.lamps[bound] * light["lamp"][c]
-            )
-            arriving += sign * ROUNDING * (above + below)
+            arriving = slope * sun + lit.openness[bound] * ambient
+            arriving += lit.lamps[bound] * light["lamp"][c] + sign * ROUNDING * (above + below)
             mirror = lit.openness[bound] * sky_image + highlight * min(8 * slope, 1.0) * sun
-            albedo = (
-                material.colour[c] * max(material.texel[c] + sign * material.texel_error, 0.0) ** 2
-            )
-            alpha = max(material.texel[3] + sign * material.texel_error, 0.0)
-            leaving = albedo * arriving + alpha * (
-                material.emission * albedo + material.gloss * mirror
-            )
+            error = sign * material.texel_error
+            albedo = material.colour[c] * max(material.texel[c] + error, 0.0) ** 2
+            shine = material.emission * albedo + material.gloss * mirror
+            leaving = albedo * arriving + max(material.texel[3] + error, 0.0) * shine
             radiance[bound, c] += weight * _through_fog(leaving, light["horizon"][c], clear, sign)

@@ -40,7 +40,7 @@ class Lattice(NamedTuple):
 
 
 def blank_lattice() -> Lattice:
-    return Lattice(np.full(2 * _REMEMBERED**2, -1, _POINT), np.zeros(1, RAY))
+    return Lattice(np.full((2, _REMEMBERED, _REMEMBERED), -1, _POINT), np.zeros(1, RAY))
 
 
 @inline
@@ -57,34 +57,24 @@ def sunlit(
     centre = (texels - 1) / 2
     for cascade in range(2):
         texel_m = light["shadow_blur_m"] * (constants.SHADOW_CASCADE_RATIO if cascade else 1.0)
-        middle = moved(
-            (pose[0, 3], pose[1, 3], 0.0),
-            constants.SHADOW_LEAD * texels * texel_m,
-            (pose[0, 2], pose[1, 2], 0.0),
-        )
-        seen, slip = (
-            times(axes, minus(spot.position, middle)),
-            spot.slip_m / texel_m + ROUNDING * texels,
-        )
-        beyond = max(abs(seen[0]), abs(seen[1])) / texel_m - (
-            centre - constants.SHADOW_BORDER_TEXELS
-        )
+        lead_m = constants.SHADOW_LEAD * texels * texel_m
+        middle = moved((pose[0, 3], pose[1, 3], 0.0), lead_m, (pose[0, 2], pose[1, 2], 0.0))
+        seen = times(axes, minus(spot.position, middle))
+        slip = spot.slip_m / texel_m + ROUNDING * texels
+        beyond = max(abs(seen[0]), abs(seen[1])) / texel_m - centre + constants.SHADOW_BORDER_TEXELS
         if abs(beyond) <= slip:
             return 0.0, 1.0
         if not beyond < 0:
             continue
 
-        x, y, depth_m = moved(
-            seen, constants.SHADOW_LIFT_TEXELS * texel_m, times(axes, spot.normal)
-        )
+        lift_m = constants.SHADOW_LIFT_TEXELS * texel_m
+        x, y, depth_m = moved(seen, lift_m, times(axes, spot.normal))
         x, y, depth_m = x / texel_m + centre, y / texel_m + centre, depth_m + _SUN_DISTANCE_M
         dx, dy, doubt_m = x - np.floor(x), y - np.floor(y), spot.slip_m + ROUNDING * texel_m
         low = high = 0.0
         for corner in range(4):
             column, row = int64(np.floor(x)) + corner % 2, int64(np.floor(y)) + corner // 2
-            known = lattice.points[
-                (cascade * _REMEMBERED + row % _REMEMBERED) * _REMEMBERED + column % _REMEMBERED
-            ]
+            known = lattice.points[cascade, row % _REMEMBERED, column % _REMEMBERED]
             point = (frame * 4096 + row) * 4096 + column
             if known["point"] != point:
                 place = ((column - centre) * texel_m, (row - centre) * texel_m, -_SUN_DISTANCE_M)
@@ -108,10 +98,9 @@ def openness(contacts: Array, strength: float, spot: Spot) -> tuple[float, float
     each = spot.slip_m * (4 / constants.CONTACT_MARGIN_M + 2 / constants.CONTACT_HEIGHT_M)
     for i in range(len(contacts)):
         a, b, height = mapped(contacts[i], spot.position)
-        if min(1 - a * a - b * b, 1 - abs(height)) > -each:
-            share *= 1 - strength * unit_interval(1 - a * a - b * b) * unit_interval(
-                1 - abs(height)
-            )
+        across, up = 1 - a * a - b * b, 1 - abs(height)
+        if min(across, up) > -each:
+            share *= 1 - strength * unit_interval(across) * unit_interval(up)
             error += each
     return max(share - error, 0.0), share + error
 

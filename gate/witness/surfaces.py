@@ -28,9 +28,7 @@ class Surface(NamedTuple):
     normal: Vector  # the shading normal, in the world
     sure: bool  # false where its corners' normals nearly cancel
     uv: tuple[float, float]
-    uv_gradients: tuple[
-        Vector, Vector
-    ]  # of each coordinate, against a change of the ray's direction
+    uv_gradients: tuple[Vector, Vector]  # of each, against a change of the ray's direction
 
 
 @inline
@@ -42,14 +40,10 @@ def _blend(a: Vector, b: Vector, c: Vector, at_b: float, at_c: float) -> Vector:
 def surface_of(
     geometry: Geometry, triangles: Array, vertices: Array, ray: np.void, eye: Vector
 ) -> Surface:
-    instance, corners = (
-        geometry.instances[ray["instance"]],
-        triangles[geometry.faces[ray["face"]]["number"]]["corners"],
-    )
-    a, b = (
-        vertices[instance["first_vertex"] + corners[0]],
-        vertices[instance["first_vertex"] + corners[1]],
-    )
+    instance = geometry.instances[ray["instance"]]
+    corners = triangles[geometry.faces[ray["face"]]["number"]]["corners"]
+    a = vertices[instance["first_vertex"] + corners[0]]
+    b = vertices[instance["first_vertex"] + corners[1]]
     c, to_world = vertices[instance["first_vertex"] + corners[2]], instance["world_from_mesh"]
     way = vector(ray["way"])
     first = times(to_world, minus(vector(b["position"]), vector(a["position"])))
@@ -64,16 +58,11 @@ def surface_of(
     u, v = a["uv"][0] * repeats[0], a["uv"][1] * repeats[1]
     u_b, v_b = b["uv"][0] * repeats[0] - u, b["uv"][1] * repeats[1] - v
     u_c, v_c = c["uv"][0] * repeats[0] - u, c["uv"][1] * repeats[1] - v
-    gradients = (
-        moved(moved(zero, u_b * share, for_b), u_c * share, for_c),
-        moved(moved(zero, v_b * share, for_b), v_c * share, for_c),
-    )
+    for_u = moved(moved(zero, u_b * share, for_b), u_c * share, for_c)
+    for_v = moved(moved(zero, v_b * share, for_b), v_c * share, for_c)
 
     normal = _blend(vector(a["normal"]), vector(b["normal"]), vector(c["normal"]), at_b, at_c)
-    return Surface(
-        dot(flat, offset) * share,
-        unit(times_transposed(instance["mesh_from_world"], normal)),
-        dot(normal, normal) > _CANCELLED,
-        (u + at_b * u_b + at_c * u_c, v + at_b * v_b + at_c * v_c),
-        gradients,
-    )
+    uv = u + at_b * u_b + at_c * u_c, v + at_b * v_b + at_c * v_c
+    in_world = unit(times_transposed(instance["mesh_from_world"], normal))
+    sure = dot(normal, normal) > _CANCELLED
+    return Surface(dot(flat, offset) * share, in_world, sure, uv, (for_u, for_v))

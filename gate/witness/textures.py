@@ -35,9 +35,8 @@ def _sum_areas(image: Array, sums: Array) -> None:
         for column in range(len(image)):
             for c in range(4):
                 above = sums[row, column + 1, c] - sums[row, column, c]
-                sums[row + 1, column + 1, c] = (
-                    image[row, column, c] + above + sums[row + 1, column, c]
-                )
+                before = sums[row + 1, column, c]
+                sums[row + 1, column + 1, c] = image[row, column, c] + above + before
 
 
 @functools.lru_cache(maxsize=2)
@@ -46,14 +45,11 @@ def textures_of(library: Library) -> Textures:
     first = np.cumsum([0, *(sides + 1) ** 2])
     sums = np.zeros((first[-1], 4), np.int32)
     for at, image in enumerate(library.textures.values()):
-        _sum_areas(
-            np.ascontiguousarray(image),
-            sums[first[at] : first[at + 1]].reshape(sides[at] + 1, -1, 4),
-        )
+        table = sums[first[at] : first[at + 1]].reshape(sides[at] + 1, -1, 4)
+        _sum_areas(np.ascontiguousarray(image), table)
     patterns = [names.index(name if name in names else "plain") for name in PATTERNS]
-    return Textures(
-        sums, first, sides, np.array(patterns), names.index("plain"), names.index("clouds")
-    )
+    plain, clouds = names.index("plain"), names.index("clouds")
+    return Textures(sums, first, sides, np.array(patterns), plain, clouds)
 
 
 @inline
@@ -86,26 +82,12 @@ def _bilinear(
     for corner in range(4):
         column = (int64(np.floor(x)) + corner % 2) * wide & side - 1
         row = (int64(np.floor(y)) + corner // 2) * high & side - 1
-        block = (
-            sums,
-            textures.first[texture] + row * (side + 1) + column,
-            wide,
-            high * (side + 1),
-            share,
-        )
-        texel = (
-            _mean(*block, int64(0)),
-            _mean(*block, int64(1)),
-            _mean(*block, int64(2)),
-            _mean(*block, int64(3)),
-        )
+        start = textures.first[texture] + row * (side + 1) + column
+        block = sums, start, wide, high * (side + 1), share
+        texel = _mean(*block, 0), _mean(*block, 1), _mean(*block, 2), _mean(*block, 3)
         weight = (dx if corner % 2 else 1 - dx) * (dy if corner // 2 else 1 - dy)
-        r, g, b, a = (
-            r + weight * texel[0],
-            g + weight * texel[1],
-            b + weight * texel[2],
-            a + weight * texel[3],
-        )
+        r, g = r + weight * texel[0], g + weight * texel[1]
+        b, a = b + weight * texel[2], a + weight * texel[3]
         first = first if corner else texel
         for c in range(4):
             contrast = max(contrast, abs(texel[c] - first[c]))

@@ -79,7 +79,7 @@ def tracer_of(evidence: Evidence) -> Tracer:
         (camera.width, camera.height),
         np.zeros(camera.samples, RAY),
         blank_lattice(),
-        np.full(_REMEMBERED**2, -1, _RADIANCE),
+        np.full((_REMEMBERED, _REMEMBERED), -1, _RADIANCE),
     )
 
 
@@ -97,9 +97,8 @@ def _cast_samples(tracer: Tracer, frame: int, column: int, row: int, rays: Array
 
 @inline
 def _surface(tracer: Tracer, frame: int, ray: np.void) -> Surface:
-    return surface_of(
-        tracer.geometry, tracer.triangles, tracer.vertices, ray, origin_of(tracer.poses[frame])
-    )
+    eye = origin_of(tracer.poses[frame])
+    return surface_of(tracer.geometry, tracer.triangles, tracer.vertices, ray, eye)
 
 
 @kernel
@@ -109,10 +108,8 @@ def trace_centres(tracer: Tracer, pixels: Array) -> None:
         _cast_samples(tracer, frame, pixel["column"], pixel["row"], tracer.rays[:1])
         pixel["label"], pixel["sure"] = SKY, is_sure(ray)
         if ray["instance"] >= 0:
-            instance, surface = (
-                tracer.geometry.instances[ray["instance"]],
-                _surface(tracer, frame, ray),
-            )
+            instance = tracer.geometry.instances[ray["instance"]]
+            surface = _surface(tracer, frame, ray)
             pixel["label"], pixel["instance"] = instance["label"], instance["instance"]
             pixel["depth_m"], pixel["sure"] = surface.depth, is_sure(ray) and surface.sure
             keep(pixel["normal"], times_transposed(tracer.poses[frame], surface.normal))
@@ -133,13 +130,11 @@ def _material(
     r, g, b = material["colour"][0] * 1.0, material["colour"][1] * 1.0, material["colour"][2] * 1.0
     texture = material["texture"] if material["texture"] >= 0 else tracer.textures.plain
     if material["paint"] >= 0:
-        tint = tracer.lighting.tints[
-            tracer.geometry.instances[ray["instance"]]["owner"], material["paint"]
-        ]
+        owner = tracer.geometry.instances[ray["instance"]]["owner"]
+        tint = tracer.lighting.tints[owner, material["paint"]]
         r, g, b = r * tint["colour"][0], g * tint["colour"][1], b * tint["colour"][2]
-        texture = (
-            tracer.textures.of_pattern[tint["pattern"]] if material["texture"] < 0 else texture
-        )
+        if material["texture"] < 0:
+            texture = tracer.textures.of_pattern[tint["pattern"]]
     for_u, for_v = surface.uv_gradients
     u = surface.uv[0], max(abs(dot(for_u, steps[0])), abs(dot(for_u, steps[1])))
     v = surface.uv[1], max(abs(dot(for_v, steps[0])), abs(dot(for_v, steps[1])))
@@ -160,11 +155,7 @@ def _illumination(tracer: Tracer, frame: int, light: np.void, spot: Spot) -> Ill
 
 @inline
 def _add_sample(
-    tracer: Tracer,
-    place: tuple[int, int, int],
-    ray: np.void,
-    weight: float,
-    radiance: Array,
+    tracer: Tracer, place: tuple[int, int, int], ray: np.void, weight: float, radiance: Array
 ) -> bool:
     """Returns whether its normal is sure."""
     (frame, column, row), light = place, tracer.lighting.lights[place[0]]
@@ -176,15 +167,10 @@ def _add_sample(
     across = minus(_way(tracer, frame, x + 0.5, y), _way(tracer, frame, x - 0.5, y))
     down = minus(_way(tracer, frame, x, y + 0.5), _way(tracer, frame, x, y - 0.5))
     distance_m = surface.depth * np.sqrt(dot(way, way))
-    spot = Spot(
-        moved(origin_of(tracer.poses[frame]), surface.depth, way),
-        surface.normal,
-        ROUNDING * (distance_m + 1),
-    )
-    material, lit = (
-        _material(tracer, light, ray, surface, (across, down)),
-        _illumination(tracer, frame, light, spot),
-    )
+    position = moved(origin_of(tracer.poses[frame]), surface.depth, way)
+    spot = Spot(position, surface.normal, ROUNDING * (distance_m + 1))
+    material = _material(tracer, light, ray, surface, (across, down))
+    lit = _illumination(tracer, frame, light, spot)
     add_surface(light, material, lit, surface.normal, unit(way), distance_m, weight, radiance)
     return surface.sure
 
@@ -207,9 +193,8 @@ def _trace_pixel(tracer: Tracer, place: tuple[int, int, int], radiance: Array) -
         shares = _on_one_surface(tracer, rays[i], rays[0])
         sure, sharing = sure and is_sure(rays[i]), sharing + shares
         if i == 0 or not shares:
-            sure &= _add_sample(
-                tracer, place, rays[i], (sharing if shares else 1) / len(rays), radiance
-            )
+            weight = (sharing if shares else 1) / len(rays)
+            sure &= _add_sample(tracer, place, rays[i], weight, radiance)
     if not sure:
         keep(radiance[0], (0.0, 0.0, 0.0))
         keep(radiance[1], (UNBOUNDED, UNBOUNDED, UNBOUNDED))
@@ -231,23 +216,17 @@ def trace_blurred(tracer: Tracer, pixels: Array, taps: Array, radii: Array, out:
             for across in range(-radius, radius + 1):
                 column = min(max(pixels[frame, i, 0] + across, 0), width - 1)
                 row = min(max(pixels[frame, i, 1] + down, 0), height - 1)
-                known = tracer.radiances[
-                    np.uint64((row & _REMEMBERED - 1) * _REMEMBERED + (column & _REMEMBERED - 1))
-                ]
+                known = tracer.radiances[row & _REMEMBERED - 1, column & _REMEMBERED - 1]
                 number = (frame * height + row) * width + column
                 if known["pixel"] != number:
                     known["pixel"] = number
                     _trace_pixel(tracer, (frame, column, row), known["bounds"])
-                x, y, least = (
-                    np.uint64(abs(across)),
-                    np.uint64(abs(down)),
-                    vector(known["bounds"][0]),
-                )
+                x = np.uint64(abs(across))
+                y = np.uint64(abs(down))
+                least = vector(known["bounds"][0])
                 weight = taps[frame, 0, x] * taps[frame, 0, y]
-                low, high = (
-                    moved(low, weight, least),
-                    moved(high, weight, vector(known["bounds"][1])),
-                )
+                low = moved(low, weight, least)
+                high = moved(high, weight, vector(known["bounds"][1]))
                 other = moved(other, taps[frame, 1, x] * taps[frame, 1, y], least)
                 own = own if across or down else vector(known["bounds"][1])
         for bound, radiance in enumerate((low, high, other, own)):

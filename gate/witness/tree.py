@@ -32,11 +32,8 @@ def items_of(low: Array, high: Array) -> Array:
 @inline
 def _with(box: _Box, item: np.void) -> _Box:
     (x, y, z), (i, j, k), low, high = box[0], box[1], item["low"], item["high"]
-    return (min(x, low[0]), min(y, low[1]), min(z, low[2])), (
-        max(i, high[0]),
-        max(j, high[1]),
-        max(k, high[2]),
-    )
+    least = min(x, low[0]), min(y, low[1]), min(z, low[2])
+    return least, (max(i, high[0]), max(j, high[1]), max(k, high[2]))
 
 
 @inline
@@ -78,11 +75,9 @@ def build(items: Array, starts: Array, leaf_size: int, spare: Array, nodes: Arra
     """A tree over each range of the items, which it reorders. That from i has its root at 2 i."""
     for tree in range(len(starts) - 1):
         at, stop = 2 * starts[tree], 2 * starts[tree] + 1
-        nodes[at]["first"], nodes[at]["count"], nodes[at]["depth"] = (
-            starts[tree],
-            starts[tree + 1] - starts[tree],
-            0,
-        )
+        nodes[at]["first"] = starts[tree]
+        nodes[at]["count"] = starts[tree + 1] - starts[tree]
+        nodes[at]["depth"] = 0
         while at < stop:
             node, at = nodes[at], at + 1
             first, count = node["first"], node["count"]
@@ -110,15 +105,9 @@ class Beam(NamedTuple):
 
 @inline
 def beam_of(origin: Vector, least: Vector, most: Vector) -> Beam:
-    (x, y, z), (i, j, k) = (
-        moved(least, -_TINY, (1.0, 1.0, 1.0)),
-        moved(most, _TINY, (1.0, 1.0, 1.0)),
-    )
-    endless = (
-        np.inf if x < 0 < i else 0.0,
-        np.inf if y < 0 < j else 0.0,
-        np.inf if z < 0 < k else 0.0,
-    )
+    (x, y, z) = moved(least, -_TINY, (1.0, 1.0, 1.0))
+    (i, j, k) = moved(most, _TINY, (1.0, 1.0, 1.0))
+    endless = np.inf if x < 0 < i else 0, np.inf if y < 0 < j else 0, np.inf if z < 0 < k else 0
     return Beam(origin, (1 / i, 1 / j, 1 / k), (1 / x, 1 / y, 1 / z), endless)
 
 
@@ -149,10 +138,8 @@ def next_leaf(
             first = int64(nodes[np.uint64(at)]["first"])
             a = _entry(nodes[np.uint64(first)], beam, near, far)
             b = _entry(nodes[np.uint64(first + 1)], beam, near, far)
-            at, enters, stack[np.uint64(waiting)] = (
-                first + (b < a),
-                b if b < a else a,
-                first + (b >= a),
-            )
+            at = first + (b < a)
+            enters = b if b < a else a
+            stack[np.uint64(waiting)] = first + (b >= a)
             waiting += a + b < np.inf
     return -1, 0

@@ -30,10 +30,8 @@ def list_outline(
     geometry: Geometry, mesh: np.void, level: int, to_camera: Affine, points: Array
 ) -> int:
     """The vertices beyond the near plane, and where edges cross it. Returns how many they are."""
-    vertices, count = (
-        geometry.vertices[mesh["first_vertex"][level] :][: mesh["vertex_count"][level]],
-        0,
-    )
+    vertices = geometry.vertices[mesh["first_vertex"][level] :][: mesh["vertex_count"][level]]
+    count = 0
     for vertex in vertices:
         store_vector(points[count], apply(to_camera, vector(vertex["position"])))
         count += points[count, 2] >= NEAR_M

@@ -71,10 +71,8 @@ def _list_points(
             continue
         if first > _POINTS_AT_ONCE:
             return number, listed
-        to_camera, points = (
-            compose(from_world, affine(instance["world_from_mesh"])),
-            out.points[first:],
-        )
+        to_camera = compose(from_world, affine(instance["world_from_mesh"]))
+        points = out.points[first:]
         for joint in range(_JOINTS):
             store_vector(points[joint], apply(to_camera, vector(mesh["keypoints"][joint])))
         count = list_outline(geometry, mesh, int64(instance["level"]), to_camera, points[_JOINTS:])

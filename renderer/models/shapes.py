@@ -144,9 +144,8 @@ class Shape:
         uvs[..., 0] = np.arange(sides + 1) * (girth / sides)
         uvs[..., 1] = np.cumsum(length(rings[:, 0] - rings[np.maximum(steps - 1, 0), 0]))[:, None]
         a = (steps[:-1, None] * (sides + 1) + np.arange(sides)).ravel()
-        corners = np.stack([a, a + 1, a + sides + 2, a, a + sides + 2, a + sides + 1], 1).reshape(
-            -1, 3
-        )
+        corners = np.stack([a, a + 1, a + sides + 2, a, a + sides + 2, a + sides + 1], 1)
+        corners = corners.reshape(-1, 3)
         positions, uvs = rings[:, closed].reshape(-1, 3), uvs.reshape(-1, 2) / material.tile_m
         self.add(positions, normals.reshape(-1, 3), uvs, corners, material)
 

@@ -1,4 +1,4 @@
-"""Draws the rows of a sheet. A draw is its law's quantile at a uniform number keyed by its name."""
+"""Fills a table of draws. Each is a quantile, at a uniform number keyed by the knob's name."""
 
 import itertools
 
@@ -45,13 +45,13 @@ def _quantile(distribution: np.void, outcomes: Array, uniform: float) -> float:
 
 
 @kernel
-def _draw(laws: Array, outcomes: Array, seed: np.uint64, members: Array, rows: Array) -> None:
+def _draw(knobs: Array, outcomes: Array, seed: np.uint64, members: Array, rows: Array) -> None:
     for row in range(len(members)):
         group, index, identity = members[row]
         rows[row, 0] = group
         rows[row, 1] = index
-        for column in range(laws.shape[1]):
-            distribution = laws[group, column]
+        for column in range(knobs.shape[1]):
+            distribution = knobs[group, column]
             bits = bits_at(stream_of(seed, distribution["key"]), identity)
             uniform = (float(bits >> np.uint64(32)) + 0.5) / 4294967296.0
             rows[row, 2 + column] = _quantile(distribution, outcomes, uniform)
@@ -72,56 +72,42 @@ def _weighted_values(
     return list(zip(draw_table.values(column, distribution), distribution.weights, strict=True))
 
 
-class Sampler:
-    """One sheet, ready to draw from."""
+def _packed(
+    table: DrawTable, column: str, drawn: Distribution, outcomes: list[tuple[float, float]]
+) -> tuple[float, ...]:
+    """A `_DISTRIBUTION` but for its key. A discrete one adds to `outcomes`."""
+    kind, start, end, first = _UNIFORM, drawn.low, drawn.high, len(outcomes)
+    if drawn.kind == "log_uniform":
+        kind, start, end = _LOG_UNIFORM, log(start), log(end)
+    elif drawn.kind == "normal":
+        kind = _NORMAL
+        start, end = (normal_cdf((x - drawn.mean) / drawn.sd) for x in (start, end))
+    elif drawn.kind in ("chance", "poisson", "choice"):
+        kind = _DISCRETE
+        values, weights = zip(*_weighted_values(table, column, drawn), strict=True)
+        totals = np.cumsum(weights)
+        outcomes += zip(values, totals / totals[-1], strict=True)
+    return kind, drawn.low, drawn.high, start, end, drawn.mean, drawn.sd, first
 
-    def __init__(self, draw_table: DrawTable) -> None:
-        self._dtype = draw_table.dtype
-        self._laws = np.zeros((len(draw_table.laws), len(draw_table.columns)), _DISTRIBUTION)
+
+class Sampler:
+    """One table of draws, ready to draw from."""
+
+    def __init__(self, table: DrawTable) -> None:
+        self._dtype, groups = table.dtype, len(table.laws)
+        self._knobs = np.zeros((groups, len(table.columns)), _DISTRIBUTION)
         outcomes: list[tuple[float, float]] = []
-        for group, (path, laws) in enumerate(draw_table.laws.items()):
-            for position, (column, distribution) in enumerate(laws.items()):
-                kind, start, end, first = (
-                    _UNIFORM,
-                    distribution.low,
-                    distribution.high,
-                    len(outcomes),
-                )
-                if distribution.kind == "log_uniform":
-                    kind, start, end = _LOG_UNIFORM, log(start), log(end)
-                elif distribution.kind == "normal":
-                    kind = _NORMAL
-                    start, end = (
-                        normal_cdf((x - distribution.mean) / distribution.sd) for x in (start, end)
-                    )
-                elif distribution.kind in ("chance", "poisson", "choice"):
-                    kind = _DISCRETE
-                    values, weights = zip(
-                        *_weighted_values(draw_table, column, distribution), strict=True
-                    )
-                    totals = np.cumsum(weights)
-                    outcomes += zip(values, totals / totals[-1], strict=True)
-                key = key_of(f"{path}.{column}")
-                packed = (
-                    key,
-                    kind,
-                    distribution.low,
-                    distribution.high,
-                    start,
-                    end,
-                    distribution.mean,
-                    distribution.sd,
-                    first,
-                )
-                self._laws[group, position] = packed
+        for group, (path, knobs) in enumerate(table.laws.items()):
+            for position, (column, distribution) in enumerate(knobs.items()):
+                packed = _packed(table, column, distribution, outcomes)
+                self._knobs[group, position] = key_of(f"{path}.{column}"), *packed
         self._outcomes = np.array(outcomes, _OUTCOME)
-        self._one_of_each = np.array([(g, 0, 0) for g in range(len(draw_table.laws))], np.int64)
-        self._one_of_each = self._one_of_each.reshape(-1, 3)
+        self._one_of_each = np.array([(g, 0, 0) for g in range(groups)], np.int64).reshape(-1, 3)
 
     def rows(self, seed: np.uint64, members: Array) -> Array:
         """A row for each (group, index, identity). The identity is what the draws depend on."""
-        rows = np.empty((len(members), 2 + self._laws.shape[1]), np.float32)
-        _draw(self._laws, self._outcomes, seed, members, rows)
+        rows = np.empty((len(members), 2 + self._knobs.shape[1]), np.float32)
+        _draw(self._knobs, self._outcomes, seed, members, rows)
         return np.frombuffer(rows, self._dtype)
 
     def one_of_each(self, seed: np.uint64) -> Array:

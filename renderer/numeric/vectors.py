@@ -91,11 +91,9 @@ def axis_of(of: Affine, number: int) -> Vector:
 @inline
 def _row_after(row: Row, inner: Affine) -> Row:
     weights = (row[0], row[1], row[2])
-    x, y, z = (
-        dot(weights, axis_of(inner, 0)),
-        dot(weights, axis_of(inner, 1)),
-        dot(weights, axis_of(inner, 2)),
-    )
+    x = dot(weights, axis_of(inner, 0))
+    y = dot(weights, axis_of(inner, 1))
+    z = dot(weights, axis_of(inner, 2))
     return x, y, z, apply_row(row, axis_of(inner, 3))
 
 
@@ -133,10 +131,8 @@ def turned(heading_deg: float, pitch_deg: float, roll_deg: float) -> Affine:
     sin_pitch, cos_pitch = sin_cos(np.float64(pitch_deg))
     sin, cos = sin_cos(np.float64(roll_deg))
     ahead = (cos_heading * cos_pitch, sin_heading * cos_pitch, -sin_pitch)
-    left, up = (
-        (-sin_heading, cos_heading, 0.0),
-        (cos_heading * sin_pitch, sin_heading * sin_pitch, cos_pitch),
-    )
+    left = (-sin_heading, cos_heading, 0.0)
+    up = (cos_heading * sin_pitch, sin_heading * sin_pitch, cos_pitch)
     return from_columns(
         ahead, mix(left, up, ahead, (cos, sin, 0.0)), mix(left, up, ahead, (-sin, cos, 0.0)), ORIGIN
     )
@@ -151,9 +147,8 @@ def stretched(scale: Vector, origin: Vector) -> Affine:
 def box_round(to_world: Affine, low: Vector, high: Vector) -> tuple[Vector, Vector]:
     """The middle and the half sides of the box along the world's axes that holds a mapped box."""
     half = scaled(minus(high, low), 0.5)
-    reach = mix(
-        sizes(axis_of(to_world, 0)), sizes(axis_of(to_world, 1)), sizes(axis_of(to_world, 2)), half
-    )
+    x, y, z = axis_of(to_world, 0), axis_of(to_world, 1), axis_of(to_world, 2)
+    reach = mix(sizes(x), sizes(y), sizes(z), half)
     return apply(to_world, minus(high, half)), reach
 
 

@@ -55,10 +55,8 @@ def ray_table(lens: Lens, target: Target) -> RayTable:
     lows, highs, tiles = rays.min(axis=3), rays.max(axis=3), []
 
     def add(left: int, top: int, right: int, bottom: int) -> None:
-        low, high = (
-            lows[top:bottom, left:right].min((0, 1)),
-            highs[top:bottom, left:right].max((0, 1)),
-        )
+        low = lows[top:bottom, left:right].min((0, 1))
+        high = highs[top:bottom, left:right].max((0, 1))
         tile = [(low + high) / 2, (high - low) / 2 + _SLACK, left, top, right, bottom]
         tiles.append(tile)
         if right - left >= bottom - top and right - left > _LEAF_SIDE:
@@ -129,10 +127,8 @@ def draw_instance(
 ) -> None:
     mesh, level = geometry.meshes[instance["mesh"]], instance["level"]
     to_camera = compose(camera_from_world, affine(instance["world_from_mesh"]))
-    vertices, triangles = (
-        geometry.vertices[mesh["first_vertex"][level] :],
-        geometry.triangles[mesh["first_triangle"][level] :],
-    )
+    vertices = geometry.vertices[mesh["first_vertex"][level] :]
+    triangles = geometry.triangles[mesh["first_triangle"][level] :]
     for index in range(mesh["triangle_count"][level]):
         corners = triangles[index]["corners"]
         a = apply(to_camera, vector(vertices[corners[0]]["position"]))
@@ -161,6 +157,5 @@ def draw_instances(
     geometry: Geometry, instances: Array, pose: Array, table: RayTable, samples: Array
 ) -> None:
     for number in range(len(instances)):
-        draw_instance(
-            geometry, instances[number], number, rigid_inverse(affine(pose)), table, samples
-        )
+        to_camera = rigid_inverse(affine(pose))
+        draw_instance(geometry, instances[number], number, to_camera, table, samples)

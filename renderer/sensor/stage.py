@@ -144,12 +144,10 @@ def _digitise(vignetting: np.float32, row: int, space: _Workspace) -> None:
 
     Shot and read noise are independent normals, so they are added as one of their joint variance.
     """
-    level, per_electron, floor, down = (
-        space.gains[0],
-        space.gains[1],
-        space.gains[2],
-        space.down[row],
-    )
+    level = space.gains[0]
+    per_electron = space.gains[1]
+    floor = space.gains[2]
+    down = space.down[row]
     for i in range(len(space.blurred)):
         linear = space.blurred[i] * level[i] * (F(1) - vignetting * (space.across[i] + down))
         linear += space.noise[i] * np.sqrt(abs(per_electron[i] * linear + floor[i]))

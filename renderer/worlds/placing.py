@@ -37,14 +37,11 @@ class Placing(NamedTuple):
 def _set_room(proposal: np.void, mesh: np.void, room: Array) -> None:
     to_world = affine(proposal["world_from_mesh"])
     for part in range(2):
-        middle, reach = box_round(
-            to_world, vector(mesh["room_low"][part]), vector(mesh["room_high"][part])
-        )
+        low, high = vector(mesh["room_low"][part]), vector(mesh["room_high"][part])
+        middle, reach = box_round(to_world, low, high)
         for axis in range(3):
-            room[part, 0, axis], room[part, 1, axis] = (
-                middle[axis] - reach[axis],
-                middle[axis] + reach[axis],
-            )
+            room[part, 0, axis] = middle[axis] - reach[axis]
+            room[part, 1, axis] = middle[axis] + reach[axis]
 
 
 @step
@@ -53,10 +50,8 @@ def _collide(one: Array, other: Array) -> bool:
         for theirs in other:
             overlap = np.inf
             for axis in range(3):
-                start, end = (
-                    max(mine[0, axis], theirs[0, axis]),
-                    min(mine[1, axis], theirs[1, axis]),
-                )
+                start = max(mine[0, axis], theirs[0, axis])
+                end = min(mine[1, axis], theirs[1, axis])
                 overlap = min(overlap, end - start)
             if overlap > TOUCH_M:
                 return True

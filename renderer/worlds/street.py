@@ -127,9 +127,8 @@ def _standing(
     if not np.isnan(row_ends[row]):
         x += row_ends[row] + reach[0]
         row_ends[row] = x + reach[0]
-    return _Footprint(
-        x, side * (nearest + thing["across"] * (furthest - nearest)), reach[0], reach[1]
-    )
+    y = side * (nearest + thing["across"] * (furthest - nearest))
+    return _Footprint(x, y, reach[0], reach[1])
 
 
 @step

@@ -78,10 +78,8 @@ def _lay_walls(scene: np.void, mesh: int, layout: Layout, count: int) -> int:
     half_length, half_width = _half_sides(scene)
     for side in range(int(scene["walls"])):
         out, half = (half_width, half_length) if side % 2 else (half_length, half_width)
-        along, up = (
-            (0.0, 2 * half + WALL_THICKNESS_M, 0.0),
-            (0.0, 0.0, np.float64(scene["wall_height_m"])),
-        )
+        along = (0.0, 2 * half + WALL_THICKNESS_M, 0.0)
+        up = (0.0, 0.0, np.float64(scene["wall_height_m"]))
         at_x = from_columns(along, up, (WALL_THICKNESS_M, 0.0, 0.0), (out, -half, 0.0))
         level = compose(turned(90.0 * side, 0.0, 0.0), at_x)
         count = add_fixture(layout, count, mesh, compose(_sloping(scene, 1.0), level))
@@ -109,10 +107,8 @@ def _lay_shelves(scene: np.void, mesh: int, layout: Layout, count: int) -> int:
 
 @step
 def _mount_camera(camera: np.void, scene: np.void, layout: Layout) -> None:
-    distance, bearing = (
-        np.float64(scene["camera_distance_m"]),
-        np.float64(scene["camera_bearing_deg"]),
-    )
+    distance = np.float64(scene["camera_distance_m"])
+    bearing = np.float64(scene["camera_bearing_deg"])
     sin, cos = sin_cos(bearing)
     x, y, z = apply(
         _sloping(scene, 1.0), (distance * cos, distance * sin, np.float64(camera["height_m"]))
@@ -131,10 +127,8 @@ def _zone(scene: np.void, thing: np.void) -> _Zone:
     front = half_length - scene["shelf_depth_m"] if shelves else half_length
     if thing["zone"] != _SHELVES:
         return _Zone((-half_length, -half_width), (front, half_width), 0.0, np.inf)
-    shelf, inner = (
-        min(np.floor(thing["shelf"] * shelves) + 1, shelves),
-        half_width - BOARD_THICKNESS_M,
-    )
+    shelf = min(np.floor(thing["shelf"] * shelves) + 1, shelves)
+    inner = half_width - BOARD_THICKNESS_M
     ceiling = (shelf + 1) * scene["shelf_gap_m"] - BOARD_THICKNESS_M if shelf < shelves else np.inf
     return _Zone((front, -inner), (half_length, inner), shelf * scene["shelf_gap_m"], ceiling)
 
@@ -170,22 +164,17 @@ def _propose(
     meshes: Array, vertices: Array, scene: np.void, thing: np.void, proposal: np.void
 ) -> bool:
     """Returns whether it fits its zone."""
-    to_world, zone, mesh = (
-        sized(_orientation(scene, thing), thing),
-        _zone(scene, thing),
-        meshes[proposal["mesh"]],
-    )
+    to_world = sized(_orientation(scene, thing), thing)
+    zone = _zone(scene, thing)
+    mesh = meshes[proposal["mesh"]]
     low, high = mesh["room_low"], mesh["room_high"]
     middle, reach = box_round(to_world, _either(low, -1.0), _either(high, 1.0))
-    spare_x, spare_y = (
-        zone.high[0] - zone.low[0] - 2 * reach[0],
-        zone.high[1] - zone.low[1] - 2 * reach[1],
-    )
+    spare_x = zone.high[0] - zone.low[0] - 2 * reach[0]
+    spare_y = zone.high[1] - zone.low[1] - 2 * reach[1]
     x = zone.low[0] + thing["along"] * spare_x + reach[0] - middle[0]
     y = zone.low[1] + thing["across"] * spare_y + reach[1] - middle[1]
-    lowest, highest = _heights(
-        meshes, vertices, int64(proposal["mesh"]), compose(_sloping(scene, -1.0), to_world)
-    )
+    levelled = compose(_sloping(scene, -1.0), to_world)
+    lowest, highest = _heights(meshes, vertices, int64(proposal["mesh"]), levelled)
     z = zone.surface + thing["lift_m"] - lowest
     store_affine(proposal["world_from_mesh"], to_world)
     store_vector(proposal["world_from_mesh"][:, 3], apply(_sloping(scene, 1.0), (x, y, z)))

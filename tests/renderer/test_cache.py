@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 import numpy as np
 from framegate.renderer import Program
-from framegate.renderer.numeric.draws import Drawer, _draw
+from framegate.renderer.numeric.draws import Sampler, _draw
 from framegate.renderer.data.library import Library
 from framegate.renderer.models.catalogue import build_library, compressed
 from framegate.renderer.record import sheets
@@ -19,7 +19,7 @@ from framegate.renderer.record import sheets
 program = Program(scene={"things": {}})
 build_library(program).save(Path(sys.argv[1]), compressed)
 Library.load(Path(sys.argv[1]))
-drawn = Drawer(sheets(program)["camera"]).one_of_each(np.uint64(1))
+drawn = Sampler(sheets(program)["camera"]).one_of_each(np.uint64(1))
 print(drawn.tolist(), "cached" if _draw.stats.cache_hits else "compiled")
 """
 

@@ -51,7 +51,7 @@ def exam(
             raise InputError(f"{path}: must name a {' or '.join(suffixes)} file")
         if path:
             check_outside_releases(path)
-    sat = sitting.exam(
+    graded = sitting.exam(
         release,
         on,
         split=split,
@@ -61,12 +61,12 @@ def exam(
         by=by.value if by else None,
     )
     if out:
-        save_page(out, page.exam_page(sat, release.resolve().name, on.resolve().name))
+        save_page(out, page.exam_page(graded, release.resolve().name, on.resolve().name))
     if sheet:
-        save(sheet, png_bytes(draw_sheet(sat)))
+        save(sheet, png_bytes(draw_sheet(graded)))
     if table:
-        scenes.write_scene_table(sat, table)
+        scenes.write_scene_table(graded, table)
     if json:
-        terminal.print_json(to_jsonable_python(sat.result))
+        terminal.print_json(to_jsonable_python(graded.result))
     else:
-        summary.print_summary(sat.result)
+        summary.print_summary(graded.result)

@@ -84,12 +84,10 @@ def _due(exported: Exported, options: Options) -> Iterator[tuple[str, tuple[int,
         left, top, right, bottom = row["box"].tolist()
         if options.boxes == "amodal":
             left, top, right, bottom = row["amodal_box"].tolist()
-            left, top, right, bottom = (
-                max(left, 0),
-                max(top, 0),
-                min(right, width),
-                min(bottom, height),
-            )
+            left = max(left, 0)
+            top = max(top, 0)
+            right = min(right, width)
+            bottom = min(bottom, height)
         if options.min_pixels is None:
             faint = "visible" in row.dtype.names and not row["visible"]
         else:

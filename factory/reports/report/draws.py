@@ -36,13 +36,13 @@ class Comparison(NamedTuple):
 class _Knob:
     distribution: Distribution
     names: tuple[str, ...]  # of a choice's outcomes, by their recorded value
-    points: Array  # the edges of a continuous law's bins, or a discrete law's values
+    points: Array  # the edges of a continuous knob's bins, or a discrete one's values
     chances: Array
     counts: Array
     impossible: int = 0
 
     @classmethod
-    def of(cls, sheet: DrawTable, column: str, distribution: Distribution) -> "_Knob":
+    def of(cls, draw_table: DrawTable, column: str, distribution: Distribution) -> "_Knob":
         if distribution.kind in ("uniform", "log_uniform", "normal"):
             points = np.linspace(distribution.low, distribution.high, _BINS + 1)
             warped = np.log(points) if distribution.kind == "log_uniform" else points
@@ -50,8 +50,10 @@ class _Knob:
                 ndtr((points - distribution.mean) / distribution.sd) if distribution.sd else warped
             )
         else:
-            points, chances = np.array(list(outcomes_of(sheet, column, distribution).items())).T
-        names = sheet.names.get(column, ())
+            points, chances = np.array(
+                list(outcomes_of(draw_table, column, distribution).items())
+            ).T
+        names = draw_table.names.get(column, ())
         return cls(
             distribution, names, points, chances / chances.sum(), np.zeros(len(chances), int)
         )
@@ -94,7 +96,7 @@ class _Knob:
 
 
 def _sheet_of(table: Draws) -> DrawTable:
-    laws = {
+    knobs = {
         path: {
             column: Distribution.model_validate(distribution)
             for column, distribution in group.items()
@@ -102,7 +104,7 @@ def _sheet_of(table: Draws) -> DrawTable:
         for path, group in table.groups.items()
     }
     names = {column: tuple(names) for column, names in table.names.items()}
-    return DrawTable(table.seed, laws, tuple(next(iter(laws.values()), ())), names)
+    return DrawTable(table.seed, knobs, tuple(next(iter(knobs.values()), ())), names)
 
 
 class DrawCounts:
@@ -110,24 +112,28 @@ class DrawCounts:
 
     def __init__(self, draws: Mapping[str, Draws], siblings: int) -> None:
         """Raises ValueError if a distribution cannot be read."""
-        self.sheets = {name: _sheet_of(table) for name, table in draws.items()}
+        self.draw_tables = {name: _sheet_of(table) for name, table in draws.items()}
         self.frames, self._siblings = 0, siblings
         self._knobs = {
             (name, path): {
-                column: _Knob.of(sheet, column, distribution)
-                for column, distribution in laws.items()
+                column: _Knob.of(draw_table, column, distribution)
+                for column, distribution in knobs.items()
             }
-            for name, sheet in self.sheets.items()
-            for path, laws in sheet.laws.items()
+            for name, draw_table in self.draw_tables.items()
+            for path, knobs in draw_table.laws.items()
         }
 
     def add(self, stack: Stack) -> None:
         self.frames += len(stack)
-        eldest = stack.numbers % self._siblings == 0
+        first_sibling = stack.numbers % self._siblings == 0
         for name, table in (stack.record or {}).items():
-            sheet = self.sheets[name]
-            rows = table.rows[eldest[table.owners()]] if sheet.seed == "scene" else table.rows
-            for group, path in enumerate(sheet.laws):
+            draw_table = self.draw_tables[name]
+            rows = (
+                table.rows[first_sibling[table.owners()]]
+                if draw_table.seed == "scene"
+                else table.rows
+            )
+            for group, path in enumerate(draw_table.laws):
                 if len(own := rows[rows["group"] == group]):
                     for column, knob in self._knobs[name, path].items():
                         knob.add(own[column])

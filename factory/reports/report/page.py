@@ -20,7 +20,7 @@ def page_of(summary: Summary) -> str:
         name=summary.release.folder.name,
         failed=failed,
         blamed=" ".join(result.detail for result in failed),
-        laws=header.clauses,
+        statements=header.clauses,
         built_in=header.renderer == BUILT_IN,
         amendments=amendments_of(summary.book) if summary.book else [],
         config=json.dumps(header.config, indent=2, ensure_ascii=False),

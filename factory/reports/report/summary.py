@@ -134,7 +134,7 @@ def _prepare_draws(summary: Summary) -> None:
 
 
 def _count(summary: Summary, batch: Batch, verdict: Verdict, *, objects: bool, draws: bool) -> None:
-    tables = summary.draws.sheets if summary.draws and draws else ()
+    tables = summary.draws.draw_tables if summary.draws and draws else ()
     for split in verdict.splits if objects or tables else ():
         file = FrameFile(batch.path_of(split), batch.spec)
         for stack in file.tables(COLUMNS if objects else (), tables):

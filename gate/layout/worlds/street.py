@@ -61,10 +61,8 @@ def judge(proposed: Proposed) -> Judgement:
     scene = {name: values[proposed.frame] for name, values in proposed.scene.items()}
     joins = (things["beside"] != 0) & (things["index"] > 0)
     leader = np.maximum.accumulate(np.where(joins, 0, np.arange(len(joins))))
-    zone, on_left = (
-        things["zone"][leader].astype(int),
-        things["side"][leader] == street.SIDES.index("left"),
-    )
+    zone = things["zone"][leader].astype(int)
+    on_left = things["side"][leader] == street.SIDES.index("left")
     turn = about(2, things["heading_deg"][leader] + 180 * on_left)
 
     foot = (meshes[name][proposed.mesh, 0] for name in ("room_low", "room_high"))
@@ -75,10 +73,8 @@ def judge(proposed: Proposed) -> Judgement:
     edges = -kerb, kerb, back, back + street.FRONTAGE_DEPTH_M
     inner, outer = np.choose(zone, edges), np.choose(zone + 1, edges)
 
-    row_ends, nearest = (
-        _row_ends(proposed, joins, x + half_length),
-        np.maximum(inner + half_width, 0),
-    )
+    row_ends = _row_ends(proposed, joins, x + half_length)
+    nearest = np.maximum(inner + half_width, 0)
     along = np.where(np.isnan(row_ends), x, x - half_length - row_ends) - things["along_m"]
     across = out - nearest - things["across"] * (outer - half_width - nearest)
     lengthwise = abs(turn[:, 1, 0]) > abs(turn[:, 0, 0]) + TOUCH_M

@@ -66,10 +66,8 @@ def _extremes(
             for vertex in vertices[mesh["first_vertex"][0] :][: mesh["vertex_count"][0]]:
                 x, y, z = vertex["position"]
                 height = planes[i, 0] * x + planes[i, 1] * y + planes[i, 2] * z + planes[i, 3]
-                heights[i, 0], heights[i, 1] = (
-                    min(heights[i, 0], height),
-                    max(heights[i, 1], height),
-                )
+                heights[i, 0] = min(heights[i, 0], height)
+                heights[i, 1] = max(heights[i, 1], height)
 
 
 def _camera(camera: Columns, scene: Columns) -> tuple[Array, Array]:
@@ -83,16 +81,12 @@ def _camera(camera: Columns, scene: Columns) -> tuple[Array, Array]:
 def judge(proposed: Proposed) -> Judgement:
     things, meshes, to_world = proposed.things, proposed.meshes, proposed.world_from_mesh
     scene = {name: values[proposed.frame] for name, values in proposed.scene.items()}
-    shelves, gap, shelved = (
-        scene["shelves"],
-        scene["shelf_gap_m"],
-        things["zone"] == yard.ZONES.index("shelves"),
-    )
+    shelves = scene["shelves"]
+    gap = scene["shelf_gap_m"]
+    shelved = things["zone"] == yard.ZONES.index("shelves")
     shelf = np.minimum(np.floor(things["shelf"] * shelves) + 1, shelves) * shelved
-    back, half_width = (
-        scene["length_m"] / 2,
-        scene["width_m"] / 2 - yard.BOARD_THICKNESS_M * shelved,
-    )
+    back = scene["length_m"] / 2
+    half_width = scene["width_m"] / 2 - yard.BOARD_THICKNESS_M * shelved
     front = back - scene["shelf_depth_m"] * (shelves > 0)
     low = vectors(np.where(shelved, front, -back), -half_width)
     high = vectors(np.where(shelved, back, front), half_width)

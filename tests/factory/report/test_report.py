@@ -134,7 +134,7 @@ def test_draws_are_set_against_the_declaration_and_siblings_count_once(tmp_path)
     frames.draws["camera"].groups["camera"]["height_m"] = {"uniform": [1, 1.5]}
     other = DrawCounts(frames.draws, 4)
     for stack in frames.stacks():
-        stack.record = {name: stack.record[name] for name in other.sheets}
+        stack.record = {name: stack.record[name] for name in other.draw_tables}
         other.add(stack)
     too_high = sum(frame.camera.world_from_camera[2, 3] > 1.5 for frame in frames[::4])
     assert other.comparisons()["camera"][0].impossible == too_high > 0
@@ -149,10 +149,8 @@ def test_the_page_stays_under_ten_megabytes_for_any_number_of_batches_or_noisy_f
     for first in range(0, 1_000_000, 1000):
         summary.grid.add(first, first + 1000, verdict.results)
     noise = np.random.default_rng(0).integers(0, 256, (640, 640, 3), np.uint8)
-    gallery, frame = (
-        summary.gallery(5 * 2**20),
-        Frame(noise, instance=noise[..., 0].astype(np.uint16)),
-    )
+    gallery = summary.gallery(5 * 2**20)
+    frame = Frame(noise, instance=noise[..., 0].astype(np.uint16))
     summary.samples = list(iter(lambda: gallery.plate(frame, ""), None))
     assert summary.samples and summary.grid.columns[-1].stop == 1_000_000
     assert len(page_of(summary).encode()) < 10**7

@@ -40,10 +40,8 @@ def test_a_threshold_lets_through_its_share_of_the_background():
 
 def test_histograms_agree_with_an_obvious_twin():
     image = np.random.default_rng(0).integers(256, size=(8, 12, 3), dtype=np.uint8)
-    padded, expected = (
-        np.pad(image.astype(float), ((1, 1), (1, 1), (0, 0)), "edge"),
-        np.zeros((2, 3, 9)),
-    )
+    padded = np.pad(image.astype(float), ((1, 1), (1, 1), (0, 0)), "edge")
+    expected = np.zeros((2, 3, 9))
     for y, x in np.ndindex(8, 12):
         gradients = (
             padded[y + 1, x + 2] - padded[y + 1, x] + 1j * (padded[y + 2, x + 1] - padded[y, x + 1])
