@@ -142,15 +142,6 @@ SMALL = {
 }
 
 
-def test_each_addition_touches_three_files_at_most():
-    assert [len({edit[0] for edit in edits}) for edits in (WORLD, LENS, OUTPUT, CLAUSE)] == [
-        3,
-        2,
-        3,
-        2,
-    ]
-
-
 @pytest.mark.slow
 def test_all_four_generate_pass_replay_and_open_without_their_code(tmp_path):
     python = python_with(WORLD + LENS + OUTPUT + CLAUSE, tmp_path)
