@@ -129,9 +129,8 @@ def load_config(
     config = Config(**dict(layers.places.validate(schema, layers.data)))
     config._places = layers.places
     if config.scene.assets:
-        from framegate.factory.assets.importing import (
-            load_assets,  # it imports numba, which is slow
-        )
+        # It imports numba, which is slow.
+        from framegate.factory.assets.importing import load_assets
 
         config = load_assets(config, layers.places)
     if not written:

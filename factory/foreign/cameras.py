@@ -83,9 +83,9 @@ def pose_of(stored: Array, layout: Pose, ground_z_m: float) -> Array:
     pose.flat[: stored.size] = _finite(stored, (12, 16), "a 3x4 or 4x4 matrix").ravel()
     if layout.maps == "camera_from_world":
         pose = np.linalg.inv(pose)
-    assumptions = _OUR_WORLD_FROM_THEIRS.get(layout.axes, _OUR_WORLD_FROM_THEIRS[layout.up])
-    pose[:3, :3] = assumptions @ pose[:3, :3] @ _THEIR_CAMERA_FROM_OURS[layout.axes]
-    pose[:3, 3] = assumptions @ pose[:3, 3] * layout.unit_m - [0, 0, ground_z_m]
+    to_our_world = _OUR_WORLD_FROM_THEIRS.get(layout.axes, _OUR_WORLD_FROM_THEIRS[layout.up])
+    pose[:3, :3] = to_our_world @ pose[:3, :3] @ _THEIR_CAMERA_FROM_OURS[layout.axes]
+    pose[:3, 3] = to_our_world @ pose[:3, 3] * layout.unit_m - [0, 0, ground_z_m]
     return pose
 
 

@@ -23,7 +23,7 @@ class FrozenCanary:
     def __init__(
         self, baseline: Baseline, protocol: Path, config: Config, source: FrameSource
     ) -> None:
-        self._baseline, self._config, self._studio = baseline, config, source
+        self._baseline, self._config, self._source = baseline, config, source
         self._set = ExamSet.open(
             (protocol.parent / baseline.on).resolve(),
             baseline.settings.max_frames,
@@ -49,6 +49,6 @@ class FrozenCanary:
         canary = Canary(self._set.pictures, self._baseline.settings)
         readings = [
             canary.read(stored_pictures(release, batches, None, CANARY_FRAMES)),
-            canary.read(fresh_pictures(self._studio, self._config, "canary", CANARY_FRAMES)),
+            canary.read(fresh_pictures(self._source, self._config, "canary", CANARY_FRAMES)),
         ]
         return Alarm(self._baseline.aucs, false_alarm_rate).judge(readings)

@@ -18,9 +18,9 @@ from framegate.renderer.record import DrawTable
 class NewKnobs:
     """The knobs of a program that a run's record has no column for."""
 
-    def __init__(self, spec: FrameSpec, sheets: Mapping[str, DrawTable]) -> None:
+    def __init__(self, spec: FrameSpec, draw_tables: Mapping[str, DrawTable]) -> None:
         self._tables = {}
-        for name, draw_table in sheets.items():
+        for name, draw_table in draw_tables.items():
             stored = set(spec.record_dtypes.get(name, draw_table.dtype).names or ())
             if {"group"} < stored < set(draw_table.dtype.names or ()):
                 newer = set(draw_table.columns) - stored

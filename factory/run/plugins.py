@@ -14,7 +14,7 @@ from framegate.renderer.frame import Renderer
 from framegate.renderer.spec.program import Program
 
 BUILT_IN = "framegate.renderer:StreetRenderer"
-_STREET = "framegate.renderer.pipeline:StreetRenderer"  # the same class, where it is defined
+_AS_DEFINED = "framegate.renderer.pipeline:StreetRenderer"  # the same class, where it is defined
 
 RendererSource = str | Callable[[Program], Renderer] | None
 
@@ -38,7 +38,7 @@ class Plugin:
         self._folder = str(Path.cwd())
         kind = self._find()
         name = _name_of(kind) if isinstance(kind, type) else None
-        if name == _STREET:
+        if name == _AS_DEFINED:
             self.name = BUILT_IN
         else:
             self.name = source if isinstance(source, str) else name or type(kind).__name__
@@ -64,9 +64,9 @@ class Plugin:
         return kind
 
     @property
-    def draws_the_street(self) -> bool:
+    def is_built_in(self) -> bool:
         """Whether it is the built-in renderer, or derived from it."""
-        return any(_name_of(kind) == _STREET for kind in getattr(self._find(), "__mro__", ()))
+        return any(_name_of(kind) == _AS_DEFINED for kind in getattr(self._find(), "__mro__", ()))
 
     @property
     def travels(self) -> bool:

@@ -24,13 +24,9 @@ def plan_rows(config: Config, first: int, stop: int) -> Manifest:
     """The manifest of frames [first, stop), but for its digests."""
     rows = Manifest.blank(first, stop)
     numbers = rows.frame.astype(np.uint64)
-    lineage = lineage_of(config.seed, config.splits)
-    rows.scene_seed, rows.split = lineage.scenes(config.numbering.scope("scene", numbers))
+    lineage, scope = lineage_of(config.seed, config.splits), config.numbering.scope
+    rows.scene_seed, rows.split = lineage.scenes(scope("scene", numbers))
     looks = [stream_start(config.seed, f"look of {name}") for name in sorted(config.splits)]
-    rows.look_seed = np.array(looks, np.uint64)[rows.split] + config.numbering.scope(
-        "look", numbers
-    )
-    rows.sensor_seed = stream_start(config.seed, "sensor") + config.numbering.scope(
-        "sensor", numbers
-    )
+    rows.look_seed = np.array(looks, np.uint64)[rows.split] + scope("look", numbers)
+    rows.sensor_seed = stream_start(config.seed, "sensor") + scope("sensor", numbers)
     return rows

@@ -120,9 +120,8 @@ class FrameSpec(BaseModel, frozen=True):
             for name, columns in other.record.items()
         }
         words = {"outputs": {"__all__": {"meaning", "clauses"}}}
-        return self.model_dump(exclude=words) == other.model_dump(exclude=words) | {
-            "record": narrowed
-        }
+        within = other.model_dump(exclude=words) | {"record": narrowed}
+        return self.model_dump(exclude=words) == within
 
     @cached_property
     def objects_dtype(self) -> np.dtype:

@@ -35,7 +35,7 @@ def why_no_replay(release: Release, renderer: RendererSource) -> str | None:
             "with --renderer"
         )
     reason = other_generator(header)
-    if reason and not Plugin(renderer).draws_the_street:
+    if reason and not Plugin(renderer).is_built_in:
         with suppress(RefusedError):
             config_of(release)
             return None

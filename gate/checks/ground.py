@@ -12,16 +12,14 @@ from framegate.renderer.frame import Array, Camera
 
 def _or_nan(values: Array, evidence: Evidence) -> Array:
     """Nothing can be said through a camera that is not finite, and that is no pass."""
-    cameras = evidence.lenses.intrinsics.sum(axis=(1, 2)) + evidence.world_from_camera.sum(
-        axis=(1, 2)
-    )
+    lenses, poses = evidence.lenses.intrinsics, evidence.world_from_camera
+    cameras = lenses.sum(axis=(1, 2)) + poses.sum(axis=(1, 2))
     return np.where(np.isfinite(cameras), values, np.nan)
 
 
 def _class_at(evidence: Evidence, position: int, column: int, row: int) -> str:
-    return evidence.declared.assumptions.name(
-        evidence.stack.maps["semantic"][position, row, column]
-    )
+    label = evidence.stack.maps["semantic"][position, row, column]
+    return evidence.declared.assumptions.name(label)
 
 
 def _over_ground(evidence: Evidence, position: int) -> Camera:

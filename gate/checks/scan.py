@@ -137,9 +137,8 @@ def poses_over_ground(evidence: Evidence) -> Array:
     poses = evidence.world_from_camera.copy()
     if "record" in evidence.declared.provides and evidence.stack.record:
         scene = columns_of(evidence.record["scene"].rows)
-        poses[:, :3] = (
-            invariants_of(evidence.program.scene).ground(scene).swapaxes(-1, -2) @ poses[:, :3]
-        )
+        tilt = invariants_of(evidence.program.scene).ground(scene)
+        poses[:, :3] = tilt.swapaxes(-1, -2) @ poses[:, :3]
     return poses
 
 

@@ -138,16 +138,8 @@ def _layout(evidence: Evidence) -> Reading:
         columns_of(tables[name].rows) for name in ("camera", "scene", "things")
     )
     mesh, to_world = proposals.rows["mesh"].astype(int), proposals.rows["world_from_mesh"].copy()
-    proposed = Proposed(
-        section,
-        meshes_of(evidence.library),
-        camera,
-        scene,
-        things,
-        proposals.owners(),
-        mesh,
-        to_world,
-    )
+    meshes, owners = meshes_of(evidence.library), proposals.owners()
+    proposed = Proposed(section, meshes, camera, scene, things, owners, mesh, to_world)
     judged: Judgement = invariants_of(section).judge(proposed)
 
     owner, placed = instances.rows["owner"], np.zeros(len(mesh), bool)

@@ -21,8 +21,8 @@ from framegate.renderer.worlds.camera import lens_of
 from framegate.renderer.worlds.layout import MOST_FIXTURES, Draws, Layout
 from framegate.renderer.worlds.placing import Placing, place
 
-# Fills in a layout, and returns the count of fixtures. The module that is named after a world has
-# a function `world(section, library, packed)`, which gives its one.
+# Fills in a layout, and returns the count of fixtures. Each world's module has a function
+# `world(section, library, packed)` that returns one of these.
 World = Callable[[Draws, Layout], int]
 
 

@@ -12,7 +12,7 @@ from toy_runs import flip_a_bit, manifest, tree
 
 from framegate.factory import export, generate, load_config, open_release, verify
 from framegate.factory.protocol.amending import amend_run
-from framegate.factory.reports.report.summary import survey_run
+from framegate.factory.reports.report.summary import summary_of
 from framegate.factory.run.seeding import plan_rows
 from framegate.factory.store.parquet import FrameFile
 from framegate.factory.store.release import Release
@@ -72,7 +72,7 @@ def test_what_is_withheld_does_not_depend_on_batches_or_on_stopping(few, tmp_pat
     assert few_scenes(tmp_path, batch_size=7).withheld == few.withheld
     assert manifest(tmp_path) == manifest(few.folder)
     assert verify(tmp_path, "all").remade
-    assert survey_run(tmp_path).state == "passed"
+    assert summary_of(tmp_path).state == "passed"
 
 
 def test_every_command_takes_a_run_that_withheld_frames(cli, few, tmp_path):

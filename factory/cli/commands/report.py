@@ -22,13 +22,13 @@ def report(
     """Write one page on a run, passed or not: its verdicts, frames, objects and draws."""
     from framegate.factory.reports.pages.page import check_page_path, save_page
     from framegate.factory.reports.report.page import facts_of, page_of
-    from framegate.factory.reports.report.summary import survey_run
+    from framegate.factory.reports.report.summary import summary_of
     from framegate.factory.store.release import check_outside_releases
 
     check_page_path(out)
     check_outside_releases(out)
     with terminal.progress("Reading", None) as advance:
-        summary = survey_run(folder, advance)
+        summary = summary_of(folder, advance)
     save_page(out, page_of(summary))
     if json:
         terminal.print_json(facts_of(summary))

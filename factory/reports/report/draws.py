@@ -50,9 +50,8 @@ class _Knob:
                 ndtr((points - distribution.mean) / distribution.sd) if distribution.sd else warped
             )
         else:
-            points, chances = np.array(
-                list(outcomes_of(draw_table, column, distribution).items())
-            ).T
+            outcomes = outcomes_of(draw_table, column, distribution)
+            points, chances = np.array(list(outcomes.items())).T
         names = draw_table.names.get(column, ())
         return cls(
             distribution, names, points, chances / chances.sum(), np.zeros(len(chances), int)
@@ -81,11 +80,8 @@ class _Knob:
         else:
             weight = np.maximum(self.counts, expected)
             shown = np.sort(np.argsort(-weight)[:_MOST_OUTCOMES])
-            shown = (
-                shown[weight[shown] > draws / 1000]
-                if self.distribution.kind == "poisson"
-                else shown
-            )
+            if self.distribution.kind == "poisson":
+                shown = shown[weight[shown] > draws / 1000]
             labels = [
                 self.names[int(value)].rpartition(".")[2][:24] if self.names else f"{value:g}"
                 for value in self.points[shown]
@@ -95,7 +91,7 @@ class _Knob:
         return Comparison(name, declared[:200], draws, self.impossible, chart)
 
 
-def _sheet_of(table: Draws) -> DrawTable:
+def _draw_table_of(table: Draws) -> DrawTable:
     knobs = {
         path: {
             column: Distribution.model_validate(distribution)
@@ -112,7 +108,7 @@ class DrawCounts:
 
     def __init__(self, draws: Mapping[str, Draws], siblings: int) -> None:
         """Raises ValueError if a distribution cannot be read."""
-        self.draw_tables = {name: _sheet_of(table) for name, table in draws.items()}
+        self.draw_tables = {name: _draw_table_of(table) for name, table in draws.items()}
         self.frames, self._siblings = 0, siblings
         self._knobs = {
             (name, path): {
@@ -128,11 +124,8 @@ class DrawCounts:
         first_sibling = stack.numbers % self._siblings == 0
         for name, table in (stack.record or {}).items():
             draw_table = self.draw_tables[name]
-            rows = (
-                table.rows[first_sibling[table.owners()]]
-                if draw_table.seed == "scene"
-                else table.rows
-            )
+            per_scene = draw_table.seed == "scene"
+            rows = table.rows[first_sibling[table.owners()]] if per_scene else table.rows
             for group, path in enumerate(draw_table.laws):
                 if len(own := rows[rows["group"] == group]):
                     for column, knob in self._knobs[name, path].items():

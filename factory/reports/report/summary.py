@@ -85,7 +85,7 @@ class Summary:
             self.note(damage)
 
 
-def survey_run(
+def summary_of(
     folder: str | os.PathLike[str], advance: Callable[[int], None] = lambda more: None
 ) -> Summary:
     """Every verdict and every object is read; pixels only for the frames that are shown."""

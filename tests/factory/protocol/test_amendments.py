@@ -12,7 +12,7 @@ from framegate.factory.protocol import running
 from framegate.factory.protocol.amending import amend_run
 from framegate.factory.protocol.labbook import LabBook
 from framegate.factory.reports.report.page import page_of
-from framegate.factory.reports.report.summary import survey_run
+from framegate.factory.reports.report.summary import summary_of
 from framegate.factory.store.files import DamageError, json_bytes
 from framegate.factory.store.release import Release
 from framegate.gate.errors import InputError, RefusedError
@@ -87,7 +87,7 @@ def test_a_clause_that_refuses_right_and_wrong_labels_alike_can_be_loosened(tmp_
 
 
 def test_the_datasheet_and_the_report_show_the_lab_book_as_text(sealed):
-    datasheet, page = (sealed / "README.md").read_text(), page_of(survey_run(sealed))
+    datasheet, page = (sealed / "README.md").read_text(), page_of(summary_of(sealed))
     assert r"passes through \<half\> floats \| twice" in datasheet
     assert "passes through &lt;half&gt; floats" in page
     for text in (datasheet, page):
@@ -113,7 +113,7 @@ def test_an_amendment_that_does_not_cover_the_failure_leaves_the_refusal(refused
 def test_a_tighter_tolerance_withdraws_the_seal_until_it_is_loosened_again(sealed):
     (batch,) = amend(sealed, {"ground": 1.5}).rejudged
     assert (batch.first, batch.passed_before, batch.passed) == (20, True, False)
-    assert survey_run(sealed).state == "refused"
+    assert summary_of(sealed).state == "refused"
     with pytest.raises(InputError, match="not sealed"):
         open_release(sealed)
     with pytest.raises(RefusedError, match="cannot be sealed: ground failed"):

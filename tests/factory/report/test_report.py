@@ -11,7 +11,7 @@ from framegate.factory.reports.pages.grid import Grid
 from framegate.factory.reports.pages.page import save_page
 from framegate.factory.reports.report.draws import DrawCounts
 from framegate.factory.reports.report.page import page_of
-from framegate.factory.reports.report.summary import survey_run
+from framegate.factory.reports.report.summary import summary_of
 from framegate.factory.store.release import Release
 from framegate.renderer import Frame, StreetRenderer
 
@@ -35,7 +35,7 @@ def opened(browser, tmp_path):
     page.on("request", lambda request: request.url.startswith("file:") or noise.append(request))
 
     def open_report(folder):
-        save_page(tmp_path / "report.html", page_of(survey_run(folder)))
+        save_page(tmp_path / "report.html", page_of(summary_of(folder)))
         page.goto((tmp_path / "report.html").as_uri())
         return page
 
@@ -119,7 +119,7 @@ def test_a_run_that_is_not_whole_is_never_shown_as_passed(tmp_path, pattern, sta
     run = toy(tmp_path / "run").folder
     for path in run.glob(pattern):
         path.unlink()
-    summary = survey_run(run)
+    summary = summary_of(run)
     assert summary.state == state
     assert f"<h2>{state.title()}</h2>" in page_of(summary) and ">Passed<" not in page_of(summary)
 
@@ -127,7 +127,7 @@ def test_a_run_that_is_not_whole_is_never_shown_as_passed(tmp_path, pattern, sta
 def test_draws_are_set_against_the_declaration_and_siblings_count_once(tmp_path):
     config = load_config("lab", {"siblings": 4, "camera.height_m": {"uniform": [1, 2]}}, frames=80)
     run = generate(config, tmp_path / "run", workers=1).folder
-    (height,) = (c for c in survey_run(run).draws.comparisons()["camera"] if c.name == "height_m")
+    (height,) = (c for c in summary_of(run).draws.comparisons()["camera"] if c.name == "height_m")
     assert (height.draws, height.impossible) == (20, 0)
 
     frames = open_release(run)
@@ -144,7 +144,7 @@ def test_draws_are_set_against_the_declaration_and_siblings_count_once(tmp_path)
 def test_the_page_stays_under_ten_megabytes_for_any_number_of_batches_or_noisy_frames(
     tilted_street,
 ):
-    summary, verdict = survey_run(tilted_street), Release(tilted_street).batch(0).verdict()
+    summary, verdict = summary_of(tilted_street), Release(tilted_street).batch(0).verdict()
     summary.grid = Grid(1000)
     for first in range(0, 1_000_000, 1000):
         summary.grid.add(first, first + 1000, verdict.results)
