@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from framegate.gate.budget import allowance, surprise
 from framegate.gate.clause import (
     NOTHING,
     Clause,
@@ -19,6 +18,7 @@ from framegate.gate.clause import (
     PooledClause,
     Result,
 )
+from framegate.gate.numeric.budget import allowance, surprise
 from framegate.renderer.data.outputs import TABLES
 from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import Array

@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field
 
 from framegate.gate.clause import Result
 from framegate.gate.errors import RefusedError
-from framegate.gate.joins import Joins
 from framegate.gate.judge import Gate, Tallies, add_tallies
-from framegate.gate.manifest import Manifest
-from framegate.gate.splits import Lineage
+from framegate.gate.provenance.joins import Joins
+from framegate.gate.provenance.manifest import Manifest
+from framegate.gate.provenance.splits import Lineage
 from framegate.renderer.frame import Array
 
 _MOST_PACKED_VALUES = 2**21

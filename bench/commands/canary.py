@@ -25,8 +25,8 @@ def canary(
     """Count the canary's false alarms on clean runs, and check its resolution."""
     from framegate.bench.learning.canary import count_false_alarms, readings
     from framegate.factory.config.loading import load_config
-    from framegate.gate.canary import SAMPLES
-    from framegate.gate.protocol import BASELINE_RUNS
+    from framegate.gate.protocol.canary import SAMPLES
+    from framegate.gate.protocol.frozen import BASELINE_RUNS
 
     loaded = load_config(config, seed=seed)
     with terminal.progress("Reading", BASELINE_RUNS + SAMPLES * runs, "samples") as advance:

@@ -10,14 +10,14 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from framegate.bench.comparing import fired_in, stored_batches
-from framegate.bench.export_faults import ExportFault, try_export
+from framegate.bench.faults.export import ExportFault, try_export
 from framegate.bench.faults.injection import Fault, FaultyRenderer, run_with
 from framegate.bench.faults.suites import FAULTS
 from framegate.bench.parallel import mapped
 from framegate.factory.config.loading import Config, load_config
 from framegate.factory.run.seeding import plan_rows
 from framegate.factory.verifying.verification import verify
-from framegate.gate.digests import digests_of
+from framegate.gate.provenance.digests import digests_of
 from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import Array, Frame
 

@@ -11,7 +11,7 @@ from framegate.bench.faults.injection import Sound, Stage, Suite, chosen, in_one
 from framegate.factory.config.loading import Config
 from framegate.factory.run.seeding import plan_rows
 from framegate.factory.store.columns import table_of
-from framegate.gate.manifest import Manifest
+from framegate.gate.provenance.manifest import Manifest
 from framegate.renderer import Frame, Seeds
 from framegate.renderer.data.outputs import OUTPUTS
 from framegate.renderer.data.stack import Stack

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from framegate.bench.export_faults import EXPORT_FAULTS, ExportFault
+from framegate.bench.faults.export import EXPORT_FAULTS, ExportFault
 from framegate.bench.faults.field import FIELD
 from framegate.bench.faults.injection import Fault
 from framegate.bench.faults.labels import LABELS

@@ -19,7 +19,7 @@ from framegate.factory.run.plugins import Plugin
 from framegate.factory.run.seeding import plan_rows
 from framegate.factory.run.source import FrameSource
 from framegate.gate.checks.pictures import sky_colour
-from framegate.gate.manifest import Manifest
+from framegate.gate.provenance.manifest import Manifest
 from framegate.renderer.classes import SKY
 from framegate.renderer.data.stack import Stack
 

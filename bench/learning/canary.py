@@ -13,8 +13,8 @@ from framegate.factory.config.loading import Config
 from framegate.factory.protocol.freezing import clean_readings
 from framegate.factory.run.plugins import Plugin
 from framegate.factory.run.source import FrameSource
-from framegate.gate.canary import SAMPLES, Alarm
-from framegate.gate.protocol import BASELINE_RUNS, CANARY_FALSE_ALARM_RATE
+from framegate.gate.protocol.canary import SAMPLES, Alarm
+from framegate.gate.protocol.frozen import BASELINE_RUNS, CANARY_FALSE_ALARM_RATE
 
 _RATES = (0.1, 0.01, CANARY_FALSE_ALARM_RATE)
 _OTHER_BASELINES = 2000

@@ -21,9 +21,9 @@ from framegate.factory.run.plugins import Plugin
 from framegate.factory.run.seeding import plan_rows, stream_start
 from framegate.factory.run.source import FrameSource
 from framegate.factory.store.release import Release
-from framegate.gate.canary import SAMPLES, Alarm, Canary
 from framegate.gate.exam.pictures import WINDOW_HEIGHT_PX, Picture
-from framegate.gate.protocol import BASELINE_RUNS, CANARY_FALSE_ALARM_RATE, CANARY_FRAMES
+from framegate.gate.protocol.canary import SAMPLES, Alarm, Canary
+from framegate.gate.protocol.frozen import BASELINE_RUNS, CANARY_FALSE_ALARM_RATE, CANARY_FRAMES
 from framegate.renderer.frame import Array
 
 SEEDS = 3

@@ -18,7 +18,7 @@ from framegate.gate.exam.grading import samples_of
 from framegate.gate.exam.pictures import WINDOW_HEIGHT_PX, Picture
 from framegate.gate.exam.settings import ExamSettings
 from framegate.gate.exam.strips import StripDetector
-from framegate.gate.splits import split_of
+from framegate.gate.provenance.splits import split_of
 from framegate.renderer.frame import Array
 
 NEIGHBOURS = (1, 3, 10, 30, 100)

@@ -8,8 +8,8 @@ from framegate.factory.exam.rendered import fresh_pictures
 from framegate.factory.exam.sets import ExamSet
 from framegate.factory.run.plugins import Plugin
 from framegate.factory.run.source import FrameSource
-from framegate.gate.canary import Canary
 from framegate.gate.exam.settings import ExamSettings
+from framegate.gate.protocol.canary import Canary
 
 SETTINGS = ExamSettings()
 

@@ -24,7 +24,7 @@ KERNELS = "kernels.json"
 _UNUSED = (
     "framegate.gate.exam",
     "framegate.gate.studies",
-    "framegate.gate.canary",
+    "framegate.gate.protocol.canary",
 )  # slow to import
 _QUIET_FRAMES = 32
 _MOST_BYTES = 4 * 2**30

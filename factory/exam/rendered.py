@@ -8,7 +8,7 @@ from framegate.factory.run.seeding import plan_rows, stream_start
 from framegate.factory.run.source import Beat, FrameSource, ignore_progress
 from framegate.gate.errors import InputError
 from framegate.gate.exam.pictures import Picture, figures_of
-from framegate.gate.manifest import Manifest
+from framegate.gate.provenance.manifest import Manifest
 from framegate.renderer.classes import BUILT_IN_CLASSES
 from framegate.renderer.data.stack import Stack
 

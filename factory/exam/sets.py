@@ -19,7 +19,7 @@ from framegate.factory.store.frames import Frames, open_release
 from framegate.factory.store.release import Release
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.exam.pictures import Picture
-from framegate.gate.manifest import Manifest
+from framegate.gate.provenance.manifest import Manifest
 from framegate.renderer.frame import Array
 
 # Thumbnails are grey, since JPEG keeps little colour, and a cell averages three rows or more.

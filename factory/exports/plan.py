@@ -16,8 +16,8 @@ from framegate.factory.reports.messages import list_frames, shortest
 from framegate.factory.store.frames import Frames
 from framegate.factory.store.release import LABBOOK, RELEASED, Release, Span, split_totals
 from framegate.gate.errors import InputError, RefusedError
-from framegate.gate.joins import in_two_splits, overlaps
-from framegate.gate.manifest import Manifest
+from framegate.gate.provenance.joins import in_two_splits, overlaps
+from framegate.gate.provenance.manifest import Manifest
 from framegate.renderer.frame import Array, Frame
 
 

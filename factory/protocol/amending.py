@@ -27,7 +27,7 @@ from framegate.factory.store.writing import writing
 from framegate.factory.verifying.replaying import config_of, source_for
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.judge import Gate
-from framegate.gate.protocol import CANARY, Amendment, Protocol
+from framegate.gate.protocol.frozen import CANARY, Amendment, Protocol
 
 MAX_REASON = 2000
 _LEAST_CHANCE = 1e-250  # a clause measures p down to 1e-300, and a look spends part of this

@@ -10,11 +10,11 @@ from framegate.factory.run.seeding import plan_rows
 from framegate.factory.run.source import FrameSource
 from framegate.factory.store.batches import Batch
 from framegate.factory.store.release import Release
-from framegate.gate.canary import Alarm, Canary
 from framegate.gate.clause import Result
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.exam.pictures import WINDOW_HEIGHT_PX
-from framegate.gate.protocol import CANARY_FRAMES, Baseline
+from framegate.gate.protocol.canary import Alarm, Canary
+from framegate.gate.protocol.frozen import CANARY_FRAMES, Baseline
 
 
 class FrozenCanary:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from framegate.factory.reports.saving import save
 from framegate.factory.store.files import MAX_JSON_BYTES
 from framegate.gate.errors import InputError, RefusedError
-from framegate.gate.protocol import Protocol
+from framegate.gate.protocol.frozen import Protocol
 
 
 def read_protocol(path: Path) -> Protocol:

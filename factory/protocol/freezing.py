@@ -13,10 +13,10 @@ from framegate.factory.run.header import stored_config
 from framegate.factory.run.plugins import Plugin, RendererSource
 from framegate.factory.run.source import Beat, FrameSource, ignore_progress
 from framegate.factory.store.release import check_outside_releases
-from framegate.gate.canary import Canary
 from framegate.gate.errors import InputError
 from framegate.gate.exam.settings import ExamSettings
-from framegate.gate.protocol import (
+from framegate.gate.protocol.canary import Canary
+from framegate.gate.protocol.frozen import (
     BASELINE_RUNS,
     CANARY,
     CANARY_FALSE_ALARM_RATE,

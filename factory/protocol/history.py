@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from framegate.factory.protocol.labbook import Entry, LabBook, Rejudged
 from framegate.gate.clause import Result
-from framegate.gate.protocol import Amendment, DryRun
+from framegate.gate.protocol.frozen import Amendment, DryRun
 
 _MOST_BATCHES = 10
 

@@ -11,7 +11,7 @@ from framegate.factory.store.files import DamageError, checksum, damage_in, json
 from framegate.factory.store.release import HEADER, LABBOOK, Release, Seal
 from framegate.factory.store.writing import replace_file
 from framegate.gate.clause import Result
-from framegate.gate.protocol import Amendment, Protocol, rejudge
+from framegate.gate.protocol.frozen import Amendment, Protocol, rejudge
 from framegate.gate.verdict import Checksum, Verdict
 
 

@@ -17,7 +17,7 @@ from framegate.factory.store.release import Release
 from framegate.gate.clause import Clause, Declared, Result
 from framegate.gate.clauses import clauses_for
 from framegate.gate.errors import InputError, RefusedError
-from framegate.gate.protocol import CANARY, CANARY_FRAMES, Protocol
+from framegate.gate.protocol.frozen import CANARY, CANARY_FRAMES, Protocol
 from framegate.gate.verdict import Verdict
 
 if TYPE_CHECKING:

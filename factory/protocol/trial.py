@@ -15,8 +15,8 @@ from framegate.gate.errors import RefusedError
 from framegate.gate.exam.grading import detector_for, samples_of
 from framegate.gate.exam.pictures import Picture
 from framegate.gate.judge import Gate
-from framegate.gate.protocol import CANARY_FRAMES, DryRun, Protocol
-from framegate.gate.rehearsal import (
+from framegate.gate.protocol.frozen import CANARY_FRAMES, DryRun, Protocol
+from framegate.gate.protocol.rehearsal import (
     detector_on_noise,
     failing_clauses,
     faults_of,

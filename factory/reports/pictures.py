@@ -21,9 +21,9 @@ from framegate.factory.store.batches import Batch
 from framegate.factory.store.files import DamageError, write_synced
 from framegate.factory.store.release import QUARANTINE, Release
 from framegate.factory.verifying.replaying import source_for, why_no_replay
-from framegate.gate.digests import digests_of
 from framegate.gate.errors import InputError, RefusedError
-from framegate.gate.manifest import Manifest
+from framegate.gate.provenance.digests import digests_of
+from framegate.gate.provenance.manifest import Manifest
 from framegate.gate.verdict import Verdict
 from framegate.renderer.classes import BUILT_IN_CLASSES, Classes
 from framegate.renderer.frame import Frame

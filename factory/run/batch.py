@@ -28,13 +28,13 @@ from framegate.factory.store.files import DamageError, checksum, sync
 from framegate.factory.store.parquet import frame_writer, write_manifest
 from framegate.factory.store.release import Release
 from framegate.factory.store.spec import FrameSpec
-from framegate.gate.audits import Integrity, replay, replay_sample
 from framegate.gate.clause import Declared, Evidence, Result
 from framegate.gate.clauses import clauses_for
-from framegate.gate.digests import digests_of
 from framegate.gate.errors import UnfinishedError
 from framegate.gate.judge import Findings, Gate, Inspection
-from framegate.gate.manifest import Manifest
+from framegate.gate.provenance.audits import Integrity, replay, replay_sample
+from framegate.gate.provenance.digests import digests_of
+from framegate.gate.provenance.manifest import Manifest
 from framegate.gate.record.tables import draw_tables_of
 from framegate.gate.unchecked import not_checked
 from framegate.gate.verdict import Packed, Verdict

@@ -16,7 +16,7 @@ from framegate.factory.run.source import FrameSource
 from framegate.factory.store.meanings import Draws
 from framegate.factory.store.release import Header
 from framegate.factory.store.spec import FrameSpec
-from framegate.gate.protocol import Protocol
+from framegate.gate.protocol.frozen import Protocol
 from framegate.gate.verdict import Checksum
 from framegate.renderer.record import sheets
 from framegate.renderer.spec.program import Program

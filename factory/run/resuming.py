@@ -39,10 +39,10 @@ from framegate.factory.store.release import (
 )
 from framegate.factory.store.writing import replace_file
 from framegate.factory.verifying.replaying import config_of
-from framegate.gate.audits import replay, sample_among
 from framegate.gate.errors import InputError, RefusedError
-from framegate.gate.manifest import Manifest
-from framegate.gate.protocol import Protocol
+from framegate.gate.protocol.frozen import Protocol
+from framegate.gate.provenance.audits import replay, sample_among
+from framegate.gate.provenance.manifest import Manifest
 from framegate.gate.verdict import Checksum
 from framegate.renderer.spec.program import Program
 

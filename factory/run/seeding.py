@@ -6,8 +6,8 @@ import numpy as np
 import xxhash
 
 from framegate.factory.config.loading import Config
-from framegate.gate.manifest import Manifest
-from framegate.gate.splits import Lineage
+from framegate.gate.provenance.manifest import Manifest
+from framegate.gate.provenance.splits import Lineage
 
 
 def stream_start(seed: int, stream: str) -> int:

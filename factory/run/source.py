@@ -7,9 +7,9 @@ import numpy as np
 from framegate.factory.run.plugins import Plugin, raised
 from framegate.factory.run.stacking import Flaws, StackBuilder, spec_of
 from framegate.factory.store.spec import FrameSpec
-from framegate.gate.digests import digests_of
 from framegate.gate.errors import UnfinishedError
-from framegate.gate.manifest import Manifest
+from framegate.gate.provenance.digests import digests_of
+from framegate.gate.provenance.manifest import Manifest
 from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import Frame, Seeds
 from framegate.renderer.spec.program import Program

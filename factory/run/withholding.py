@@ -9,7 +9,7 @@ from framegate.factory.store.batches import MANIFEST, Batch
 from framegate.factory.store.columns import schema_of, to_arrow, to_numpy
 from framegate.factory.store.files import checksum, sync
 from framegate.factory.store.parquet import FrameFile, frame_writer, write_manifest
-from framegate.gate.audits import Integrity
+from framegate.gate.provenance.audits import Integrity
 from framegate.gate.verdict import Verdict
 from framegate.renderer.frame import Array
 

@@ -10,7 +10,7 @@ import numpy as np
 from framegate.factory.store.files import DamageError, read_json
 from framegate.factory.store.parquet import FrameFile, read_manifest
 from framegate.factory.store.spec import MAX_BATCH_SIZE, FrameSpec
-from framegate.gate.manifest import Manifest
+from framegate.gate.provenance.manifest import Manifest
 from framegate.gate.verdict import Verdict
 from framegate.renderer.data.stack import Stack
 

@@ -18,9 +18,9 @@ from framegate.factory.store.files import DamageError
 from framegate.factory.store.meanings import Draws
 from framegate.factory.store.parquet import FrameFile, manifest_table
 from framegate.factory.store.release import Release, Span
-from framegate.gate.digests import digests_of
 from framegate.gate.errors import InputError
-from framegate.gate.manifest import Manifest
+from framegate.gate.provenance.digests import digests_of
+from framegate.gate.provenance.manifest import Manifest
 from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import Frame
 

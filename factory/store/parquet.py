@@ -17,7 +17,7 @@ from framegate.factory.store.spec import (
     STACK_FRAMES,
     FrameSpec,
 )
-from framegate.gate.manifest import Manifest
+from framegate.gate.provenance.manifest import Manifest
 from framegate.renderer.data.stack import Stack
 
 _COUNTING = ("frame", "sensor_seed")  # the other seeds jump from one split's to another's

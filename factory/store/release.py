@@ -15,7 +15,7 @@ from framegate.factory.store.files import DamageError, damage_in, read_json
 from framegate.factory.store.meanings import Draws
 from framegate.factory.store.spec import MAX_BATCH_SIZE, MAX_FRAMES, FrameSpec, SplitName
 from framegate.gate.errors import InputError
-from framegate.gate.manifest import Manifest
+from framegate.gate.provenance.manifest import Manifest
 from framegate.gate.verdict import Checksum, Verdict
 from framegate.renderer.classes import Classes
 from framegate.renderer.data.library import Library

@@ -17,8 +17,8 @@ from framegate.factory.store.release import (
     Span,
 )
 from framegate.factory.verifying.replaying import source_for
-from framegate.gate import audits
-from framegate.gate.manifest import Manifest
+from framegate.gate.provenance import audits
+from framegate.gate.provenance.manifest import Manifest
 from framegate.renderer.frame import Array
 
 

@@ -35,10 +35,10 @@ from framegate.factory.store.release import (
 )
 from framegate.factory.verifying.checking import Checked, CheckJob
 from framegate.factory.verifying.replaying import source_for, why_no_replay
-from framegate.gate import audits
 from framegate.gate.errors import InputError, RefusedError
-from framegate.gate.joins import Joins, in_two_splits, overlaps
-from framegate.gate.manifest import Manifest
+from framegate.gate.provenance import audits
+from framegate.gate.provenance.joins import Joins, in_two_splits, overlaps
+from framegate.gate.provenance.manifest import Manifest
 from framegate.renderer.frame import Array
 
 DEFAULT_REPLAY = 59  # finds a fault on 5% of the frames with 95% probability

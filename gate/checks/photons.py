@@ -8,9 +8,9 @@ the three channels together, so only the two directions of colour across that on
 
 import numpy as np
 
-from framegate.gate.budget import one_share, surprise
 from framegate.gate.checks.assumptions import Sensor
 from framegate.gate.clause import NOTHING, Declared, Evidence, FrameClause, PooledClause, Reading
+from framegate.gate.numeric.budget import one_share, surprise
 from framegate.renderer.frame import Array
 
 _MOST_BLOCKS = 4096  # of a frame

@@ -7,7 +7,6 @@ from typing import Literal
 
 import numpy as np
 
-from framegate.gate.bootstrap import middle_95, resampled_weights
 from framegate.gate.errors import InputError
 from framegate.gate.exam.detections import score_detections
 from framegate.gate.exam.pictures import WINDOW_HEIGHT_PX, Picture
@@ -22,6 +21,7 @@ from framegate.gate.exam.samples import Detector, Samples
 from framegate.gate.exam.settings import ExamSettings
 from framegate.gate.exam.strips import StripDetector
 from framegate.gate.exam.windows import WindowDetector
+from framegate.gate.numeric.bootstrap import middle_95, resampled_weights
 from framegate.renderer.frame import Array
 
 Unit = Literal["frame", "sequence"]

@@ -7,9 +7,9 @@ import numpy as np
 
 from framegate.gate.clause import Declared, Evidence, FrameClause, Reading, Tolerance
 from framegate.gate.layout.proposed import ROUNDING, Judgement, Proposed, columns_of, invariants_of
+from framegate.gate.numeric.transforms import bounds, vectors
 from framegate.gate.record.meshes import meshes_of
 from framegate.gate.record.tables import tables_of
-from framegate.gate.transforms import bounds, vectors
 from framegate.renderer.data.stack import Rows
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import kernel

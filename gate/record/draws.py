@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betainc
 
-from framegate.gate.budget import one_share, surprise
 from framegate.gate.clause import (
     NOTHING,
     Declared,
@@ -16,6 +15,7 @@ from framegate.gate.clause import (
     Reading,
     Tolerance,
 )
+from framegate.gate.numeric.budget import one_share, surprise
 from framegate.gate.record.knobs import Knobs, Located, knobs_of, located_draws
 from framegate.gate.record.meshes import meshes_of
 from framegate.gate.record.tables import first_owners, tables_of

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import gammaln, ndtr, xlogy
 
 from framegate.gate.clause import Declared, Evidence
+from framegate.gate.numeric.uniforms import uniforms_by_row
 from framegate.gate.record.tables import draw_tables_of, tables_of
-from framegate.gate.uniforms import uniforms_by_row
 from framegate.renderer.frame import Array
 from framegate.renderer.record import DrawTable
 from framegate.renderer.spec.distributions import Distribution

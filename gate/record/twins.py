@@ -7,8 +7,8 @@ still has its declared distribution, and no image repeats, but the splits leak.
 import numpy as np
 from scipy.special import bdtrc, pdtrc
 
-from framegate.gate.budget import one_share, surprise
 from framegate.gate.clause import NOTHING, Declared, Evidence, PooledClause
+from framegate.gate.numeric.budget import one_share, surprise
 from framegate.gate.record.knobs import located_draws
 from framegate.renderer.frame import Array, Seeds
 

@@ -12,7 +12,7 @@ from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from framegate.gate.bootstrap import middle_95
+from framegate.gate.numeric.bootstrap import middle_95
 from framegate.gate.studies.sampling import (
     NOMINAL_RATE,
     bootstrap,

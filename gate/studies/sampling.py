@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from framegate.gate.bootstrap import resampled_weights
 from framegate.gate.errors import InputError
+from framegate.gate.numeric.bootstrap import resampled_weights
 from framegate.renderer.frame import Array
 
 NOMINAL_RATE = 0.05  # how often a study may give a wrong reading when there is nothing to find

@@ -3,10 +3,10 @@
 import numpy as np
 
 from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance, worst_by_frame
+from framegate.gate.numeric.transforms import bounds
+from framegate.gate.numeric.uniforms import uniforms_by_row
 from framegate.gate.record.meshes import meshes_of
 from framegate.gate.record.tables import tables_of
-from framegate.gate.transforms import bounds
-from framegate.gate.uniforms import uniforms_by_row
 from framegate.gate.witness.geometry import forest_of
 from framegate.gate.witness.lens import px_per_radian
 from framegate.gate.witness.shadows import unit_interval

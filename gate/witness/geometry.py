@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from framegate.gate.clause import Evidence
+from framegate.gate.numeric.transforms import bounds
 from framegate.gate.record.meshes import Meshes, meshes_of
 from framegate.gate.record.tables import first_owners, tables_of
-from framegate.gate.transforms import bounds
 from framegate.gate.witness.tree import DEEPEST, NODE, build, items_of
 from framegate.renderer.data.library import Library
 from framegate.renderer.frame import Array

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from framegate.gate.clause import Evidence
+from framegate.gate.numeric.uniforms import uniforms
 from framegate.gate.record.tables import tables_of
-from framegate.gate.uniforms import uniforms
 from framegate.gate.witness.sampling import BORDER, cells_of
 from framegate.gate.witness.tracer import UNBOUNDED, trace_blurred, tracer_of
 from framegate.renderer.frame import Array

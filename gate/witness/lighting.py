@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from framegate.gate.clause import Evidence
+from framegate.gate.numeric.transforms import about, bounds
 from framegate.gate.record.meshes import meshes_of
 from framegate.gate.record.tables import first_owners, tables_of
-from framegate.gate.transforms import about, bounds
 from framegate.renderer.data.stack import Rows
 from framegate.renderer.frame import Array
 from framegate.renderer.spec import constants

@@ -6,8 +6,8 @@ That must be the declared noise and nothing else: of the right size, with no off
 import numpy as np
 from scipy.special import betainc, chdtr, chdtrc, ndtr
 
-from framegate.gate.budget import one_share, surprise
 from framegate.gate.clause import NOTHING, Evidence, FrameClause, Reading
+from framegate.gate.numeric.budget import one_share, surprise
 from framegate.gate.witness.grey_levels import NO_NOISE, NOISE_REACH_SD, comparison_of, residuals_of
 from framegate.gate.witness.sampling import SHADED, sharing_an_anchor
 

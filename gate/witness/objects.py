@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from framegate.gate.clause import NOTHING, Evidence, FrameClause, Reading, Tolerance, worst_by_frame
+from framegate.gate.numeric.transforms import about, bounds
 from framegate.gate.record.meshes import meshes_of
 from framegate.gate.record.tables import tables_of
-from framegate.gate.transforms import about, bounds
 from framegate.gate.witness.geometry import camera_from_meshes
 from framegate.gate.witness.lens import DeclaredLens, declared_lens, pixels_of, ray_through
 from framegate.gate.witness.vectors import moved, origin_of, times, vector

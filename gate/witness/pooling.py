@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import ndtr
 
-from framegate.gate.budget import one_share, surprise
 from framegate.gate.clause import NOTHING, Declared, Evidence, PooledClause
+from framegate.gate.numeric.budget import one_share, surprise
 from framegate.gate.witness.grey_levels import CHANNELS, NO_NOISE, comparison_of, residuals_of
 from framegate.gate.witness.sampling import SHADED, cells_of, sharing_an_anchor
 from framegate.renderer.frame import Array

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from framegate.gate.clause import Evidence
+from framegate.gate.numeric.uniforms import uniforms, uniforms_by_row
 from framegate.gate.record.meshes import meshes_of
 from framegate.gate.record.tables import tables_of
-from framegate.gate.uniforms import uniforms, uniforms_by_row
 from framegate.gate.witness.geometry import camera_from_meshes
 from framegate.gate.witness.lens import declared_lens, pixels_of
 from framegate.gate.witness.tracer import CENTRE, trace_blurred, trace_centres, tracer_of

@@ -3,7 +3,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from framegate.bench.export_faults import EXPORT_FAULTS, try_export
+from framegate.bench.faults.export import EXPORT_FAULTS, try_export
 from framegate.factory.cli.app import build_app
 
 

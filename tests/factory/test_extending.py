@@ -50,7 +50,7 @@ def world(scene, library, packed):
     ("gate/layout/worlds/ring.py", None, """
 import numpy as np
 from framegate.gate.layout.proposed import Fixture, Judgement
-from framegate.gate.transforms import about, rotation, vectors
+from framegate.gate.numeric.transforms import about, rotation, vectors
 
 def ground(scene):
     return np.eye(3)

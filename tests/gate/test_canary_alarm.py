@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from scipy import special
 
-from framegate.gate.budget import SURPRISE
-from framegate.gate.canary import SAMPLES, Alarm
 from framegate.gate.clause import Result
 from framegate.gate.exam.samples import Samples
 from framegate.gate.exam.settings import ExamSettings
 from framegate.gate.exam.windows import WindowDetector
-from framegate.gate.protocol import Protocol, rejudge
-from framegate.gate.rehearsal import detector_on_noise, faults_of
+from framegate.gate.numeric.budget import SURPRISE
+from framegate.gate.protocol.canary import SAMPLES, Alarm
+from framegate.gate.protocol.frozen import Protocol, rejudge
+from framegate.gate.protocol.rehearsal import detector_on_noise, faults_of
 from framegate.gate.verdict import Verdict
 
 

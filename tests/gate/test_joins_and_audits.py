@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from framegate.gate.audits import replay_reach, replay_sample
-from framegate.gate.digests import digests_of
-from framegate.gate.joins import FirstSeen, Joins, overlaps
-from framegate.gate.manifest import Manifest
-from framegate.gate.splits import Lineage, split_of
+from framegate.gate.provenance.audits import replay_reach, replay_sample
+from framegate.gate.provenance.digests import digests_of
+from framegate.gate.provenance.joins import FirstSeen, Joins, overlaps
+from framegate.gate.provenance.manifest import Manifest
+from framegate.gate.provenance.splits import Lineage, split_of
 from framegate.renderer.data.outputs import OUTPUTS
 from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import OBJECT, Camera, Frame

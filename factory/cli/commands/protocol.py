@@ -10,7 +10,7 @@ from framegate.gate.errors import InputError, RefusedError
 
 if TYPE_CHECKING:
     from framegate.factory.protocol.history import Told
-    from framegate.gate.protocol import Protocol
+    from framegate.gate.protocol.frozen import Protocol
 
 Target = Annotated[Path, typer.Argument(metavar="FILE|DIR", help="A protocol, or a run's folder.")]
 
@@ -42,7 +42,7 @@ def freeze(
     from framegate.factory.config.yamlfile import Places
     from framegate.factory.protocol import freezing
     from framegate.gate.exam.settings import ExamSettings
-    from framegate.gate.protocol import CANARY_FRAMES
+    from framegate.gate.protocol.frozen import CANARY_FRAMES
 
     loaded = load_config(config, settings or ())
     chosen = Places({(): "--exam"}).validate(ExamSettings, _numbers(exam or [], "--exam"))
@@ -142,14 +142,14 @@ def _numbers(settings: list[str], option: str) -> dict[str, float]:
 
 def _about(protocol: "Protocol") -> list[str]:
     from framegate.factory.protocol.history import tell_dry_run
-    from framegate.gate.protocol import CANARY
+    from framegate.gate.protocol.frozen import CANARY
 
     when = f" at {protocol.time}" if protocol.time else ""
     lines = [f"Protocol {protocol.digest}, {protocol.name}{when}."]
     if protocol.dry_run:
         lines.append(tell_dry_run(protocol.dry_run))
     if baseline := protocol.canary:
-        from framegate.gate.canary import Alarm
+        from framegate.gate.protocol.canary import Alarm
 
         rate = protocol.tolerances[CANARY]
         lines.append(

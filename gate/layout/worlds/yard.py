@@ -3,7 +3,7 @@
 import numpy as np
 
 from framegate.gate.layout.proposed import Columns, Fixture, Judgement, Proposed
-from framegate.gate.transforms import about, block, bounds, rotation, vectors
+from framegate.gate.numeric.transforms import about, block, bounds, rotation, vectors
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import kernel
 from framegate.renderer.spec.worlds import yard

@@ -12,10 +12,10 @@ import pytest
 from scipy import stats
 
 from framegate.factory import load_config
-from framegate.gate.budget import FALSE_ALARM_RATE, SHARES, allowance
 from framegate.gate.clause import Declared, Evidence
 from framegate.gate.clauses import WITH_A_RECORD, clauses_for
 from framegate.gate.judge import Gate, Inspection
+from framegate.gate.numeric.budget import FALSE_ALARM_RATE, SHARES, allowance
 from framegate.gate.witness.grey_levels import residuals_of
 from framegate.gate.witness.repeats import may_repeat
 from framegate.renderer import Seeds, StreetRenderer

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from framegate.gate.clause import Result
-from framegate.gate.manifest import Manifest
-from framegate.gate.splits import Lineage
+from framegate.gate.provenance.manifest import Manifest
+from framegate.gate.provenance.splits import Lineage
 from framegate.renderer.frame import Array
 
 _LONGEST_MERGE = 2**23  # entries; it bounds the memory that a merge takes

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from framegate.gate.bootstrap import middle_95, resampled_weights
 from framegate.gate.exam.rates import Curve, Scored
 from framegate.gate.exam.samples import Detector, Samples
 from framegate.gate.judge import Gate, Inspection
-from framegate.gate.protocol import OnNoise
+from framegate.gate.numeric.bootstrap import middle_95, resampled_weights
+from framegate.gate.protocol.frozen import OnNoise
 from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import Array
 

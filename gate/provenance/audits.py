@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from framegate.gate.clause import Result
-from framegate.gate.digests import digests_of
-from framegate.gate.manifest import Manifest
-from framegate.gate.splits import scramble
+from framegate.gate.provenance.digests import digests_of
+from framegate.gate.provenance.manifest import Manifest
+from framegate.gate.provenance.splits import scramble
 from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import Array
 

@@ -6,13 +6,13 @@ from statistics import fmean, stdev
 import numpy as np
 from scipy import special, stats
 
-from framegate.gate.budget import SURPRISE, surprise
 from framegate.gate.clause import Result
 from framegate.gate.exam.grading import TooFewError, detector_for, samples_of
 from framegate.gate.exam.pictures import Picture
 from framegate.gate.exam.rates import FALSE_ALARM_RATES, Curve, Scored
 from framegate.gate.exam.settings import ExamSettings
-from framegate.gate.protocol import CANARY, CANARY_FRAMES
+from framegate.gate.numeric.budget import SURPRISE, surprise
+from framegate.gate.protocol.frozen import CANARY, CANARY_FRAMES
 from framegate.renderer.frame import Array
 
 SAMPLES = 2  # of each run

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from framegate.gate.budget import SURPRISE
 from framegate.gate.clause import Clause, Result
 from framegate.gate.exam.settings import ExamSettings
+from framegate.gate.numeric.budget import SURPRISE
 from framegate.gate.verdict import Verdict
 
 CANARY = "canary"

@@ -1,0 +1,1 @@
+"""The gate's own arithmetic: transforms, random numbers and statistics."""
