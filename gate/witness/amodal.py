@@ -112,7 +112,9 @@ def _recount(
                             count, nearest = count + 1, min(nearest, near)
                 if count:
                     near = max(nearest, NEAR_M)
-                    cast_at_instance(geometry, each["row"], origin_of(pose), near, rays[:count])
+                    cast_at_instance(
+                        geometry, each["row"], origin_of(pose), near, True, rays[:count]
+                    )
                 for i in range(count):
                     if min(rays[i]["nearest"], rays[i]["rival"]) < np.inf:
                         _note(each, pixels[i, 0], pixels[i, 1], rays[i]["instance"] >= 0)

@@ -91,8 +91,9 @@ def _furthest(rays: Array) -> float:
 
 @inline
 def cast_at_instance(
-    geometry: Geometry, number: int, origin: Vector, near: float, rays: Array
+    geometry: Geometry, number: int, origin: Vector, near: float, any_hit: bool, rays: Array
 ) -> None:
+    """With `any_hit` it ends once all rays meet it, which may not be at its nearest faces."""
     instance, stack, waiting = geometry.instances[np.uint64(number)], geometry.stacks[1], 1
     for ray in rays:
         keep(ray["way_in_mesh"], times(instance["mesh_from_world"], vector(ray["way"])))
@@ -100,6 +101,8 @@ def cast_at_instance(
     stack[0] = instance["root"]
     while waiting:
         far = _furthest(rays)
+        if any_hit and far < np.inf:
+            return
         leaf, waiting = next_leaf(geometry.nodes, beam, near - EDGE_M, far, stack, waiting)
         if leaf >= 0:
             node = geometry.nodes[np.uint64(leaf)]
@@ -121,4 +124,4 @@ def cast(
             node = geometry.top_nodes[np.uint64(leaf)]
             for number in geometry.top_order[node["first"] : node["first"] + node["count"]]:
                 if not for_shadow or geometry.instances[np.uint64(number)]["casts_shadow"]:
-                    cast_at_instance(geometry, number, origin, near, rays)
+                    cast_at_instance(geometry, number, origin, near, False, rays)

@@ -226,8 +226,9 @@ class Visibility:
             geometry, instances, screen, pose, self._target, placed, lists
         )
         parts = lists.centres[:centres], lists.edge_samples[:edge_samples]
-        _sort(parts, placed, np.zeros(faces, np.uint32), lists.by_tag)
         spans = lists.by_tag[: centres + edge_samples]
+        spans.view(np.uint8).fill(0)  # brings it into cache, in order, ahead of scattered writes
+        _sort(parts, placed, np.zeros(faces, np.uint32), spans)
         return View(
             spans, parts[1], placed, geometry.vertices, geometry.triangles, screen, pose.copy()
         )
