@@ -26,7 +26,7 @@ from framegate.renderer.frame import Array
 Tallies = dict[str, Array]
 
 _MOST_MARKS = 16
-_FRAMES_OF_TABLES = 48
+_WAITING_BYTES = 2**22  # of records
 
 
 class Findings(NamedTuple):
@@ -120,7 +120,8 @@ class Inspection:
         self._apply([c for c in self._running if not _reads_tables_alone(c)], evidence)
         if any(map(_reads_tables_alone, self._running)):
             self._waiting.append(replace(stack, maps={}))
-        if sum(map(len, self._waiting)) >= _FRAMES_OF_TABLES:
+        tables = (table for held in self._waiting for table in (held.record or {}).values())
+        if sum(table.rows.nbytes for table in tables) >= _WAITING_BYTES:
             self._judge_waiting()
         return evidence
 

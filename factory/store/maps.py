@@ -1,5 +1,6 @@
 """Label maps under zstd, one by one. docs/release.md shows how to decode them with numpy."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -27,7 +28,7 @@ def decode(output: StoredOutput, blobs: Sequence[memoryview], height: int, width
     if output.codec == "differences":
         for part in _parts(maps):
             _decode_differences(blobs[part], maps[part].view(np.int32))
-        add_down(maps, maps)
+        add_down(maps)
         return maps
     size, target = maps[0].nbytes, maps.view(np.uint8).reshape(-1).data
     for position, blob in enumerate(blobs):
@@ -41,11 +42,10 @@ def subtract_down(maps: Array, out: Array) -> None:
     np.subtract(maps[:, 1:], maps[:, :-1], out=out[:, 1:])
 
 
-def add_down(differences: Array, out: Array) -> None:
-    """The inverse of `subtract_down`. np.cumsum down columns is not vectorised."""
-    out[:, 0] = differences[:, 0]
-    for row in range(1, out.shape[1]):
-        np.add(out[:, row - 1], differences[:, row], out=out[:, row])
+def add_down(maps: Array) -> None:
+    """Undoes `subtract_down`, in place. np.cumsum down columns is not vectorised."""
+    for above, row in itertools.pairwise(maps.swapaxes(0, 1)):
+        row += above
 
 
 def _parts(maps: Array) -> Iterator[slice]:

@@ -52,8 +52,7 @@ def decode(files: Sequence[memoryview], height: int, width: int) -> Array:
     """The inverse of `encode`. Any other file, be it a valid PNG, is a ValueError."""
     start, size = _start(height, width), height * (1 + 3 * width)
     head, tail = len(start) + 8, 4 + len(_END)
-    lines = np.empty((len(files), height, 1 + 3 * width), np.uint8)
-    target = lines.reshape(-1).data
+    images = np.empty((len(files), height, 3 * width), np.uint8)
     for position, file in enumerate(files):
         deflated, inflater = file[head:-tail], isal_zlib.decompressobj()
         if (bytes(file[:head]), bytes(file[-tail:])) != _around(start, deflated):
@@ -64,9 +63,8 @@ def decode(files: Sequence[memoryview], height: int, width: int) -> Array:
             raise ValueError(f"an image cannot be inflated: {error}") from None
         if len(inflated) != size or not inflater.eof:
             raise ValueError("an image inflates to the wrong size")
-        target[position * size : (position + 1) * size] = inflated
-    if np.any(lines[:, :, 0] != _UP):
-        raise ValueError("an image has another filter than Up")
-    images = np.empty((len(files), height, 3 * width), np.uint8)
-    add_down(lines[:, :, 1:], images)
+        if inflated[:: 1 + 3 * width].count(_UP) != height:
+            raise ValueError("an image has another filter than Up")
+        images[position] = np.frombuffer(inflated, np.uint8).reshape(height, -1)[:, 1:]
+    add_down(images)
     return images.reshape(len(files), height, width, 3)

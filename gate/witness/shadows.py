@@ -96,8 +96,10 @@ def openness(contacts: Array, strength: float, spot: Spot) -> tuple[float, float
     """The share of the sky's light that things standing near leave."""
     share, error = 1.0, 0.0
     each = spot.slip_m * (4 / constants.CONTACT_MARGIN_M + 2 / constants.CONTACT_HEIGHT_M)
-    for i in range(len(contacts)):
-        a, b, height = mapped(contacts[i], spot.position)
+    for contact in contacts:
+        if abs(dot(vector(contact[0]), spot.position) + contact[0, 3]) > 1 + each:
+            continue  # as most are, on this one axis
+        a, b, height = mapped(contact, spot.position)
         across, up = 1 - a * a - b * b, 1 - abs(height)
         if min(across, up) > -each:
             share *= 1 - strength * unit_interval(across) * unit_interval(up)
