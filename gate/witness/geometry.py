@@ -17,7 +17,7 @@ from framegate.renderer.spec.constants import DECAL_BIAS
 # A ray that passes this close to an edge may fall on either side in another algorithm.
 EDGE_M = 1e-6
 
-_LEAF_TRIANGLES = 4
+_LEAF_TRIANGLES = 8
 _RANGES = ("first_triangle", "triangle_count", "first_vertex")
 
 # In the order of its tree's leaves. `number` is its row in the library.

@@ -43,12 +43,13 @@ def _area(box: _Box) -> float:
 
 
 @step
-def _split(items: Array, spare: Array, box: _Box) -> int:
-    """Sort them by their middles along the box's longest side, or by size if the surface area
-    heuristic prefers that. Returns how many come first."""
-    x, y, z = minus(box[1], box[0])
+def _split(items: Array, spare: Array) -> int:
+    """Part them halfway along the key that the surface area heuristic prefers.
+
+    Returns how many come first.
+    """
     best, middle, least = 0, -np.inf, np.inf
-    for key in (0 if x >= max(y, z) else 1 if y >= z else 2, 3):
+    for key in range(4):
         start, stop = np.inf, -np.inf
         for item in items:
             start, stop = min(start, item["keys"][key]), max(stop, item["keys"][key])
@@ -87,7 +88,7 @@ def build(items: Array, starts: Array, leaf_size: int, spare: Array, nodes: Arra
             keep(node["low"], box[0])
             keep(node["high"], box[1])
             if count > leaf_size and node["depth"] < DEEPEST:
-                below = _split(items[first : first + count], spare, box)
+                below = _split(items[first : first + count], spare)
                 nodes[stop]["first"], nodes[stop]["count"] = first, below
                 nodes[stop + 1]["first"], nodes[stop + 1]["count"] = first + below, count - below
                 nodes[stop]["depth"] = nodes[stop + 1]["depth"] = node["depth"] + 1
