@@ -23,11 +23,11 @@ _PANEL_PX = 480
 
 
 def headline(control: Grade, grades: Sequence[Grade]) -> str:
-    effective = [grade for grade in grades if grade.touched]
+    effective = [grade for grade in grades if grade.touched or grade.caught]
     text = f"Caught {sum(g.caught for g in effective)} of {len(effective)} faults"
     if missed := [grade.name for grade in grades if grade.missed]:
         text += f", and missed {', '.join(missed)}"
-    if idle := [grade.name for grade in grades if not grade.touched]:
+    if idle := [grade.name for grade in grades if not (grade.touched or grade.caught)]:
         text += f"; {', '.join(idle)} changed no frame of this run"
     flagged = f"was REFUSED by {', '.join(control.fired)}" if control.caught else "passed"
     return f"{text}. The control {flagged}."
