@@ -171,7 +171,8 @@ class Inspection:
         for clause in self._running:
             self._results[clause.name].frames.sort()
             if isinstance(clause, PooledClause) and self._results[clause.name].status != "fail":
-                tally = self._tallies[clause.name]
+                started, tally = perf_counter(), self._tallies[clause.name]
                 result = self._gate.judge_pooled(clause, tally, "batch", first, stop)
                 self._results[clause.name] = result
+                self.seconds[clause.name] += perf_counter() - started
         return Findings(list(self._results.values()), self._tallies)

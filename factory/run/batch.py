@@ -216,8 +216,7 @@ def inspect(
             integrity.finish(), status="fail", detail=f"{damage.path.name} {damage.problem}"
         )
         return Findings([audit], {}), []
-    with watch.on("pooled clauses"):
-        results, tallies = inspection.finish(batch.first, batch.first + len(rows))
+    results, tallies = inspection.finish(batch.first, batch.first + len(rows))
     watch.add({f"clause {name}": seconds for name, seconds in inspection.seconds.items()})
     for clause, result in zip(gate.clauses, results, strict=True):
         if clause.needs <= promised.facts and (lacking := clause.needs - usable.facts):

@@ -57,7 +57,9 @@ def test_timing_the_stages_leaves_the_renderer_as_it_was():
 def test_a_runs_cost_is_split_between_making_and_the_gate():
     lap = run_lap(load_config("lab", {"batch_size": 50}), 2)
     checks = [step for step in lap if step.startswith("clause ")] + ["read back", "replay"]
-    assert sum(lap[step] for step in checks) <= lap["gate"] < lap["frame"] - lap["encode"]
+    assert sum(lap[step] for step in checks) <= lap["gate"]
+    # No step counts twice. Rendering is left out, since the clock starts after the first frame.
+    assert sum(lap[step] for step in ("gate", "digest", "encode", "sync")) < lap["frame"]
     assert lap["bytes"] > 0
 
 
