@@ -52,6 +52,10 @@ class Grade:
         return self.touched > 0 and not self.caught
 
     @property
+    def has_effect(self) -> bool:
+        return self.touched > 0 or self.caught
+
+    @property
     def f(self) -> float:
         return self.touched / self.frames
 

@@ -23,11 +23,11 @@ _PANEL_PX = 480
 
 
 def headline(control: Grade, grades: Sequence[Grade]) -> str:
-    effective = [grade for grade in grades if grade.touched or grade.caught]
+    effective = [grade for grade in grades if grade.has_effect]
     text = f"Caught {sum(g.caught for g in effective)} of {len(effective)} faults"
     if missed := [grade.name for grade in grades if grade.missed]:
         text += f", and missed {', '.join(missed)}"
-    if idle := [grade.name for grade in grades if not (grade.touched or grade.caught)]:
+    if idle := [grade.name for grade in grades if not grade.has_effect]:
         text += f"; {', '.join(idle)} changed no frame of this run"
     flagged = f"was REFUSED by {', '.join(control.fired)}" if control.caught else "passed"
     return f"{text}. The control {flagged}."
@@ -37,7 +37,7 @@ def _figures(control: Grade, grades: Sequence[Grade]) -> tuple[list[str], list[l
     head = ["Fault", "Caught", "f", "c", "k95", "Simulated", "Batches refused", "The study"]
     rows: list[list[object]] = []
     for grade in (control, *grades):
-        answer = "yes" if grade.caught else "MISSED" if grade.touched else "no effect"
+        answer = "yes" if grade.caught else "MISSED" if grade.has_effect else "no effect"
         if grade is control:
             answer = "FALSE ALARM" if grade.caught else "passed"
         chances = [f"{grade.f:.3f}", f"{grade.c:.3f}" if grade.touched else "-"]
