@@ -1,15 +1,15 @@
 """What a clause is, what it may look at, and what it answers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from framegate.gate.checks.assumptions import Assumptions, Sensor, of_a_built_in_world, of_a_plug_in
-from framegate.renderer.classes import BUILT_IN_CLASSES, Classes
-from framegate.renderer.data.lens import Lens
+from framegate.renderer.classes import BUILT_IN_CLASSES, EGO_VEHICLE, UNLABELLED, Classes
+from framegate.renderer.data.lens import PINHOLE, Lens, LensModel
 from framegate.renderer.data.library import Library
 from framegate.renderer.data.numbering import STILLS, Numbering
 from framegate.renderer.data.stack import Rows, Stack
@@ -20,6 +20,8 @@ Shared = TypeVar("Shared")
 
 # What a clause measures on a frame that offers nothing to measure, such as no road in view.
 NOTHING = -np.inf
+
+DISTANCES = "depth or range"  # a fact: whichever of the two maps the lens stores
 
 
 @dataclass(frozen=True)
@@ -57,14 +59,28 @@ class Declared:
     def assumptions(self) -> Assumptions:
         """As stated; or else those of a built-in world, or without a record of a bare floor."""
         usual = of_a_built_in_world if "record" in self.provides else of_a_plug_in
-        return self.stated_assumptions or usual(self.classes)
+        assumptions = usual(self.classes)
+        if self.program and not self.lens_model.is_pinhole:
+            assumptions = replace(assumptions, hollow=assumptions.hollow | {UNLABELLED})
+        if self.program and (ego := self.program.camera.ego):
+            hollow = assumptions.hollow | (set() if ego.shape else {EGO_VEHICLE})
+            assumptions = replace(assumptions, hollow=hollow, carried=frozenset({EGO_VEHICLE}))
+        return self.stated_assumptions or assumptions
+
+    @property
+    def lens_model(self) -> LensModel:
+        return self.program.camera.lens.lens_model if self.program else PINHOLE
 
     @property
     def facts(self) -> frozenset[str]:
         """`provides` and what follows from it. A clause runs if all that it `needs` is here."""
         implied = {
             "intrinsics": "camera" in self.provides,
-            "pinhole": not self.program or self.program.camera.lens.lens_model.is_pinhole,
+            "pinhole": self.lens_model.is_pinhole,
+            "a distorting lens": not self.lens_model.is_pinhole,
+            "an ego vehicle": self.program and self.program.camera.ego,
+            "an image processor": self.program and self.program.sensor.raw_output,
+            DISTANCES: self.lens_model.distance_map in self.provides,
             "boxes_3d": self.program,  # if its objects have those fields
             "mask": self.provides & {"instance", "semantic"},
             "classes": self.assumptions.names,
@@ -102,8 +118,14 @@ class Evidence:
 
     @property
     def lenses(self) -> Lens:
-        """As stored, one for each frame."""
-        return Lens(_present(self.stack.intrinsics, "camera"), self.stack.lens_model)
+        """The stored intrinsics, one for each frame, as pinholes."""
+        return Lens(_present(self.stack.intrinsics, "camera"))
+
+    @property
+    def distances_mm(self) -> Array:
+        """Depth, or through a wide lens range."""
+        name = self.declared.lens_model.distance_map
+        return _present(self.stack.maps.get(name), name)
 
     @property
     def world_from_camera(self) -> Array:

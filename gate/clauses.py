@@ -3,6 +3,7 @@
 from framegate.gate.checks import (
     boxes,
     camera,
+    circle,
     depth,
     flat,
     ground,
@@ -20,22 +21,24 @@ from framegate.gate.witness import (
     amodal,
     coverage,
     detail,
+    ego,
     exposure,
     noise,
     objects,
     pixels,
     pooling,
+    processor,
 )
 
 FOR_ALL_FRAMES: tuple[Clause, ...] = (
     *(camera.CAMERA, ground.HORIZON, ground.GROUND, ground.EMPTY),
-    *(labels.LABEL, labels.IDS),
+    *(labels.LABEL, labels.IDS, circle.CIRCLE, ego.EGO),
 )
 # From the declaration down to the pixels.
 WITH_A_RECORD: tuple[Clause, ...] = (
     *(catalogue.CATALOGUE, draws.SUPPORT, draws.RATE, draws.DRAWS, twins.TWINS, LAYOUT),
     *(detail.DETAIL, *pixels.CLAUSES, exposure.EXPOSURE, coverage.COVERAGE),
-    *(noise.NOISE, noise.INDEPENDENCE, pooling.POOL, pooling.TONE),
+    *(noise.NOISE, noise.INDEPENDENCE, pooling.POOL, pooling.TONE, processor.PROCESSOR),
     *(objects.BOX_3D, objects.RANGE, objects.KEYPOINTS, range_map.RANGE_MAP, amodal.AMODAL),
 )
 WITHOUT_A_RECORD: tuple[Clause, ...] = (

@@ -39,6 +39,7 @@ class Classes(BaseModel, frozen=True):
 # Cityscapes' label ids.
 CLASSES = {
     "unlabelled": 0,
+    "ego_vehicle": 1,
     "static": 4,
     "road": 7,
     "sidewalk": 8,
@@ -63,6 +64,7 @@ CLASSES = {
 ROAD, SIDEWALK, TERRAIN, SKY, PERSON = (
     CLASSES[name] for name in ("road", "sidewalk", "terrain", "sky", "person")
 )
+UNLABELLED, EGO_VEHICLE = CLASSES["unlabelled"], CLASSES["ego_vehicle"]
 
 KEYPOINTS = (
     "nose",

@@ -1,6 +1,6 @@
 """What a renderer is given and what it returns. docs/conventions.md states the conventions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -32,24 +32,31 @@ class Camera:
     intrinsics: Array  # (3, 3) float64, with the top-left pixel's centre at (0, 0)
     world_from_camera: Array  # (4, 4) float64; the world's z is up, in metres
     model: LensModel = PINHOLE
+    coefficients: Array = field(default_factory=lambda: np.zeros(0))  # as the model names them
 
     @classmethod
     def of(cls, lens: Lens, world_from_camera: Array) -> Self:
-        return cls(lens.intrinsics.copy(), world_from_camera, lens.model)
+        return cls(lens.intrinsics.copy(), world_from_camera, lens.model, lens.coefficients.copy())
 
     @property
     def lens(self) -> Lens:
-        return Lens(self.intrinsics, self.model)
+        return Lens(self.intrinsics, self.model, self.coefficients)
 
     def matrices(self) -> dict[str, Array]:
-        return {"intrinsics": self.intrinsics, "world_from_camera": self.world_from_camera}
+        """Its numbers by name. A lens without coefficients has no such entry."""
+        arrays = {"intrinsics": self.intrinsics, "world_from_camera": self.world_from_camera}
+        return arrays | ({"coefficients": self.coefficients} if len(self.coefficients) else {})
 
     def rays(self, columns: Array, rows: Array) -> Array:
-        """The rays through these pixels in the camera's frame, scaled to a depth of 1: (..., 3)."""
+        """(..., 3) rays through these pixels in the camera's frame, at a depth of 1; or at a range
+        of 1, if the lens stores range. They are NaN outside the image circle."""
         return self.lens.depth_rays(columns, rows)
 
     def project(self, points_m: Array) -> Array:
-        """(..., 3) points in the camera's frame to (..., 2) columns and rows."""
+        """(..., 3) points in the camera's frame to (..., 2) columns and rows.
+
+        Except through a pinhole, they are NaN for a point that the lens cannot image.
+        """
         return self.lens.project(np.asarray(points_m, float))
 
 
@@ -88,8 +95,24 @@ class Frame:
     camera: Camera | None = None
     objects: Array | None = None  # structured rows, see OBJECT
     record: dict[str, Array] | None = None  # tables of structured rows, see record.py
-    range_mm: Array | None = None  # (H, W) uint32 along the ray, if labels.range_map
+    range_mm: Array | None = None  # (H, W) uint32 along the ray, if asked or the lens is wide
     normal: Array | None = None  # (H, W, 3) int8, 127 x the camera-frame normal, if labels.normals
+
+    @property
+    def distance_mm(self) -> Array | None:
+        """The map that its camera's rays are scaled for: depth, or through a wide lens range."""
+        held: Array | None = getattr(
+            self, (self.camera.model if self.camera else PINHOLE).distance_map
+        )
+        return held
+
+    def points_m(self) -> Array:
+        """(H, W, 3): each pixel's point in the camera's frame, or NaN where nothing is hit."""
+        if self.camera is None or (distance_mm := self.distance_mm) is None:
+            raise ValueError("points need a frame with a camera, and with depth or range")
+        rows, columns = np.indices(distance_mm.shape, sparse=True)
+        metres = np.where(distance_mm > 0, distance_mm / 1000, np.nan)
+        return np.asarray(self.camera.rays(columns, rows) * metres[..., None])
 
 
 # Every registered output is a field, though only those above can be given by position.

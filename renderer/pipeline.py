@@ -1,17 +1,28 @@
-"""The built-in renderer: four stages, in order."""
+"""The built-in renderer: its stages, in order."""
+
+from functools import partial
 
 import numpy as np
 
 from framegate.renderer.data.packed import packed_from
-from framegate.renderer.frame import Frame, Seeds
+from framegate.renderer.data.scene import Scene
+from framegate.renderer.frame import Array, Frame, Seeds
 from framegate.renderer.labels.stage import LabelStage
 from framegate.renderer.models.catalogue import build_library
+from framegate.renderer.numeric.draws import Sampler
+from framegate.renderer.raster.blocked import UNLIT
+from framegate.renderer.raster.shutter import at_instant, other_instants_s
 from framegate.renderer.raster.triangles import geometry_of
+from framegate.renderer.raster.view import View
 from framegate.renderer.raster.visibility import Visibility
+from framegate.renderer.record import sensor_table
+from framegate.renderer.sensor.halos import add_halos
+from framegate.renderer.sensor.processor import ImageProcessor
 from framegate.renderer.sensor.stage import SensorStage
-from framegate.renderer.shading.look import LookStage
+from framegate.renderer.shading.ego import EgoShader
+from framegate.renderer.shading.look import Look, LookStage
 from framegate.renderer.shading.shader import Shader
-from framegate.renderer.shading.shadows import ShadowMaps
+from framegate.renderer.shading.shadows import ShadowMaps, Shadows
 from framegate.renderer.spec.program import Program
 from framegate.renderer.worlds.stage import SceneStage
 
@@ -31,20 +42,50 @@ class StreetRenderer:
         self.visibility = Visibility(camera, geometry)
         self.shadows = ShadowMaps(program.look.shadow_texels, geometry)
         self.shading = Shader(camera, self.packed)
+        self.ego = EgoShader(camera)
+        self.sensor_draws = Sampler(sensor_table(program.sensor)).one_of_each
+        self.halos = partial(add_halos, self.packed.meshes)
+        self.processor = ImageProcessor(program.sensor)
+        self._raw_output = program.sensor.raw_output
         self.sensor = SensorStage(program.sensor, camera.width, camera.height)
         self.labels = LabelStage(program.labels, camera, geometry)
 
     def render(self, seeds: Seeds) -> Frame:
         """The same seeds give the same frame, bit for bit, on any CPU."""
         scene = self.scene(np.uint64(seeds.scene))
-        view = self.visibility(scene)
-
         look, look_draws = self.look(scene, np.uint64(seeds.look))
-        radiance = self.shading(view, look, self.shadows(scene, look))
+        shadows = self.shadows(scene, look)
+        draws = self.sensor_draws(np.uint64(seeds.sensor))
+        drawn = draws[0]
 
-        image, sensor_record = self.sensor(radiance, np.uint64(seeds.sensor))
-
+        view, radiance = self._expose(scene, look, shadows, float(drawn["exposure_ms"]))
+        self.ego(view, scene.record["camera"][0], look, shadows, radiance)
+        unlit = view.blocked.kinds == UNLIT
         frame = self.labels(scene, view)
+
+        if drawn["bloom"] or drawn["glare"]:
+            self.halos(scene, look, drawn, frame, radiance)
+        if unlit.size:
+            radiance[unlit] = 0
+        image, exposure = self.sensor(radiance, draws, np.uint64(seeds.sensor), unlit)
+        if self._raw_output:
+            setattr(frame, self._raw_output, image)
+            image = self.processor(image, drawn)
+        if unlit.size:
+            image[unlit] = 0
+
         frame.image = image
-        frame.record = {**scene.record, **look_draws, **sensor_record, "instances": scene.instances}
+        derived = {"sensor": draws, "exposure": exposure, "instances": scene.instances}
+        frame.record = scene.record | look_draws | derived
         return frame
+
+    def _expose(
+        self, scene: Scene, look: Look, shadows: Shadows, exposure_ms: float
+    ) -> tuple[View, Array]:
+        """The view at the scene's own instant, and the mean radiance while the shutter is open."""
+        others, total = other_instants_s(scene, exposure_ms, self.program.sensor.instants), 0
+        for time_s in others:
+            total += self.shading(self.visibility(at_instant(scene, time_s)), look, shadows)
+        view = self.visibility(scene)
+        radiance = self.shading(view, look, shadows)
+        return view, (total + radiance) / np.float32(len(others) + 1) if others else radiance

@@ -65,7 +65,8 @@ def _table(
 
 def _of_all_knobs(seed: Seed, groups: Mapping[str, Section]) -> DrawTable:
     section = next(iter(groups.values()))
-    return _table(seed, groups, section.knobs(), section.choices())
+    declared = {path: group.draws() for path, group in groups.items()}
+    return DrawTable(seed, declared, tuple(section.draws()), section.choices())
 
 
 def scene_tables(camera: CameraSection, scene: SceneSection) -> dict[str, DrawTable]:

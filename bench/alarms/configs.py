@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from random import Random
 from typing import Any
 
+from framegate.bench.alarms.cameras import Settings, random_camera
 from framegate.factory.config.loading import Config, load_config
 from framegate.renderer.spec.distributions import Section
 
-Settings = dict[str, Any]  # by dotted key
 Theme = Callable[[Random, Config], Settings]
 
 _BASES = ("lab", "lab-naive", "lab-target", "street", "street", "street", "yard", "yard")
@@ -138,7 +138,8 @@ def wild_knobs(dice: Random, base: Config) -> Settings:
             if key == "camera.across" and base.scene.world != "street":
                 continue
             if limits.get("names"):
-                settings[key] = {"choice": dict.fromkeys(dice.sample(limits["names"], 2), 1)}
+                names = [name for name in limits["names"] if name != "rgb"]  # it cannot be mixed
+                settings[key] = {"choice": dict.fromkeys(dice.sample(names, 2), 1)}
             elif limits.get("whole"):
                 settings[key] = {"chance": round(dice.random(), 2)}
             elif "low" in limits:
@@ -152,18 +153,20 @@ THEMES: tuple[Theme, ...] = (
 )
 
 
-def _camera(dice: Random, width: int, height: int) -> Settings:
+def _pinhole(dice: Random, width: int, height: int) -> Settings:
     lens: Settings = {"fov_deg": dice.choice((60, _between(dice, 1, 150)))}
     if dice.random() < 0.3:
         focal = width * _between(dice, 0.2, 3)
         centre = {"cx_px": width * dice.uniform(0.2, 0.8), "cy_px": height * dice.uniform(0.2, 0.8)}
         lens = {"fov_deg": None, "fx_px": focal, "fy_px": focal * dice.uniform(0.8, 1.25)} | centre
-    camera = {"width": width, "height": height, "samples": dice.choice((1, 4))} | lens
-    return {f"camera.{key}": value for key, value in camera.items()}
+    return {f"camera.{key}": value for key, value in lens.items()}
 
 
-def random_config(seed: int) -> tuple[list[str], dict[str, Any]]:
-    """Its themes, and what its YAML file holds. Consecutive seeds go through every theme."""
+def random_config(seed: int, any_camera: bool = False) -> tuple[list[str], dict[str, Any]]:
+    """Its themes, and what its YAML file holds. Consecutive seeds go through every theme.
+
+    Its camera is a still pinhole with few surprises, unless it may be any.
+    """
     dice = Random(seed)
     source = dice.choice(_BASES)
     base = _load_base(source)
@@ -181,7 +184,15 @@ def random_config(seed: int) -> tuple[list[str], dict[str, Any]]:
         "labels.visible_min_pixels": dice.choice((1, 20, 500)),
         "labels.range_map": dice.random() < 0.5,
         "labels.normals": dice.random() < 0.5,
-    } | _camera(dice, width, height)
+    }
+    settings |= {
+        "camera.width": width,
+        "camera.height": height,
+        "camera.samples": dice.choice((1, 4)),
+    }
+    settings |= (
+        random_camera(dice, base, width, height) if any_camera else _pinhole(dice, width, height)
+    )
     themes = dict.fromkeys([THEMES[seed % len(THEMES)], *dice.sample(THEMES, dice.randint(0, 2))])
     for theme in themes:
         settings |= theme(dice, base)

@@ -101,8 +101,8 @@ def count_in_run(
     return count
 
 
-def _count_in_random(keep: Path | None, seed: int) -> Count:
-    themes, document = random_config(seed)
+def _count_in_random(keep: Path | None, any_camera: bool, seed: int) -> Count:
+    themes, document = random_config(seed, any_camera)
     size = "{width}x{height}".format_map(document["camera"])
     count = Count(", ".join([document["extends"], size, *themes]), seed)
     with _kept_if_alarmed(count, keep) as folder:
@@ -115,9 +115,9 @@ def _count_in_random(keep: Path | None, seed: int) -> Count:
 
 
 def count_in_random(
-    seeds: Sequence[int], workers: int | None, keep: Path | None
+    seeds: Sequence[int], workers: int | None, keep: Path | None, any_camera: bool = False
 ) -> Iterator[Count]:
-    return mapped(partial(_count_in_random, keep), seeds, workers)
+    return mapped(partial(_count_in_random, keep, any_camera), seeds, workers)
 
 
 def total(counts: Sequence[Count]) -> Count:

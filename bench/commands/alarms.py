@@ -30,6 +30,9 @@ def alarms(
         int | None,
         typer.Option(min=1, max=10**6, metavar="N", help="Instead, N random valid configs."),
     ] = None,
+    cameras: Annotated[
+        bool, typer.Option("--cameras", help="Give each of those any lens, motion and processor.")
+    ] = False,
     seed: Annotated[
         int | None, typer.Option(min=0, max=2**63, help="To repeat a count; a new one by default.")
     ] = None,
@@ -46,13 +49,17 @@ def alarms(
 
     if random and (config or frames):
         raise InputError("--random makes its own configs, so it takes no --config or --frames")
+    if cameras and not random:
+        raise InputError("--cameras goes with --random N")
     if keep and keep.exists() and (not keep.is_dir() or any(keep.iterdir())):
         raise InputError(f"--keep {keep}: must be a new or empty folder")
     seed = secrets.randbits(40) if seed is None else seed
     if random:
         counts = []
         with terminal.progress("Gating", random, "configs") as advance:
-            for count in counting.count_in_random(range(seed, seed + random), workers, keep):
+            for count in counting.count_in_random(
+                range(seed, seed + random), workers, keep, cameras
+            ):
                 counts.append(count)
                 advance(1)
         count = counting.total(counts)

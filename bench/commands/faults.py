@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from framegate.bench.options import ConfigOption, TargetOption, WorkersOption
+from framegate.bench.options import TargetOption, WorkersOption
 from framegate.bench.tables import table
 from framegate.factory.cli import terminal
 from framegate.gate.errors import RefusedError
@@ -16,11 +16,17 @@ def register(app: typer.Typer) -> None:
 
 
 def faults(
-    config: ConfigOption = "lab",
+    config: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="A file or bundled name; lab, or for a camera's faults dashcam."
+        ),
+    ] = None,
     suite: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME", help="study (the default), field, labels, subtle, export or all."
+            metavar="NAME",
+            help="study (the default), field, labels, subtle, trust, export, all of those, or camera.",
         ),
     ] = None,
     fault: Annotated[
@@ -44,6 +50,7 @@ def faults(
 ) -> None:
     """Inject known faults into real runs, and see which of them the gate catches."""
     from framegate.bench.faults import report
+    from framegate.bench.faults.camera import CAMERA
     from framegate.bench.faults.grading import bench_config, grade_faults
     from framegate.bench.faults.suites import select_with_exports
     from framegate.factory.reports.pages.page import check_page_path, save_page
@@ -51,6 +58,7 @@ def faults(
     if out:
         check_page_path(out)
     chosen, exports = select_with_exports(suite or (), fault or ())
+    config = config or ("dashcam" if any(each.name in CAMERA for each in chosen) else "lab")
     loaded = bench_config(config, chosen, frames, seed)
     costs = None
     if exam:

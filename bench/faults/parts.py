@@ -3,7 +3,6 @@
 import copy
 import secrets
 from collections.abc import Callable, Mapping
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,6 @@ from framegate.renderer.frame import Array
 from framegate.renderer.sensor.stage import SensorStage
 from framegate.renderer.shading.look import LookStage
 from framegate.renderer.spec.distributions import Distribution
-from framegate.renderer.spec.sensor import SensorSection
 
 
 def misread(node: Any, key: str, change: Callable[[Any], object]) -> Any:
@@ -44,26 +42,27 @@ def times(factor: float) -> Callable[[Distribution], Distribution]:
     return scale
 
 
-def _sensor(sound: Sound, section: SensorSection) -> SensorStage:
-    return SensorStage(section, sound.program.camera.width, sound.program.camera.height)
+def with_knob(draws: Array, knob: str, value: object) -> Array:
+    changed = draws.copy()
+    changed[knob] = value
+    return changed
 
 
 def sensor_off_by(sound: Sound, knob: str, factor: float) -> Stage:
     """The pixels are made with a wrong value, and the record keeps the right one."""
-    wrong = _sensor(sound, misread(sound.program.sensor, knob, times(factor)))
-    return lambda radiance, seed: (wrong(radiance, seed)[0], sound.sensor(radiance, seed)[1])
+    section, camera = misread(sound.program.sensor, knob, times(factor)), sound.program.camera
+    wrong = SensorStage(section, camera.width, camera.height)
+
+    def sensor(radiance: Array, draws: Array, *rest: Any) -> object:
+        values = wrong(radiance, with_knob(draws, knob, draws[knob] * factor), *rest)[0]
+        return values, sound.sensor(radiance, draws, *rest)[1]
+
+    return sensor
 
 
 def sensor_with_noise_of(sound: Sound, noise_seed: Callable[[], np.uint64]) -> Stage:
     """The sensor's settings are drawn from the frame's seed, and its noise from another."""
-    wrong: Any = _sensor(sound, sound.program.sensor)
-    sampler = wrong._sampler
-
-    def sensor(radiance: Array, seed: np.uint64) -> object:
-        wrong._sampler = SimpleNamespace(one_of_each=lambda _: sampler.one_of_each(seed))
-        return wrong(radiance, noise_seed())
-
-    return sensor
+    return lambda radiance, draws, _, unlit: sound.sensor(radiance, draws, noise_seed(), unlit)
 
 
 def entropy() -> np.uint64:

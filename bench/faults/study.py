@@ -15,7 +15,6 @@ from framegate.gate.provenance.manifest import Manifest
 from framegate.renderer import Frame, Seeds
 from framegate.renderer.data.outputs import OUTPUTS
 from framegate.renderer.data.stack import Stack
-from framegate.renderer.frame import Array
 from framegate.renderer.worlds.stage import SceneStage
 
 STUDY = Suite()
@@ -99,16 +98,17 @@ def corner_centres(sound: Sound) -> Stage:
     return parts.visibility_through(sound, lambda lens: lens.shifted(0.5, 0.5))
 
 
-@STUDY.replaces("sensor", study="flagged")
+@STUDY.replaces("render", study="flagged")
 def double_gamma(sound: Sound) -> Stage:
     """Gamma is applied twice."""
     again = np.rint(255 * np.linspace(0, 1, 256) ** (1 / sound.program.sensor.gamma))
 
-    def sensor(radiance: Array, seed: np.uint64) -> object:
-        image, record = sound.sensor(radiance, seed)
-        return again.astype(np.uint8)[image], record
+    def render(seeds: Seeds) -> Any:
+        frame: Any = sound.render(seeds)
+        frame.image = again.astype(np.uint8)[frame.image]
+        return frame
 
-    return sensor
+    return render
 
 
 @STUDY.replaces("sensor", one_batch=True, study="pool")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 
+from framegate.bench.faults.camera import CAMERA
 from framegate.bench.faults.export import EXPORT_FAULTS, ExportFault
 from framegate.bench.faults.field import FIELD
 from framegate.bench.faults.injection import Fault
@@ -12,8 +13,16 @@ from framegate.bench.faults.subtle import SUBTLE
 from framegate.bench.faults.trust import TRUST
 from framegate.gate.errors import InputError
 
-SUITES = {"study": STUDY, "field": FIELD, "labels": LABELS, "subtle": SUBTLE, "trust": TRUST}
+SUITES = {
+    "study": STUDY,
+    "field": FIELD,
+    "labels": LABELS,
+    "subtle": SUBTLE,
+    "trust": TRUST,
+    "camera": CAMERA,
+}
 FAULTS = {name: fault for suite in SUITES.values() for name, fault in suite.items()}
+_ALL = [name for name in FAULTS if name not in CAMERA]  # which need a config of their own
 
 
 def select(suites: Sequence[str], names: Sequence[str]) -> list[Fault]:
@@ -25,7 +34,7 @@ def select(suites: Sequence[str], names: Sequence[str]) -> list[Fault]:
         if name not in FAULTS:
             nearest = get_close_matches(name, FAULTS, 1, 0)[0]
             raise InputError(f"--fault {name}: is no fault; the nearest is {nearest}")
-    listed = (name for suite in suites or ["study"] for name in SUITES.get(suite, FAULTS))
+    listed = (name for suite in suites or ["study"] for name in SUITES.get(suite, _ALL))
     return [FAULTS[name] for name in dict.fromkeys(names or listed)]
 
 

@@ -105,13 +105,12 @@ def miscounted_amodal(frame: Any) -> None:
 def wrong_last_row(sound: Sound) -> Stage:
     """Below the picture, the blur repeats the last row but one."""
 
-    def sensor(radiance: Array, seed: np.uint64) -> object:
-        record = sound.sensor(radiance, seed)[1]
-        taps = np.exp(-0.5 * (np.arange(11) / max(record["sensor"]["blur_px"][0], 1e-3)) ** 2)
+    def sensor(radiance: Array, draws: Array, *rest: Any) -> object:
+        taps = np.exp(-0.5 * (np.arange(11) / max(draws["blur_px"][0], 1e-3)) ** 2)
         beyond = np.float32(1 - 1 / taps.sum())  # of what the last row gives to itself
         mixed = radiance.copy()
         mixed[-1] += beyond * (radiance[max(len(radiance) - 2, 0)] - radiance[-1])
-        return sound.sensor(mixed, seed)[0], record
+        return sound.sensor(mixed, draws, *rest)[0], sound.sensor(radiance, draws, *rest)[1]
 
     return sensor
 

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from framegate.renderer.spec.camera import Ego
 from framegate.renderer.spec.distributions import Distribution, Section
 from framegate.renderer.spec.program import Program
 from framegate.renderer.spec.scene import Asset
@@ -25,11 +26,15 @@ def _chosen(value: Any, default: Any) -> Any:
         return value.model_dump()
     if isinstance(value, dict):
         return {name: _chosen(inner, None) for name, inner in value.items()}
+    if isinstance(value, tuple):
+        return [_chosen(inner, None) for inner in value]
     if not isinstance(value, Section):
         return value
     keys = set(type(value).model_fields)
     if isinstance(value, Asset):
         default, keys = Asset.model_construct(), keys - _NOT_OF_AN_ASSET
+    if isinstance(value, Ego):
+        default = Ego.model_construct()
     default = default if type(default) is type(value) else type(value)()
     pairs = {key: (getattr(value, key), getattr(default, key, None)) for key in keys}
     return {key: _chosen(*pair) for key, pair in pairs.items() if pair[0] != pair[1]}

@@ -126,6 +126,12 @@ def load_config(
     written = "seed" in documents[-1].data or any(key == "seed" for key, _, _ in settings)
     if layers.data.get("seed") is None:
         layers.data["seed"], written = 0, False
+    camera = layers.data.get("camera")
+    if isinstance(camera, dict) and camera.keys() & {"calibration", "ego"}:
+        # It imports Pillow, which most commands do not need.
+        from framegate.factory.config.camera_files import load_camera_files
+
+        load_camera_files(camera, layers.places)
     config = Config(**dict(layers.places.validate(schema, layers.data)))
     config._places = layers.places
     if config.scene.assets:
@@ -223,6 +229,8 @@ def _normalised(document: Document, folder: Path) -> Document:
         data["licence"], lines["licence",] = data.pop("license"), lines.get(("license",), lines[()])
     assets = data.get("scene") and isinstance(data["scene"], dict) and data["scene"].get("assets")
     holders = [(asset, "file") for asset in assets.values()] if isinstance(assets, dict) else []
+    if isinstance(camera := data.get("camera"), dict):
+        holders += [(camera.get("calibration"), "file"), (camera.get("ego"), "mask")]
     for holder, key in [(data, "protocol"), *holders]:
         if isinstance(holder, dict) and isinstance(holder.get(key), str):
             holder[key] = str((folder / os.path.expanduser(holder[key])).absolute())  # noqa: PTH111

@@ -8,12 +8,27 @@ from pydantic import BaseModel
 from framegate.factory.config.slips import NewNames
 from framegate.factory.config.yamlfile import Document, Keys, Places, annotation_at
 from framegate.renderer.spec.distributions import Distribution, Kind
+from framegate.renderer.spec.lens import INTRINSICS, LensSection
 
 # Two ways to say one thing: giving either drops what was inherited of the other.
 _ALTERNATIVES = {
     "camera": ({"fov_deg"}, {"fx_px", "fy_px"}),
+    "camera.ego": ({"shape"}, {"mask", "runs"}),
     "scene.assets": ({"length_m"}, {"height_m"}),
 }
+_OPTIONAL_SECTIONS = (("camera", "calibration"), ("camera", "ego"))  # which `null` removes
+
+
+def _outdated(layer: dict[Any, Any], base: dict[Any, Any], under: Keys) -> list[Keys]:
+    """The keys that describe another camera than this layer does, if they are only inherited."""
+    sizes = [("camera", key) for key in ("width", "height")]
+    intrinsics = [("camera", key) for key in INTRINSICS]
+    lens = [("camera", "lens", key) for key in LensSection.model_fields]
+    if under == ("camera", "calibration") and layer.get("file"):
+        return [*sizes, *intrinsics, *lens, (*under, "name"), (*under, "size")]
+    if under == ("camera", "lens") and layer.get("model") not in (None, base.get("model")):
+        return lens + intrinsics * ("equirectangular" in (layer["model"], base.get("model")))
+    return []
 
 
 class Layers:
@@ -23,6 +38,7 @@ class Layers:
         self.data: dict[Any, Any] = {}
         self.places = Places({(): name})
         self._model, self._new_names = model, NewNames()
+        self._given: set[Keys] = set()  # in this layer
 
     def add_file(self, document: Document) -> None:
         self._merge(self.data, document.data, (), document.places, 0)
@@ -35,7 +51,7 @@ class Layers:
     def end_layer(self) -> None:
         """A file is one layer, and all the settings together are another."""
         self._new_names.refuse_slips(self.places)
-        self._new_names = NewNames()
+        self._new_names, self._given = NewNames(), set()
 
     def _merge(
         self, base: dict[Any, Any], layer: dict[Any, Any], under: Keys, places: Places, path: int
@@ -45,6 +61,8 @@ class Layers:
         if _is_section(annotation_at(self._model, under)):
             for key in (other if given & one else set()) | (one if given & other else set()):
                 base.pop(key, None)
+        self._given |= {(*under, key) for key in layer}
+        self._drop(set(_outdated(layer, base, under)) - self._given)
         self._new_names.note(under, base, layer)
         for key, value in layer.items():
             keys = (*under, key)
@@ -54,6 +72,8 @@ class Layers:
                 if key not in base and keys[0] != "renderer":
                     known = ", ".join(map(str, base)) or "none"
                     raise places.error(keys, f"is empty, but removes nothing; inherited: {known}")
+                base.pop(key, None)
+            elif value is None and keys in _OPTIONAL_SECTIONS:
                 base.pop(key, None)
             elif value is None and (named or _is_section(annotation)):
                 continue  # a heading with nothing under it
@@ -65,6 +85,14 @@ class Layers:
             else:
                 base[key] = value
                 self._note(keys, value, places)
+
+    def _drop(self, outdated: set[Keys]) -> None:
+        for *parents, key in outdated:
+            holder: Any = self.data
+            for parent in parents:
+                holder = holder.get(parent) if isinstance(holder, dict) else None
+            if isinstance(holder, dict):
+                holder.pop(key, None)
 
     def _merges(self, keys: Keys, value: dict[Any, Any], on_path: bool) -> bool:
         annotation = annotation_at(self._model, keys)

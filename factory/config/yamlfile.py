@@ -16,6 +16,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.reader import ReaderError
 
 from framegate.gate.errors import InputError
+from framegate.renderer.data.lens import FAMILIES
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 32
@@ -214,6 +215,10 @@ def _unknown_key(model: type[BaseModel], keys: Keys) -> str:
             annotation_at(model, (name,)), "model_fields", {}
         ):
             return f"unknown key; did you mean {name}.{given}?"
+    if keys[:1] == ("camera",) and any(
+        given in family.coefficients for family in FAMILIES.values()
+    ):
+        return "unknown key; write lens: {model: opencv, coefficients: [k1, k2, p1, p2, k3]}"
     with_unit = [name for name in known if name.startswith(f"{given}_")]
     if nearest := with_unit or difflib.get_close_matches(given, known, n=1, cutoff=0.5):
         return f"unknown key; did you mean {nearest[0]}?"

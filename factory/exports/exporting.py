@@ -99,6 +99,12 @@ def plan_export(
     for source in sources:
         if missing := sorted(needs - source.provides):
             raise InputError(f"{source.name}: has no {', '.join(missing)}, which this export needs")
+        if kind.only_pinholes and not (lens := source.release.header.form.lens).is_pinhole:
+            raise InputError(
+                f"{source.name}: its lens is of the model {lens.name}, and {format} can describe "
+                "only a pinhole. Export it as webdataset, which keeps the lens, or as coco, yolo or "
+                "cityscapes, which need none; or generate it through the rectified camera"
+            )
     refuse_leaks(sources)
     return Plan(sources, options)
 

@@ -27,6 +27,7 @@ class Format:
     boxes: tuple[Literal["visible", "amodal"], ...] = ("visible", "amodal")  # the default first
     can_ignore: bool = True  # whether it lists regions to ignore
     min_pixels: int | None = None  # the default, if not the release's own threshold
+    only_pinholes: bool = False  # it describes the camera, and has no place for distortion
 
 
 FORMATS = {
@@ -41,6 +42,7 @@ FORMATS = {
         needs=("camera", "objects", *(f"objects.{column}" for column in _SOLID)),
         holds=("depth_mm", "camera.intrinsics"),
         boxes=("amodal", "visible"),
+        only_pinholes=True,
     ),
     "cityscapes": Format(
         cityscapes.write,
@@ -54,6 +56,9 @@ FORMATS = {
         webdataset.write,
         webdataset_reader.read,
         needs=(),
-        holds=("outputs", "camera.intrinsics", "camera.world_from_camera", "objects.keypoints"),
+        holds=(
+            *("outputs", "objects.keypoints", "camera.intrinsics", "camera.world_from_camera"),
+            *("camera.coefficients", "camera.lens"),
+        ),
     ),
 }

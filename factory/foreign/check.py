@@ -21,7 +21,7 @@ from framegate.factory.foreign.patterns import fill
 from framegate.factory.reports.pages.grid import Grid
 from framegate.factory.run.workers import STALL_S, Advance, core_count, in_process, on_local_workers
 from framegate.gate.checks import copies
-from framegate.gate.clause import Result
+from framegate.gate.clause import DISTANCES, Result
 from framegate.gate.clauses import FOR_ALL_FRAMES, WITHOUT_A_RECORD
 from framegate.gate.errors import InputError
 from framegate.gate.judge import Tallies, add_tallies
@@ -37,6 +37,7 @@ CLAUSES = ["files", *_LAWS, *_JOINS]
 _TO_DECLARE = {
     "image": "`image`",
     "depth_mm": "`depth`",
+    DISTANCES: "`depth`",
     "semantic": "`semantic`",
     "instance": "`instance`",
     "mask": "`semantic` or `instance`",

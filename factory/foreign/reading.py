@@ -14,7 +14,7 @@ from PIL import Image
 from framegate.factory.config.yamlfile import read_yaml
 from framegate.gate.errors import InputError
 from framegate.renderer.frame import Array
-from framegate.renderer.spec.camera import MAX_PIXELS, MAX_SIDE_PX
+from framegate.renderer.spec.lens import MAX_PIXELS, MAX_SIDE_PX
 
 _CONTAINERS = (".npy", ".npz", ".h5", ".hdf5")
 _MAX_UNPACKED_BYTES = 2**30

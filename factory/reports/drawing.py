@@ -19,6 +19,7 @@ Size = tuple[int, int]  # width, height
 # Cityscapes' own colours, which people in this field know.
 _CLASS_COLOURS = {
     "unlabelled": (0, 0, 0),
+    "ego_vehicle": (45, 35, 25),
     "static": (20, 20, 20),
     "road": (128, 64, 128),
     "sidewalk": (244, 35, 232),
@@ -106,9 +107,9 @@ def masks_layer(frame: Frame, size: Size) -> Picture:
 
 
 def depth_layer(frame: Frame, size: Size) -> Picture:
-    if frame.depth_mm is None:
+    if frame.distance_mm is None:
         return Image.new("RGBA", size)
-    return picture(depth_colours(frame.depth_mm), size).convert("RGBA")
+    return picture(depth_colours(frame.distance_mm), size).convert("RGBA")
 
 
 def _canvas(frame: Frame, size: Size) -> tuple[Picture, ImageDraw.ImageDraw, float]:

@@ -45,7 +45,7 @@ def _panels(frame: Frame, number: int, verdict: Verdict, classes: Classes) -> di
     }
     if frame.semantic is not None:
         panels["classes"] = drawing.picture(drawing.class_colours(frame.semantic, classes), size)
-    if frame.depth_mm is not None:
+    if frame.distance_mm is not None:
         panels["depth: light at 1 m, dark at 200 m"] = drawing.overlay(
             frame, size, [drawing.depth_layer], marks
         )

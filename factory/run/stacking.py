@@ -73,7 +73,9 @@ class StackBuilder:
         self._spec, self._room, self._flaws = spec, room, flaws
         self._numbers: list[int] = []
         self._maps = {name: np.empty((room, *shape), t) for name, (t, shape) in spec.maps.items()}
-        self._cameras = np.zeros((room, 3, 3)), np.zeros((room, 4, 4))
+        self._cameras = {
+            name: np.zeros((room, *shape)) for name, shape in spec.camera_shapes.items()
+        }
         self._objects: list[bytes] = []
         self._record: dict[str, list[bytes]] = defaultdict(list)
         self._table_bytes = 0
@@ -109,7 +111,7 @@ class StackBuilder:
                 self._record[name].append(rows)
 
     def _add_camera(self, at: int, camera: object) -> None:
-        for name, matrices in zip(("intrinsics", "world_from_camera"), self._cameras, strict=True):
+        for name, matrices in self._cameras.items():
             value, shape = getattr(camera, name, None), matrices.shape[1:]
             if isinstance(value, np.ndarray) and value.shape == shape and value.dtype.kind in "fiu":
                 matrices[at] = value
@@ -145,7 +147,8 @@ class StackBuilder:
         maps = {name: values[:count] for name, values in self._maps.items()}
         stack = Stack(np.array(self._numbers, np.int64), maps, lens_model=spec.lens)
         if "camera" in spec.fields:
-            stack.intrinsics, stack.world_from_camera = (held[:count] for held in self._cameras)
+            for name, held in self._cameras.items():
+                setattr(stack, name, held[:count])
         if "objects" in spec.fields:
             stack.objects = _joined(self._objects, spec.objects_dtype)
         if "record" in spec.fields:

@@ -22,7 +22,7 @@ def schema_of(spec: FrameSpec) -> pa.Schema:
     types = {"frame": pa.int64()} | dict.fromkeys(spec.maps, pa.binary())
     types["image"] = pa.struct({"bytes": pa.binary(), "path": pa.string()})
     if "camera" in spec.fields:
-        camera = np.dtype([("intrinsics", float, (3, 3)), ("world_from_camera", float, (4, 4))])
+        camera = np.dtype([(name, float, shape) for name, shape in spec.camera_shapes.items()])
         types["camera"] = to_arrow(np.empty(0, camera)).type
     if "objects" in spec.fields:
         types["objects"] = pa.list_(to_arrow(np.empty(0, spec.objects_dtype)).type)
@@ -38,11 +38,8 @@ def table_of(stack: Stack, spec: FrameSpec, schema: pa.Schema) -> pa.Table:
         blobs = png.encode(values) if output.codec == "png" else maps.encode(output, values)
         columns[name] = binary_of(blobs)
     columns["image"] = _struct(bytes=columns["image"], path=pa.nulls(len(stack), pa.string()))
-    if stack.intrinsics is not None and stack.world_from_camera is not None:
-        columns["camera"] = _struct(
-            intrinsics=to_arrow(stack.intrinsics),
-            world_from_camera=to_arrow(stack.world_from_camera),
-        )
+    if "camera" in spec.fields:
+        columns["camera"] = _struct(**{n: to_arrow(getattr(stack, n)) for n in spec.camera_shapes})
     if stack.objects is not None:
         starts = to_arrow(stack.objects.starts.astype(np.int32))
         columns["objects"] = pa.ListArray.from_arrays(starts, to_arrow(stack.objects.rows))
@@ -65,8 +62,8 @@ def stack_of(table: pa.RecordBatch, spec: FrameSpec) -> Stack:
         else:
             stack.maps[name] = maps.decode(output, _blobs(table[name]), spec.height, spec.width)
     if "camera" in spec.fields:
-        stack.intrinsics = to_numpy(table["camera"].field("intrinsics")).copy()
-        stack.world_from_camera = to_numpy(table["camera"].field("world_from_camera")).copy()
+        for name in spec.camera_shapes:
+            setattr(stack, name, to_numpy(table["camera"].field(name)).copy())
         stack.lens_model = spec.lens
     if "objects" in spec.fields:
         starts, structs = _offsets(table["objects"]), table["objects"].values

@@ -11,9 +11,9 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, Field, StringConstraints, model_validator
 
-from framegate.renderer.data.lens import PINHOLE, LensModel
+from framegate.renderer.data.lens import FAMILIES, PINHOLE, LensModel
 from framegate.renderer.data.outputs import TABLES
-from framegate.renderer.spec.camera import MAX_PIXELS, MAX_SIDE_PX
+from framegate.renderer.spec.lens import MAX_PIXELS, MAX_SIDE_PX
 
 # A stack is one row group on disk. It is closed when it reaches either of these.
 STACK_BYTES = 16 * 2**20
@@ -65,7 +65,7 @@ class FrameSpec(BaseModel, frozen=True):
     ]
     objects: Columns | None = None
     record: dict[Name, Columns] = Field(default={}, max_length=256)
-    lens: LensModel = PINHOLE  # that each frame's intrinsics belong to
+    lens: LensModel = PINHOLE  # that each frame's intrinsics and coefficients belong to
 
     @model_validator(mode="after")
     def _can_be_stored(self) -> Self:
@@ -76,6 +76,11 @@ class FrameSpec(BaseModel, frozen=True):
             raise ValueError("the image, and nothing else, must be a PNG")
         if ("objects" in self.fields) != (self.objects is not None):
             raise ValueError("objects must be described if, and only if, they are stored")
+        if (
+            self.lens.name not in FAMILIES
+            or len(self.lens.coefficient_names) not in FAMILIES[self.lens.name].counts
+        ):
+            raise ValueError(f"the lens is not one that this version knows: {self.lens.name!r:.60}")
         if self.height * self.width > MAX_PIXELS:
             raise ValueError(f"the frames are over the limit of {MAX_PIXELS:,} pixels")
         if self.frame_bytes > _MAX_PIXEL_BYTES * self.height * self.width:
@@ -122,6 +127,13 @@ class FrameSpec(BaseModel, frozen=True):
         words = {"outputs": {"__all__": {"meaning", "clauses"}}}
         within = other.model_dump(exclude=words) | {"record": narrowed}
         return self.model_dump(exclude=words) == within
+
+    @cached_property
+    def camera_shapes(self) -> dict[str, tuple[int, ...]]:
+        """Of each float64 array that a frame's camera has."""
+        count = len(self.lens.coefficient_names)
+        shapes = {"intrinsics": (3, 3), "world_from_camera": (4, 4), "coefficients": (count,)}
+        return {name: shape for name, shape in shapes.items() if all(shape)}
 
     @cached_property
     def objects_dtype(self) -> np.dtype:

@@ -20,6 +20,7 @@ class Assumptions:
     hollow: frozenset[int] = frozenset()  # may lack one
     ground: frozenset[int] = frozenset()  # lies in z = 0
     raised: frozenset[int] = frozenset()  # lies from z = 0 to `kerb_m`
+    carried: frozenset[int] = frozenset()  # goes with the camera, wherever the ground is
     kerb_m: float = 0.0
     rough_m: float = 0.0  # how far the ground may be from z = 0 under the camera,
     slope: float = 0.0  # and how much further for each metre away

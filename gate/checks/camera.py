@@ -3,18 +3,37 @@
 import numpy as np
 
 from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
-from framegate.gate.witness.lens import declared_lens
-from framegate.renderer.data.lens import Lens
+from framegate.gate.witness.lens import declared_lens, lenses_of
 from framegate.renderer.frame import Array
+
+_INTRINSICS = ("fx", "fy", "cx", "cy")
 
 
 def _largest(errors: Array) -> Array:
     return np.asarray(np.abs(errors).reshape(len(errors), -1).max(axis=1))
 
 
-def _describe(lens: Lens) -> str:
-    (fx, fy), (cx, cy) = lens.focal_px, lens.principal_px
-    return f"fx {fx:.6g}, fy {fy:.6g}, cx {cx:.6g}, cy {cy:.6g}"
+def _describe(names: list[str], values: Array) -> str:
+    return ", ".join(f"{name} {value:.6g}" for name, value in zip(names, values, strict=True))
+
+
+def _numbers(evidence: Evidence) -> Array:
+    """Each frame's intrinsics and coefficients, as stored."""
+    lenses, coefficients = evidence.lenses, evidence.stack.coefficients
+    more = () if coefficients is None else coefficients.T
+    return np.column_stack([*lenses.focal_px, *lenses.principal_px, *more])
+
+
+def _declared(evidence: Evidence) -> tuple[Array, Array]:
+    """The least and the most that those may be. Without a record, a drawn one may be any."""
+    camera, recorded = evidence.program.camera, "record" in evidence.declared.provides
+    if recorded:
+        lenses = evidence.shared(lenses_of)
+    else:
+        lenses = np.concatenate([declared_lens(camera, values) for values in camera.extremes()])
+    coefficients = lenses["k"][:, : len(camera.lens.coefficients)]
+    numbers = np.column_stack([*(lenses[name] for name in _INTRINSICS), coefficients])
+    return (numbers, numbers) if recorded else (numbers.min(axis=0), numbers.max(axis=0))
 
 
 def _measure(evidence: Evidence) -> Reading:
@@ -33,10 +52,17 @@ def _measure(evidence: Evidence) -> Reading:
             + (lenses[:, 0, 0] * lenses[:, 1, 1] == 0),
         }
     if program := evidence.declared.program:
-        wanted, size = Lens.of(*declared_lens(program.camera)[:4]), program.camera
-        gaps = _largest((lenses - wanted.intrinsics) / np.maximum(np.abs(wanted.intrinsics), 1))
-        stored = _describe(Lens(lenses[np.argmax(gaps)]))
-        errors[f"the intrinsics are {stored}, not the declared {_describe(wanted)}"] = gaps
+        size, stored = program.camera, _numbers(evidence)
+        least, most = _declared(evidence)
+        wanted = stored.clip(least, most)
+        gaps = abs(stored - wanted) / np.maximum(abs(wanted), 1)
+        for part, what in ((np.s_[:4], "intrinsics"), (np.s_[4:], "coefficients")):
+            names = [*_INTRINSICS, *evidence.stack.lens_model.coefficient_names][part]
+            gap = gaps[:, part].max(axis=1, initial=0)
+            has, due = (
+                _describe(names, values[np.argmax(gap), part]) for values in (stored, wanted)
+            )
+            errors[f"the {what} are {has}, not the declared {due}"] = gap
         for name, maps in evidence.stack.maps.items():
             if maps.shape[1:3] != (size.height, size.width):
                 found = f"{name} is {maps.shape[2]}x{maps.shape[1]}"
@@ -51,7 +77,7 @@ def _measure(evidence: Evidence) -> Reading:
 
 CAMERA = FrameClause(
     "camera",
-    "The pose is a rotation and a shift, and the size and intrinsics are the declared ones.",
+    "The pose is a rotation and a shift, and the size, intrinsics and coefficients are the declared ones.",
     frozenset({"camera"}),
     Tolerance(1e-5, "relative", "a pose kept in single precision or to six decimals"),
     _measure,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from framegate.gate.checks.scan import ARITHMETIC_RAD, SNAP_PX
+from framegate.gate.checks.views import ARITHMETIC_RAD, SNAP_PX
 from framegate.gate.clause import Declared
 from framegate.renderer.frame import Array, Camera, Frame
 

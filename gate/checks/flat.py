@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from framegate.gate.checks.diagnosis import PLANAR_NOT_RANGE, RANGE_NOT_PLANAR
-from framegate.gate.checks.scan import ARITHMETIC_RAD
+from framegate.gate.checks.views import ARITHMETIC_RAD
 from framegate.gate.clause import NOTHING, Evidence, FrameClause, Reading, Tolerance
 from framegate.renderer.data.lens import Lens
 from framegate.renderer.frame import Array

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from framegate.gate.checks.diagnosis import conventions_that_fit
-from framegate.gate.checks.scan import SNAP_PX, pixel, poses_over_ground, scan_of
-from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
+from framegate.gate.checks.scan import pixel, scan_of
+from framegate.gate.checks.views import SNAP_PX, poses_over_ground
+from framegate.gate.clause import DISTANCES, Evidence, FrameClause, Reading, Tolerance
 from framegate.renderer.frame import Array, Camera
 
 
@@ -27,6 +28,8 @@ def _over_ground(evidence: Evidence, position: int) -> Camera:
 
 
 def _diagnosis(evidence: Evidence, position: int, worst: tuple[int, int]) -> str:
+    if not evidence.stack.lens_model.is_pinhole:
+        return ""
     frame = replace(evidence.stack.frame(position), camera=_over_ground(evidence, position))
     fits = conventions_that_fit(frame, evidence.declared, worst)
     return f"; {', or '.join(fits)}" if fits else ""
@@ -44,12 +47,12 @@ def _horizon(evidence: Evidence) -> Reading:
 
 
 def _ground(evidence: Evidence) -> Reading:
-    found = scan_of(evidence, "semantic", "depth_mm").ground
+    found = scan_of(evidence, "semantic", evidence.declared.lens_model.distance_map).ground
 
     def explain(position: int) -> str:
         _, column, row = found[position].item()
         camera = _over_ground(evidence, position)
-        depth_m = evidence.stack.maps["depth_mm"][position, row, column] / 1000
+        depth_m = evidence.distances_mm[position, row, column] / 1000
         z_m = camera.world_from_camera[2] @ [*camera.rays(column, row) * depth_m, 1]
         return (
             f"{_class_at(evidence, position, column, row)} at ({column}, {row}), {depth_m:.3f} m "
@@ -60,11 +63,11 @@ def _ground(evidence: Evidence) -> Reading:
 
 
 def _empty(evidence: Evidence) -> Reading:
-    found = scan_of(evidence, "semantic", "depth_mm").empty
+    found = scan_of(evidence, "semantic", evidence.declared.lens_model.distance_map).empty
 
     def explain(position: int) -> str:
         count, column, row = found[position].item()
-        depth_mm = evidence.stack.maps["depth_mm"][position, row, column]
+        depth_mm = evidence.distances_mm[position, row, column]
         has = f"a depth of {depth_mm / 1000:g} m" if depth_mm else "no depth"
         name = _class_at(evidence, position, column, row)
         return f"{name} at ({column}, {row}) has {has}; the maps disagree on {count:.0f} pixels"
@@ -75,7 +78,7 @@ def _empty(evidence: Evidence) -> Reading:
 HORIZON = FrameClause(
     "horizon",
     "No ground is above the horizon that the camera implies, and no sky is where ground must be.",
-    frozenset({"semantic", "camera", "ground", "pinhole"}),
+    frozenset({"semantic", "camera", "ground"}),
     Tolerance(SNAP_PX, "px", "the coarsest grid that a rasteriser may snap vertices to"),
     _horizon,
 )
@@ -83,14 +86,14 @@ GROUND = FrameClause(
     "ground",
     "Road depth is where each ray meets the ground plane, pavements are no higher than a kerb, "
     "and nothing is under an unbroken ground.",
-    frozenset({"depth_mm", "semantic", "camera", "ground", "pinhole"}),
+    frozenset({DISTANCES, "semantic", "camera", "ground"}),
     Tolerance(1, "x the allowed error", "half a depth step, plus single-precision arithmetic"),
     _ground,
 )
 EMPTY = FrameClause(
     "empty",
     "Sky has no depth, and every surface has one.",
-    frozenset({"depth_mm", "semantic", "sky"}),
+    frozenset({DISTANCES, "semantic", "sky"}),
     Tolerance(0, "pixels", "exact"),
     _empty,
 )

@@ -1,6 +1,5 @@
 """Without a record: where depth is flat and the stored normal is steady, the two must agree."""
 
-from dataclasses import replace
 from itertools import permutations, product
 
 import numpy as np
@@ -31,8 +30,8 @@ def _patches(evidence: Evidence) -> tuple[Array, Array, Array]:
     rows, columns = corners + apart * np.indices((3, 3))[:, None]
     depths = maps["depth_mm"][:, rows, columns].astype(float)
     stored = maps["normal"][:, rows, columns].astype(float)
-    lenses = replace(evidence.lenses, intrinsics=evidence.lenses.intrinsics[:, None, None, None])
-    points = lenses.depth_rays(columns, rows) * depths[..., None]
+    rays = [evidence.camera(at).rays(columns, rows) for at in range(len(depths))]
+    points = rays * depths[..., None]
     across, down = points[:, :, 1, 2] - points[:, :, 1, 0], points[:, :, 2, 1] - points[:, :, 0, 1]
     with np.errstate(all="ignore"):
         flat = np.cross(down, across)

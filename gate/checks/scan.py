@@ -10,16 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from framegate.gate.checks.assumptions import Assumptions
+from framegate.gate.checks.views import SNAP_PX, rises_of, views_of
 from framegate.gate.clause import NOTHING, Evidence
-from framegate.gate.layout.proposed import columns_of, invariants_of
 from framegate.renderer.data.outputs import OUTPUTS
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, kernel
-
-# What single-precision arithmetic in a renderer can turn a ray by: sixteen roundings of 2^-24.
-ARITHMETIC_RAD = 2.0**-20
-# How far past its outline a rasteriser may draw a surface: OpenGL and Vulkan snap to 1/16 px.
-SNAP_PX = 1 / 16
 
 _LEAP = 16
 
@@ -31,16 +26,6 @@ _SEEN = np.dtype(
 _CLASS = np.dtype(
     [(name, "?") for name in ("known", "countable", "sky", "hollow", "ground")]
     + [("below_mm", "f8"), ("above_mm", "f8")]
-)
-# A ray scaled to z = 1 gains `rise + rise_across * column + rise_down * row` in height.
-_VIEW = np.dtype(
-    [
-        (name, "f8")
-        for name in (
-            *("rise", "rise_across", "rise_down", "height_mm", "focal_px"),
-            *("slack", "far_dip", "near_dip"),
-        )
-    ]
 )
 
 
@@ -79,7 +64,7 @@ def _scan(evidence: Evidence) -> Scan:
     precision = evidence.declared.precision
     shape = next(iter(stack.maps.values())).shape[:3]
     maps = []
-    for name in ("depth_mm", "semantic", "instance"):
+    for name in (evidence.declared.lens_model.distance_map, "semantic", "instance"):
         held = stack.maps[name] if name in stack.maps else np.zeros(shape, OUTPUTS[name].dtype)
         if held.shape != shape or held.dtype != OUTPUTS[name].dtype:
             raise ValueError(f"{name} is {held.dtype} {held.shape[1:]} in frames of {shape[1:]}")
@@ -99,13 +84,13 @@ def _scan(evidence: Evidence) -> Scan:
         assumptions.rough_m * 1000.0,
         float(assumptions.slope),
     )
-    views, slots = _views(evidence, *shape[1:]), np.full(1 << 16, -1, np.int32)
+    views, slots = views_of(evidence, *shape[1:]), np.full(1 << 16, -1, np.int32)
     depth, semantic, instance = maps
     _walk(
         depth,
         semantic,
         instance,
-        views,
+        (views, rises_of(evidence)),
         _table(assumptions),
         errors,
         ids,
@@ -129,41 +114,8 @@ def _table(assumptions: Assumptions) -> Array:
         (assumptions.ground, 0),
     ):
         table["below_mm"][list(labels)], table["above_mm"][list(labels)] = 0, above_mm
+    table["below_mm"][list(assumptions.carried)] = np.inf
     return table
-
-
-def poses_over_ground(evidence: Evidence) -> Array:
-    """The cameras' poses in a frame whose z = 0 is the ground, however the world tilts that."""
-    poses = evidence.world_from_camera.copy()
-    if "record" in evidence.declared.provides and evidence.stack.record:
-        scene = columns_of(evidence.record["scene"].rows)
-        tilt = invariants_of(evidence.program.scene).ground(scene)
-        poses[:, :3] = tilt.swapaxes(-1, -2) @ poses[:, :3]
-    return poses
-
-
-def _views(evidence: Evidence, height: int, width: int) -> Array:
-    stack, assumptions = evidence.stack, evidence.declared.assumptions
-    views = np.zeros(len(stack), _VIEW)
-    if stack.world_from_camera is None or not stack.lens_model.is_pinhole:
-        return views
-    lenses, poses = evidence.lenses, evidence.shared(poses_over_ground)
-    height_m = poses[:, 2, 3]
-    with np.errstate(all="ignore"):  # a broken camera is for the `camera` clause to name
-        rises = np.einsum("ni,nij->jn", poses[:, 2, :3], lenses.inverse_matrix())
-        views["rise_across"], views["rise_down"], views["rise"] = rises
-        views["height_mm"], views["focal_px"] = height_m * 1000, np.minimum(*lenses.focal_px)
-        columns, rows = np.array([[[0]], [[width - 1]]]), np.array([[0], [height - 1]])
-        longest = lenses.ray_lengths(columns, rows).max(axis=(0, 1))
-        views["slack"] = (
-            ARITHMETIC_RAD * longest + assumptions.snapped * SNAP_PX / views["focal_px"]
-        )
-        # A ray that dips more than `far_dip` meets the ground before it ends, and one that dips
-        # more than `near_dip` may meet it too near to be drawn.
-        reach_m = assumptions.reach_m - np.linalg.norm(poses[:, :2, 3], axis=1)
-        views["far_dip"] = np.where(reach_m > 0, longest * height_m / reach_m, np.inf)
-        views["near_dip"] = (height_m - assumptions.kerb_m) / assumptions.near_m
-    return views
 
 
 @inline
@@ -178,6 +130,14 @@ def _count(findings: Array, frame: int, pixels: int, column: int, row: int) -> N
     finding = findings[frame]
     finding.value += pixels
     finding.column, finding.row = column, row
+
+
+@inline
+def _rise(line: tuple[float, float, Array, int, int], column: int) -> float:
+    at_0, across, rises, frame, row = line
+    return np.float64(
+        rises[frame, row, np.uintp(column)] if len(rises) else at_0 + across * np.int32(column)
+    )
 
 
 @inline
@@ -198,14 +158,14 @@ def _measure_run(
     row: int,
     first: int,
     stop: int,
-    views: Array,
+    views: tuple[Array, Array],
     kind: np.record,
     errors: _Errors,
     found: Scan,
 ) -> None:
     """The checks on depth, for pixels [first, stop) of a row, which are of one class."""
-    view = views[frame]
-    rise_0, across, height = view.rise + view.rise_down * row, view.rise_across, view.height_mm
+    view, height = views[0][frame], views[0][frame].height_mm + views[0][frame].height_down_mm * row
+    line = (view.rise + view.rise_down * row, view.rise_across, views[1], frame, row)
     empty = 0
     for column in range(first, stop):
         empty += depths[np.uintp(column)] == 0
@@ -217,30 +177,34 @@ def _measure_run(
         _count(found.empty, frame, wrong, column, row)
 
     slack = view.slack + errors.slope
-    highest, lowest = (stop - 1, first) if across > 0 else (first, stop - 1)
+    highest, lowest = (stop - 1, first) if view.rise_across > 0 else (first, stop - 1)
+    for column in range(first, stop if len(views[1]) and (kind.ground or kind.sky) else 0):
+        highest = column if _rise(line, column) > _rise(line, highest) else highest
+        lowest = column if _rise(line, column) < _rise(line, lowest) else lowest
     if kind.ground:
-        over = rise_0 + across * highest - slack
+        over = _rise(line, highest) - slack
         _worsen(found.horizon, frame, over * view.focal_px, highest, row)
     if kind.sky:
-        if -(rise_0 + across * lowest) > view.far_dip:
+        if -_rise(line, lowest) > view.far_dip:
             for column in range(first, stop):
-                dip = -(rise_0 + across * column)
+                dip = -_rise(line, column)
                 under = min(dip - view.far_dip, view.near_dip - dip) - slack
                 _worsen(found.horizon, frame, under * view.focal_px, column, row)
         return
     if kind.below_mm == np.inf:
         return
 
-    if not kind.ground:
-        slack += SNAP_PX / view.focal_px
     worst, worse, above = found.ground[frame].value, 0, kind.above_mm
+    if not kind.ground:
+        slack, height = slack + SNAP_PX / view.focal_px, height + view.sink_mm
+        above += 2 * view.sink_mm
     for column in range(first, stop):  # a count vectorises, and is nearly always 0
-        depth, rise = depths[np.uintp(column)], rise_0 + across * np.int32(column)
+        depth, rise = depths[np.uintp(column)], _rise(line, column)
         off, allowed = _off_ground(depth, rise, height, above, slack, errors)
         worse += off > worst * allowed
     if worse:
         for column in range(first, stop):
-            depth, rise = depths[column], rise_0 + across * column
+            depth, rise = depths[column], _rise(line, column)
             off, allowed = _off_ground(depth, rise, height, above, slack, errors)
             if depth:
                 _worsen(found.ground, frame, max(off, 0.0) / allowed, column, row)
@@ -251,7 +215,7 @@ def _walk(
     depth_mm: Array,
     semantic: Array,
     instance: Array,
-    views: Array,
+    views: tuple[Array, Array],
     table: Array,
     errors: _Errors,
     ids: Array,
@@ -298,7 +262,7 @@ def _walk_row(
     numbers: Array,
     frame: int,
     row: int,
-    views: Array,
+    views: tuple[Array, Array],
     table: Array,
     errors: _Errors,
     labels: Array,

@@ -39,7 +39,7 @@ def _miscounted(evidence: Evidence, counts: Rows, things: Rows) -> Array:
     members = np.column_stack([counts.rows["group"].repeat(each), _numbered(each)])
     listed = np.column_stack([things.rows["group"], things.rows["index"]])
     tables = (members, counts.owners().repeat(each)), (listed, things.owners())
-    uncounted = np.diff(counts.starts) != len(evidence.program.scene.things)
+    uncounted = np.diff(counts.starts) != len(evidence.program.scene.populations())
     return np.asarray(uncounted | _differing(*tables, len(evidence.stack)))
 
 

@@ -21,6 +21,8 @@ def digests_of(stack: Stack) -> Digests:
     if stack.intrinsics is not None and stack.world_from_camera is not None:
         parts["camera.intrinsics"] = _of_each(stack.intrinsics)
         parts["camera.world_from_camera"] = _of_each(stack.world_from_camera)
+    if stack.coefficients is not None:
+        parts["camera.coefficients"] = _of_each(stack.coefficients)
     if stack.objects is not None:
         parts["objects"] = _of_rows(stack.objects)
     parts |= {f"record.{name}": _of_rows(rows) for name, rows in (stack.record or {}).items()}

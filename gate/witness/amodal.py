@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
+from framegate.gate.checks.rays import StoredRays, bent_rays
+from framegate.gate.clause import DISTANCES, Evidence, FrameClause, Reading, Tolerance
 from framegate.gate.record.meshes import meshes_of
 from framegate.gate.record.tables import tables_of
+from framegate.gate.witness.formulas import PINHOLE
 from framegate.gate.witness.geometry import Geometry, camera_from_meshes, geometry_of
-from framegate.gate.witness.lens import DeclaredLens, declared_lens, pixel_of, ray_through
+from framegate.gate.witness.lens import centre_ray, distance_of, lenses_of, pixel_of
+from framegate.gate.witness.motion import in_world, motion_of, row_time, seen_at
 from framegate.gate.witness.objects import LISTED, matches_of, worst_object
 from framegate.gate.witness.rays import RAY, aim, cast_at_instance
 from framegate.gate.witness.vectors import (
@@ -16,12 +19,12 @@ from framegate.gate.witness.vectors import (
     minus,
     moved,
     origin_of,
-    times,
     vector,
 )
+from framegate.renderer.classes import EGO_VEHICLE
 from framegate.renderer.frame import Array, blank_rows
 from framegate.renderer.numeric.jit import inline, kernel
-from framegate.renderer.spec.constants import NEAR_M
+from framegate.renderer.spec.constants import NEAR_M, OUTLINE_MOST_PIECES, OUTLINE_STEP
 
 _BLOCK = 4  # pixels a side, whose rays are cast together
 _ROUNDING = 1e-6
@@ -37,7 +40,9 @@ _SILHOUETTE = np.dtype(
         *((name, "i8") for name in ("frame", "row", "instance")),  # `row` among the instances
         *((name, "i8") for name in _MESH),
         ("camera_from_mesh", "f8", (3, 4)),
-        ("extent", "f8", 4),  # of its projected vertices
+        ("velocity", "f8", 3),
+        ("is_listed", "i8"),
+        ("extent", "f8", 4),  # of its projected outline
         ("furthest_m", "f8"),  # of those, from the eye
         ("searched", "i8", 4),
         ("reach", "i8", 4),  # of the pixels that it may cover, half-open
@@ -47,31 +52,86 @@ _SILHOUETTE = np.dtype(
 
 
 @inline
-def _include(extent: Array, lens: DeclaredLens, point: Vector) -> None:
-    x, y = pixel_of(lens, point)
+def _include(extent: Array, x: float, y: float) -> None:
     extent[0], extent[1] = min(extent[0], x), min(extent[1], y)
     extent[2], extent[3] = max(extent[2], x), max(extent[3], y)
 
 
+@inline
+def _corner(each: np.void, vertices: Array, triangle: np.void, corner: int) -> Vector:
+    return mapped(
+        each["camera_from_mesh"], vector(vertices[triangle["corners"][corner]]["position"])
+    )
+
+
+@inline
+def _straight_outline(lens: np.void, vertices: Array, triangles: Array, each: np.void) -> None:
+    """The mesh, cut at the near plane."""
+    behind = 0
+    for vertex in vertices:
+        point = mapped(each["camera_from_mesh"], vector(vertex["position"]))
+        behind += point[2] < NEAR_M
+        each["furthest_m"] = max(each["furthest_m"], np.sqrt(dot(point, point)))
+        if point[2] >= NEAR_M:
+            _include(each["extent"], *pixel_of(lens, point))
+    for triangle in triangles[: len(triangles) if 0 < behind < len(vertices) else 0]:
+        for edge in range(3):
+            a, b = (
+                _corner(each, vertices, triangle, edge),
+                _corner(each, vertices, triangle, edge - 1),
+            )
+            if (a[2] < NEAR_M) != (b[2] < NEAR_M):
+                cut = moved(a, (NEAR_M - a[2]) / (b[2] - a[2]), minus(b, a))
+                _include(each["extent"], *pixel_of(lens, cut))
+
+
+@inline
+def _include_bent(lens: np.void, shutter: np.void, each: np.void, point: Vector) -> None:
+    """For an object without a row, the extent only says where to look, and need not be exact."""
+    if each["is_listed"]:
+        x, y, distance = seen_at(lens, shutter, point, vector(each["velocity"]))
+    else:
+        (x, y), distance = pixel_of(lens, point), distance_of(lens, point)
+    if distance >= NEAR_M and not np.isnan(x + y):
+        _include(each["extent"], x, y)
+
+
+@inline
+def _bent_outline(
+    lens: np.void, shutter: np.void, vertices: Array, triangles: Array, each: np.void
+) -> None:
+    """The vertices, and points along the longer edges."""
+    velocity = vector(each["velocity"])
+    travel_m = np.sqrt(dot(velocity, velocity)) * abs(row_time(shutter, 0.0))
+    for vertex in vertices:
+        point = mapped(each["camera_from_mesh"], vector(vertex["position"]))
+        each["furthest_m"] = max(each["furthest_m"], np.sqrt(dot(point, point)) + travel_m)
+        _include_bent(lens, shutter, each, point)
+    for triangle in triangles[: len(triangles) if each["is_listed"] else 0]:
+        for edge in range(3):
+            a, b = (
+                _corner(each, vertices, triangle, edge),
+                _corner(each, vertices, triangle, edge - 1),
+            )
+            share = np.sqrt(dot(minus(b, a), minus(b, a)) / min(dot(a, a), dot(b, b)))
+            pieces = np.ceil(min(share / OUTLINE_STEP, OUTLINE_MOST_PIECES))
+            for piece in range(1, int(pieces) if pieces > 1 else 0):
+                _include_bent(lens, shutter, each, moved(a, piece / pieces, minus(b, a)))
+
+
 @kernel
-def _project(lens: DeclaredLens, vertices: Array, triangles: Array, silhouettes: Array) -> None:
-    """Widen each extent to hold its mesh, cut at the near plane."""
+def _project(
+    lenses: Array, shutters: Array, vertices: Array, triangles: Array, silhouettes: Array
+) -> None:
+    """Widen each extent to hold its mesh's outline."""
     for each in silhouettes:
-        own, behind = vertices[each["first_vertex"] :][: each["vertex_count"]], 0
-        to_camera, extent = each["camera_from_mesh"], each["extent"]
-        for vertex in own:
-            point = mapped(to_camera, vector(vertex["position"]))
-            behind += point[2] < NEAR_M
-            each["furthest_m"] = max(each["furthest_m"], np.sqrt(dot(point, point)))
-            if point[2] >= NEAR_M:
-                _include(extent, lens, point)
-        cut = each["triangle_count"] if 0 < behind < len(own) else 0
-        for triangle in triangles[each["first_triangle"] :][:cut]:
-            for edge in range(3):
-                a = mapped(to_camera, vector(own[triangle["corners"][edge]]["position"]))
-                b = mapped(to_camera, vector(own[triangle["corners"][edge - 1]]["position"]))
-                if (a[2] < NEAR_M) != (b[2] < NEAR_M):
-                    _include(extent, lens, moved(a, (NEAR_M - a[2]) / (b[2] - a[2]), minus(b, a)))
+        lens, shutter = lenses[each["frame"]], shutters[each["frame"]]
+        own = vertices[each["first_vertex"] :][: each["vertex_count"]]
+        faces = triangles[each["first_triangle"] :][: each["triangle_count"]]
+        if lens["model"] == PINHOLE and not shutter["row_s"]:
+            _straight_outline(lens, own, faces, each)
+        else:
+            _bent_outline(lens, shutter, own, faces, each)
 
 
 @inline
@@ -85,36 +145,41 @@ def _note(each: np.void, column: int, row: int, certain: bool) -> None:
 @kernel
 def _recount(
     geometry: Geometry,
-    lens: DeclaredLens,
-    poses: Array,
-    maps: tuple[Array, Array],
+    cameras: tuple[Array, StoredRays, Array],
+    maps: tuple[Array, Array, Array],
     room: tuple[Array, Array],
     silhouettes: Array,
 ) -> None:
     """An object covers its own pixels, and those where a ray meets it behind what is stored."""
-    rays, pixels = room
+    (rays, pixels), (lenses, stored, shutters) = room, cameras
     for each in silhouettes:
-        (left, top, right, bottom), pose = each["searched"], poses[each["frame"]]
-        depth_mm, ids, furthest = maps[0][each["frame"]], maps[1][each["frame"]], each["furthest_m"]
-        for block_top in range(top, bottom, _BLOCK):
+        (left, top, right, bottom), frame = each["searched"], each["frame"]
+        depth_mm, ids, semantic, shutter = (
+            maps[0][frame],
+            maps[1][frame],
+            maps[2][frame],
+            shutters[frame],
+        )
+        rows = 1 if shutter["row_s"] else _BLOCK  # rays that are cast together share an instant
+        for block_top in range(top, bottom, rows):
+            time_s = row_time(shutter, float(block_top))
             for block_left in range(left, right, _BLOCK):
                 count, nearest = 0, np.inf
-                for row in range(block_top, min(block_top + _BLOCK, bottom)):
+                for row in range(block_top, min(block_top + rows, bottom)):
                     for column in range(block_left, min(block_left + _BLOCK, right)):
-                        stored_mm = depth_mm[np.uint64(row), np.uint64(column)]
-                        near = stored_mm * 0.000999 - 0.001
-                        if ids[np.uint64(row), np.uint64(column)] == each["instance"]:
+                        at = np.uint64(row), np.uint64(column)
+                        is_ego = semantic[at] == EGO_VEHICLE  # it hides even what is nearer
+                        near = 0.0 if is_ego else depth_mm[at] * 0.000999 - 0.001
+                        if ids[at] == each["instance"]:
                             _note(each, column, row, True)
-                        elif stored_mm and near < furthest:
-                            way = ray_through(lens, float(column), float(row))
-                            aim(rays[count], times(pose, way))
+                        elif is_ego or (depth_mm[at] and near < each["furthest_m"]):
+                            way = centre_ray(lenses, stored, frame, column, row)
+                            aim(rays[count], in_world(shutter, time_s, way), time_s)
                             pixels[count, 0], pixels[count, 1] = column, row
                             count, nearest = count + 1, min(nearest, near)
                 if count:
-                    near = max(nearest, NEAR_M)
-                    cast_at_instance(
-                        geometry, each["row"], origin_of(pose), near, True, rays[:count]
-                    )
+                    eye, near = origin_of(shutter["pose"]), max(nearest, NEAR_M)
+                    cast_at_instance(geometry, each["row"], eye, near, True, rays[:count])
                 for i in range(count):
                     if min(rays[i]["nearest"], rays[i]["rival"]) < np.inf:
                         _note(each, pixels[i, 0], pixels[i, 1], rays[i]["instance"] >= 0)
@@ -126,7 +191,9 @@ def _silhouettes(evidence: Evidence, listed: Array) -> Array:
     rows = np.flatnonzero(instances.rows["instance"])
     camera = evidence.program.camera
     maps = evidence.stack.maps
-    found, lens = blank_rows(len(rows), _SILHOUETTE), declared_lens(camera)
+    found, lenses = blank_rows(len(rows), _SILHOUETTE), evidence.shared(lenses_of)
+    shutters, velocities = evidence.shared(motion_of)
+    found["velocity"], found["is_listed"] = velocities[rows], listed[rows, 0] != _NO_BOX[0]
     found["frame"] = instances.owners()[rows]
     found["row"] = rows
     found["instance"] = instances.rows["instance"][rows]
@@ -134,13 +201,14 @@ def _silhouettes(evidence: Evidence, listed: Array) -> Array:
     for name in _MESH:
         found[name] = meshes.rows[name][instances.rows["mesh"][rows], instances.rows["level"][rows]]
     found["extent"] = found["reach"] = _NO_BOX
-    _project(lens, meshes.vertices, meshes.triangles, found)
+    _project(lenses, shutters, meshes.vertices, meshes.triangles, found)
     found["extent"] = found["extent"].clip(-_FURTHEST_PX, _FURTHEST_PX)
     searched = _round_both(np.floor(found["extent"]) + (0, 0, 2, 2), listed[rows])
     found["searched"] = np.clip(searched, 0, (camera.width, camera.height) * 2)
-    stored, geometry = (maps["depth_mm"], maps["instance"]), evidence.shared(geometry_of)
+    stored = evidence.distances_mm, maps["instance"], maps["semantic"]
+    cameras = lenses, evidence.shared(bent_rays), shutters
     room = np.zeros(_BLOCK**2, RAY), np.zeros((_BLOCK**2, 2), np.int64)
-    _recount(geometry, lens, evidence.world_from_camera, stored, room, found)
+    _recount(evidence.shared(geometry_of), cameras, stored, room, found)
     return found
 
 
@@ -195,7 +263,7 @@ def _amodal(evidence: Evidence) -> Reading:
 AMODAL = FrameClause(
     "amodal",
     "Amodal boxes, amodal pixel counts, visible fractions and truncation follow from the meshes.",
-    LISTED | {"depth_mm", "instance"},
+    LISTED | {DISTANCES, "instance", "semantic"},
     Tolerance(0, "problems", "exact, but for float32 rounding of the two shares"),
     _amodal,
 )

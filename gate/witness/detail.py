@@ -99,7 +99,7 @@ def _detail(evidence: Evidence) -> Reading:
     middle, half = bounds(to_world, meshes.rows["low"][mesh], meshes.rows["high"][mesh])
     gap = np.maximum(abs(middle - evidence.world_from_camera[frame, :3, 3]) - half, 0)
     distance_m = np.maximum(np.linalg.norm(gap, axis=1), constants.NEAR_M)
-    px_per_m = px_per_radian(evidence.program.camera) / distance_m
+    px_per_m = px_per_radian(evidence)[frame] / distance_m
     scale = np.linalg.norm(to_world[..., :3], axis=1).max(axis=1)
     allowed = constants.DETAIL_ERROR_PX / px_per_m / scale
 

@@ -2,19 +2,21 @@
 
 import numpy as np
 
+from framegate.gate.checks.rays import is_lit
 from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
 from framegate.gate.record.tables import tables_of
 from framegate.gate.witness.grey_levels import CHANNELS
-from framegate.gate.witness.sampling import TRACED, metered_of
+from framegate.gate.witness.sampling import TRACED, meter_pixels, metered_of
 from framegate.renderer.frame import Array
 from framegate.renderer.spec.constants import METER_FLOOR, MOST_AUTO_GAIN, MOST_WHITE_BALANCE
 
 _NAMES = [f"{name} in {channel}" for name in ("level", "gain") for channel in CHANNELS]
 
 
-def _bounds(drawn: Array, radiance: Array) -> Array:
+def _bounds(drawn: Array, radiance: Array, lit: Array) -> Array:
     """(frames, low and high, 6): the level in each channel, then the gain."""
-    metered = np.sqrt(np.maximum(radiance, 0) + METER_FLOOR).mean(axis=1) ** 2
+    roots, count = np.sqrt(np.maximum(radiance, 0) + METER_FLOOR) * lit, lit.sum(axis=1)
+    metered = np.where(count, roots.sum(axis=1) / np.maximum(count, 1), 1) ** 2
     wanted = drawn["exposure"] / np.where(drawn["auto_exposure"], metered[:, ::-1, 1], 1)
     lengthening = np.minimum(wanted / drawn["longest_exposure"], MOST_AUTO_GAIN)
     level = drawn["longest_exposure"] * lengthening
@@ -30,7 +32,8 @@ def _bounds(drawn: Array, radiance: Array) -> Array:
 
 def _exposure(evidence: Evidence) -> Reading:
     tables = evidence.shared(tables_of)
-    bounds = _bounds(tables["sensor"].rows[:, None], evidence.shared(metered_of))
+    lit = is_lit(evidence, np.arange(len(evidence.stack)), meter_pixels(evidence))[..., None, None]
+    bounds = _bounds(tables["sensor"].rows[:, None], evidence.shared(metered_of), lit)
     stored = np.column_stack([tables["exposure"].rows["level"], tables["exposure"].rows["gain"]])
     off = np.maximum(1 - stored / bounds[:, 0], stored / bounds[:, 1] - 1)
 

@@ -9,6 +9,7 @@ from framegate.gate.clause import Evidence
 from framegate.gate.numeric.transforms import bounds
 from framegate.gate.record.meshes import Meshes, meshes_of
 from framegate.gate.record.tables import first_owners, tables_of
+from framegate.gate.witness.motion import motion_of
 from framegate.gate.witness.tree import DEEPEST, NODE, build, items_of
 from framegate.renderer.data.library import Library
 from framegate.renderer.frame import Array
@@ -26,6 +27,7 @@ PLACED = np.dtype(
     [
         *((name, "f8", (3, 4)) for name in ("mesh_from_world", "world_from_mesh")),
         ("bias", "f8"),  # its depth is multiplied by this in the depth test
+        ("velocity", "f8", 3),
         ("repeats", "f8", 2),
         *((name, "i8") for name in ("root", "first_vertex", "casts_shadow")),
         *((name, "i8") for name in ("label", "instance", "owner")),
@@ -104,6 +106,9 @@ def geometry_of(evidence: Evidence) -> Geometry:
 
     roots = forest.nodes[placed["root"]]
     middle, half = bounds(to_world, roots["low"], roots["high"])
+    shutters, placed["velocity"] = evidence.shared(motion_of)
+    longest_s = abs(shutters["row_s"]) * shutters["middle_row"] + abs(shutters["exposure_s"]) / 2
+    half += abs(placed["velocity"]) * longest_s[recorded.owners(), None]
     items, top = items_of(middle - half, middle + half), np.empty(2 * len(rows), NODE)
     build(items, recorded.starts, 1, items[:1].copy(), top)
     order, stacks = items["number"].copy(), np.zeros((2, DEEPEST + 2), np.int64)

@@ -30,6 +30,7 @@ class Lighting(NamedTuple):
     lights: Array  # by frame
     tints: Array  # by an instance's owner, then by paint. One that was not drawn is NaN
     lamps: Rows  # positions
+    lamp_instances: Array
     contacts: Rows  # (3, 4) maps that take a contact shadow to the unit disc and a height of 1
 
 
@@ -98,5 +99,6 @@ def lighting_of(evidence: Evidence) -> Lighting:
         _lights(tables["light"].rows, evidence.program.look.shadow_texels),
         _tints(tables["paints"], first_owners(evidence)),
         Rows(np.ascontiguousarray(lamps), np.searchsorted(lit, instances.starts)),
+        lit,
         Rows(np.ascontiguousarray(contacts), np.searchsorted(solid, instances.starts)),
     )

@@ -10,9 +10,17 @@ from framegate.gate.clause import NOTHING, Evidence, FrameClause, Reading
 from framegate.gate.numeric.budget import one_share, surprise
 from framegate.gate.witness.grey_levels import NO_NOISE, NOISE_REACH_SD, comparison_of, residuals_of
 from framegate.gate.witness.sampling import SHADED, sharing_an_anchor
+from framegate.renderer.frame import Array
 
 _PIXELS, _VALUES = (1, 2, 3), (1, 2, 3, 4)  # the axes within a frame
 _OFFSETS = np.array([(1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 0, -1)]).T  # R, G, B, and R less B
+
+
+def _by_channel(evidence: Evidence, values: Array) -> Array:
+    """(frames, RGB) sums."""
+    if values.shape[-1] == 1:
+        values = values * (evidence.shared(comparison_of).channel == np.arange(3))
+    return np.asarray(values.sum(axis=_PIXELS))
 
 
 def _noise(evidence: Evidence) -> Reading:
@@ -25,8 +33,9 @@ def _noise(evidence: Evidence) -> Reading:
     most = ((abs(score) + slack) ** 2).sum(axis=_VALUES)
     by_variance = 2 * np.minimum(chdtrc(count, least), chdtr(count, most))
 
-    sums, counts = score.sum(axis=_PIXELS), np.maximum(pooled.sum(axis=_PIXELS), 1)
-    excess = np.maximum(abs(sums @ _OFFSETS) - slack.sum(axis=_PIXELS) @ abs(_OFFSETS), 0)
+    sums, counts, slacks = (_by_channel(evidence, part) for part in (score, pooled, slack))
+    counts = np.maximum(counts, 1)
+    excess = np.maximum(abs(sums @ _OFFSETS) - slacks @ abs(_OFFSETS), 0)
     by_offset = 2 * _OFFSETS.shape[1] * ndtr(-excess / np.sqrt(counts @ abs(_OFFSETS))).min(axis=1)
 
     def explain(position: int) -> str:

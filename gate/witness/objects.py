@@ -4,19 +4,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framegate.gate.clause import NOTHING, Evidence, FrameClause, Reading, Tolerance, worst_by_frame
+from framegate.gate.checks.rays import StoredRays, bent_rays, is_lit
+from framegate.gate.clause import (
+    DISTANCES,
+    NOTHING,
+    Evidence,
+    FrameClause,
+    Reading,
+    Tolerance,
+    worst_by_frame,
+)
 from framegate.gate.numeric.transforms import about, bounds
 from framegate.gate.record.meshes import meshes_of
 from framegate.gate.record.tables import tables_of
 from framegate.gate.witness.geometry import camera_from_meshes
-from framegate.gate.witness.lens import DeclaredLens, declared_lens, pixels_of, ray_through
+from framegate.gate.witness.lens import centre_ray, lenses_of
+from framegate.gate.witness.motion import Motion, in_world, motion_of, projected, row_time
 from framegate.gate.witness.vectors import moved, origin_of, times, vector
+from framegate.renderer.classes import EGO_VEHICLE
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import kernel
 from framegate.renderer.spec.constants import KEYPOINT_DEPTH_M, NEAR_M
 
 LISTED = frozenset({"record", "camera", "objects"})
 
+_CORNERS = np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])
 _ROUNDING_M = 2e-4  # float32, on coordinates of up to a kilometre
 
 
@@ -81,7 +93,9 @@ def _box_3d(evidence: Evidence) -> Reading:
 
 @kernel
 def _furthest_outside(
-    lens: DeclaredLens,
+    lenses: Array,
+    stored: StoredRays,
+    motion: Motion,
     depth_mm: Array,
     instance: Array,
     places: Array,
@@ -91,15 +105,24 @@ def _furthest_outside(
 ) -> None:
     """How far each object's pixels lie outside its 3D box, beyond the rounding of their depth.
 
-    `places` holds frame, id and 2D box; `maps` take the camera's frame into the 3D box's.
+    `places` holds frame, id and 2D box; `maps` take an offset from the eye into the 3D box's frame.
+    `motion` has a velocity for each object.
     """
     for i in range(len(places)):
         (frame, number, left, top, right, bottom), half = places[i], vector(halves[i])
-        offset, outside = origin_of(maps[i]), 0.0
+        shutter, velocity, outside = motion.shutters[frame], vector(motion.velocities[i]), 0.0
         for row in range(top, bottom):
+            time_s = row_time(shutter, float(row))
+            offset = moved(origin_of(maps[i]), -time_s, times(maps[i], velocity))
+            axes = (
+                times(maps[i], in_world(shutter, time_s, (1.0, 0.0, 0.0))),
+                times(maps[i], in_world(shutter, time_s, (0.0, 1.0, 0.0))),
+                times(maps[i], in_world(shutter, time_s, (0.0, 0.0, 1.0))),
+            )
             for column in range(left, right):
                 if instance[frame, row, np.uint64(column)] == number:
-                    way = times(maps[i], ray_through(lens, float(column), float(row)))
+                    x, y, z = centre_ray(lenses, stored, frame, column, row)
+                    way = moved(moved(moved((0.0, 0.0, 0.0), x, axes[0]), y, axes[1]), z, axes[2])
                     point = moved(offset, depth_mm[frame, row, np.uint64(column)] * 0.001, way)
                     for axis in range(3):
                         beyond = abs(point[axis]) - half[axis] - abs(way[axis]) * 0.0005
@@ -109,14 +132,24 @@ def _furthest_outside(
 
 def _range(evidence: Evidence) -> Reading:
     objects, frame, maps = evidence.objects.rows, evidence.objects.owners(), evidence.stack.maps
-    pose = evidence.world_from_camera[frame, :3]
-    pose[..., 3] -= objects["centre_m"]
+    pose = np.tile(np.eye(3, 4), (len(frame), 1, 1))
+    pose[..., 3] = evidence.world_from_camera[frame, :3, 3] - objects["centre_m"]
     height, width = maps["instance"].shape[1:]
     boxes = np.clip(objects["box"], 0, (width, height) * 2)
     places = np.column_stack([frame, objects["instance"], boxes])
     to_box, outside = objects["rotation"].swapaxes(1, 2) @ pose, np.zeros(len(objects))
-    lens, halves = declared_lens(evidence.program.camera), objects["extent_m"] / np.float64(2)
-    _furthest_outside(lens, maps["depth_mm"], maps["instance"], places, to_box, halves, outside)
+    shutters, velocities = evidence.shared(motion_of)
+    _furthest_outside(
+        evidence.shared(lenses_of),
+        evidence.shared(bent_rays),
+        Motion(shutters, velocities[evidence.shared(matches_of).row]),
+        evidence.distances_mm,
+        maps["instance"],
+        places,
+        to_box,
+        objects["extent_m"] / np.float64(2),
+        outside,
+    )
     range_m = np.linalg.norm(pose[..., 3], axis=1)
     errors = {
         "range_m is not the distance to its centre": abs(range_m - objects["range_m"]),
@@ -128,13 +161,13 @@ def _range(evidence: Evidence) -> Reading:
 def _keypoints(evidence: Evidence) -> Reading:
     stored = evidence.objects.rows["keypoints"].astype(float)
     (frame, row, _), meshes = evidence.shared(matches_of), meshes_of(evidence.library).rows
-    depth_mm = evidence.stack.maps["depth_mm"]
+    depth_mm = evidence.distances_mm
     mesh = evidence.shared(tables_of)["instances"].rows["mesh"][row]
     to_camera = evidence.shared(camera_from_meshes)[row]
     seen = meshes["keypoints"][mesh] @ to_camera[..., :3].swapaxes(1, 2) + to_camera[:, None, :, 3]
-    depth, size = seen[..., 2], np.array(depth_mm.shape[:0:-1])
-    pixel = pixels_of(declared_lens(evidence.program.camera), seen)
-    pixel = np.nan_to_num(pixel, posinf=0, neginf=0)
+    seen = projected(evidence, frame, evidence.shared(motion_of).velocities[row], seen)
+    seen = np.nan_to_num(seen, nan=-1, posinf=-1, neginf=-1)
+    pixel, depth, size = seen[..., :2], seen[..., 2], np.array(depth_mm.shape[:0:-1])
     to_border = np.minimum(pixel + 0.5, size - 0.5 - pixel).min(axis=2)
     room = np.minimum(to_border, 1e3 * (depth - NEAR_M))
     room[meshes["has_keypoints"][mesh] == 0] = -1
@@ -144,8 +177,19 @@ def _keypoints(evidence: Evidence) -> Reading:
     in_front = depth_mm[frame[:, None], nearest[..., 1], nearest[..., 0]] / 1000
     flesh = np.outer(np.linalg.norm(to_camera[..., 0], axis=1), KEYPOINT_DEPTH_M)
     buried = np.where(in_front > 0, depth - flesh - in_front, -1)
-    inside = room > -1e-3
-    allowed = (room < 1e-3, inside & (buried > -1e-6), inside & (buried < 1e-6))
+    buried[
+        evidence.stack.maps["semantic"][frame[:, None], nearest[..., 1], nearest[..., 0]]
+        == EGO_VEHICLE
+    ] = 1
+    # Rounding may take it to a pixel on either side of the image circle's rim.
+    nearby = np.rint(pixel[:, :, None] + 1e-3 * _CORNERS).clip(0, size - 1).astype(int)
+    lit = is_lit(evidence, frame, nearby)
+    inside = (room > -1e-3) & lit.any(axis=2)
+    allowed = (
+        (room < 1e-3) | ~lit.all(axis=2),
+        inside & (buried > -1e-6),
+        inside & (buried < 1e-6),
+    )
     wrong_flag = ~np.select([flag == 0, flag == 1, flag == 2], allowed, False)
     moved = abs(stored[..., :2] - pixel * (flag[..., None] > 0)).max(axis=2)
     errors = {}
@@ -165,14 +209,14 @@ BOX_3D = FrameClause(
 RANGE = FrameClause(
     "range",
     "An object's range is the distance to its 3D box, which holds all its pixels.",
-    LISTED | {"depth_mm", "instance"},
+    LISTED | {DISTANCES, "instance"},
     Tolerance(2 * _ROUNDING_M, "m", "float32 rounding at up to 1 km, beyond half a depth step"),
     _range,
 )
 KEYPOINTS = FrameClause(
     "keypoints",
     "Keypoints are the recorded pose's joints, projected, and flagged by the depth before them.",
-    LISTED | {"depth_mm"},
+    LISTED | {DISTANCES, "semantic"},
     Tolerance(1e-3, "px", "float32 rounding at up to 8192 px"),
     _keypoints,
 )

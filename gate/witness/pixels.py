@@ -3,7 +3,7 @@
 import numpy as np
 
 from framegate.gate.clause import NOTHING, Evidence, FrameClause, Reading, Tolerance, worst_by_frame
-from framegate.gate.witness.grey_levels import CHANNELS, NOISE_REACH_SD, comparison_of
+from framegate.gate.witness.grey_levels import CHANNELS, NOISE_REACH_SD, coded, comparison_of
 from framegate.gate.witness.sampling import EDGE, OPEN_SKY, SHADED, TRACED, cells_of, probes_of
 from framegate.renderer.frame import Array
 from framegate.renderer.spec.constants import NOISE_LEVELS
@@ -33,7 +33,8 @@ def _other_ids(evidence: Evidence) -> Array:
 
 def _witness(evidence: Evidence) -> Reading:
     pixels, frames = evidence.shared(probes_of).found, len(evidence.stack)
-    depth_mm, expected_mm = _stored(evidence, "depth_mm", pixels), 1000 * pixels["depth_m"]
+    depth_mm = _stored(evidence, evidence.declared.lens_model.distance_map, pixels)
+    expected_mm = 1000 * pixels["depth_m"]
     off = ~(abs(depth_mm - expected_mm) <= 0.5 + _DEPTH_ROUNDING * expected_mm)
     wrong = evidence.shared(_other_ids) | (pixels["sure"] & off)
     _, example = worst_by_frame(wrong, pixels["frame"], frames)
@@ -59,8 +60,9 @@ def _colour(evidence: Evidence, cells: Array | bool = True) -> Reading:
 
     def explain(position: int) -> str:
         at = position, cell[position], down[position], across[position], channel[position]
-        expected = 255 * min(seen.linear[at], 1) ** (1 / evidence.program.sensor.gamma)
-        value = f"{CHANNELS[channel[position]]} at {tuple(where[position].tolist())}"
+        expected = coded(evidence.program.sensor, seen.linear[at])
+        name = "raw " * bool(evidence.program.sensor.raw_output) + CHANNELS[seen.channel[at]]
+        value = f"{name} at {tuple(where[position].tolist())}"
         return f"{value} is {seen.stored[at]}, where the record gives {expected:.1f}"
 
     return Reading(deviation.max(axis=1), explain, where)
@@ -104,7 +106,7 @@ def _normals(evidence: Evidence) -> Reading:
 CLAUSES = (
     FrameClause(
         "witness",
-        "Depth, instance id and class are those that a ray through the recorded scene finds.",
+        "Depth or range, instance id and class are those that a ray through the recorded scene finds.",
         TRACED,
         Tolerance(
             0, "pixels", "depth is rounded to 1 mm; rays within 1 um of an edge are set aside"
@@ -113,7 +115,8 @@ CLAUSES = (
     ),
     FrameClause(
         "colour",
-        "Grey levels are the recorded scene's, under the drawn light, paint and sensor.",
+        "Grey levels, or the raw values where those are stored, are the recorded scene's under the "
+        "drawn light, paint, motion, optics and sensor.",
         SHADED,
         Tolerance(NOISE_REACH_SD, "sd of noise", _NOISE_ORIGIN),
         _colour,

@@ -8,6 +8,7 @@ from framegate.gate.numeric.budget import one_share, surprise
 from framegate.gate.witness.grey_levels import CHANNELS, NO_NOISE, comparison_of, residuals_of
 from framegate.gate.witness.sampling import SHADED, cells_of, sharing_an_anchor
 from framegate.renderer.frame import Array
+from framegate.renderer.spec.constants import NOISE_LEVELS
 
 _VARIANCES = (
     "",
@@ -21,10 +22,14 @@ _PAIRS = {
     "neighbours on a falling diagonal": (np.s_[:, :, ::2, :-1], np.s_[:, :, 1::2, 1:]),
     "neighbours on a rising diagonal": (np.s_[:, :, ::2, 1:], np.s_[:, :, 1::2, :-1]),
     "pixels two apart in a row": (np.s_[:, :, :, :2], np.s_[:, :, :, 2:]),
-    "red and green": (np.s_[..., 0], np.s_[..., 1]),
-    "green and blue": (np.s_[..., 1], np.s_[..., 2]),
-    "red and blue": (np.s_[..., 0], np.s_[..., 2]),
+    # A pixel with one value has no such pair.
+    "red and green": (np.s_[..., :-2], np.s_[..., 1:2]),
+    "green and blue": (np.s_[..., 1:2], np.s_[..., 2:]),
+    "red and blue": (np.s_[..., :-2], np.s_[..., 2:]),
 }
+# The noise's shape is judged by how much of it lies beyond these. Its levels are 8192 quantiles, so
+# that share may be off by a few of them.
+_TAILS_SD, _TAIL_ROUNDING = (0.7, 2.0), 4 / NOISE_LEVELS
 _TRENDS = (
     *("exposure", "black level", "gamma", "vignetting", "blur", "a shift in x", "a shift in y"),
     *("a slope from left to right", "a slope from top to bottom"),
@@ -38,7 +43,12 @@ def _tally_pool(evidence: Evidence) -> Array:
         return np.array([[np.count_nonzero(seen.deviation), 0, 0, 3 * seen.used.sum()]], float)
     score, pooled, slack = evidence.shared(residuals_of)
     excess, read = score**2 - 1, seen.read_share * pooled
-    weights = (pooled * 1.0, read, pooled - read, *(pooled * channel for channel in np.eye(3)))
+    weights = (
+        pooled * 1.0,
+        read,
+        pooled - read,
+        *(pooled * 1.0 * (seen.channel == c) for c in range(3)),
+    )
     rows = [(np.vdot(w, excess), np.vdot(w, w), np.vdot(w, slack), w.sum()) for w in weights]
 
     frames = np.concatenate([group[: len(group) // 2 * 2] for group in sharing_an_anchor(evidence)])
@@ -46,6 +56,12 @@ def _tally_pool(evidence: Evidence) -> Array:
         both = pooled[one] & pooled[other]
         total, reach = np.vdot(score[one] * both, score[other]), np.vdot(slack[one], slack[other])
         rows.append((total, both.sum(), reach, both.sum()))
+    count = pooled.sum()
+    for tail in _TAILS_SD:
+        beyond, share = abs(score) - tail, 2 * ndtr(-tail)
+        unsure = np.count_nonzero(abs(beyond) < slack) + count * _TAIL_ROUNDING
+        excess = np.count_nonzero(pooled & (beyond > 0)) - count * share
+        rows.append((excess, count * share * (1 - share), unsure, count))
     return np.array(rows, float)
 
 
@@ -56,7 +72,8 @@ def _judge_pool(tally: Array, declared: Declared) -> tuple[float, str]:
     if not weight[0]:
         return NOTHING, "every value is clipped, or its noise is too small to measure"
     # Laurent and Massart: P(T > sqrt(2 v x) + c x) <= exp(-x). A weighted sum of z^2 - 1 has
-    # v = 2 sum(w^2) and c = 2 (0 below its mean); a sum of products has v = n and c = 1.
+    # v = 2 sum(w^2) and c = 2 (0 below its mean); a sum of products has v = n and c = 1, and
+    # by Bernstein's inequality a count is within that too.
     is_variance = np.arange(len(total)) < len(_VARIANCES)
     t, v = np.maximum(abs(total) - slack, 0), np.maximum(squares, 1e-12) * (1 + is_variance)
     c = np.where(is_variance, 2.0 * (total > 0), 1.0)
@@ -64,7 +81,10 @@ def _judge_pool(tally: Array, declared: Declared) -> tuple[float, str]:
 
     worst, means = int(np.argmax(exponent)), total / np.maximum(weight, 1e-12)
     detail = f"over {weight[0]:.0f} values, the variance is {1 + means[0]:.3f} x the declared"
-    if not is_variance[worst]:
+    if (tail := worst - len(total) + len(_TAILS_SD)) >= 0:
+        sd, due = _TAILS_SD[tail], 2 * ndtr(-_TAILS_SD[tail])
+        detail += f"; {due + means[worst]:.2%} of the noise is beyond {sd:g} sd, not {due:.2%}"
+    elif not is_variance[worst]:
         pair = [*_PAIRS, "frames"][worst - len(_VARIANCES)]
         detail += f"; the noise correlates {means[worst]:+.3f} between {pair}"
     elif worst:
@@ -76,7 +96,7 @@ def _tally_tone(evidence: Evidence) -> Array:
     """For each way that the image could be off: the score along it, its square, the slack's."""
     seen, (score, pooled, slack) = evidence.shared(comparison_of), evidence.shared(residuals_of)
     linear, per_sd = seen.linear, pooled / seen.sd
-    known = np.where(pooled.all(axis=(2, 3), keepdims=True), linear, 0)
+    known = pooled.all(axis=(2, 3), keepdims=True)
     camera = evidence.program.camera
     place = (evidence.shared(cells_of).pixels + 0.5) / (camera.width, camera.height) - 0.5
     changes = (
@@ -85,15 +105,14 @@ def _tally_tone(evidence: Evidence) -> Array:
         linear * (np.log(linear + 1e-6) + 1.5),  # gamma, about mid-grey
         linear * (seen.corner_share - 1 / 3),  # vignetting, about its mean
         seen.if_blurrier,
-        np.gradient(known, axis=3),
-        np.gradient(known, axis=2),
+        *(known * slope for slope in seen.slopes),
         linear * place[..., :1],
         linear * place[..., 1:],
     )
     weights = [change * per_sd for change in changes]
     trends = [(np.vdot(w, score), np.vdot(w, w), np.vdot(abs(w), slack)) for w in weights]
 
-    bins, w = (seen.label.astype(int)[..., None] * 3 + np.arange(3)).ravel(), weights[0]
+    bins, w = (seen.label.astype(int)[..., None] * 3 + seen.channel).ravel(), weights[0]
     sums = [np.bincount(bins, (w * values).ravel(), 256 * 3) for values in (score, w, slack)]
     by_class = np.column_stack(sums).reshape(256, 3, 3)
     declared = by_class[list(evidence.declared.classes.names)]
@@ -116,8 +135,8 @@ def _judge_tone(tally: Array, declared: Declared) -> tuple[float, str]:
 
 POOL = PooledClause(
     "pool",
-    "Pooled, shot and read noise have their declared sizes, and do not correlate between pixels, "
-    "channels or frames.",
+    "Pooled, shot and read noise have their declared sizes and a normal shape, and do not "
+    "correlate between pixels, channels or frames.",
     SHADED,
     one_share("Laurent and Massart's bound on sums of squared normals"),
     _tally_pool,

@@ -4,7 +4,17 @@ import numpy as np
 
 from framegate.gate.witness.geometry import EDGE_M, Geometry
 from framegate.gate.witness.tree import Beam, beam_of, next_leaf
-from framegate.gate.witness.vectors import Vector, cross, dot, keep, mapped, minus, times, vector
+from framegate.gate.witness.vectors import (
+    Vector,
+    cross,
+    dot,
+    keep,
+    mapped,
+    minus,
+    moved,
+    times,
+    vector,
+)
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, int64, step
 
@@ -15,6 +25,7 @@ _FURTHEST_DECAL = 1.001  # one so many times as far as a hit cannot win the dept
 RAY = np.dtype(
     [
         ("way", "f8", 3),
+        ("time_s", "f8"),  # rays that are cast together share it
         ("way_in_mesh", "f8", 3),
         ("instance", "i8"),  # that it meets; -1 for the sky
         ("face", "i8"),
@@ -25,8 +36,9 @@ RAY = np.dtype(
 
 
 @inline
-def aim(ray: np.void, way: Vector) -> None:
+def aim(ray: np.void, way: Vector, time_s: float) -> None:
     keep(ray["way"], way)
+    ray["time_s"] = time_s
     ray["instance"], ray["nearest"], ray["rival"] = -1, np.inf, np.inf
 
 
@@ -97,6 +109,7 @@ def cast_at_instance(
     instance, stack, waiting = geometry.instances[np.uint64(number)], geometry.stacks[1], 1
     for ray in rays:
         keep(ray["way_in_mesh"], times(instance["mesh_from_world"], vector(ray["way"])))
+    origin = moved(origin, -rays[0]["time_s"], vector(instance["velocity"]))
     beam = _beam(mapped(instance["mesh_from_world"], origin), rays["way_in_mesh"])
     stack[0] = instance["root"]
     while waiting:

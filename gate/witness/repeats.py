@@ -4,18 +4,52 @@ import numpy as np
 from scipy.special import erf
 
 from framegate.gate.clause import Evidence
-from framegate.gate.witness.grey_levels import level_edges, noise_variances
+from framegate.gate.record.tables import tables_of
+from framegate.gate.witness.grey_levels import level_edges, noise_variances, sensed
+from framegate.gate.witness.processor import developed
 from framegate.renderer.frame import Array
+from framegate.renderer.spec.constants import RAW_BLACK, RAW_WHITE
 
 # Among the 2^59 pairs of a billion frames, noise this rich repeats with a chance under 2^-40.
 _ENOUGH_BITS = 100
 _FIRST_LOOK_PIXELS = 48
+_BLOCK = 16  # pixels a side that JPEG codes together
+_FIRST_LOOK_BLOCKS = 12  # a side
+
+
+def _survives_processing(evidence: Evidence, position: int) -> bool:
+    """Whether fresh noise changes enough separate blocks of the image.
+
+    Two honest frames differ by more noise than this, so all those blocks must agree by chance.
+    """
+    sensor, raw = evidence.program.sensor, sensed(evidence)[position]
+    drawn, full = evidence.shared(tables_of)["sensor"].rows[position], RAW_WHITE - RAW_BLACK
+    shot, read = (
+        part[position].min()
+        for part in noise_variances(evidence, np.ones((len(evidence.stack), 1, 3)))
+    )
+    block, random = _BLOCK if drawn["jpeg_quality"] else 4, np.random.default_rng(0)
+    side = _FIRST_LOOK_BLOCKS * block
+    top, left = (max(length - side, 0) // 2 // _BLOCK * _BLOCK for length in raw.shape[:2])
+    for part in (raw[top : top + side, left : left + side], raw):
+        sd = full * np.sqrt(shot * np.maximum(part - float(RAW_BLACK), 0) / full + read)
+        other = np.rint(part + sd * random.standard_normal(part.shape) * (part < RAW_WHITE))
+        changed = developed(sensor, drawn, part) != developed(
+            sensor, drawn, other.clip(0, RAW_WHITE)
+        )
+        for axis in range(2):
+            changed = np.logical_or.reduceat(changed, np.arange(0, part.shape[axis], block), axis)
+        if changed.any(axis=2).sum() >= _ENOUGH_BITS:
+            return True
+    return False
 
 
 def may_repeat(evidence: Evidence) -> Array:
     """For each frame: is it so clipped or so quiet that its noise need not tell it from another?"""
+    if evidence.program.sensor.raw_output:
+        return ~np.array([_survives_processing(evidence, at) for at in range(len(evidence.stack))])
     image = evidence.stack.maps["image"].reshape(len(evidence.stack), -1, 3)
-    edges = level_edges(evidence.program.sensor.gamma)
+    edges = level_edges(evidence.program.sensor)
     widths, middles = np.diff(edges), np.clip(edges[:-1], 0, 1)
     shot, read = noise_variances(evidence, np.ones((len(image), 1, 3)))
 

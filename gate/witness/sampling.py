@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framegate.gate.clause import Evidence
+from framegate.gate.clause import DISTANCES, Evidence
 from framegate.gate.numeric.uniforms import uniforms, uniforms_by_row
 from framegate.gate.record.meshes import meshes_of
 from framegate.gate.record.tables import tables_of
 from framegate.gate.witness.geometry import camera_from_meshes
-from framegate.gate.witness.lens import declared_lens, pixels_of
+from framegate.gate.witness.motion import motion_of, projected
 from framegate.gate.witness.tracer import CENTRE, trace_blurred, trace_centres, tracer_of
 from framegate.renderer.classes import SKY
 from framegate.renderer.frame import Array, blank_rows
@@ -33,7 +33,7 @@ _PIXELS_A_CELL, _PIXELS_AN_EDGE, _PIXELS_A_PROBE = 80_000, 8_000, 4_000
 _PIXELS_A_BORDER_PIXEL = 150_000
 
 # What a clause needs in order to ask about labels, and about colour too.
-TRACED = frozenset({"record", "camera", "depth_mm", "instance", "semantic", "objects"})
+TRACED = frozenset({"record", "camera", DISTANCES, "instance", "semantic", "objects"})
 SHADED = TRACED | {"image"}
 
 
@@ -92,7 +92,8 @@ def _on_instances(evidence: Evidence) -> Array:
     middle = meshes.vertices["position"][corners].mean(axis=1)
     to_camera = evidence.shared(camera_from_meshes)
     seen = np.einsum("nij,nj->ni", to_camera[..., :3], middle) + to_camera[..., 3]
-    pixels = np.rint(pixels_of(declared_lens(evidence.program.camera), seen))
+    seen = projected(evidence, frame, evidence.shared(motion_of).velocities, seen[:, None])[:, 0]
+    pixels = np.rint(seen[:, :2])
     shown = (seen[:, 2] > 0) & ((pixels >= 0) & (pixels < _size(evidence))).all(axis=1)
     return np.column_stack([frame[shown], pixels[shown].astype(np.int64)])
 
@@ -124,14 +125,14 @@ def _mask_edges(evidence: Evidence) -> Array:
     return _edges(evidence, starts, turns).reshape(-1, walks, 2, 3)
 
 
-def _meter_pixels(evidence: Evidence) -> Array:
+def meter_pixels(evidence: Evidence) -> Array:
     places = (np.indices(METER_GRID).reshape(2, -1).T + 0.5) * _size(evidence) / METER_GRID
     return np.tile(places.astype(np.int64), (len(evidence.stack), 1, 1)).copy()
 
 
 def metered_of(evidence: Evidence) -> Array:
     """(frames, points, low and high, RGB): the radiance that the exposure meter reads."""
-    pixels, frames = _meter_pixels(evidence), len(evidence.stack)
+    pixels, frames = meter_pixels(evidence), len(evidence.stack)
     out = np.zeros((*pixels.shape[:2], 4, 3))
     no_blur = np.ones((frames, 2, 1)), np.zeros(frames, np.int64)
     trace_blurred(evidence.shared(tracer_of), pixels, *no_blur, out)
@@ -144,7 +145,7 @@ def _most_vivid(evidence: Evidence) -> Array:
     shown = np.sqrt(np.clip(evidence.shared(metered_of)[:, :, 0] * level, 0, 1))
     best = abs(shown - np.roll(shown, 1, axis=2)).min(axis=2).argmax(axis=1)
     frames = np.arange(len(level))
-    return np.column_stack([frames, _meter_pixels(evidence)[frames, best]])[:, None]
+    return np.column_stack([frames, meter_pixels(evidence)[frames, best]])[:, None]
 
 
 def _on_borders(image: Array) -> Array:

@@ -79,7 +79,7 @@ def sunlit(
             if known["point"] != point:
                 place = ((column - centre) * texel_m, (row - centre) * texel_m, -_SUN_DISTANCE_M)
                 origin, ray = moved(middle, 1.0, times_transposed(axes, place)), lattice.rays[0]
-                aim(ray, vector(axes[2]))
+                aim(ray, vector(axes[2]), 0.0)
                 cast(geometry, frame, origin, 0.0, int64(1), lattice.rays)
                 known["point"], known["most"] = point, ray["nearest"]
                 known["least"] = min(ray["nearest"], ray["rival"])

@@ -1,14 +1,19 @@
 """Traces chosen pixels of a stack: what their centres meet, and bounds on their radiance."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from framegate.gate.clause import Evidence
 from framegate.gate.record.meshes import meshes_of
+from framegate.gate.record.tables import tables_of
+from framegate.gate.witness.ego import Ego, EgoHit, ego_of, meet_ego
 from framegate.gate.witness.geometry import Geometry, geometry_of
-from framegate.gate.witness.lens import DeclaredLens, declared_lens, ray_through
+from framegate.gate.witness.halos import Halos, add_halos, halos_of
+from framegate.gate.witness.lens import Footprint, footprint_of, lenses_of, ray_through
 from framegate.gate.witness.lighting import Lighting, lighting_of
+from framegate.gate.witness.motion import in_world, motion_of, row_time
 from framegate.gate.witness.rays import RAY, aim, cast, is_sure
 from framegate.gate.witness.shading import Illumination, Material, add_sky, add_surface
 from framegate.gate.witness.shadows import Lattice, Spot, blank_lattice, lamplight, openness, sunlit
@@ -26,10 +31,11 @@ from framegate.gate.witness.vectors import (
     unit,
     vector,
 )
-from framegate.renderer.classes import SKY
+from framegate.renderer.classes import EGO_VEHICLE, SKY, UNLABELLED
 from framegate.renderer.frame import Array
-from framegate.renderer.numeric.jit import inline, int64, kernel
-from framegate.renderer.spec.constants import NEAR_M, SAMPLE_OFFSETS
+from framegate.renderer.numeric.jit import inline, int64, kernel, step
+from framegate.renderer.spec.camera import EGO_COLOUR
+from framegate.renderer.spec.constants import EGO_GLOSS, NEAR_M, SAMPLE_OFFSETS
 
 UNBOUNDED = 1e6  # the upper bound on the radiance of a pixel that the witness is unsure of
 
@@ -55,8 +61,12 @@ class Tracer(NamedTuple):
     materials: Array
     textures: Textures
     lighting: Lighting
-    lens: DeclaredLens
-    poses: Array
+    lenses: Array  # these three are by frame
+    shutters: Array
+    ego_colours: Array
+    ego: Ego
+    halos: Halos
+    instants: int
     offsets: Array  # of a pixel's samples, of which the first is its centre
     size: tuple[int, int]
     rays: Array  # room for a pixel's
@@ -66,15 +76,23 @@ class Tracer(NamedTuple):
 
 def tracer_of(evidence: Evidence) -> Tracer:
     meshes, camera = meshes_of(evidence.library), evidence.program.camera
+    lighting, rows = lighting_of(evidence), evidence.shared(tables_of)["camera"].rows
+    colours = [
+        [camera.values(row)[part] for part in EGO_COLOUR] for row in (rows if camera.ego else ())
+    ]
     return Tracer(
         evidence.shared(geometry_of),
         meshes.triangles,
         meshes.vertices,
         meshes.materials,
         textures_of(evidence.library),
-        lighting_of(evidence),
-        declared_lens(camera),
-        evidence.world_from_camera,
+        lighting,
+        evidence.shared(lenses_of),
+        evidence.shared(motion_of).shutters,
+        np.array(colours, float).reshape(-1, 3),
+        ego_of(camera),
+        halos_of(evidence, lighting),
+        evidence.program.sensor.instants,
         np.array(SAMPLE_OFFSETS[: camera.samples]),
         (camera.width, camera.height),
         np.zeros(camera.samples, RAY),
@@ -84,35 +102,51 @@ def tracer_of(evidence: Evidence) -> Tracer:
 
 
 @inline
-def _way(tracer: Tracer, frame: int, column: float, row: float) -> Vector:
-    return times(tracer.poses[frame], ray_through(tracer.lens, column, row))
+def _eye(tracer: Tracer, frame: int) -> Vector:
+    return origin_of(tracer.shutters[frame]["pose"])
 
 
 @inline
-def _cast_samples(tracer: Tracer, frame: int, column: int, row: int, rays: Array) -> None:
-    for i in range(len(rays)):
-        aim(rays[i], _way(tracer, frame, column + tracer.offsets[i, 0], row + tracer.offsets[i, 1]))
-    cast(tracer.geometry, frame, origin_of(tracer.poses[frame]), NEAR_M, int64(0), rays)
+def _eye_of(tracer: Tracer, frame: int, ray: np.void) -> Vector:
+    """Where the eye is at the ray's time, if the instance that it meets is taken to stand still."""
+    velocity = vector(tracer.geometry.instances[ray["instance"]]["velocity"])
+    return moved(_eye(tracer, frame), -ray["time_s"], velocity)
 
 
 @inline
 def _surface(tracer: Tracer, frame: int, ray: np.void) -> Surface:
-    eye = origin_of(tracer.poses[frame])
+    eye = _eye_of(tracer, frame, ray)
     return surface_of(tracer.geometry, tracer.triangles, tracer.vertices, ray, eye)
 
 
 @kernel
 def trace_centres(tracer: Tracer, pixels: Array) -> None:
     for pixel in pixels:
-        frame, ray = pixel["frame"], tracer.rays[0]
-        _cast_samples(tracer, frame, pixel["column"], pixel["row"], tracer.rays[:1])
-        pixel["label"], pixel["sure"] = SKY, is_sure(ray)
+        frame, column, row = pixel["frame"], pixel["column"], pixel["row"]
+        way, pixel["sure"] = ray_through(tracer.lenses[frame], float(column), float(row))
+        ego, shutter, ray = (
+            meet_ego(tracer.ego, column, row, way),
+            tracer.shutters[frame],
+            tracer.rays[0],
+        )
+        pixel["sure"] &= ego.sure
+        if math.isnan(way[0]):
+            pixel["label"] = UNLABELLED
+            continue
+        if ego.met:
+            pixel["label"], pixel["depth_m"] = EGO_VEHICLE, ego.depth
+            keep(pixel["normal"], ego.normal if ego.depth else (0.0, 0.0, 0.0))
+            continue
+        time_s = row_time(shutter, float(row))
+        aim(ray, in_world(shutter, time_s, way), time_s)
+        cast(tracer.geometry, frame, _eye(tracer, frame), NEAR_M, int64(0), tracer.rays[:1])
+        pixel["label"], pixel["sure"] = SKY, pixel["sure"] and is_sure(ray)
         if ray["instance"] >= 0:
             instance = tracer.geometry.instances[ray["instance"]]
             surface = _surface(tracer, frame, ray)
             pixel["label"], pixel["instance"] = instance["label"], instance["instance"]
-            pixel["depth_m"], pixel["sure"] = surface.depth, is_sure(ray) and surface.sure
-            keep(pixel["normal"], times_transposed(tracer.poses[frame], surface.normal))
+            pixel["depth_m"], pixel["sure"] = surface.depth, pixel["sure"] and surface.sure
+            keep(pixel["normal"], times_transposed(shutter["pose"], surface.normal))
 
 
 @inline
@@ -143,11 +177,13 @@ def _material(
     return Material((r, g, b), texel, error, material["gloss"] * light["gloss"], emission)
 
 
-@inline
+@step
 def _illumination(tracer: Tracer, frame: int, light: np.void, spot: Spot) -> Illumination:
     sun, contacts, lamps = (0.0, 1.0), tracer.lighting.contacts, tracer.lighting.lamps
     if light["sun"][0] > 0 and -dot(spot.normal, vector(light["sun_axes"][2])) > ROUNDING:
-        sun = sunlit(tracer.geometry, frame, light, tracer.poses[frame], spot, tracer.lattice)
+        sun = sunlit(
+            tracer.geometry, frame, light, tracer.shutters[frame]["pose"], spot, tracer.lattice
+        )
     near = contacts.rows[contacts.starts[frame] : contacts.starts[frame + 1]]
     lit = lamps.rows[lamps.starts[frame] : lamps.starts[frame + 1] if light["lamp"][0] > 0 else 0]
     return Illumination(sun, openness(near, light["contact"], spot), lamplight(lit, spot))
@@ -155,24 +191,37 @@ def _illumination(tracer: Tracer, frame: int, light: np.void, spot: Spot) -> Ill
 
 @inline
 def _add_sample(
-    tracer: Tracer, place: tuple[int, int, int], ray: np.void, weight: float, radiance: Array
+    tracer: Tracer, frame: int, pixel: Footprint, ray: np.void, weight: float, radiance: Array
 ) -> bool:
-    """Returns whether its normal is sure."""
-    (frame, column, row), light = place, tracer.lighting.lights[place[0]]
-    way = vector(ray["way"])
+    """A point looks as it does at the frame's own instant. Returns whether its normal is sure."""
+    light, shutter, way = tracer.lighting.lights[frame], tracer.shutters[frame], vector(ray["way"])
     if ray["instance"] < 0:
         add_sky(tracer.textures, light, unit(way), weight, radiance)
         return True
-    surface, x, y = _surface(tracer, frame, ray), float(column), float(row)
-    across = minus(_way(tracer, frame, x + 0.5, y), _way(tracer, frame, x - 0.5, y))
-    down = minus(_way(tracer, frame, x, y + 0.5), _way(tracer, frame, x, y - 0.5))
-    distance_m = surface.depth * np.sqrt(dot(way, way))
-    position = moved(origin_of(tracer.poses[frame]), surface.depth, way)
-    spot = Spot(position, surface.normal, ROUNDING * (distance_m + 1))
-    material = _material(tracer, light, ray, surface, (across, down))
+    surface, time_s = _surface(tracer, frame, ray), ray["time_s"]
+    position = moved(_eye_of(tracer, frame, ray), surface.depth, way)
+    offset = minus(position, _eye(tracer, frame))
+    distance_m = np.sqrt(dot(offset, offset))
+    furthest_m = max(distance_m, surface.depth * np.sqrt(dot(way, way)))
+    spot = Spot(position, surface.normal, ROUNDING * (furthest_m + 1))
+    steps = in_world(shutter, time_s, pixel.across), in_world(shutter, time_s, pixel.down)
+    material = _material(tracer, light, ray, surface, steps)
     lit = _illumination(tracer, frame, light, spot)
-    add_surface(light, material, lit, surface.normal, unit(way), distance_m, weight, radiance)
+    add_surface(light, material, lit, surface.normal, unit(offset), distance_m, weight, radiance)
     return surface.sure
+
+
+@inline
+def _add_ego(tracer: Tracer, frame: int, way: Vector, hit: EgoHit, radiance: Array) -> None:
+    light, pose = tracer.lighting.lights[frame], tracer.shutters[frame]["pose"]
+    way, normal, depth = times(pose, way), times(pose, hit.normal), hit.depth or 1.0
+    distance_m, (r, g, b) = depth * np.sqrt(dot(way, way)), vector(tracer.ego_colours[frame])
+    spot = Spot(moved(origin_of(pose), depth, way), normal, ROUNDING * (distance_m + 1))
+    paint = Material(
+        (r * r, g * g, b * b), (1.0, 1.0, 1.0, 1.0), 0.0, EGO_GLOSS * light["gloss"], 0.0
+    )
+    lit = _illumination(tracer, frame, light, spot)
+    add_surface(light, paint, lit, normal, unit(way), distance_m, 1.0, radiance)
 
 
 @inline
@@ -183,18 +232,45 @@ def _on_one_surface(tracer: Tracer, one: np.void, other: np.void) -> bool:
 
 
 @inline
-def _trace_pixel(tracer: Tracer, place: tuple[int, int, int], radiance: Array) -> None:
+def _add_instant(
+    tracer: Tracer, frame: int, pixel: Footprint, time_s: float, share: float, radiance: Array
+) -> bool:
     """The mean over its samples, where those on the centre's surface take the centre's radiance."""
     rays, sure, sharing = tracer.rays, True, 0
-    keep(radiance[0], (0.0, 0.0, 0.0))
-    keep(radiance[1], (0.0, 0.0, 0.0))
-    _cast_samples(tracer, place[0], place[1], place[2], rays)
+    for i in range(len(rays)):
+        across, down = tracer.offsets[i]
+        way = moved(moved(pixel.centre, across, pixel.across), down, pixel.down)
+        aim(rays[i], in_world(tracer.shutters[frame], time_s, way), time_s)
+    cast(tracer.geometry, frame, _eye(tracer, frame), NEAR_M, int64(0), rays)
     for i in range(len(rays) - 1, -1, -1):
         shares = _on_one_surface(tracer, rays[i], rays[0])
         sure, sharing = sure and is_sure(rays[i]), sharing + shares
         if i == 0 or not shares:
-            weight = (sharing if shares else 1) / len(rays)
-            sure &= _add_sample(tracer, place, rays[i], weight, radiance)
+            weight = share * (sharing if shares else 1) / len(rays)
+            sure &= _add_sample(tracer, frame, pixel, rays[i], weight, radiance)
+    return sure
+
+
+@inline
+def _trace_pixel(tracer: Tracer, frame: int, column: int, row: int, radiance: Array) -> None:
+    pixel, shutter = (
+        footprint_of(tracer.lenses[frame], float(column), float(row)),
+        tracer.shutters[frame],
+    )
+    ego, is_lit = meet_ego(tracer.ego, column, row, pixel.centre), not math.isnan(pixel.centre[0])
+    sure = pixel.sure and ego.sure
+    keep(radiance[0], (0.0, 0.0, 0.0))
+    keep(radiance[1], (0.0, 0.0, 0.0))
+    if is_lit and ego.met:
+        _add_ego(tracer, frame, pixel.centre, ego, radiance)
+    elif is_lit:
+        instants = tracer.instants if shutter["exposure_s"] else 1
+        for instant in range(instants):
+            time_s = shutter["exposure_s"] * ((instant + 0.5) / instants - 0.5)
+            time_s += row_time(shutter, float(row))
+            sure &= _add_instant(tracer, frame, pixel, time_s, 1 / instants, radiance)
+    if is_lit:
+        add_halos(tracer.halos, frame, column, row, radiance)
     if not sure:
         keep(radiance[0], (0.0, 0.0, 0.0))
         keep(radiance[1], (UNBOUNDED, UNBOUNDED, UNBOUNDED))
@@ -220,7 +296,7 @@ def trace_blurred(tracer: Tracer, pixels: Array, taps: Array, radii: Array, out:
                 number = (frame * height + row) * width + column
                 if known["pixel"] != number:
                     known["pixel"] = number
-                    _trace_pixel(tracer, (frame, column, row), known["bounds"])
+                    _trace_pixel(tracer, frame, column, row, known["bounds"])
                 x = np.uint64(abs(across))
                 y = np.uint64(abs(down))
                 least = vector(known["bounds"][0])

@@ -1,45 +1,59 @@
 """The lens: from a pixel to a ray in the camera's frame, and back.
 
-Intrinsics map pixels onto the normalised image plane, and a *projection* maps that plane onto
-directions. A projection that feeds frames may use only + - * / and sqrt.
+Intrinsics map pixels onto the normalised image plane, and a *model* maps that onto directions.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from framegate.renderer.numeric.projections import Projection
 
 _Array = NDArray[Any]
 _GRID = 9  # pixels a side, at which the lens's resolution is measured
 
 
-class Projection(NamedTuple):
-    """Both functions take arrays of coordinates, and then the coefficients."""
+class Family(NamedTuple):
+    """What a model's name stands for. `renderer/numeric/projections.py` has its formula."""
 
-    coefficients: int  # how many it has
-    # From x and y on the plane to a direction. Depth counts in lengths of it, so z = 1 gives
-    # planar depth.
-    direction: Callable[..., tuple[Any, Any, Any]]
-    position: Callable[..., tuple[Any, Any]]  # from a point's x, y and z to the plane
+    coefficients: tuple[str, ...]
+    counts: tuple[int, ...]  # how many of them may be given; the rest are 0
+    is_wide: bool  # it can see 90 degrees from its axis, where planar depth has no meaning
+    shape: int = 0  # how many of the first give its shape, which the rest distort
 
 
-PROJECTIONS = {
-    "pinhole": Projection(0, lambda x, y: (x, y, 1.0), lambda x, y, z: (x / z, y / z)),
+_OPENCV = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6", "s1", "s2", "s3", "s4", "tau_x", "tau_y")
+FAMILIES = {
+    "pinhole": Family((), (0,), is_wide=False),
+    "opencv": Family(_OPENCV, (4, 5, 8, 12, 14), is_wide=False),
+    "fisheye": Family(("k1", "k2", "k3", "k4"), (0, 4), is_wide=True),
+    "woodscape": Family(("k1", "k2", "k3", "k4"), (4,), is_wide=True, shape=1),
+    "mei": Family(("xi", "k1", "k2", "p1", "p2"), (1, 5), is_wide=True, shape=1),
+    "eucm": Family(("alpha", "beta"), (2,), is_wide=True, shape=2),
+    "double_sphere": Family(("xi", "alpha"), (2,), is_wide=True, shape=2),
+    "equirectangular": Family((), (0,), is_wide=True),
 }
 
 
 class LensModel(NamedTuple):
-    """One of `PROJECTIONS`, with its coefficients."""
+    """What all lenses of a run share."""
 
-    name: str = "pinhole"
-    coefficients: tuple[float, ...] = ()
+    name: str = "pinhole"  # one of `FAMILIES`
+    coefficient_names: tuple[str, ...] = ()
+    circle_deg: float | None = None  # the angle across its image circle
 
     @property
     def is_pinhole(self) -> bool:
         """Then straight lines stay straight, and a matrix describes the whole lens."""
         return self.name == "pinhole"
+
+    @property
+    def distance_map(self) -> str:
+        """The field of a frame that says how far along its ray each pixel's point is."""
+        return "range_mm" if FAMILIES[self.name].is_wide else "depth_mm"
 
 
 PINHOLE = LensModel()
@@ -47,14 +61,22 @@ PINHOLE = LensModel()
 
 @dataclass(frozen=True, eq=False)
 class Lens:
-    """Leading axes of `intrinsics` stand for several lenses, and broadcast against the pixels."""
+    """A pinhole's `intrinsics` may have leading axes, which broadcast against the pixels.
 
-    intrinsics: _Array  # (..., 3, 3), with the top-left pixel's centre at (0, 0)
+    NaN stands for a pixel that has no ray, and for a point that has no pixel.
+    """
+
+    intrinsics: _Array  # (3, 3), with the top-left pixel's centre at (0, 0)
     model: LensModel = PINHOLE
+    coefficients: _Array = field(default_factory=lambda: np.zeros(0))
 
     @classmethod
-    def of(cls, fx: float, fy: float, cx: float, cy: float, model: LensModel = PINHOLE) -> Self:
-        return cls(np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]], float), model)
+    def of(
+        cls, fx: float, fy: float, cx: float, cy: float, model: LensModel = PINHOLE, *k: float
+    ) -> Self:
+        return cls(
+            np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]], float), model, np.array(k, float)
+        )
 
     @property
     def focal_px(self) -> tuple[Any, Any]:
@@ -65,16 +87,29 @@ class Lens:
         return self.intrinsics[..., 0, 2], self.intrinsics[..., 1, 2]
 
     @property
-    def key(self) -> tuple[bytes, LensModel]:
+    def key(self) -> tuple[bytes, LensModel, bytes]:
         """Equal for equal lenses, for keeping what is slow to work out from one."""
-        return self.intrinsics.tobytes(), self.model
+        return self.intrinsics.tobytes(), self.model, self.coefficients.tobytes()
+
+    @property
+    def projection(self) -> "Projection":
+        # It imports numba, which a reader of pinhole frames does not need.
+        from framegate.renderer.numeric.projections import projection_of
+
+        return projection_of(self.model.name, tuple(map(float, self.coefficients)))
 
     def depth_rays(self, columns: Any, rows: Any) -> _Array:
-        """(..., 3): a pixel's point is its depth times this."""
+        """(..., 3): a pixel's point is this times its value in the model's `distance_map`."""
         (fx, fy), (cx, cy) = self.focal_px, self.principal_px
-        direction = PROJECTIONS[self.model.name].direction
-        parts = direction((columns - cx) / fx, (rows - cy) / fy, *self.model.coefficients)
-        return np.stack(np.broadcast_arrays(*parts), axis=-1)
+        x, y = np.broadcast_arrays((columns - cx) / fx, (rows - cy) / fy)
+        if self.model.is_pinhole:
+            return np.stack([x, y, np.ones(x.shape)], axis=-1)
+        rays = self.projection.rays(np.stack([x, y], axis=-1).reshape(-1, 2))
+        if self.model.circle_deg:
+            rays[~self.projection.within(rays, self.model.circle_deg / 2)] = np.nan
+        if not FAMILIES[self.model.name].is_wide:
+            rays = rays / rays[:, 2:]
+        return rays.reshape(*x.shape, 3)
 
     def ray_lengths(self, columns: Any, rows: Any) -> _Array:
         """Range over depth."""
@@ -85,23 +120,29 @@ class Lens:
         rays = self.depth_rays(columns, rows)
         return np.asarray(rays / _length(rays)[..., None])
 
+    def distances(self, points: _Array) -> _Array:
+        """What the model's `distance_map` measures of (..., 3) points."""
+        return _length(points) if FAMILIES[self.model.name].is_wide else points[..., 2]
+
     def project(self, points: _Array) -> _Array:
         """(..., 3) points in the camera's frame to (..., 2) columns and rows."""
+        if self.model.is_pinhole:
+            x, y = points[..., 0] / points[..., 2], points[..., 1] / points[..., 2]
+        else:
+            x, y = self.projection.places(points.reshape(-1, 3)).T.reshape(2, *points.shape[:-1])
         (fx, fy), (cx, cy) = self.focal_px, self.principal_px
-        position = PROJECTIONS[self.model.name].position
-        x, y = position(points[..., 0], points[..., 1], points[..., 2], *self.model.coefficients)
         pixels = np.empty((*np.shape(x), 2))
         pixels[..., 0], pixels[..., 1] = x * fx + cx, y * fy + cy
         return pixels
 
     def px_per_radian(self, width: int, height: int) -> float:
-        """The finest resolution in the picture: one over the least angle that a pixel spans."""
-        columns, rows = np.linspace(0, width - 1, _GRID), np.linspace(0, height - 1, _GRID)[:, None]
-        spans = (
-            self.rays(columns + x, rows + y) - self.rays(columns - x, rows - y)
-            for x, y in ((0.5, 0), (0, 0.5))
-        )
-        return float(1 / min(_length(span).min() for span in spans))
+        """The finest resolution, at the principal point and on a grid over the picture: one over
+        the least angle that a pixel spans."""
+        grid = np.meshgrid(np.linspace(0, width - 1, _GRID), np.linspace(0, height - 1, _GRID))
+        columns, rows = map(np.append, grid, self.principal_px)
+        across, down = np.array([[0.5, 0, -0.5, 0], [0, 0.5, 0, -0.5]])[..., None]
+        ends = self.rays(columns + across, rows + down)
+        return float(1 / np.fmin.reduce(_length(ends[:2] - ends[2:]), axis=None, initial=np.pi))
 
     def zoomed(self, factor: float) -> Self:
         return replace(self, intrinsics=self.intrinsics * (1 + np.diag([factor - 1] * 2 + [0])))

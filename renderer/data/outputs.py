@@ -11,12 +11,18 @@ class Output(NamedTuple):
     codec: Literal["png", "zstd", "differences"]
     meaning: str
     clauses: tuple[str, ...]  # if none of these judges a batch, its verdict says "not checked"
-    switch: str | None = None  # the key under `labels` that asks for it; else it is always made
+    switch: str | None = None  # the key under `labels` that asks for it
 
+
+_RAW = "the sensor's linear values, {} for each pixel; 1024 is black and 16383 white"
 
 OUTPUTS = {
     "image": Output(
-        "uint8", (3,), "png", "RGB, 8 bits, as PNG", ("colour", "mask", "silhouette", "noise")
+        "uint8",
+        (3,),
+        "png",
+        "RGB, 8 bits, as PNG",
+        ("colour", "mask", "silhouette", "noise", "processor"),
     ),
     "depth_mm": Output(
         "uint32",
@@ -34,7 +40,7 @@ OUTPUTS = {
         (),
         "differences",
         "distance along each pixel's ray in millimetres",
-        ("range-map",),
+        ("range-map", "witness", "ground"),
         switch="range_map",
     ),
     "normal": Output(
@@ -45,7 +51,10 @@ OUTPUTS = {
         ("normals",),
         switch="normals",
     ),
+    "raw": Output("uint16", (), "zstd", _RAW.format("one colour"), ("colour", "noise")),
+    "raw_rgb": Output("uint16", (3,), "zstd", _RAW.format("RGB"), ("colour", "noise")),
 }
+USUAL = ("image", "depth_mm", "instance", "semantic")  # under a config's defaults
 
 # The other fields of `Frame`, and the clauses that judge each.
 TABLES = {"camera": ("camera",), "objects": ("label", "boxes"), "record": ("support",)}

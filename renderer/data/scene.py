@@ -21,8 +21,27 @@ INSTANCE = np.dtype(
 PROPOSAL = np.dtype([("mesh", "i4"), ("world_from_mesh", "f8", (3, 4))])
 
 
+class Motion(NamedTuple):
+    """How a scene changes about its own instant: steadily, and along straight lines."""
+
+    velocities: Array  # (instances, 3): against the camera's, along the world's axes
+    turn_deg_per_s: float  # the camera's, about the world's z
+    row_times_s: Array  # the middle of each row's exposure; all 0 under a global shutter
+    instant_s: float = 0.0  # how far it has moved already, if it is a part of a motion blur
+
+    @property
+    def moves(self) -> bool:
+        return bool(self.turn_deg_per_s or self.velocities.any())
+
+    @property
+    def rolls(self) -> bool:
+        """Whether the rows see different scenes."""
+        return bool(self.row_times_s[0]) and self.moves
+
+
 class Scene(NamedTuple):
     camera: Camera
     instances: Array  # the fixtures, then the things that were placed, in order
     identities: Array  # of the things: adding a population changes no other's
     record: dict[str, Array]  # its draws and proposals
+    motion: Motion

@@ -45,6 +45,7 @@ class Stack:
     objects: Rows | None = None
     record: dict[str, Rows] | None = None
     lens_model: LensModel = PINHOLE
+    coefficients: Array | None = None  # (n, as many as the model names), if it names any
 
     @classmethod
     def of(cls, numbers: Sequence[int] | Array, frames: Sequence[Frame]) -> Self:
@@ -58,6 +59,8 @@ class Stack:
             stack.intrinsics = np.array([camera.intrinsics for camera in cameras], float)
             stack.world_from_camera = np.array([c.world_from_camera for c in cameras], float)
             stack.lens_model = cameras[0].model
+            if stack.lens_model.coefficient_names:
+                stack.coefficients = np.array([camera.coefficients for camera in cameras], float)
         objects = [frame.objects for frame in frames if frame.objects is not None]
         if len(objects) == len(frames):
             stack.objects = Rows.join(objects)
@@ -85,6 +88,8 @@ class Stack:
         if self.intrinsics is not None and self.world_from_camera is not None:
             pose = self.world_from_camera[position]
             frame.camera = Camera(self.intrinsics[position], pose, self.lens_model)
+            if self.coefficients is not None:
+                frame.camera.coefficients = self.coefficients[position]
         if self.objects is not None:
             frame.objects = self.objects.of(position)
         if self.record is not None:

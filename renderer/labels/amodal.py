@@ -9,18 +9,19 @@ from framegate.renderer.numeric.vectors import (
     Affine,
     affine,
     apply,
+    dot,
     minus,
-    rigid_inverse,
+    plus,
     scaled,
     store_vector,
     vector,
 )
 from framegate.renderer.raster.scanlines import draw_band
-from framegate.renderer.raster.targets import Target, size_of
-from framegate.renderer.raster.tiles import RayTable, draw_instance
+from framegate.renderer.raster.targets import Target, wipe
+from framegate.renderer.raster.tiles import Walk, draw_instance
 from framegate.renderer.raster.triangles import Geometry, queue_mesh
 from framegate.renderer.raster.view import View
-from framegate.renderer.spec.constants import NEAR_M
+from framegate.renderer.spec.constants import NEAR_M, OUTLINE_MOST_PIECES, OUTLINE_STEP
 
 _FURTHEST_PX = 1e9
 
@@ -48,24 +49,43 @@ def list_outline(
 
 
 @step
-def set_box(pixels: Array, box: Array) -> None:
-    """Round the pixel centres that lie among these columns and rows."""
-    for axis in range(2):
-        least, most = _FURTHEST_PX, -_FURTHEST_PX
-        for value in pixels[:, axis]:
-            least, most = min(least, value), max(most, value)
-        box[axis] = np.ceil(max(least, -_FURTHEST_PX))
-        box[2 + axis] = np.floor(min(most, _FURTHEST_PX)) + 1.0
+def list_bent_outline(
+    geometry: Geometry, mesh: np.void, level: int, to_camera: Affine, points: Array
+) -> int:
+    """The vertices, and points along each edge that is long enough to bend."""
+    vertices = geometry.vertices[mesh["first_vertex"][level] :][: mesh["vertex_count"][level]]
+    for number, vertex in enumerate(vertices):
+        store_vector(points[number], apply(to_camera, vector(vertex["position"])))
+    count, triangles = len(vertices), geometry.triangles[mesh["first_triangle"][level] :]
+    for triangle in triangles[: mesh["triangle_count"][level]]:
+        for edge in range(3):
+            p = vector(points[triangle["corners"][edge]])
+            q = vector(points[triangle["corners"][(edge + 1) % 3]])
+            along, nearer = minus(q, p), min(dot(p, p), dot(q, q))
+            if dot(along, along) > OUTLINE_STEP**2 * nearer:
+                steps = np.sqrt(dot(along, along) / nearer) / OUTLINE_STEP
+                pieces = int(np.ceil(min(steps, OUTLINE_MOST_PIECES)))
+                for piece in range(1, pieces):
+                    store_vector(points[count], plus(p, scaled(along, piece / pieces)))
+                    count += 1
+    return count
 
 
 @step
-def _widen_box(silhouette: Array, height: int, box: Array) -> None:
-    """To hold the silhouette just drawn."""
-    for y in range(height):
-        for x in range(silhouette.shape[1]):
-            if silhouette[y // LANES, x, y % LANES]:
-                box[0], box[1] = min(int64(box[0]), x), min(int64(box[1]), y)
-                box[2], box[3] = max(int64(box[2]), x + 1), max(int64(box[3]), y + 1)
+def set_box(pixels: Array, row: np.void) -> None:
+    """Round the pixel centres that lie among these columns and rows, passing over NaN.
+
+    It also holds the silhouette, if that is counted already.
+    """
+    box = row["amodal_box"]
+    for axis in range(2):
+        least, most = _FURTHEST_PX, -_FURTHEST_PX
+        if row["amodal_pixels"]:
+            least, most = np.float64(box[axis]), box[2 + axis] - 1.0
+        for value in pixels[:, axis]:
+            least, most = value if value < least else least, value if value > most else most
+        box[axis] = np.ceil(max(least, -_FURTHEST_PX))
+        box[2 + axis] = np.floor(min(most, _FURTHEST_PX)) + 1.0
 
 
 @step
@@ -105,19 +125,22 @@ def count_on_scanlines(
 
 @kernel
 def count_on_tiles(
-    geometry: Geometry,
-    instances: Array,
-    view: View,
-    listed: Array,
-    table: RayTable,
-    target: Target,
-    height: int,
-    seen: Array,
+    geometry: Geometry, instances: Array, view: View, walk: Walk, target: Target, seen: Array
 ) -> None:
-    """Edges bend here, so a silhouette can reach beyond the box of its vertices."""
-    to_camera, (right, bottom) = rigid_inverse(affine(view.world_from_camera)), size_of(target)
-    for number in listed:
-        draw_instance(geometry, instances[number], number, to_camera, table, target.samples)
-        row = seen[instances[number]["instance"]]
-        _widen_box(target.samples, height, row["amodal_box"])
-        row["amodal_pixels"] = _count(target.samples, (int64(0), int64(0), right, bottom), height)
+    """Count every object, and set its box round its silhouette."""
+    for number, instance in enumerate(instances):
+        if not instance["instance"]:
+            continue
+        left, top, right, bottom = draw_instance(
+            geometry, instance, view.placed[number], int64(1), view.screen.table, walk, target
+        )
+        row = seen[instance["instance"]]
+        box = row["amodal_box"]
+        box[0], box[1] = right, bottom
+        for y in range(top, bottom):
+            for x in range(left, right):
+                if target.samples[y, x, 0]:
+                    box[0], box[1] = min(int64(box[0]), x), min(int64(box[1]), y)
+                    box[2], box[3] = max(int64(box[2]), x + 1), y + 1
+                    row["amodal_pixels"] += 1
+            wipe(target.samples[y, left:right])

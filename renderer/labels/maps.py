@@ -4,13 +4,23 @@ from collections.abc import Callable
 
 import numpy as np
 
-from framegate.renderer.classes import SKY
+from framegate.renderer.classes import EGO_VEHICLE, SKY, UNLABELLED
 from framegate.renderer.frame import Array
-from framegate.renderer.numeric.jit import int64, kernel
+from framegate.renderer.numeric.jit import int64, kernel, step
 from framegate.renderer.numeric.vectors import affine, apply, dot, length, vector
+from framegate.renderer.raster.blocked import EGO, OPEN, Blocked
 from framegate.renderer.raster.screen import centre_of, has_table
 from framegate.renderer.raster.targets import untag
 from framegate.renderer.raster.view import View, at, inverse_depth_of, set_up_face
+
+
+@step
+def _label_blocked(blocked: Blocked, depth_mm: Array, semantic: Array) -> None:
+    for place in np.ndindex(blocked.kinds.shape):
+        if blocked.kinds[place] != OPEN:
+            semantic[place] = EGO_VEHICLE if blocked.kinds[place] == EGO else UNLABELLED
+    for pixel in blocked.ego:
+        depth_mm[divmod(pixel["place"], depth_mm.shape[1])] = 1000.0 * pixel["depth_m"] + 0.5
 
 
 @kernel
@@ -22,12 +32,12 @@ def label_pixels(
     for span in view.spans:
         if span["lane"]:
             continue
-        if span["tag"] != tag:
+        if span["tag"] != tag or (tag and view.screen.rolls):
             tag = int64(span["tag"])
             instance = instances[untag(tag)[0]]
             number, label = instance["instance"], meshes[instance["mesh"]]["label"]
-            plane = inverse_depth_of(view, tag)
-        row, start, stop = span["row"], span["column"], span["column"] + span["length"]
+            plane = inverse_depth_of(view, tag, int64(span["row"]))
+        row, start, stop = int64(span["row"]), span["column"], span["column"] + span["length"]
         depth_mm, ids, semantic = maps[0][row], maps[1][row], maps[2][row]
         scale = 1000.0 if tag else 0.0
         for column in range(start, stop):
@@ -47,14 +57,19 @@ def label_pixels(
             box[0], box[1] = min(box[0], int64(start)), min(box[1], int64(row))
             box[2], box[3] = max(box[2], int64(stop)), max(box[3], int64(row) + 1)
             seen[number]["pixels"] += span["length"]
+    _label_blocked(view.blocked, maps[0], maps[2])
 
 
 @kernel
 def _map_range(view: View, _: Array, range_mm: Array) -> None:
+    for pixel in view.blocked.ego:
+        range_m = pixel["depth_m"] * length(vector(pixel["ray"]))
+        range_mm[divmod(pixel["place"], range_mm.shape[1])] = 1000.0 * range_m + 0.5
     to_camera = affine(view.screen.to_camera)
     for span in view.spans:
         if span["tag"] and not span["lane"]:
-            plane, row = inverse_depth_of(view, int64(span["tag"])), span["row"]
+            row = int64(span["row"])
+            plane = inverse_depth_of(view, int64(span["tag"]), row)
             for column in range(span["column"], span["column"] + span["length"]):
                 sample = centre_of(view.screen, column, row)
                 range_m = length(apply(to_camera, sample)) / at(plane, sample)
@@ -63,14 +78,18 @@ def _map_range(view: View, _: Array, range_mm: Array) -> None:
 
 @kernel
 def _map_normals(view: View, faces: Array, normal: Array) -> None:
+    for pixel in view.blocked.ego:
+        row, column = divmod(pixel["place"], normal.shape[1])
+        for axis in range(3 if pixel["depth_m"] else 0):
+            normal[row, column, axis] = np.floor(127.0 * pixel["normal"][axis] + 0.5)
     face, tag = faces[0], 0
     for span in view.spans:
         if span["lane"] or not span["tag"]:
             continue
-        if span["tag"] != tag:
+        if span["tag"] != tag or view.screen.rolls:
             tag = int64(span["tag"])
-            set_up_face(view, tag, face)
-        planes, row = face["normal"], span["row"]
+            set_up_face(view, tag, int64(span["row"]), face)
+        planes, row = face["normal"], int64(span["row"])
         for column in range(span["column"], span["column"] + span["length"]):
             sample = centre_of(view.screen, column, row)
             world = at(planes[0], sample), at(planes[1], sample), at(planes[2], sample)

@@ -1,15 +1,16 @@
 """What is known of each object beyond its visible pixels: its whole extent, 3D boxes and joints."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from framegate.renderer.data.lens import Lens
 from framegate.renderer.data.scene import Scene
 from framegate.renderer.frame import OBJECT, Array
 from framegate.renderer.labels.amodal import (
     count_on_scanlines,
     count_on_tiles,
+    list_bent_outline,
     list_outline,
     set_box,
 )
@@ -31,13 +32,15 @@ from framegate.renderer.numeric.vectors import (
     turned,
     vector,
 )
+from framegate.renderer.raster.blocked import EGO, OPEN, UNLIT
 from framegate.renderer.raster.screen import has_table
-from framegate.renderer.raster.targets import centre_target
-from framegate.renderer.raster.tiles import RayTable, ray_table
+from framegate.renderer.raster.shutter import seen_at
+from framegate.renderer.raster.targets import Target, centre_target, pixel_target
+from framegate.renderer.raster.tiles import walk_for
 from framegate.renderer.raster.triangles import Geometry, in_view
 from framegate.renderer.raster.view import View
 from framegate.renderer.spec.camera import CameraSection
-from framegate.renderer.spec.constants import KEYPOINT_DEPTH_M, NEAR_M
+from framegate.renderer.spec.constants import KEYPOINT_DEPTH_M, NEAR_M, OUTLINE_MOST_PIECES
 
 _JOINTS = len(KEYPOINT_DEPTH_M)
 _POINTS_AT_ONCE = 2**15
@@ -57,6 +60,7 @@ def _list_points(
     instances: Array,
     view: View,
     size: tuple[int, int],
+    seen: Array,
     start: int,
     out: _Points,
 ) -> tuple[int, int]:
@@ -65,8 +69,9 @@ def _list_points(
     for number in range(start, len(instances)):
         instance, to_screen = instances[number], affine(view.placed[number]["to_screen"])
         mesh, first = geometry.meshes[instance["mesh"]], out.starts[listed]
+        bends, counted = has_table(view.screen), seen[instance["instance"]]["amodal_pixels"] > 0
         if not instance["instance"] or not (
-            has_table(view.screen) or in_view(mesh, to_screen, False, *size)
+            counted if bends else in_view(mesh, to_screen, False, *size)
         ):
             continue
         if first > _POINTS_AT_ONCE:
@@ -75,36 +80,47 @@ def _list_points(
         points = out.points[first:]
         for joint in range(_JOINTS):
             store_vector(points[joint], apply(to_camera, vector(mesh["keypoints"][joint])))
-        count = list_outline(geometry, mesh, int64(instance["level"]), to_camera, points[_JOINTS:])
+        outline = geometry, mesh, int64(instance["level"]), to_camera, points[_JOINTS:]
+        count = list_bent_outline(*outline) if bends else list_outline(*outline)
         out.instance[listed], out.starts[listed + 1] = number, first + _JOINTS + count
         listed += count > 0
     return len(instances), listed
 
 
 @step
-def _keypoints(joints: Array, pixels: Array, scale: float, depth_mm: Array, row: np.void) -> None:
-    height, width = depth_mm.shape
+def _keypoints(
+    pixels: Array, distances_m: Array, scale: float, maps: tuple[Array, Array], row: np.void
+) -> None:
+    distance_mm, blocked = maps
+    height, width = distance_mm.shape
     for joint in range(_JOINTS):
         # As they are stored.
         x, y = np.float64(np.float32(pixels[joint, 0])), np.float64(np.float32(pixels[joint, 1]))
-        z = joints[joint, 2]
-        if z >= NEAR_M and -0.5 <= x < width - 0.5 and -0.5 <= y < height - 0.5:
-            seen_m = depth_mm[int(y + 0.5), int(x + 0.5)] / 1000.0
-            hidden = 0.0 < seen_m < z - KEYPOINT_DEPTH_M[joint] * scale
-            store_vector(row["keypoints"][joint], (x, y, 1.0 if hidden else 2.0))
+        if distances_m[joint] >= NEAR_M and -0.5 <= x < width - 0.5 and -0.5 <= y < height - 0.5:
+            at = int(y + 0.5), int(x + 0.5)
+            kind, flesh_m = blocked[at] if blocked.size else OPEN, KEYPOINT_DEPTH_M[joint] * scale
+            hidden = kind == EGO or 0.0 < distance_mm[at] / 1000.0 < distances_m[joint] - flesh_m
+            if kind != UNLIT:
+                store_vector(row["keypoints"][joint], (x, y, 1.0 if hidden else 2.0))
 
 
 @kernel
 def _read_points(
-    meshes: Array, instances: Array, listed: _Points, pixels: Array, depth_mm: Array, seen: Array
+    meshes: Array,
+    instances: Array,
+    listed: _Points,
+    projected: tuple[Array, Array],
+    maps: tuple[Array, Array],
+    seen: Array,
 ) -> None:
+    pixels, distances_m = projected
     for i, number in enumerate(listed.instance):
         instance, first = instances[number], listed.starts[i]
         row = seen[instance["instance"]]
-        set_box(pixels[first + _JOINTS : listed.starts[i + 1]], row["amodal_box"])
+        set_box(pixels[first + _JOINTS : listed.starts[i + 1]], row)
         if meshes[instance["mesh"]]["has_keypoints"]:
             scale = length(vector(instance["world_from_mesh"][:, 0]))
-            _keypoints(listed.points[first:], pixels[first:], scale, depth_mm, row)
+            _keypoints(pixels[first:], distances_m[first:], scale, maps, row)
 
 
 @step
@@ -150,30 +166,52 @@ def _finish(
     return count
 
 
+def _projected(scene: Scene, listed: _Points, bends: bool) -> tuple[Array, Array]:
+    """Their pixels and distances. A straight outline is cut at the near plane already."""
+    velocities = scene.motion.velocities[listed.instance]
+    pixels, distances_m = seen_at(scene, listed.points, velocities, listed.starts)
+    if bends:
+        pixels[distances_m < NEAR_M] = np.nan
+    return pixels, np.ascontiguousarray(distances_m)
+
+
 class ObjectLabels:
     def __init__(self, visible_min_pixels: int, camera: CameraSection, geometry: Geometry) -> None:
         self._visible_min_pixels, self._geometry = visible_min_pixels, geometry
         self._size = camera.width, camera.height
         self._silhouette = centre_target(*self._size)
-        self._tables: dict[object, RayTable] = {}
-        meshes = geometry.meshes
-        largest = meshes["vertex_count"].max() + 2 * meshes["triangle_count"].max()
-        self._points = np.empty((_POINTS_AT_ONCE + _JOINTS + largest, 3))
+        self._walk = walk_for(*self._size)
+        added = 3 * OUTLINE_MOST_PIECES * int(geometry.meshes["triangle_count"].max())
+        largest = int(geometry.meshes["vertex_count"].max()) + added
+        self._points = np.empty((_POINTS_AT_ONCE + _JOINTS + largest, 3))  # little of it is touched
 
-    def __call__(self, scene: Scene, view: View, depth_mm: Array, seen: Array) -> Array:
+    @cached_property
+    def _bent_silhouette(self) -> Target:
+        return pixel_target(*self._size, [(0.0, 0.0)])
+
+    def __call__(self, scene: Scene, view: View, distance_mm: Array, seen: Array) -> Array:
         """`seen` has a row for each instance id, with its visible box and pixels."""
-        geometry, instances, lens = self._geometry, scene.instances, scene.camera.lens
-        numbers, starts = np.zeros((2, len(instances) + 1), np.int64)
-        done = 0
+        geometry, instances, bends = self._geometry, scene.instances, has_table(view.screen)
+        if bends:
+            count_on_tiles(geometry, instances, view, self._walk, self._bent_silhouette, seen)
+        room = _Points(self._points, *np.zeros((2, len(instances) + 1), np.int64))
+        done, maps = 0, (distance_mm, view.blocked.kinds)
         while done < len(instances):
-            done, count = _list_points(
-                geometry, instances, view, self._size, done, _Points(self._points, numbers, starts)
-            )
-            listed = _Points(self._points[: starts[count]], numbers[:count], starts)
-            with np.errstate(all="ignore"):  # a joint may lie in the plane of the eye
-                pixels = lens.project(listed.points)
-            _read_points(geometry.meshes, instances, listed, pixels, depth_mm, seen)
-            self._count(lens, (geometry, instances, view, listed.instance), seen)
+            done, count = _list_points(geometry, instances, view, self._size, seen, done, room)
+            starts = room.starts[: count + 1]
+            listed = _Points(room.points[: starts[-1]], room.instance[:count], starts)
+            projected = _projected(scene, listed, bends)
+            _read_points(geometry.meshes, instances, listed, projected, maps, seen)
+            if not bends:
+                count_on_scanlines(
+                    geometry,
+                    instances,
+                    view,
+                    listed.instance,
+                    self._silhouette,
+                    self._size[1],
+                    seen,
+                )
         count = _finish(
             geometry.meshes,
             instances,
@@ -183,11 +221,3 @@ class ObjectLabels:
             seen,
         )
         return np.frombuffer(bytearray(seen[:count].tobytes()), OBJECT)
-
-    def _count(self, lens: Lens, objects: tuple[Geometry, Array, View, Array], seen: Array) -> None:
-        if lens.model.is_pinhole:
-            count_on_scanlines(*objects, self._silhouette, self._size[1], seen)
-            return
-        if lens.key not in self._tables:
-            self._tables = {lens.key: ray_table(lens, self._silhouette)}
-        count_on_tiles(*objects, self._tables[lens.key], self._silhouette, self._size[1], seen)

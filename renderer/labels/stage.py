@@ -12,26 +12,27 @@ from framegate.renderer.raster.view import FACE, View
 from framegate.renderer.spec.camera import CameraSection
 from framegate.renderer.spec.labels import Labels
 
-_ALWAYS = ("depth_mm", "instance", "semantic")
-
 
 class LabelStage:
     def __init__(self, labels: Labels, camera: CameraSection, geometry: Geometry) -> None:
         self._meshes, self._size = geometry.meshes, (camera.height, camera.width)
+        self._distance_map = camera.lens.lens_model.distance_map
         self._optional = {
-            name: OPTIONAL_MAPS[name] for name in labels.fields() if name in OPTIONAL_MAPS
+            name: OPTIONAL_MAPS[name]
+            for name in labels.fields() - {self._distance_map}
+            if name in OPTIONAL_MAPS
         }
         self._objects = ObjectLabels(labels.visible_min_pixels, camera, geometry)
 
     def __call__(self, scene: Scene, view: View) -> Frame:
         """A frame that lacks only its image and its record."""
-        depth_mm, instance, semantic = (
-            np.empty(self._size, OUTPUTS[name].dtype) for name in _ALWAYS
-        )
+        names = self._distance_map, "instance", "semantic"
+        distance_mm, instance, semantic = (np.empty(self._size, OUTPUTS[n].dtype) for n in names)
         seen = blank_rows(len(scene.instances) + 1, OBJECT)
-        label_pixels(view, self._meshes, scene.instances, (depth_mm, instance, semantic), seen)
-        objects = self._objects(scene, view, depth_mm, seen)
-        frame = Frame(None, depth_mm, instance, semantic, scene.camera, objects)
+        label_pixels(view, self._meshes, scene.instances, (distance_mm, instance, semantic), seen)
+        objects = self._objects(scene, view, distance_mm, seen)
+        frame = Frame(None, None, instance, semantic, scene.camera, objects)
+        setattr(frame, self._distance_map, distance_mm)
         for name, fill in self._optional.items():
             values = np.zeros((*self._size, *OUTPUTS[name].channels), OUTPUTS[name].dtype)
             fill(view, np.zeros(1, FACE), values)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from framegate.renderer.numeric.jit import step
+from framegate.renderer.numeric.jit import inline, step
 
 Real = Any  # a float or an array of them
 
@@ -28,7 +28,7 @@ def sin_cos(degrees: Real) -> tuple[Real, Real]:
     return sign * (sin * (1.0 - odd) + cos * odd), sign * (cos * (1.0 - odd) - sin * odd)
 
 
-@step
+@inline
 def arctan2(y: float, x: float) -> float:
     """In degrees, within 1e-13. It is 0 if both are."""
     t = abs(y) / (np.sqrt(x * x + y * y) + abs(x) + 1e-300)  # the tangent of half the angle
@@ -64,6 +64,10 @@ def log(x: Real) -> Real:
     for n in range(15, 0, -2):
         total = 1.0 / n + total * t * t
     return 2048.0 * t * total
+
+
+def power(x: Real, exponent: float) -> Real:
+    return exp(exponent * log(x))
 
 
 @step

@@ -24,6 +24,11 @@ def dot(a: Vector, b: Vector) -> float:
 
 
 @inline
+def plus(a: Vector, b: Vector) -> Vector:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2]
+
+
+@inline
 def minus(a: Vector, b: Vector) -> Vector:
     return a[0] - b[0], a[1] - b[1], a[2] - b[2]
 
@@ -65,6 +70,12 @@ def apply_row(row: Row, point: Vector) -> float:
 @inline
 def apply(rows: Affine, point: Vector) -> Vector:
     return apply_row(rows[0], point), apply_row(rows[1], point), apply_row(rows[2], point)
+
+
+@inline
+def rotate(rows: Affine, direction: Vector) -> Vector:
+    """`apply`, without the offset."""
+    return mix(axis_of(rows, 0), axis_of(rows, 1), axis_of(rows, 2), direction)
 
 
 @inline

@@ -125,16 +125,22 @@ def _between_centres(a: float, b: float, c: float) -> bool:
 
 
 @inline
-def facing(a: Vector, b: Vector, c: Vector, two_sided: bool) -> float:
-    """The volume that a triangle spans with the eye: above 0 for its front, and below 0 for a back
-    that is drawn. It is 0 for any other back, and for a triangle that is seen edge-on."""
-    volume, sums = dot(a, cross(c, b)), mix(sizes(a), sizes(b), sizes(c), (1.0, 1.0, 1.0))
-    shown = (abs(volume) if two_sided else volume) > _EDGE_ON * sums[0] * sums[1] * sums[2]
-    return volume if shown else 0.0
+def edge_on(a: Vector, b: Vector, c: Vector) -> float:
+    """The volume with the eye under which a triangle is not drawn."""
+    sums = mix(sizes(a), sizes(b), sizes(c), (1.0, 1.0, 1.0))
+    return _EDGE_ON * sums[0] * sums[1] * sums[2]
 
 
 @inline
-def edges_of(a: Vector, b: Vector, c: Vector, volume: float) -> tuple[Vector, Vector, Vector]:
+def _facing(a: Vector, b: Vector, c: Vector, two_sided: bool) -> float:
+    """The volume that a triangle spans with the eye: above 0 for its front, and below 0 for a back
+    that is drawn. It is 0 for any other back, and for a triangle that is seen edge-on."""
+    volume = dot(a, cross(c, b))
+    return volume if (abs(volume) if two_sided else volume) > edge_on(a, b, c) else 0.0
+
+
+@inline
+def _edges_of(a: Vector, b: Vector, c: Vector, volume: float) -> tuple[Vector, Vector, Vector]:
     """Planes through the eye, opposite each corner. A ray is inside if it is above all three."""
     if volume < 0.0:
         return cross(b, c), cross(c, a), cross(a, b)
@@ -184,7 +190,7 @@ def queue_mesh(
         if unseen:
             continue
         a, b, c = (p["x"], p["y"], p["w"]), (q["x"], q["y"], q["w"]), (r["x"], r["y"], r["w"])
-        volume = facing(a, b, c, triangle["two_sided"])
+        volume = _facing(a, b, c, triangle["two_sided"])
         if not volume:
             continue
         top = -1.0 if cut else min(p["row"], q["row"], r["row"]) - _ROUNDING_PX
@@ -194,7 +200,7 @@ def queue_mesh(
         if not top <= bottom:
             continue
 
-        edges, share = edges_of(a, b, c, volume), 1.0 / abs(volume)
+        edges, share = _edges_of(a, b, c, volume), 1.0 / abs(volume)
         lifts = (p["lift"] * share, q["lift"] * share, r["lift"] * share)
         nearness = mix(edges[0], edges[1], edges[2], lifts)
         near = (-nearness[0], -nearness[1], 1 / NEAR_M - nearness[2])

@@ -13,16 +13,20 @@ from framegate.renderer.numeric.vectors import (
     cross,
     dot,
     mix,
+    plus,
+    scaled,
     store_vector,
     vector,
 )
-from framegate.renderer.raster.screen import Screen
+from framegate.renderer.raster.blocked import Blocked
+from framegate.renderer.raster.screen import Screen, time_of
 from framegate.renderer.raster.targets import untag
 
 PLACED = np.dtype(
     [
         ("to_screen", "f8", (3, 4)),
         ("normal_to_world", "f8", (3, 3)),
+        *((name, "f8", 3) for name in ("velocity", "velocity_on_screen")),  # against the camera's
         ("repeats", "f8", 2),  # of its texture coordinates
         ("first_vertex", "i8"),
         ("first_triangle", "i8"),
@@ -54,6 +58,8 @@ class View(NamedTuple):
     triangles: Array
     screen: Screen
     world_from_camera: Array
+    instant_s: float  # as in `Motion`
+    blocked: Blocked  # the spans take these pixels for sky
 
 
 @inline
@@ -76,26 +82,31 @@ def _vertex(view: View, tag: int, corner: int) -> np.void:
 
 
 @step
-def _weights(view: View, tag: int) -> tuple[Vector, Vector, Vector, float]:
+def _weights(view: View, tag: int, row: int) -> tuple[Vector, Vector, Vector, float]:
     """Planes that give each corner's barycentric weight over depth, once multiplied by the last."""
     to_screen = affine(view.placed[untag(tag)[0]]["to_screen"])
     a = apply(to_screen, vector(_vertex(view, tag, 0)["position"]))
     b = apply(to_screen, vector(_vertex(view, tag, 1)["position"]))
     c = apply(to_screen, vector(_vertex(view, tag, 2)["position"]))
+    if view.screen.rolls:
+        velocity = vector(view.placed[untag(tag)[0]]["velocity_on_screen"])
+        travel = scaled(velocity, time_of(view.screen, row))
+        a, b, c = plus(a, travel), plus(b, travel), plus(c, travel)
     return cross(b, c), cross(c, a), cross(a, b), 1.0 / dot(a, cross(b, c))
 
 
 @inline
-def inverse_depth_of(view: View, tag: int) -> Vector:
-    a, b, c, share = _weights(view, tag)
+def inverse_depth_of(view: View, tag: int, row: int) -> Vector:
+    a, b, c, share = _weights(view, tag, row)
     return mix(a, b, c, (share, share, share))
 
 
 @step
-def set_up_face(view: View, tag: int, face: np.void) -> None:
+def set_up_face(view: View, tag: int, row: int, face: np.void) -> None:
+    """It holds for every row, unless the screen rolls."""
     placed = view.placed[untag(tag)[0]]
     p, q, r = _vertex(view, tag, 0), _vertex(view, tag, 1), _vertex(view, tag, 2)
-    a, b, c, share = _weights(view, tag)
+    a, b, c, share = _weights(view, tag, row)
     store_vector(face["inverse_depth"], mix(a, b, c, (share, share, share)))
     for axis in range(2):
         times = share * placed["repeats"][axis]

@@ -3,6 +3,7 @@
 Samples are listed while their band is in cache. Later stages work from the list alone.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +11,9 @@ import numpy as np
 from framegate.renderer.data.lens import Lens
 from framegate.renderer.data.scene import Scene
 from framegate.renderer.frame import Array
-from framegate.renderer.numeric.jit import inline, int64, kernel, step
+from framegate.renderer.numeric.jit import inline, int64, kernel
 from framegate.renderer.numeric.lanes import LANES, differ
 from framegate.renderer.numeric.vectors import (
-    Affine,
     affine,
     axis_of,
     compose,
@@ -21,10 +21,14 @@ from framegate.renderer.numeric.vectors import (
     dot,
     length,
     rigid_inverse,
+    rotate,
     scaled,
     store_affine,
     store_vector,
+    vector,
 )
+from framegate.renderer.raster.blocked import ALL_OPEN, Blocked, blocked_in
+from framegate.renderer.raster.rays import RayTables
 from framegate.renderer.raster.scanlines import draw_band, queue_instances
 from framegate.renderer.raster.screen import Screen, has_table, pinhole_screen, table_screen
 from framegate.renderer.raster.targets import (
@@ -36,7 +40,7 @@ from framegate.renderer.raster.targets import (
     untag,
     wipe,
 )
-from framegate.renderer.raster.tiles import RayTable, draw_instances, ray_table
+from framegate.renderer.raster.tiles import draw_instances, walk_for
 from framegate.renderer.raster.triangles import Geometry
 from framegate.renderer.raster.view import LONGEST_SPAN, PLACED, SPAN, View
 from framegate.renderer.spec.camera import CameraSection
@@ -54,14 +58,18 @@ class _Lists(NamedTuple):
     columns: Array  # (2, width): of one row, where spans start and where samples differ
 
 
-@step
-def _place(meshes: Array, instances: Array, from_world: Affine, placed: Array) -> int:
+@kernel
+def _place(
+    meshes: Array, instances: Array, velocities: Array, to_screen: Array, pose: Array, placed: Array
+) -> int:
     """Returns how many faces there are, the sky included."""
-    faces = 1
+    faces, from_world = 1, compose(affine(to_screen), rigid_inverse(affine(pose)))
     for number in range(len(instances)):
         instance, out = instances[number], placed[number]
         mesh, to_world = meshes[instance["mesh"]], affine(instance["world_from_mesh"])
         store_affine(out["to_screen"], compose(from_world, to_world))
+        store_vector(out["velocity"], vector(velocities[number]))
+        store_vector(out["velocity_on_screen"], rotate(from_world, vector(velocities[number])))
         x, y, z = axis_of(to_world, 0), axis_of(to_world, 1), axis_of(to_world, 2)
         volume = dot(x, cross(y, z))
         for axis, normal in enumerate((cross(y, z), cross(z, x), cross(x, y))):
@@ -166,12 +174,12 @@ def _draw_and_list(
     pose: Array,
     target: Target,
     placed: Array,
+    blocked: Array,
     lists: _Lists,
-) -> tuple[int, int, int]:
-    """Returns the counts of centres' spans, of edge samples and of faces."""
+) -> tuple[int, int]:
+    """Returns the counts of centres' spans and of edge samples."""
     from_world = compose(affine(screen.from_camera), rigid_inverse(affine(pose)))
     height = len(target.samples)
-    faces = _place(geometry.meshes, instances, from_world, placed)
     # With a table of rays, all is drawn already.
     spilled = has_table(screen) or queue_instances(
         geometry, instances, int64(0), from_world, target
@@ -183,9 +191,12 @@ def _draw_and_list(
         draw_band(geometry, target, band, skip)
         for row in range(top, min(top + target.lines_a_band, height)):
             pixels = target.samples[row - skip]
+            for column in range(blocked.shape[1]):
+                if blocked[row, column]:
+                    wipe(pixels[column : column + 1])
             counts = _list_row(pixels, row, height, geometry.triangles, placed, lists, counts)
             wipe(pixels)
-    return counts[0], counts[1], faces
+    return counts
 
 
 class Visibility:
@@ -200,35 +211,59 @@ class Visibility:
         spans = (np.zeros(n * pixels, SPAN) for n in (1, LANES - 1, LANES))
         self._lists = _Lists._make([*spans, np.zeros((2, camera.width), np.int64)])
         self._last: dict[object, View] = {}
-        self._screens: dict[object, tuple[Screen, RayTable | None]] = {}
+        self._camera, self._walk = camera, walk_for(camera.width, camera.height)
+        self._by_lens: dict[object, tuple[Screen | None, Blocked]] = {}
+
+    @cached_property
+    def _tables(self) -> RayTables:
+        return RayTables(self._camera.width, self._camera.height)
 
     def __call__(self, scene: Scene) -> View:
-        lens, pose = scene.camera.lens, scene.camera.world_from_camera
-        key = scene.instances.tobytes(), lens.key, pose.tobytes()
+        motion, pose = scene.motion, scene.camera.world_from_camera
+        key = (
+            *(array.tobytes() for array in (scene.instances, pose, motion.velocities)),
+            *(
+                scene.camera.lens.key,
+                motion.turn_deg_per_s,
+                motion.row_times_s[0],
+                motion.instant_s,
+            ),
+        )
         if key not in self._last:
             self._last.clear()
-            self._last[key] = self._draw(scene.instances, lens, pose)
+            self._last[key] = self._draw(scene)
         return self._last[key]
 
-    def _screen_of(self, lens: Lens) -> tuple[Screen, RayTable | None]:
-        if lens.key not in self._screens:
-            table = None if lens.model.is_pinhole else ray_table(lens, self._target)
-            screen = table_screen(lens, table) if table else pinhole_screen(lens)
-            self._screens = {lens.key: (screen, table)}
-        return self._screens[lens.key]
+    def _through(self, lens: Lens) -> tuple[Screen | None, Blocked]:
+        """Its screen while nothing moves, if it keeps lines straight, and what it cannot see."""
+        if lens.key not in self._by_lens:
+            straight, ego = lens.model.is_pinhole, self._camera.ego
+            blocked = (
+                ALL_OPEN if straight and not ego else blocked_in(self._tables.still(lens), ego)
+            )
+            self._by_lens = {lens.key: (pinhole_screen(lens) if straight else None, blocked)}
+        return self._by_lens[lens.key]
 
-    def _draw(self, instances: Array, lens: Lens, pose: Array) -> View:
-        geometry, lists, placed = self._geometry, self._lists, np.empty(len(instances), PLACED)
-        screen, table = self._screen_of(lens)
-        if table:
-            draw_instances(geometry, instances, pose, table, self._target.samples)
-        centres, edge_samples, faces = _draw_and_list(
-            geometry, instances, screen, pose, self._target, placed, lists
+    def _draw(self, scene: Scene) -> View:
+        geometry, lists, target = self._geometry, self._lists, self._target
+        instances, pose, motion = scene.instances, scene.camera.world_from_camera, scene.motion
+        screen, blocked = self._through(scene.camera.lens)
+        if screen is None or motion.rolls:
+            screen = table_screen(self._tables(scene), motion.rolls)
+        placed = np.empty(len(instances), PLACED)
+        faces = _place(
+            geometry.meshes, instances, motion.velocities, screen.from_camera, pose, placed
+        )
+        if has_table(screen):
+            draw_instances(geometry, instances, placed, screen.table, self._walk, target)
+        centres, edge_samples = _draw_and_list(
+            geometry, instances, screen, pose, target, placed, blocked.kinds, lists
         )
         parts = lists.centres[:centres], lists.edge_samples[:edge_samples]
         spans = lists.by_tag[: centres + edge_samples]
         spans.view(np.uint8).fill(0)  # brings it into cache, in order, ahead of scattered writes
         _sort(parts, placed, np.zeros(faces, np.uint32), spans)
+        meshes = geometry.vertices, geometry.triangles
         return View(
-            spans, parts[1], placed, geometry.vertices, geometry.triangles, screen, pose.copy()
+            spans, parts[1], placed, *meshes, screen, pose.copy(), motion.instant_s, blocked
         )

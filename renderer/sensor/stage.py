@@ -1,29 +1,33 @@
-"""The sensor stage: metering, blur, vignetting, shot and read noise, gain, gamma and 8 bits."""
+"""The sensor stage: metering, optics, vignetting, shot and read noise, and gain.
+
+It gives raw values for the image processor. Where there is none, it gives grey levels itself.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from framegate.renderer.data.outputs import OUTPUTS
 from framegate.renderer.frame import Array, blank_rows
-from framegate.renderer.numeric.draws import Sampler
-from framegate.renderer.numeric.exact import exp, log, normal_quantile
-from framegate.renderer.numeric.jit import inline, int64, kernel, step
+from framegate.renderer.numeric.exact import normal_quantile, power
+from framegate.renderer.numeric.jit import inline, kernel, step
 from framegate.renderer.numeric.lanes import aligned_zeros
 from framegate.renderer.numeric.streams import bits_at, key_of, stream_of
-from framegate.renderer.record import EXPOSURE, sensor_table
+from framegate.renderer.record import EXPOSURE
+from framegate.renderer.sensor.metering import meter
+from framegate.renderer.sensor.optics import Blur, blur_for, blur_row, fringe_row, set_taps
 from framegate.renderer.spec.constants import (
-    BLUR_REACH_SD,
     GAMMA_STEPS,
-    METER_FLOOR,
-    METER_GRID,
-    MOST_AUTO_GAIN,
-    MOST_WHITE_BALANCE,
+    LUMA,
     NOISE_LEVELS,
+    RAW_BLACK,
+    RAW_WHITE,
 )
-from framegate.renderer.spec.sensor import SensorSection
+from framegate.renderer.spec.sensor import COLOUR_FILTERS, FILTER_CHANNELS, SensorSection
 
 F = np.float32
 
+_MONO, _CHANNELS = COLOUR_FILTERS.index("mono"), np.array(FILTER_CHANNELS)
 _NOISE_KEY = key_of("sensor.noise")
 _NOISE_BITS = NOISE_LEVELS.bit_length() - 1
 
@@ -32,12 +36,11 @@ class _Workspace(NamedTuple):
     """Tables, and room for one row. A row is flat: red, green and blue of each pixel in turn."""
 
     normals: Array  # all 0 if the sensor has no noise
-    grey_levels: Array
+    grey_levels: Array  # empty if it gives raw values
     across: Array  # each value's part of (r / the corner's r)^2
     down: Array  # and each row's
     gains: Array  # (3, values): the level, the gain of one electron, the variance of read noise
-    taps: Array
-    padded: Array
+    blur: Blur
     blurred: Array
     noise: Array
     steps: Array
@@ -57,76 +60,9 @@ def _fill_normals(normals: Array) -> None:
 
 def _grey_levels(gamma: float) -> Array:
     """By the square root of the linear value, which spaces the steps evenly enough."""
-    thresholds = exp(gamma * log((np.arange(1, 256) - 0.5) / 255))
+    thresholds = power((np.arange(1, 256) - 0.5) / 255, gamma)
     roots = (np.arange(GAMMA_STEPS + 1) + 0.5) / GAMMA_STEPS
     return np.searchsorted(thresholds, roots * roots).astype(np.uint8)
-
-
-@step
-def _metered(radiance: Array, channel: int) -> float:
-    """The squared mean root over a grid of pixels, so that a bright sky does not rule it."""
-    height, width = radiance.shape[:2]
-    columns, rows = METER_GRID
-    total = 0.0
-    for j in range(rows):
-        for i in range(columns):
-            row, column = (2 * j + 1) * height // (2 * rows), (2 * i + 1) * width // (2 * columns)
-            value = radiance[row, column, channel]
-            total += np.sqrt(max(value, 0.0) + METER_FLOOR)
-    mean = total / (columns * rows)
-    return mean * mean
-
-
-@step
-def _expose(drawn: np.void, radiance: Array, exposure: np.void) -> None:
-    green = _metered(radiance, int64(1))
-    level = drawn["exposure"] / (green if drawn["auto_exposure"] else 1.0)
-    gain = drawn["gain"] * min(max(level / drawn["longest_exposure"], 1.0), MOST_AUTO_GAIN)
-    level = min(level, drawn["longest_exposure"] * MOST_AUTO_GAIN)
-    set_balance = (drawn["red_gain"], F(1), drawn["blue_gain"])
-    for c in range(3):
-        to_grey = min(
-            max(green / _metered(radiance, c), 1 / MOST_WHITE_BALANCE), MOST_WHITE_BALANCE
-        )
-        balance = set_balance[c] * (1.0 + drawn["auto_white_balance"] * (to_grey - 1.0))
-        exposure["level"][c], exposure["gain"][c] = level * balance, gain * balance
-
-
-@step
-def _set_taps(sd: float, taps: Array) -> int:
-    """A sampled Gaussian from its middle outwards. Returns its radius."""
-    radius = int(np.ceil(BLUR_REACH_SD * sd))
-    total = taps[0] = 1.0
-    for tap in range(1, radius + 1):
-        taps[tap] = exp(max(-0.5 * tap * tap / (sd * sd), -30.0))
-        total += 2.0 * taps[tap]
-    for tap in range(radius + 1):
-        taps[tap] /= total
-    return radius
-
-
-@inline
-def _add_pair(out: Array, weight: np.float32, one: Array, other: Array) -> None:
-    for i in range(len(out)):
-        out[i] += weight * (one[i] + other[i])
-
-
-@step
-def _blur_row(rows: Array, row: int, radius: int, space: _Workspace) -> None:
-    """Down the columns and then along the row. Beyond the image, its edge repeats."""
-    (height, values), margin = rows.shape, 3 * radius
-    padded, blurred, middle = space.padded, space.blurred, space.taps[0]
-    line, source = padded[margin : margin + values], rows[row]
-    for i in range(values):
-        line[i] = middle * source[i]
-    for tap in range(1, radius + 1):
-        _add_pair(line, space.taps[tap], rows[max(row - tap, 0)], rows[min(row + tap, height - 1)])
-    for i in range(margin):
-        padded[i], padded[margin + values + i] = line[i % 3], line[values - 3 + i % 3]
-    for i in range(values):
-        blurred[i] = middle * line[i]
-    for tap in range(1, radius + 1):
-        _add_pair(blurred, space.taps[tap], padded[margin - 3 * tap :], padded[margin + 3 * tap :])
 
 
 @step
@@ -139,8 +75,8 @@ def _set_gains(drawn: np.void, exposure: np.void, gains: Array) -> None:
 
 
 @step
-def _digitise(vignetting: np.float32, row: int, space: _Workspace) -> None:
-    """The blurred row to steps of the gamma table.
+def _add_noise(vignetting: np.float32, row: int, space: _Workspace) -> None:
+    """Expose the blurred row, in place.
 
     Shot and read noise are independent normals, so they are added as one of their joint variance.
     """
@@ -150,57 +86,106 @@ def _digitise(vignetting: np.float32, row: int, space: _Workspace) -> None:
     down = space.down[row]
     for i in range(len(space.blurred)):
         linear = space.blurred[i] * level[i] * (F(1) - vignetting * (space.across[i] + down))
-        linear += space.noise[i] * np.sqrt(abs(per_electron[i] * linear + floor[i]))
-        linear = linear if linear > 0 else F(0)
+        space.blurred[i] = linear + space.noise[i] * np.sqrt(
+            abs(per_electron[i] * linear + floor[i])
+        )
+
+
+@inline
+def _to_grey_levels(space: _Workspace, out: Array) -> None:
+    for i in range(len(out)):
+        linear = space.blurred[i] if space.blurred[i] > 0 else F(0)
         space.steps[i] = np.int32(np.sqrt(linear if linear < 1 else F(1)) * F(GAMMA_STEPS))
+    for i in range(len(out)):
+        out[i] = space.grey_levels[np.uint32(space.steps[i])]
+
+
+@inline
+def _to_raw(space: _Workspace, channels: Array, out: Array) -> None:
+    """Behind a colour filter, `channels` are those of the row's even and odd pixels."""
+    for i in range(len(space.steps)):
+        value = space.blurred[i] * F(RAW_WHITE - RAW_BLACK) + F(RAW_BLACK + 0.5)
+        value = value if value > 0 else F(0)
+        space.steps[i] = np.int32(value if value < RAW_WHITE else F(RAW_WHITE))
+    filtered = len(out) < len(space.steps)
+    for i in range(len(out)):
+        out[i] = space.steps[3 * i + channels[i & 1] if filtered else i]
+
+
+@inline
+def _to_luma(values: Array) -> None:
+    """A monochrome sensor reads this as its green."""
+    red, green, blue = F(LUMA[0] / 256), F(LUMA[1] / 256), F(LUMA[2] / 256)
+    for i in range(0, len(values), 3):
+        values[i + 1] = red * values[i] + green * values[i + 1] + blue * values[i + 2]
 
 
 @kernel
 def _capture(
-    draws: Array, seed: np.uint64, radiance: Array, space: _Workspace, exposure: Array, image: Array
+    draws: Array,
+    seed: np.uint64,
+    radiance: Array,
+    unlit: Array,
+    space: _Workspace,
+    exposure: Array,
+    out: Array,
 ) -> None:
-    height, width = radiance.shape[:2]
-    _expose(draws[0], radiance, exposure[0])
-    _set_gains(draws[0], exposure[0], space.gains)
-    radius = _set_taps(np.float64(draws[0]["blur_px"]), space.taps)
+    (height, width), drawn = radiance.shape[:2], draws[0]
+    meter(drawn, radiance, unlit, exposure[0])
+    _set_gains(drawn, exposure[0], space.gains)
+    radius = set_taps(np.float64(drawn["blur_px"]), space.blur.taps)
     stream, rows = stream_of(seed, _NOISE_KEY), radiance.reshape(height, 3 * width)
+    fringe_px, colour_filter = np.float64(drawn["lateral_colour_px"]), int(drawn["colour_filter"])
+    for row in range(height if fringe_px else 0):
+        blur_row(rows, row, radius, space.blur, space.blur.whole[row])
     for row in range(height):
         for column in range(width):
             bits = bits_at(stream, row * width + column)
             for c in range(3):
                 level = bits >> np.uint64(c * _NOISE_BITS) & np.uint64(NOISE_LEVELS - 1)
                 space.noise[np.uint64(3 * column + c)] = space.normals[level]
-        _blur_row(rows, row, radius, space)
-        _digitise(draws[0]["vignetting"], row, space)
-        for i in range(3 * width):
-            image[row, i] = space.grey_levels[np.uint32(space.steps[i])]
+        if fringe_px:
+            fringe_row(space.blur.whole, row, fringe_px, space.blurred)
+        else:
+            blur_row(rows, row, radius, space.blur, space.blurred)
+        if colour_filter == _MONO:
+            _to_luma(space.blurred)
+        _add_noise(drawn["vignetting"], row, space)
+        if len(space.grey_levels):
+            _to_grey_levels(space, out[row])
+        else:
+            _to_raw(space, _CHANNELS[colour_filter, row & 1], out[row])
 
 
 class SensorStage:
     def __init__(self, sensor: SensorSection, width: int, height: int) -> None:
-        self._sampler = Sampler(sensor_table(sensor))
-        normals = np.zeros(NOISE_LEVELS, F)
+        self._output = sensor.raw_output or "image"
+        normals, values = np.zeros(NOISE_LEVELS, F), 3 * width
         if sensor.noise:
             _fill_normals(normals)
         from_middle = np.arange(max(width, height)) - (np.array([[width], [height]]) - 1) / 2
         across, down = (4 * from_middle * from_middle / (width * width + height * height)).astype(F)
-        radius, values = int(BLUR_REACH_SD * sensor.blur_px.high) + 2, 3 * width
         self._space = _Workspace(
             normals,
-            _grey_levels(sensor.gamma),
+            np.zeros(0, np.uint8) if sensor.raw_output else _grey_levels(sensor.gamma),
             across[:width].repeat(3),
             down[:height],
             aligned_zeros((3, values), F),
-            np.zeros(radius + 1, F),
-            np.zeros(values + 6 * radius, F),
+            blur_for(sensor, width, height),
             aligned_zeros((values,), F),
             aligned_zeros((values,), F),
             aligned_zeros((values,), np.int32),
         )
 
-    def __call__(self, radiance: Array, seed: np.uint64) -> tuple[Array, dict[str, Array]]:
-        """The image of an (H, W, 3) float32 radiance, and this stage's part of the record."""
-        draws, exposure = self._sampler.one_of_each(seed), blank_rows(1, EXPOSURE)
-        image = np.empty(radiance.shape, np.uint8)
-        _capture(draws, seed, radiance, self._space, exposure, image.reshape(len(image), -1))
-        return image, {"sensor": draws, "exposure": exposure}
+    def __call__(
+        self, radiance: Array, draws: Array, seed: np.uint64, unlit: Array
+    ) -> tuple[Array, Array]:
+        """What it reads of an (H, W, 3) float32 radiance, and the exposure that it chose.
+
+        `unlit` marks the pixels outside the image circle. It may be empty.
+        """
+        output, exposure = OUTPUTS[self._output], blank_rows(1, EXPOSURE)
+        values = np.empty((*radiance.shape[:2], *output.channels), output.dtype)
+        rows = values.reshape(len(values), -1)
+        _capture(draws, seed, radiance, unlit, self._space, exposure, rows)
+        return values, exposure

@@ -10,7 +10,8 @@ from framegate.renderer.frame import Array
 from framegate.renderer.numeric import lanes
 from framegate.renderer.numeric.jit import inline, int64, step
 from framegate.renderer.numeric.vectors import affine, compose
-from framegate.renderer.raster.screen import Screen, has_table
+from framegate.renderer.raster.screen import Screen, has_table, time_of
+from framegate.renderer.raster.targets import untag
 from framegate.renderer.raster.view import LONGEST_SPAN, View, at
 from framegate.renderer.spec.constants import SAMPLE_OFFSETS
 
@@ -31,6 +32,7 @@ POINTS = np.dtype(
         ("place", "f8", _ROOM),
         ("sample", "f8", (3, _ROOM)),  # on the screen
         ("sample_steps", "f8", (2, 3, _ROOM)),  # over its pixel; set only from a table of rays
+        ("travel", "f8", (3, _ROOM)),  # since the scene's own instant; set only if there is any
         ("occluders", "f8", (4, _ROOM)),
         *((name, "f4", _ROOM) for name in _REAL),
         *((name, "f4", (3, _ROOM)) for name in _VECTORS),
@@ -53,16 +55,16 @@ def clamp(value: np.float32, low: float, high: float | np.float32) -> np.float32
 
 @step
 def _look_up_rays(screen: Screen, spans: Array, points: np.void, first: int) -> None:
-    i = first
+    i = np.uint64(first)
     for span in spans:
-        for column in range(span["column"], span["column"] + span["length"]):
+        across, down = _OFFSETS[span["lane"]]
+        for ray in screen.table.rays[span["row"], span["column"] :][: span["length"]]:
             for axis in range(3):
-                points["sample"][axis, i] = screen.rays[span["row"], column, axis, span["lane"]]
-                for way in range(2):
-                    points["sample_steps"][way, axis, i] = screen.ray_steps[
-                        span["row"], column, way, axis
-                    ]
-            i += 1
+                centre, to_right, to_below = ray[0, axis], ray[1, axis], ray[2, axis]
+                points["sample"][axis, i] = across * to_right + down * to_below + centre
+                points["sample_steps"][0, axis, i] = to_right
+                points["sample_steps"][1, axis, i] = to_below
+            i += np.uint64(1)
 
 
 @step
@@ -71,12 +73,14 @@ def add_face(
 ) -> tuple[int, int]:
     """List the points of the next spans, until the triangle ends or there are enough.
 
-    Returns how many spans, and how many points, are then listed.
+    If the screen rolls it ends with each row. Returns how many spans and points are then listed.
     """
     spans, first_span, first_point = view.spans, listed, count
     tag, steps = spans[listed]["tag"], lanes.lanes_of((0.0, 1.0, 2.0, 3.0))
     while listed < len(spans) and spans[np.uint64(listed)]["tag"] == tag and count < ENOUGH_POINTS:
         span = spans[np.uint64(listed)]
+        if view.screen.rolls and span["row"] != spans[np.uint64(first_span)]["row"]:
+            break
         row = lanes.lanes_of((span["row"] + _OFFSETS[span["lane"], 1],))
         column, place = steps + (span["column"] + _OFFSETS[span["lane"], 0]), steps + span["place"]
         i, listed, count = count, listed + 1, count + int64(span["length"])
@@ -91,6 +95,29 @@ def add_face(
     if has_table(view.screen):
         _look_up_rays(view.screen, spans[first_span:listed], points, first_point)
     return listed, count
+
+
+@inline
+def has_travelled(view: View) -> bool:
+    return view.screen.rolls or view.instant_s != 0
+
+
+@step
+def note_travel(view: View, span: np.void, points: np.void, start: int, stop: int) -> None:
+    """Of the points that lie on this span's instance and, if the screen rolls, in its row."""
+    velocity = view.placed[untag(int64(span["tag"]))[0]]["velocity"]
+    time_s = view.instant_s + time_of(view.screen, int64(span["row"]))
+    for axis in range(3):
+        for i in range(start, stop):
+            points["travel"][axis, i] = velocity[axis] * time_s
+
+
+@step
+def undo_travel(points: np.void, count: int) -> None:
+    """A point is lit as it is at the scene's own instant, which is when the shadows were cast."""
+    for axis in range(3):
+        for i in range(count):
+            points["position"][axis, i] -= points["travel"][axis, i]
 
 
 @inline

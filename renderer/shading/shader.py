@@ -18,8 +18,11 @@ from framegate.renderer.shading.points import (
     add_face,
     clamp,
     deposit,
+    has_travelled,
     locate,
+    note_travel,
     resolve_edges,
+    undo_travel,
     whole_vectors,
 )
 from framegate.renderer.shading.shadows import Shadows
@@ -72,7 +75,7 @@ def _direction(position: Triple) -> tuple[Triple, np.float32]:
 
 
 @step
-def _reflect(lighting: np.void, points: np.void, count: int) -> None:
+def reflect(lighting: np.void, points: np.void, count: int) -> None:
     to_sun, sun = triple(lighting["to_sun"]), triple(lighting["sun"])
     horizon, zenith = triple(lighting["horizon"]), triple(lighting["zenith"])
     fog = lighting["fog_per_m"]
@@ -159,16 +162,20 @@ def _shade(
             _shade_sky(packed, lighting, points, whole_vectors(count))
         else:
             while listed < len(spans) and count < ENOUGH_POINTS:
-                if spans[listed]["tag"] != tag:
-                    tag = int64(spans[listed]["tag"])
-                    set_up_surface(view, packed, look, tag, surface)
-                start = count
+                span, start = spans[listed], count
+                if span["tag"] != tag or view.screen.rolls:
+                    tag = int64(span["tag"])
+                    set_up_surface(view, packed, look, tag, int64(span["row"]), surface)
                 listed, count = add_face(view, listed, points, count, radiance)
                 dress(packed, has_table(view.screen), surface, points, start, count)
+                if has_travelled(view):
+                    note_travel(view, span, points, start, count)
             normalise(points, count)
             locate(view, points, count)
+            if has_travelled(view):
+                undo_travel(points, count)
             illuminate(look, shadows, points, count)
-            _reflect(lighting, points, whole_vectors(count))
+            reflect(lighting, points, whole_vectors(count))
         deposit(points, count, radiance)
     resolve_edges(view.edge_samples, width, radiance)
 

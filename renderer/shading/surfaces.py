@@ -30,9 +30,9 @@ _EXPONENT_BITS = 0x7F800000
 
 @step
 def set_up_surface(
-    view: View, packed: PackedLibrary, look: Look, tag: int, surface: np.void
+    view: View, packed: PackedLibrary, look: Look, tag: int, row: int, surface: np.void
 ) -> None:
-    set_up_face(view, tag, surface)
+    set_up_face(view, tag, row, surface)
     material, lighting = packed.materials[triangle_of(view, tag)["material"]], look.lighting[0]
     texture = material["texture"]
     for c in range(3):

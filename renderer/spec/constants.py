@@ -8,6 +8,27 @@ NEAR_M = 0.05
 # From a pixel's centre, in columns and rows. Labels use the first; their mean is the centre too.
 SAMPLE_OFFSETS = ((0.0, 0.0), (0.125, -0.375), (0.25, 0.25), (-0.375, 0.125))
 
+# A lens images the angles up to which, step by step along every azimuth, its picture grows by at
+# least this share of what it does on the axis, and stays within so many of its first step.
+LENS_STEP_DEG = 0.5
+LENS_AZIMUTHS = 16
+LENS_LEAST_SLOPE = 0.05
+LENS_FURTHEST = 1e7
+
+# An amodal box holds points along each edge that a lens can bend. They are this far apart at most,
+# as a share of the nearer end's distance, unless that needs more than so many pieces.
+OUTLINE_STEP = 0.02
+OUTLINE_MOST_PIECES = 32
+# Under a rolling shutter, a point is projected again at the instant of its row, so many times.
+SHUTTER_ROUNDS = 4
+
+# The ego vehicle's built-in shapes: ellipsoids, as a centre and radii in the camera's frame.
+EGO_SHAPES = (
+    ("bonnet", (0.0, 0.62, 0.9), (1.15, 0.2, 1.2)),
+    ("bumper", (0.0, 0.21, -0.06), (0.95, 0.16, 0.2)),
+)
+EGO_GLOSS = 0.5
+
 # Placing.
 GROUND_HALF_SIDE_M = 4000.0
 TOUCH_M = 0.001  # things may overlap, or overhang their zone, by this much
@@ -59,6 +80,16 @@ MOST_AUTO_GAIN = 64.0
 MOST_WHITE_BALANCE = 2.0
 NOISE_LEVELS = 8192  # equally likely quantiles of the unit normal
 GAMMA_STEPS = 16384  # of the square root of the linear value
+LUMA = (77, 150, 29)  # 256ths of red, green and blue
+RAW_BLACK = 1024  # the raw values of no light and of a full well, in 14 bits
+RAW_WHITE = 16383
+TONE_WHITE = 1020  # the tone curve works on quarters of a grey level
+MATRIX_ONE = 1024  # the colour matrix and the sharpening are rounded to these parts of 1
+
+# The halos round a light: their radii, as shares of the picture's diagonal.
+BLOOM_RADIUS = 0.008
+GLARE_RADIUS = 0.1
+LAMP_HEAD_M = 0.6  # a lamp is wholly hidden by what is twice as far in front of it
 
 # A keypoint is hidden by anything more than its own flesh in front of it: face, then body.
 KEYPOINT_DEPTH_M = (0.04,) * 5 + (0.14, 0.14, 0.1, 0.1, 0.08, 0.08, 0.22, 0.22) + (0.14,) * 4

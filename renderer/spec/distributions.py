@@ -8,6 +8,8 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    PlainSerializer,
+    PlainValidator,
     StringConstraints,
     ValidationInfo,
     field_validator,
@@ -170,6 +172,32 @@ class Distribution(BaseModel):
 ANY_FRACTION = {"uniform": [0, 1]}
 
 
+def _plain_if_constant(written: object) -> float | Distribution:
+    if isinstance(written, bool):
+        raise ValueError("needs a number, not true or false")
+    read = written if isinstance(written, Distribution) else Distribution.model_validate(written)
+    read._hold_numbers(-math.inf, math.inf, whole=False)
+    return read.low if read.kind == "constant" else read
+
+
+# A number that stays as exact as it was written, or else a distribution. Only the distributions
+# have a column in the record.
+Drawable = Annotated[
+    float | Distribution,
+    PlainValidator(_plain_if_constant),
+    PlainSerializer(lambda value: value.written() if isinstance(value, Distribution) else value),
+]
+
+
+def ends_of(value: float | Distribution) -> tuple[float, float]:
+    """The least and the greatest that it can be."""
+    return (value.low, value.high) if isinstance(value, Distribution) else (value, value)
+
+
+def values_of(drawables: Mapping[str, float | Distribution], row: Any) -> dict[str, float]:
+    return {k: float(row[k]) if isinstance(v, Distribution) else v for k, v in drawables.items()}
+
+
 def drawn(default: object, low: float, high: float, about: str, *, whole: bool = False) -> Any:
     """A field that holds a distribution of numbers from `low` to `high`."""
     limits: dict[str, Any] = {"low": low, "high": high, "whole": whole}
@@ -192,9 +220,11 @@ class Section(BaseModel):
     @field_validator("*")
     @classmethod
     def _within_limits(cls, value: object, info: ValidationInfo) -> object:
+        limits: Any = cls.model_fields[str(info.field_name)].json_schema_extra
+        if limits and isinstance(value, float):
+            Distribution.model_validate(value)._hold_numbers(**limits)
         if not isinstance(value, Distribution):
             return value
-        limits: Any = cls.model_fields[str(info.field_name)].json_schema_extra
         if "names" in limits:
             return value._hold_names(limits["names"])
         return value._hold_numbers(**limits)
@@ -209,3 +239,16 @@ class Section(BaseModel):
     def knobs(cls) -> tuple[str, ...]:
         """The fields that are drawn."""
         return tuple(name for name, f in cls.model_fields.items() if f.annotation is Distribution)
+
+    def drawables(self) -> dict[str, float | Distribution]:
+        """Its `Drawable` values, each by the name that its column would have."""
+        return {}
+
+    def draws(self) -> dict[str, Distribution]:
+        """All that is drawn, by its column in the record."""
+        optional = {k: v for k, v in self.drawables().items() if isinstance(v, Distribution)}
+        return {knob: getattr(self, knob) for knob in self.knobs()} | optional
+
+    def values(self, row: Any) -> dict[str, float]:
+        """What its `Drawable` values are in the frame that has this row of draws."""
+        return values_of(self.drawables(), row)

@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import Field, create_model
 
-from framegate.renderer.data.outputs import OUTPUTS, TABLES
-from framegate.renderer.spec.camera import MAX_PIXELS
+from framegate.renderer.data.outputs import OUTPUTS, TABLES, USUAL
 from framegate.renderer.spec.distributions import Section
+from framegate.renderer.spec.lens import MAX_PIXELS
 
 
 class Labels(Section):
@@ -18,8 +18,8 @@ class Labels(Section):
 
     def fields(self) -> frozenset[str]:
         """Those of `Frame` that are to be filled."""
-        made = (name for name, o in OUTPUTS.items() if not o.switch or getattr(self, o.switch))
-        return frozenset({*made, *TABLES})
+        asked = (name for name, o in OUTPUTS.items() if o.switch and getattr(self, o.switch))
+        return frozenset({*USUAL, *asked, *TABLES})
 
 
 _SWITCHES: dict[str, Any] = {

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Self
 
-from pydantic import Field, SerializeAsAny, field_validator, model_validator
+from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
 from framegate.renderer.classes import BUILT_IN_CLASSES, Classes
 from framegate.renderer.spec.camera import CameraSection
@@ -33,6 +33,11 @@ class Program(Section):
             return scene
         return scene_section_of(scene.get("world", DEFAULT_WORLD)).model_validate(scene)
 
+    @field_validator("scene")
+    @classmethod
+    def _for_its_camera(cls, scene: SceneSection, info: ValidationInfo) -> SceneSection:
+        return scene.seen_from(info.data["camera"]) if "camera" in info.data else scene
+
     @model_validator(mode="after")
     def _across_a_street(self) -> Self:
         if self.scene.world != "street" and self.camera.across != CameraSection().across:
@@ -45,5 +50,5 @@ class Program(Section):
 
     def provides(self) -> frozenset[str]:
         """The `Frame` fields that the built-in renderer fills under this program."""
-        fields: frozenset[str] = self.labels.fields()
-        return fields
+        made = self.labels.fields() - {"depth_mm"} | {self.camera.lens.lens_model.distance_map}
+        return frozenset(filter(None, [*made, self.sensor.raw_output]))

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 from pydantic import Field, field_validator, model_validator
 
 from framegate.renderer.classes import CLASSES
+from framegate.renderer.spec.camera import CameraSection
 from framegate.renderer.spec.distributions import (
     ANY_FRACTION,
     Distribution,
@@ -38,6 +39,7 @@ class Population(Section):
     variant: Distribution = drawn(ANY_FRACTION, 0, 1, "Which of the model's shapes and poses.")
     scale: Distribution = drawn(1, 0.1, 5, "Times the model's real size; a person is 1.72 m.")
     girth: Distribution = drawn(1, 0.3, 3, "Times its length and width alone.")
+    speed_mps: Distribution = drawn(0, -70, 70, "The way that it faces, while the shutter is open.")
 
     @property
     def placed_first(self) -> bool:
@@ -71,7 +73,8 @@ class Asset(Section):
     @field_validator("label")
     @classmethod
     def _known_class(cls, label: str) -> str:
-        solid = [name for name in CLASSES if name not in ("road", "sidewalk", "terrain", "sky")]
+        no_things = ("ego_vehicle", "road", "sidewalk", "terrain", "sky")
+        solid = [name for name in CLASSES if name not in no_things]
         if label not in solid:
             raise ValueError(f"{label!r} is not one of {', '.join(solid)}")
         return label
@@ -112,7 +115,7 @@ class SceneSection(Section):
                 raise ValueError(
                     f"things.{name}.model: {min(unknown)!r} is not one of {', '.join(known)}"
                 )
-        if sum(population.count.high for population in self.things.values()) > MAX_THINGS:
+        if sum(population.count.high for population in self.populations().values()) > MAX_THINGS:
             raise ValueError(f"the counts in things can add up to over the limit of {MAX_THINGS}")
         return self
 
@@ -120,6 +123,10 @@ class SceneSection(Section):
         """In the order of placing, which does not depend on the order in the file."""
         in_order = sorted(self.things, key=lambda name: (not self.things[name].placed_first, name))
         return {name: self.things[name] for name in in_order}
+
+    def seen_from(self, camera: CameraSection) -> Self:
+        """With whatever it leaves to the camera decided."""
+        return self
 
     def model_names(self) -> tuple[str, ...]:
         return (*MODELS, *sorted(self.assets))

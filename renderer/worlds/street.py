@@ -26,13 +26,15 @@ from framegate.renderer.spec.worlds.street import (
     EDGE_LINE_INSET_M,
     EDGE_LINES,
     FRONTAGE_DEPTH_M,
+    MOUNT_ROOM_M,
     SIDE_ROAD_LENGTH_M,
     SIDES,
     STREET_LENGTH_M,
-    STREET_START_M,
+    TALLEST_VEHICLE_M,
     VEHICLE_ROOM_M,
     ZONES,
     Scene,
+    Stretch,
 )
 from framegate.renderer.worlds.camera import mount
 from framegate.renderer.worlds.layout import NO_MESH, Draws, Layout, add_fixture, sized
@@ -42,7 +44,7 @@ _LEFT = SIDES.index("left")
 
 
 class _Fixtures(NamedTuple):
-    """Their meshes."""
+    """Their meshes, and where they start."""
 
     terrain: int
     road: int
@@ -51,6 +53,7 @@ class _Fixtures(NamedTuple):
     zebra: int
     centre_line: Array  # by the drawn name
     edge_line: Array
+    start_m: float
 
 
 class _Footprint(NamedTuple):
@@ -71,7 +74,7 @@ def _lay(layout: Layout, count: int, mesh: int, x: float, y: float, scale: Vecto
 def _lay_ground(scene: np.void, meshes: _Fixtures, layout: Layout) -> int:
     width, pavement = np.float64(scene["road_width_m"]), np.float64(scene["pavement_width_m"])
     kerb = np.float64(scene["kerb_height_m"])
-    start = STREET_START_M - scene["offset_m"]
+    start = meshes.start_m - scene["offset_m"]
     end = start + STREET_LENGTH_M
     junction, opening = np.float64(scene["junction_at_m"]), np.float64(scene["junction_width_m"])
     same = (1.0, 1.0, 1.0)
@@ -99,11 +102,17 @@ def _lay_ground(scene: np.void, meshes: _Fixtures, layout: Layout) -> int:
 
 @step
 def _mount_camera(camera: np.void, scene: np.void, layout: Layout) -> None:
-    y, z = np.float64(camera["across"]) * scene["road_width_m"] / 2, np.float64(camera["height_m"])
+    across, z = np.float64(camera["across"]), np.float64(camera["height_m"])
+    y = min(abs(across), 1.0) * scene["road_width_m"] / 2
+    y += min(max(abs(across) - 1, 0.0), 1.0) * scene["pavement_width_m"]
+    y = (y + max(abs(across) - 2, 0.0) * FRONTAGE_DEPTH_M) * (-1.0 if across < 0 else 1.0)
     body = turned(camera["yaw_deg"], camera["pitch_deg"], camera["roll_deg"])
     mount(body, (0.0, y, z), layout.world_from_camera)
-    ahead, aside, above = VEHICLE_ROOM_M
-    store_vector(layout.camera_room[0], (-ahead, y - aside, 0.0))
+    on_vehicle = abs(across) <= 1 and z <= TALLEST_VEHICLE_M
+    ahead, aside, above = (
+        VEHICLE_ROOM_M if on_vehicle else (MOUNT_ROOM_M, MOUNT_ROOM_M, MOUNT_ROOM_M)
+    )
+    store_vector(layout.camera_room[0], (-ahead, y - aside, 0.0 if on_vehicle else z - above))
     store_vector(layout.camera_room[1], (ahead, y + aside, z + above))
 
 
@@ -119,14 +128,20 @@ def _zone(scene: np.void, zone: int) -> tuple[float, float]:
 
 @step
 def _standing(
-    thing: np.void, reach: Vector, zone: tuple[float, float], side: float, row_ends: Array
+    thing: np.void,
+    reach: Vector,
+    zone: tuple[float, float],
+    side: float,
+    stretch: Array,
+    row_ends: Array,
 ) -> _Footprint:
     """Where the draws say. `row_ends` holds where each side's row ends so far, or NaN."""
     nearest, furthest = max(zone[0] + reach[1], 0.0), zone[1] - reach[1]
-    x, row = np.float64(thing["along_m"]), int(thing["side"])
+    way, row = stretch[2], int(thing["side"])
+    x = stretch[1] + way * thing["along_m"]
     if not np.isnan(row_ends[row]):
-        x += row_ends[row] + reach[0]
-        row_ends[row] = x + reach[0]
+        x += row_ends[row] + way * reach[0]
+        row_ends[row] = x + way * reach[0]
     y = side * (nearest + thing["across"] * (furthest - nearest))
     return _Footprint(x, y, reach[0], reach[1])
 
@@ -157,7 +172,7 @@ def _fits(at: _Footprint, side: float, zone: int, scene: np.void) -> bool:
 def _lay_out(
     meshes: Array,
     fixtures: _Fixtures,
-    row_starts: Array,
+    stretches: Array,
     row_ends: Array,
     draws: Draws,
     layout: Layout,
@@ -166,8 +181,9 @@ def _lay_out(
     _mount_camera(draws.camera[0], scene, layout)
     leader, at = 0, _Footprint(0.0, 0.0, 0.0, 0.0)  # one that joins another takes the leader's way
     for row, thing in enumerate(draws.things):
+        stretch = stretches[int(thing["group"])]
         if thing["index"] == 0:
-            row_ends[0] = row_ends[1] = row_starts[int(thing["group"])]
+            row_ends[0] = row_ends[1] = stretch[0]
         leader = leader if thing["beside"] and thing["index"] > 0 else row
         zone, on_left = int(draws.things[leader]["zone"]), draws.things[leader]["side"] == _LEFT
         side = 1.0 if on_left else -1.0
@@ -176,7 +192,7 @@ def _lay_out(
         mesh = meshes[proposal["mesh"]]
         _, reach = box_round(to_world, vector(mesh["room_low"][0]), vector(mesh["room_high"][0]))
         if leader == row:
-            at = _standing(thing, reach, _zone(scene, zone), side, row_ends)
+            at = _standing(thing, reach, _zone(scene, zone), side, stretch, row_ends)
         else:
             at = _beside(at, reach, side, abs(turn[1][0]) > abs(turn[0][0]) + TOUCH_M)
         raised = zone == _PAVEMENT and not mesh["layer"]
@@ -193,7 +209,7 @@ def world(scene: Scene, library: Library, packed: PackedLibrary) -> Callable[[Dr
     def lines(names: tuple[str, ...]) -> Array:
         return np.array([library.first_mesh.get(f"{name}_line", NO_MESH) for name in names])
 
-    single = (library.first_mesh[name] for name in _Fixtures._fields[:-2])
-    fixtures = _Fixtures._make([*single, lines(CENTRE_LINES), lines(EDGE_LINES)])
-    row_starts = np.array([group.row_from_m for group in scene.populations().values()], float)
-    return partial(_lay_out, packed.meshes, fixtures, row_starts, np.zeros(len(SIDES)))
+    single = (library.first_mesh[name] for name in _Fixtures._fields[:-3])
+    fixtures = _Fixtures._make([*single, lines(CENTRE_LINES), lines(EDGE_LINES), scene.start_m])
+    stretches = np.array(scene.stretches(), float).reshape(-1, len(Stretch._fields))
+    return partial(_lay_out, packed.meshes, fixtures, stretches, np.zeros(len(SIDES)))

@@ -67,6 +67,9 @@ def _camera(found: Found, camera: Camera, holds: Collection[str]) -> Iterator[st
     for name, due in camera.matrices().items():
         if f"camera.{name}" in holds and not np.allclose(found.camera[name], due, 1e-9, 1e-6):
             yield f"its {name} is not the release's"
+    model = camera.model._asdict() | {"coefficient_names": list(camera.model.coefficient_names)}
+    if "camera.lens" in holds and found.camera.get("lens") != model:
+        yield "its lens model is not the release's"
     if found.camera_from_labels is not None:
         world_from_labels = camera.world_from_camera[:3, :3] @ found.camera_from_labels
         if np.abs(world_from_labels[:, 1] - [0, 0, -1]).max() > 1e-6:

@@ -40,6 +40,7 @@ def _members(sample: Sample, plan: Plan) -> Iterator[tuple[str, bytes]]:
     labels: dict[str, Any] = {"objects": [_object(label, plan) for label in sample.labels]}
     if camera := sample.frame.camera:
         labels["camera"] = {name: matrix.tolist() for name, matrix in camera.matrices().items()}
+        labels["camera"]["lens"] = camera.model._asdict()
     yield "json", json.dumps(labels, separators=(",", ":")).encode()
 
 

@@ -1,5 +1,7 @@
 """In a street, each thing stands on its zone's surface, as far along and across as was drawn."""
 
+from typing import cast
+
 import numpy as np
 
 from framegate.gate.layout.proposed import Columns, Fixture, Judgement, Proposed
@@ -13,7 +15,7 @@ def ground(_scene: Columns) -> Array:
     return np.eye(3)
 
 
-def _fixtures(scene: Columns, first_mesh: dict[str, int]) -> list[Fixture]:
+def _fixtures(scene: Columns, first_mesh: dict[str, int], start_m: float) -> list[Fixture]:
     def laid(mesh: Array, x: Array | float, y: Array | float, *sides: Array | float) -> Fixture:
         return Fixture(mesh, block(vectors(x, y, 0), vectors(*(sides or (1, 1, 1)))))
 
@@ -23,7 +25,7 @@ def _fixtures(scene: Columns, first_mesh: dict[str, int]) -> list[Fixture]:
     def line(names: tuple[str, ...], column: str) -> Array:
         return np.array([mesh(f"{name}_line") for name in names]).take(scene[column].astype(int))
 
-    width, start = scene["road_width_m"], street.STREET_START_M - scene["offset_m"]
+    width, start = scene["road_width_m"], start_m - scene["offset_m"]
     end, crosses = start + street.STREET_LENGTH_M, scene["junction"]
     junction, opening = scene["junction_at_m"], scene["junction_width_m"]
     stop, resume = np.where(crosses, junction - opening / 2, end), junction + opening / 2
@@ -45,15 +47,25 @@ def _fixtures(scene: Columns, first_mesh: dict[str, int]) -> list[Fixture]:
     return fixtures
 
 
-def _row_ends(proposed: Proposed, joins: Array, front: Array) -> Array:
+def _row_ends(proposed: Proposed, starts: Array, joins: Array, front: Array) -> Array:
     """Where the thing before it in its row ends, or where the row starts; NaN if it is in none."""
-    starts = np.array([p.row_from_m for p in proposed.section.populations().values()], float)
     group = proposed.things["group"].astype(int)
     row = np.where(joins, -1, (proposed.frame * len(starts) + group) * 2 + proposed.things["side"])
     order, ends = np.argsort(row, kind="stable"), starts[group]
     follows = (np.diff(row[order]) == 0) & ~np.isnan(ends[order[1:]])
     ends[order[1:][follows]] = front[order[:-1][follows]]
     return np.asarray(ends)
+
+
+def _mount(camera: Columns, scene: Columns) -> tuple[Array, Array]:
+    """Where the camera is, and the box that is kept clear for it."""
+    widths = vectors(scene["road_width_m"] / 2, scene["pavement_width_m"], street.FRONTAGE_DEPTH_M)
+    crossed = np.clip(abs(camera["across"])[:, None] - np.arange(3), 0, 1)
+    eye = vectors(0, np.sign(camera["across"]) * (crossed * widths).sum(axis=1), camera["height_m"])
+    vehicle = np.stack([(eye - street.VEHICLE_ROOM_M) * (1, 1, 0), eye + street.VEHICLE_ROOM_M], 1)
+    mount = np.stack([eye - street.MOUNT_ROOM_M, eye + street.MOUNT_ROOM_M], axis=1)
+    rides = (abs(camera["across"]) <= 1) & (camera["height_m"] <= street.TALLEST_VEHICLE_M)
+    return eye, np.where(rides[:, None, None], vehicle, mount)
 
 
 def judge(proposed: Proposed) -> Judgement:
@@ -73,9 +85,13 @@ def judge(proposed: Proposed) -> Judgement:
     edges = -kerb, kerb, back, back + street.FRONTAGE_DEPTH_M
     inner, outer = np.choose(zone, edges), np.choose(zone + 1, edges)
 
-    row_ends = _row_ends(proposed, joins, x + half_length)
+    section = cast(street.Scene, proposed.section)
+    stretches = np.array(section.stretches(), float).reshape(-1, 3)
+    _, origin, way = stretches[things["group"].astype(int)].T
+    row_ends = _row_ends(proposed, stretches[:, 0], joins, x + way * half_length)
     nearest = np.maximum(inner + half_width, 0)
-    along = np.where(np.isnan(row_ends), x, x - half_length - row_ends) - things["along_m"]
+    along = x - np.where(np.isnan(row_ends), origin, row_ends + way * half_length)
+    along -= way * things["along_m"]
     across = out - nearest - things["across"] * (outer - half_width - nearest)
     lengthwise = abs(turn[:, 1, 0]) > abs(turn[:, 0, 0]) + TOUCH_M
     steps = [values - np.roll(values, 1) for values in (x, out)]
@@ -92,12 +108,12 @@ def judge(proposed: Proposed) -> Judgement:
     on_side_road = scene["junction_width_m"] / 2 + half_length - abs(x - scene["junction_at_m"])
     on_side_road[(scene["junction"] == 0) | (zone == street.ZONES.index("road"))] = -np.inf
     overhang = np.max([inner - out + half_width, out + half_width - outer, on_side_road], axis=0)
-    eye = vectors(0, camera["across"] * proposed.scene["road_width_m"] / 2, camera["height_m"])
+    eye, room = _mount(camera, proposed.scene)
     return Judgement(
         rotation(camera["yaw_deg"], camera["pitch_deg"], camera["roll_deg"]),
         eye,
-        np.stack([(eye - street.VEHICLE_ROOM_M) * (1, 1, 0), eye + street.VEHICLE_ROOM_M], axis=1),
-        _fixtures(proposed.scene, proposed.meshes.first),
+        room,
+        _fixtures(proposed.scene, proposed.meshes.first, section.start_m),
         turn,
         errors,
         overhang,

@@ -1,9 +1,10 @@
 """The street: a straight, level road along the world's x, with the camera over x = 0."""
 
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from pydantic import Field
 
+from framegate.renderer.spec.camera import CameraSection
 from framegate.renderer.spec.distributions import (
     ANY_FRACTION,
     Distribution,
@@ -19,12 +20,27 @@ CENTRE_LINES = ("none", "dashed", "solid", "double")
 EDGE_LINES = ("none", "white", "yellow")
 
 STREET_START_M = -100.0
+STREET_START_BEHIND_M = -250.0  # if it goes on behind the camera
+NEAR_THE_CAMERA_M = 10.0  # things that start within this go on past it without a gap
 STREET_LENGTH_M = 700.0
 SIDE_ROAD_LENGTH_M = 300.0
 FRONTAGE_DEPTH_M = 20.0
 EDGE_LINE_INSET_M = 0.35
 VEHICLE_ROOM_M = (2.0, 0.9, 0.3)  # clear of the camera: ahead and behind, to each side, and above
+TALLEST_VEHICLE_M = 4.0  # a camera that is higher, or off the road, has only this room round it:
+MOUNT_ROOM_M = 0.3
 ABREAST_GAP_M = 0.02
+
+_BEHIND = " (behind)"
+
+
+class Stretch(NamedTuple):
+    """Where a population lies along the road."""
+
+    row_from_m: float | None
+    # A thing that is in no row stands at x = origin_m + way x along_m. A row runs this way, 1 or -1.
+    origin_m: float
+    way: float
 
 
 class StreetPopulation(Population):
@@ -47,6 +63,20 @@ class StreetPopulation(Population):
     def placed_first(self) -> bool:
         """Rows are."""
         return self.row_from_m is not None
+
+    @property
+    def stretch_behind(self) -> Stretch | None:
+        """From where it starts, to as far behind the camera as it reaches ahead. Things that
+        stand at one distance, or reach behind the camera already, have none."""
+        near, far = self.along_m.low, self.along_m.high
+        if self.row_from_m is not None:
+            is_near = self.row_from_m <= NEAR_THE_CAMERA_M
+            return Stretch(self.row_from_m if is_near else -self.row_from_m, 0, -1)
+        if not 0 <= near < far:
+            return None
+        start = near if near <= NEAR_THE_CAMERA_M else -near
+        way = (-far - start) / (far - near)
+        return Stretch(None, start - way * near, way)
 
 
 _PLAIN_STREET: Any = {
@@ -82,3 +112,29 @@ class Scene(SceneSection):
     crossing_at_m: Distribution = drawn(15, -20, 300, "Its middle, ahead of the camera.")
     offset_m: Distribution = drawn(0, 0, 100, "Slides dashes and paving along the road.")
     things: dict[Name, StreetPopulation] = Field(default=_PLAIN_STREET, max_length=100)
+    behind: bool | None = Field(
+        default=None,
+        description="Whether the populations go on behind the camera; so if it can see there.",
+    )
+
+    def seen_from(self, camera: CameraSection) -> Self:
+        if self.behind is None and camera.looks_aside:
+            return type(self)(**dict(self) | {"behind": True})
+        return self
+
+    def populations(self) -> dict[str, Any]:
+        """Those behind are drawn afresh, and take their room after all that are ahead."""
+        ahead = super().populations()
+        going_on = {n: p for n, p in ahead.items() if self.behind and p.stretch_behind}
+        return ahead | {name + _BEHIND: population for name, population in going_on.items()}
+
+    def stretches(self) -> list[Stretch]:
+        """By population."""
+        return [
+            group.stretch_behind if name.endswith(_BEHIND) else Stretch(group.row_from_m, 0, 1)
+            for name, group in self.populations().items()
+        ]
+
+    @property
+    def start_m(self) -> float:
+        return STREET_START_BEHIND_M if self.behind else STREET_START_M

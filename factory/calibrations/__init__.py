@@ -1,0 +1,1 @@
+"""Reads a camera from the files that calibration tools and datasets write."""

@@ -1,0 +1,48 @@
+"""The ray of every pixel, through each frame's stored lens. The witness checks a sample of them."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from framegate.gate.clause import Evidence
+from framegate.renderer.data.lens import Lens, LensModel
+from framegate.renderer.frame import Array
+
+
+class StoredRays(NamedTuple):
+    tables: Array  # (lenses, rows, columns, 3), as `Lens.depth_rays` gives them
+    of_frame: Array  # which table each frame has
+
+
+@functools.lru_cache(maxsize=1)
+def _tables(lenses: tuple[tuple[bytes, LensModel, bytes], ...], height: int, width: int) -> Array:
+    tables, (rows, columns) = np.empty((len(lenses), height, width, 3)), np.ogrid[:height, :width]
+    for table, (intrinsics, model, coefficients) in zip(tables, lenses, strict=True):
+        lens = Lens(np.frombuffer(intrinsics).reshape(3, 3), model, np.frombuffer(coefficients))
+        with np.errstate(all="ignore"):  # a broken camera is for the `camera` clause to name
+            table[:] = lens.depth_rays(columns, rows)
+    return tables
+
+
+def stored_rays(evidence: Evidence) -> StoredRays:
+    keys = [evidence.camera(position).lens.key for position in range(len(evidence.stack))]
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+    size = next(iter(evidence.stack.maps.values())).shape[1:3]
+    return StoredRays(_tables(tuple(numbers), *size), np.array([numbers[key] for key in keys]))
+
+
+def bent_rays(evidence: Evidence) -> StoredRays:
+    """Empty for a pinhole, whose rays are quicker to work out than to look up."""
+    if evidence.stack.lens_model.is_pinhole:
+        return StoredRays(np.zeros((0, 0, 0, 3)), np.zeros(0, np.int64))
+    return evidence.shared(stored_rays)
+
+
+def is_lit(evidence: Evidence, frames: Array, pixels: Array) -> Array:
+    """Whether each of (n, ..., 2) pixels, in n frames, is inside the image circle."""
+    tables, of_frame = evidence.shared(bent_rays)
+    if not len(tables):
+        return np.ones(pixels.shape[:-1], bool)
+    table = of_frame[frames].reshape(-1, *[1] * (pixels.ndim - 2))
+    return np.asarray(~np.isnan(tables[table, pixels[..., 1], pixels[..., 0], 0]))
