@@ -110,7 +110,7 @@ class Frame:
         """(H, W, 3): each pixel's point in the camera's frame, or NaN where nothing is hit."""
         if self.camera is None or (distance_mm := self.distance_mm) is None:
             raise ValueError("points need a frame with a camera, and with depth or range")
-        rows, columns = np.indices(distance_mm.shape, sparse=True)
+        rows, columns = np.arange(len(distance_mm))[:, None], np.arange(distance_mm.shape[1])
         metres = np.where(distance_mm > 0, distance_mm / 1000, np.nan)
         return np.asarray(self.camera.rays(columns, rows) * metres[..., None])
 

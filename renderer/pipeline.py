@@ -83,9 +83,9 @@ class StreetRenderer:
         self, scene: Scene, look: Look, shadows: Shadows, exposure_ms: float
     ) -> tuple[View, Array]:
         """The view at the scene's own instant, and the mean radiance while the shutter is open."""
-        others, total = other_instants_s(scene, exposure_ms, self.program.sensor.instants), 0
-        for time_s in others:
-            total += self.shading(self.visibility(at_instant(scene, time_s)), look, shadows)
+        others = other_instants_s(scene, exposure_ms, self.program.sensor.instants)
+        views = (self.visibility(at_instant(scene, time_s)) for time_s in others)
+        total = sum(self.shading(view, look, shadows) for view in views)
         view = self.visibility(scene)
         radiance = self.shading(view, look, shadows)
         return view, (total + radiance) / np.float32(len(others) + 1) if others else radiance

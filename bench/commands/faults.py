@@ -18,15 +18,13 @@ def register(app: typer.Typer) -> None:
 def faults(
     config: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAME", help="A file or bundled name; lab, or for a camera's faults dashcam."
-        ),
+        typer.Option(metavar="NAME", help="A file or bundled name; lab, or as the faults need."),
     ] = None,
     suite: Annotated[
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="study (the default), field, labels, subtle, trust, export, all of those, or camera.",
+            help="study (default), field, labels, subtle, trust, export, all; or camera.",
         ),
     ] = None,
     fault: Annotated[

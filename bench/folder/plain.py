@@ -43,7 +43,7 @@ def write_frame(root: Path, frame: Frame, number: int, split: str, scene: int) -
 
 def layout_of(program: Program) -> dict[str, Any]:
     """What someone who knew the program, and had no record of any frame, would declare."""
-    fx, fy, cx, cy = declared_lens(program.camera)[:4]
+    fx, fy, cx, cy = declared_lens(program.camera, program.camera.lens_values())[0].item()[:4]
     layout: dict[str, Any] = {
         "image": {"files": f"{_STEM}.image.png"},
         "depth": {

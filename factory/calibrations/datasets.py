@@ -40,7 +40,7 @@ def _nuscenes(rows: list[dict[str, Any]]) -> Calibrated:
     if len(distinct) > 1:
         tokens = ", ".join(str(row["token"]) for row in list(distinct.values())[:8])
         raise ValueError(
-            f"it has {len(distinct)} different calibrations; name one by its token, such as {tokens}"
+            f"it has {len(distinct)} calibrations; as `name` give a token, such as {tokens}"
         )
     coefficients = numbers(rows[0].get("camera_distortion", [])).tolist()  # nuImages has them
     if any(coefficients[5:]):

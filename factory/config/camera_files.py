@@ -1,5 +1,6 @@
 """Replaces the files that `camera` names with their values, so that a run needs them no more."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,20 @@ from PIL import Image, ImageOps
 from framegate.factory.calibrations.cameras import Calibrated
 from framegate.factory.calibrations.reading import CalibrationError, read_camera
 from framegate.factory.config.yamlfile import Places
+from framegate.renderer.data.lens import Lens
 from framegate.renderer.spec.camera import Calibration, Ego
-from framegate.renderer.spec.lens import INTRINSICS, MAX_PIXELS, Optics, Size
+from framegate.renderer.spec.lens import (
+    INTRINSICS,
+    MAX_PIXELS,
+    LensSection,
+    Optics,
+    Size,
+    folds_inside,
+)
 
 _CALIBRATION, _MASK = ("camera", "calibration"), ("camera", "ego", "mask")
 _OFF_CENTRE = 0.07  # of a side; a principal point further out suggests that the size is another
+_TIPS, _GRID = 0.01, 128  # a share of the picture, and the points a side that measure it
 _MOST_RUNS = 100_000
 _SAME_SHAPE = 0.02
 
@@ -45,7 +55,8 @@ def _calibrated_size(
         raise places.error(_CALIBRATION, f"{unsaid}; {advice}, or as camera.width and height")
     size, (cx, cy) = [camera["width"], camera["height"]], found.intrinsics[2:]
     if max(abs(cx / size[0] - 0.5), abs(cy / size[1] - 0.5)) > _OFF_CENTRE:
-        doubt = f"its principal point ({cx:.0f}, {cy:.0f}) is far from the middle of {size[0]}x{size[1]}"
+        middle = f"the middle of {size[0]}x{size[1]}"
+        doubt = f"its principal point ({cx:.0f}, {cy:.0f}) is far from {middle}"
         raise places.error(_CALIBRATION, f"{unsaid}, and {doubt}; {advice}")
     return size
 
@@ -55,12 +66,28 @@ def _size(camera: dict[str, Any], places: Places) -> Size:
     return places.validate(Size, sides, ("camera",))
 
 
+def _cut_folded_tips(camera: dict[str, Any], file: str, places: Places) -> None:
+    """A board seldom reaches the very corners, so many a good calibration folds over just there."""
+    section = places.validate(LensSection, camera["lens"], ("camera", "lens"))
+    fx, fy, cx, cy = (camera[key] for key in ("fx_px", "fy_px", "cx_px", "cy_px"))
+    lens = Lens.of(fx, fy, cx, cy, section.lens_model, *camera["lens"].get("coefficients", ()))
+    width, height = camera["width"], camera["height"]
+    if lens.model.is_pinhole or section.circle_deg or not folds_inside(lens, width, height):
+        return
+    steps = (np.arange(_GRID) + 0.5) / _GRID
+    if np.isnan(lens.depth_rays(steps * width - 0.5, steps[:, None] * height - 0.5)).mean() < _TIPS:
+        camera["lens"]["circle_deg"] = 2 * lens.projection.widest_deg
+        logging.getLogger("framegate").warning(
+            f"{file} folds over at the tips of the picture's corners, so they are left black."
+        )
+
+
 def _apply_calibration(camera: dict[str, Any], places: Places) -> None:
     asked = places.validate(Calibration, camera.pop("calibration"), _CALIBRATION)
     lens = camera.get("lens", {})
     if not isinstance(lens, dict):
         places.validate(Optics, {"lens": lens}, ("camera",))
-    given = [(key,) for key in INTRINSICS if camera.get(key) is not None]
+    given: list[tuple[str, ...]] = [(key,) for key in INTRINSICS if camera.get(key) is not None]
     if given := given + [("lens", "coefficients")] * bool(lens.get("coefficients")):
         problem = "comes from the calibration; leave it out, or write calibration: null"
         raise places.error(("camera", *given[0]), problem)
@@ -82,6 +109,9 @@ def _apply_calibration(camera: dict[str, Any], places: Places) -> None:
     distorts = model != "opencv" or any(found.coefficients) or lens.get("circle_deg")
     described = {"model": model, "coefficients": list(map(float, found.coefficients))}
     camera["lens"] = lens | (described if distorts else {"model": "pinhole"})
+    for keys in (("camera", "lens", "coefficients"), *(("camera", key) for key in INTRINSICS)):
+        places.lines[keys] = places.lines[_CALIBRATION]
+    _cut_folded_tips(camera, Path(asked.file).name, places)
 
 
 def _covered(path: Path, size: Size) -> np.ndarray:

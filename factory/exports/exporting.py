@@ -102,8 +102,8 @@ def plan_export(
         if kind.only_pinholes and not (lens := source.release.header.form.lens).is_pinhole:
             raise InputError(
                 f"{source.name}: its lens is of the model {lens.name}, and {format} can describe "
-                "only a pinhole. Export it as webdataset, which keeps the lens, or as coco, yolo or "
-                "cityscapes, which need none; or generate it through the rectified camera"
+                "only a pinhole. Export it as webdataset, which keeps the lens, or as coco, "
+                "yolo or cityscapes, which need none; or generate it with a pinhole lens"
             )
     refuse_leaks(sources)
     return Plan(sources, options)

@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from framegate.factory.config.yamlfile import read_yaml
+from framegate.factory.formats.jpeg import step_of
 from framegate.gate.errors import InputError
 from framegate.renderer.frame import Array
 from framegate.renderer.spec.lens import MAX_PIXELS, MAX_SIDE_PX
@@ -81,8 +82,7 @@ def _picture(path: Path, as_colours: bool) -> Pixels:
     with Image.open(path, formats=("PNG", "JPEG", "TIFF", "BMP", "WEBP", "PPM")) as picture:
         _check_size(*picture.size)
         halved = picture.mode in ("RGB", "RGBA") and ";16" in str(picture.tile)
-        tables = getattr(picture, "quantization", None)
-        step = max(2.0, float(np.mean(tables[0][:3]))) if tables else 1.0
+        step = step_of(picture)
         convert = as_colours and picture.mode in ("P", "1", "LA", "CMYK")
         return Pixels(np.asarray(picture.convert("RGB") if convert else picture), step, halved)
 

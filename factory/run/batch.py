@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from framegate.factory.config.loading import Config
+from framegate.factory.formats.jpeg import step_at_quality
 from framegate.factory.run.header import code_digest, drift
 from framegate.factory.run.new_knobs import NewKnobs
 from framegate.factory.run.plugins import Plugin
@@ -28,7 +29,7 @@ from framegate.factory.store.files import DamageError, checksum, sync
 from framegate.factory.store.parquet import frame_writer, write_manifest
 from framegate.factory.store.release import Release
 from framegate.factory.store.spec import FrameSpec
-from framegate.gate.clause import Declared, Evidence, Result
+from framegate.gate.clause import Declared, Evidence, Precision, Result
 from framegate.gate.clauses import clauses_for
 from framegate.gate.errors import UnfinishedError
 from framegate.gate.judge import Findings, Gate, Inspection
@@ -86,8 +87,15 @@ def gate_of(release: Release, config: Config, tolerances: Mapping[str, float]) -
     """The gate of a run, which judges against the release's own copy of the library."""
     provides = frozenset(release.header.form.fields)
     library = release.library() if "record" in provides else None
+    quality = config.sensor.jpeg_quality
+    precision = Precision(image_step=step_at_quality(quality.low) if quality.high else 1.0)
     declared = Declared(
-        provides, config.program, library, config.numbering, classes=release.header.classes
+        provides,
+        config.program,
+        library,
+        config.numbering,
+        precision,
+        classes=release.header.classes,
     )
     return Gate(clauses_for(declared), declared, tolerances)
 

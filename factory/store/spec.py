@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, Field, StringConstraints, model_validator
 
-from framegate.renderer.data.lens import FAMILIES, PINHOLE, LensModel
+from framegate.renderer.data.lens import PINHOLE, LensModel
 from framegate.renderer.data.outputs import TABLES
 from framegate.renderer.spec.lens import MAX_PIXELS, MAX_SIDE_PX
 
@@ -23,6 +23,7 @@ MAX_FRAMES = 10**9
 MAX_BATCH_SIZE = 1_000_000
 _LONGEST_BATCH = 100_000  # a verdict may list every frame under every clause
 _MAX_STACKS = 2048  # in one batch; a writer holds some 30 kB for each until it closes its file
+_MAX_COEFFICIENTS = 64
 _MAX_ROW_BYTES = 2**16
 _MAX_PIXEL_BYTES = 128  # in all outputs
 
@@ -76,11 +77,8 @@ class FrameSpec(BaseModel, frozen=True):
             raise ValueError("the image, and nothing else, must be a PNG")
         if ("objects" in self.fields) != (self.objects is not None):
             raise ValueError("objects must be described if, and only if, they are stored")
-        if (
-            self.lens.name not in FAMILIES
-            or len(self.lens.coefficient_names) not in FAMILIES[self.lens.name].counts
-        ):
-            raise ValueError(f"the lens is not one that this version knows: {self.lens.name!r:.60}")
+        if len(self.lens.coefficient_names) > _MAX_COEFFICIENTS:
+            raise ValueError(f"a lens is over the limit of {_MAX_COEFFICIENTS} coefficients")
         if self.height * self.width > MAX_PIXELS:
             raise ValueError(f"the frames are over the limit of {MAX_PIXELS:,} pixels")
         if self.frame_bytes > _MAX_PIXEL_BYTES * self.height * self.width:

@@ -77,7 +77,7 @@ def _measure(evidence: Evidence) -> Reading:
 
 CAMERA = FrameClause(
     "camera",
-    "The pose is a rotation and a shift, and the size, intrinsics and coefficients are the declared ones.",
+    "The pose is a rotation and a shift, and the size and the lens are the declared ones.",
     frozenset({"camera"}),
     Tolerance(1e-5, "relative", "a pose kept in single precision or to six decimals"),
     _measure,

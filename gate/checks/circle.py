@@ -33,7 +33,7 @@ def _circle(evidence: Evidence) -> Reading:
 
 CIRCLE = FrameClause(
     "circle",
-    "Pixels outside the lens's image circle are black and unlabelled, and no others are unlabelled.",
+    "Pixels outside the image circle are black and unlabelled, and no others are unlabelled.",
     frozenset({"image", "semantic", "camera", "a distorting lens"}),
     Tolerance(0, "pixels", "exact"),
     _circle,

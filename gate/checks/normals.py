@@ -31,7 +31,7 @@ def _patches(evidence: Evidence) -> tuple[Array, Array, Array]:
     depths = maps["depth_mm"][:, rows, columns].astype(float)
     stored = maps["normal"][:, rows, columns].astype(float)
     rays = [evidence.camera(at).rays(columns, rows) for at in range(len(depths))]
-    points = rays * depths[..., None]
+    points = np.array(rays) * depths[..., None]
     across, down = points[:, :, 1, 2] - points[:, :, 1, 0], points[:, :, 2, 1] - points[:, :, 0, 1]
     with np.errstate(all="ignore"):
         flat = np.cross(down, across)

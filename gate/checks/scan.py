@@ -181,7 +181,8 @@ def _measure_run(
     for column in range(first, stop if len(views[1]) and (kind.ground or kind.sky) else 0):
         highest = column if _rise(line, column) > _rise(line, highest) else highest
         lowest = column if _rise(line, column) < _rise(line, lowest) else lowest
-    if kind.ground:
+    has_dived = height < 0 and view.height_down_mm != 0  # into a slope, while its shutter rolled
+    if kind.ground and not has_dived:
         over = _rise(line, highest) - slack
         _worsen(found.horizon, frame, over * view.focal_px, highest, row)
     if kind.sky:

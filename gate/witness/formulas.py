@@ -10,7 +10,7 @@ MODELS = (
     *("pinhole", "opencv", "fisheye", "woodscape"),
     *("mei", "eucm", "double_sphere", "equirectangular"),
 )
-PINHOLE, OPENCV, _FISHEYE, _WOODSCAPE, _MEI, _EUCM, _DOUBLE_SPHERE, PANORAMA = range(len(MODELS))
+PINHOLE, _OPENCV, _FISHEYE, _WOODSCAPE, _MEI, _EUCM, _DOUBLE_SPHERE, PANORAMA = range(len(MODELS))
 
 
 @inline
@@ -38,7 +38,7 @@ def _opencv(k: Array, x: float, y: float) -> tuple[float, float]:
 def on_plane(model: int, k: Array, point: Vector) -> tuple[float, float]:
     """`k` has the model's coefficients, and then zeros."""
     (x, y, z), distance = point, math.sqrt(dot(point, point))
-    if model == OPENCV:
+    if model == _OPENCV:
         return _opencv(k, x / z, y / z)
     if model == PANORAMA:
         return math.atan2(x, z), math.atan2(y, math.hypot(x, z))

@@ -10,12 +10,13 @@ import numpy as np
 from framegate.gate.checks.rays import StoredRays
 from framegate.gate.clause import Evidence
 from framegate.gate.record.tables import tables_of
-from framegate.gate.witness.formulas import MODELS, OPENCV, PANORAMA, PINHOLE, on_plane
+from framegate.gate.witness.formulas import MODELS, PANORAMA, PINHOLE, on_plane
 from framegate.gate.witness.vectors import Vector, dot, minus, moved, unit, vector
 from framegate.renderer.data.lens import LensModel
 from framegate.renderer.frame import Array
-from framegate.renderer.numeric.jit import inline, kernel, step
+from framegate.renderer.numeric.jit import inline, int64, kernel, step
 from framegate.renderer.spec.constants import (
+    LEAST_PIXEL_RAD,
     LENS_AZIMUTHS,
     LENS_FURTHEST,
     LENS_LEAST_SLOPE,
@@ -27,6 +28,7 @@ LENS = np.dtype(
     [
         *((name, "f8") for name in ("fx", "fy", "cx", "cy")),
         ("model", "i8"),  # in `MODELS`
+        ("is_wide", "i8"),  # then a ray has a length of 1, not a depth of 1
         ("k", "f8", 14),
         *((name, "f8") for name in ("widest", "circle")),  # radians from the axis
     ]
@@ -77,7 +79,7 @@ def _find_widest(lenses: Array) -> None:
                 steps = number - 1
                 break
             before = radius
-    lens["widest"] = steps * each
+    lens["widest"] = max(steps - 1, 0) * each
 
 
 @functools.lru_cache(maxsize=64)
@@ -87,6 +89,7 @@ def _declared(
     given, lenses = dict(values), np.zeros(1, LENS)
     lens, number = lenses[0], MODELS.index(model.name)
     lens["model"], lens["circle"] = number, math.radians(model.circle_deg or 720) / 2
+    lens["is_wide"] = model.distance_map == "range_mm"
     lens["k"][: len(model.coefficient_names)] = [given[name] for name in model.coefficient_names]
     half_angle = (
         math.radians(given.get("fov_deg", 360 if number == PANORAMA else DEFAULT_FOV_DEG)) / 2
@@ -148,7 +151,7 @@ def _solve(lens: np.void, x: float, y: float, a: float, b: float) -> tuple[float
 
 @step
 def _bent_ray(lens: np.void, column: float, row: float, near: Vector) -> tuple[Vector, bool]:
-    """And whether it is sure to be on its side of the rim. The search starts from the ray `near`."""
+    """And whether it is sure to be on its side of the rim. The search starts from `near`."""
     x, y = (column - lens["cx"]) / lens["fx"], (row - lens["cy"]) / lens["fy"]
     if lens["model"] == PANORAMA:
         ray = math.sin(x) * math.cos(y), math.sin(y), math.cos(x) * math.cos(y)
@@ -156,7 +159,7 @@ def _bent_ray(lens: np.void, column: float, row: float, near: Vector) -> tuple[V
     share = _angle(near) / max(math.sqrt(near[0] ** 2 + near[1] ** 2), 1e-300)
     a, b = _solve(lens, x, y, near[0] * share, near[1] * share)
     ray, beyond = _direction(a, b), math.sqrt(a * a + b * b) - lens["circle"]
-    if lens["model"] == OPENCV:
+    if not lens["is_wide"]:
         ray = (ray[0] / ray[2], ray[1] / ray[2], 1.0)
     return ray if beyond <= 0 else _NO_RAY, not abs(beyond) < _ON_THE_RIM
 
@@ -197,8 +200,8 @@ def footprint_of(lens: np.void, column: float, row: float) -> Footprint:
     centre, sure = ray_through(lens, column, row)
     if lens["model"] == PINHOLE or math.isnan(centre[0]):
         return Footprint(centre, (1 / lens["fx"], 0.0, 0.0), (0.0, 1 / lens["fy"], 0.0), sure)
-    across, sure_across = _change(lens, (column, row), np.int64(0), centre)
-    down, sure_down = _change(lens, (column, row), np.int64(1), centre)
+    across, sure_across = _change(lens, (column, row), int64(0), centre)
+    down, sure_down = _change(lens, (column, row), int64(1), centre)
     return Footprint(centre, across, down, sure and sure_across and sure_down)
 
 
@@ -219,7 +222,7 @@ def pixel_of(lens: np.void, point: Vector) -> tuple[float, float]:
 @inline
 def distance_of(lens: np.void, point: Vector) -> float:
     """Its depth, or through a wide lens its range."""
-    return point[2] if lens["model"] <= OPENCV else math.sqrt(dot(point, point))
+    return math.sqrt(dot(point, point)) if lens["is_wide"] else point[2]
 
 
 @kernel
@@ -243,4 +246,4 @@ def px_per_radian(evidence: Evidence) -> Array:
     lenses = evidence.shared(lenses_of)[: None if camera.lens_is_drawn else 1]
     spans = np.full(len(lenses), np.pi)
     _least_spans(lenses, camera.width, camera.height, spans)
-    return np.resize(1 / spans, len(evidence.stack))
+    return np.resize(1 / np.maximum(spans, LEAST_PIXEL_RAD), len(evidence.stack))

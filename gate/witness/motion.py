@@ -88,7 +88,7 @@ def _project(
     lenses: Array, shutters: Array, frames: Array, velocities: Array, points: Array
 ) -> None:
     for i, j in np.ndindex(points.shape[:2]):
-        lens, shutter = lenses[frames[i]], shutters[frames[i]]
+        lens, shutter = lenses[int(frames[i])], shutters[int(frames[i])]
         keep(points[i, j], seen_at(lens, shutter, vector(points[i, j]), vector(velocities[i])))
 
 

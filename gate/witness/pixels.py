@@ -106,7 +106,7 @@ def _normals(evidence: Evidence) -> Reading:
 CLAUSES = (
     FrameClause(
         "witness",
-        "Depth or range, instance id and class are those that a ray through the recorded scene finds.",
+        "Depth or range, id and class are those that a ray through the recorded scene finds.",
         TRACED,
         Tolerance(
             0, "pixels", "depth is rounded to 1 mm; rays within 1 um of an edge are set aside"

@@ -34,7 +34,7 @@ def _rounded(values: Array, one: int) -> Array:
 
 
 def _whole(values: ArrayLike, one: int) -> Array:
-    return np.floor(np.array(values, float) * one + 0.5).astype(np.int32)
+    return np.array(np.floor(np.array(values, float) * one + 0.5), np.int32)
 
 
 def _demosaiced(mosaic: Array, square: str) -> Array:

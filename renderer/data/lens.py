@@ -4,10 +4,12 @@ Intrinsics map pixels onto the normalised image plane, and a *model* maps that o
 """
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from framegate.renderer.spec.constants import LEAST_PIXEL_RAD
 
 if TYPE_CHECKING:
     from framegate.renderer.numeric.projections import Projection
@@ -44,16 +46,13 @@ class LensModel(NamedTuple):
     name: str = "pinhole"  # one of `FAMILIES`
     coefficient_names: tuple[str, ...] = ()
     circle_deg: float | None = None  # the angle across its image circle
+    # The field of a frame that says how far along its ray each pixel's point is.
+    distance_map: Literal["depth_mm", "range_mm"] = "depth_mm"
 
     @property
     def is_pinhole(self) -> bool:
         """Then straight lines stay straight, and a matrix describes the whole lens."""
         return self.name == "pinhole"
-
-    @property
-    def distance_map(self) -> str:
-        """The field of a frame that says how far along its ray each pixel's point is."""
-        return "range_mm" if FAMILIES[self.name].is_wide else "depth_mm"
 
 
 PINHOLE = LensModel()
@@ -107,7 +106,7 @@ class Lens:
         rays = self.projection.rays(np.stack([x, y], axis=-1).reshape(-1, 2))
         if self.model.circle_deg:
             rays[~self.projection.within(rays, self.model.circle_deg / 2)] = np.nan
-        if not FAMILIES[self.model.name].is_wide:
+        if self.model.distance_map == "depth_mm":
             rays = rays / rays[:, 2:]
         return rays.reshape(*x.shape, 3)
 
@@ -122,7 +121,7 @@ class Lens:
 
     def distances(self, points: _Array) -> _Array:
         """What the model's `distance_map` measures of (..., 3) points."""
-        return _length(points) if FAMILIES[self.model.name].is_wide else points[..., 2]
+        return _length(points) if self.model.distance_map == "range_mm" else points[..., 2]
 
     def project(self, points: _Array) -> _Array:
         """(..., 3) points in the camera's frame to (..., 2) columns and rows."""
@@ -142,7 +141,8 @@ class Lens:
         columns, rows = map(np.append, grid, self.principal_px)
         across, down = np.array([[0.5, 0, -0.5, 0], [0, 0.5, 0, -0.5]])[..., None]
         ends = self.rays(columns + across, rows + down)
-        return float(1 / np.fmin.reduce(_length(ends[:2] - ends[2:]), axis=None, initial=np.pi))
+        least = np.fmin.reduce(_length(ends[:2] - ends[2:]), axis=None, initial=np.pi)
+        return float(1 / max(least, LEAST_PIXEL_RAD))
 
     def zoomed(self, factor: float) -> Self:
         return replace(self, intrinsics=self.intrinsics * (1 + np.diag([factor - 1] * 2 + [0])))

@@ -212,6 +212,8 @@ class Projection:
     """One model with its coefficients. Points and places are rows, and NaN stands for none."""
 
     def __init__(self, model: str, coefficients: _Coefficients) -> None:
+        if model not in _FORMULAS:
+            raise ValueError(f"this version of framegate has no lens model {model!r:.60}")
         self._project, self._invert = _kernels(model)
         self._k = (*coefficients, *[0.0] * (14 - len(coefficients)))
         if model == "opencv":
@@ -226,9 +228,10 @@ class Projection:
             grows = (growth > LENS_LEAST_SLOPE * abs(growth[0])) & (
                 radii[1:] < LENS_FURTHEST * growth[0]
             )
-        steps = int(np.argmin([*grows.all(axis=1), False]))
+        # It may turn back within the last step that grew.
+        steps = max(int(np.argmin([*grows.all(axis=1), False])) - 1, 0)
         self.widest_deg = 180.0 if self._is_panorama else steps * LENS_STEP_DEG
-        mean = sum(radii[: steps + 1].T) / LENS_AZIMUTHS
+        mean = functools.reduce(np.add, radii[: steps + 1].T) / LENS_AZIMUTHS
         self._profile = _Profile(tangents[: steps + 1], mean, 1.05 * radii[steps].max())
 
     def _places(self, points: _Array) -> _Array:

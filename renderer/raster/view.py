@@ -114,10 +114,10 @@ def set_up_face(view: View, tag: int, row: int, face: np.void) -> None:
         store_vector(face["uv"][axis], mix(a, b, c, uv))
     normals = (vector(p["normal"]), vector(q["normal"]), vector(r["normal"]))
     for axis in range(3):
-        row = vector(placed["normal_to_world"][axis])
+        to_axis = vector(placed["normal_to_world"][axis])
         turned = (
-            dot(row, normals[0]) * share,
-            dot(row, normals[1]) * share,
-            dot(row, normals[2]) * share,
+            dot(to_axis, normals[0]) * share,
+            dot(to_axis, normals[1]) * share,
+            dot(to_axis, normals[2]) * share,
         )
         store_vector(face["normal"][axis], mix(a, b, c, turned))

@@ -27,7 +27,7 @@ F = np.float32
 def _list_sources(
     meshes: Array, lamps: Array, lighting: Array, pose: Array, points: Array, light: Array
 ) -> None:
-    """The sun and then the lamps: where each is in the camera's frame, and its light at the lens."""
+    """The sun and then the lamps: each one's place in the camera's frame, and its light there."""
     to_camera = rigid_inverse(affine(pose))
     store_vector(points[0], rotate(to_camera, vector(lighting[0]["to_sun"])))
     store_vector(light[0], vector(lighting[0]["sun"]))
@@ -100,5 +100,6 @@ def add_halos(
     velocities = np.vstack([np.zeros(3), scene.motion.velocities[is_lamp]])
     pixels, distances_m = seen_at(scene, points, velocities, np.arange(len(points) + 1))
     distances_m = np.append(np.inf if distances_m[0] > 0 else 0, distances_m[1:])
+    assert labels.distance_mm is not None and labels.semantic is not None
     maps = labels.distance_mm, labels.semantic
     _scatter(drawn, (pixels, distances_m), light, maps, np.empty(radiance.shape[1], F), radiance)

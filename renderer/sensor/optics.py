@@ -79,8 +79,8 @@ def fringe_row(rows: Array, row: int, corner_px: float, out: Array) -> None:
     """Red is magnified about the picture's middle, and blue is shrunk."""
     height, width = len(rows), rows.shape[1] // 3
     shrink = 2 * corner_px / np.sqrt(width * width + height * height)
-    for i in range(1, 3 * width, 3):
-        out[i] = rows[row, i]
+    for green in range(1, 3 * width, 3):
+        out[green] = rows[row, green]
     for channel in (0, 2):
         above, below, down = _source(row, height, shrink * (1 - channel))
         upper, lower = rows[above, channel:], rows[below, channel:]

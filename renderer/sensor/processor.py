@@ -26,7 +26,7 @@ _NO_MIXING = MATRIX_ONE * np.eye(3, dtype=np.int64)
 
 @kernel
 def _demosaic(padded: Array, channels: Array, rgb: Array) -> None:
-    """Malvar, He and Cutler's linear filters, in sixteenths. The mosaic has 2 more pixels a side."""
+    """Malvar, He and Cutler's linear filters, in sixteenths. The mosaic is padded by 2."""
     for row in range(len(rgb)):
         above2, above, line = padded[row], padded[row + 1], padded[row + 2]
         below, below2 = padded[row + 3], padded[row + 4]
@@ -88,7 +88,7 @@ def through_jpeg(image: Array, quality: int) -> Array:
 
 
 def _whole(values: object, one: int) -> Array:
-    return np.floor(np.array(values, float) * one + 0.5).astype(np.int64)
+    return np.array(np.floor(np.array(values, float) * one + 0.5), np.int64)
 
 
 class ImageProcessor:

@@ -59,7 +59,8 @@ class Ego(Section):
     def covered(self, height: int, width: int) -> Array:
         """The pixels of its mask."""
         lengths = np.array((self.runs or "").split(), np.int64)
-        return (np.arange(len(lengths)) % 2 == 1).repeat(lengths).reshape(height, width)
+        is_own = np.arange(len(lengths)) % 2 == 1
+        return np.asarray(is_own.repeat(lengths).reshape(height, width))
 
 
 class CameraSection(Optics):
@@ -76,7 +77,7 @@ class CameraSection(Optics):
         -0.4,
         -3,
         3,
-        "In a street: the right kerb is -1 and the left 1. A pavement ends at 2, its frontage at 3.",
+        "In a street, leftwards: the kerbs are at -1 and 1, pavements end at 2, frontages at 3.",
     )
     speed_mps: Distribution = drawn(0, -70, 70, "Its speed along the world's x, however it faces.")
     turn_deg_per_s: Distribution = drawn(0, -180, 180, "How fast it turns to the left.")

@@ -8,12 +8,13 @@ NEAR_M = 0.05
 # From a pixel's centre, in columns and rows. Labels use the first; their mean is the centre too.
 SAMPLE_OFFSETS = ((0.0, 0.0), (0.125, -0.375), (0.25, 0.25), (-0.375, 0.125))
 
-# A lens images the angles up to which, step by step along every azimuth, its picture grows by at
-# least this share of what it does on the axis, and stays within so many of its first step.
+# A lens is followed out from its axis in steps, along several azimuths. It ends one step short of
+# where its picture grows by less than a share of the first step, or lies more first steps out.
 LENS_STEP_DEG = 0.5
 LENS_AZIMUTHS = 16
 LENS_LEAST_SLOPE = 0.05
 LENS_FURTHEST = 1e7
+LEAST_PIXEL_RAD = 1e-7  # for levels of detail; a pixel at a panorama's pole spans next to nothing
 
 # An amodal box holds points along each edge that a lens can bend. They are this far apart at most,
 # as a share of the nearer end's distance, unless that needs more than so many pieces.

@@ -28,6 +28,16 @@ _MOST_EXTREMES = 64
 _NEAR_ITS_HORIZON_DEG = 5  # distortion moves the horizon of a lens a little, and that is no fold
 
 
+def folds_inside(lens: Lens, width: int, height: int) -> bool:
+    """Whether its distortion turns back before the picture's border, or its image circle."""
+    shape = lens.coefficients[: FAMILIES[lens.model.name].shape]
+    horizon_deg = Lens.of(1, 1, 0, 0, lens.model, *shape).projection.widest_deg
+    lit_deg = min(horizon_deg - _NEAR_ITS_HORIZON_DEG, (lens.model.circle_deg or 360) / 2)
+    along, ends = np.linspace(0, 1, 9).repeat(2), np.tile([0, 1], 9)
+    border = np.append(along, ends) * (width - 1), np.append(ends, along) * (height - 1)
+    return lens.projection.widest_deg < lit_deg and bool(np.isnan(lens.depth_rays(*border)).any())
+
+
 class LensSection(Section):
     """How directions map onto the image plane."""
 
@@ -54,8 +64,11 @@ class LensSection(Section):
 
     @property
     def lens_model(self) -> LensModel:
-        names = FAMILIES[self.model].coefficients[: len(self.coefficients)]
-        return LensModel(self.model, names, self.circle_deg)
+        family = FAMILIES[self.model]
+        names = family.coefficients[: len(self.coefficients)]
+        return LensModel(
+            self.model, names, self.circle_deg, "range_mm" if family.is_wide else "depth_mm"
+        )
 
 
 class Size(Section):
@@ -105,7 +118,7 @@ class Optics(Size):
 
     def _does_not_fold(self, values: Mapping[str, float]) -> None:
         lens, model = self.lens_of(values), self.lens.lens_model
-        widest, shape = lens.projection.widest_deg, FAMILIES[model.name].shape
+        widest = lens.projection.widest_deg
         named = ", ".join(f"{k} = {values[k]:g}" for k in model.coefficient_names if values[k])
         if not widest:
             raise ValueError(f"lens.coefficients: with {named or 'all 0'} there is no picture")
@@ -116,19 +129,12 @@ class Optics(Size):
             )
         if lens.px_per_radian(self.width, self.height) < self.width / 16:
             raise ValueError("fx_px: the lens lights almost none of the picture; it is in pixels")
-        undistorted = Lens.of(1, 1, 0, 0, model, *lens.coefficients[:shape]).projection.widest_deg
-        lit = min(undistorted - _NEAR_ITS_HORIZON_DEG, (model.circle_deg or 360) / 2)
-        if widest < lit and np.isnan(lens.depth_rays(*self._border())).any():
+        if folds_inside(lens, self.width, self.height):
             raise ValueError(
                 f"lens.coefficients: with {named}, the picture folds over {widest:g} degrees from "
                 "the axis, inside its corners. Calibrate with the board in the corners too, or "
                 f"leave them black with lens: {{circle_deg: {2 * widest:g}}}"
             )
-
-    def _border(self) -> tuple[np.ndarray, np.ndarray]:
-        """Columns and rows round the picture."""
-        along, ends = np.linspace(0, 1, 9).repeat(2), np.tile([0, 1], 9)
-        return np.append(along, ends) * (self.width - 1), np.append(ends, along) * (self.height - 1)
 
     def drawables(self) -> dict[str, float | Distribution]:
         return self.lens_drawables()

@@ -105,7 +105,7 @@ def test_each_fate_is_told_and_no_mutant_gets_into_the_cache():
     fates = {
         "unchanged": mutation_in("sensor/stage.py", "_grey_levels", "gamma += 0"),
         "crashed": mutation_in("sensor/stage.py", "_grey_levels", "gamma /= 0"),
-        "caught": mutation_in("sensor/stage.py", "_set_taps", "sd /= 2"),
+        "caught": mutation_in("sensor/optics.py", "set_taps", "sd /= 2"),
         "survived": mutation_in("sensor/stage.py", "_grey_levels", "gamma *= 1.00002"),
         "reseeded": mutation_in("numeric/streams.py", "bits_at", "stream += np.uint64(1)"),
     }

@@ -72,23 +72,18 @@ def judge(proposed):
 
 # Fitzgibbon's division model of radial distortion.
 LENS = [
-    ("renderer/data/lens.py", "class LensModel", """
-def _undistorted(x, y, k):
-    return x / (1 + k * (x * x + y * y)), y / (1 + k * (x * x + y * y)), 1.0
-
-def _distorted(x, y, z, k):
-    share = 2 / (z + np.sqrt(z * z - 4 * k * (x * x + y * y)))
+    ("renderer/data/lens.py", '    "equirectangular": Family(', '    "division": Family(("k",), (1,), is_wide=False),'),
+    ("renderer/numeric/projections.py", "_FORMULAS: ", """
+@inline
+def _division(k, x, y, z):
+    share = 2 / (z + np.sqrt(z * z - 4 * k[0] * (x * x + y * y)))
     return x * share, y * share
-
-PROJECTIONS["division"] = Projection(1, _undistorted, _distorted)
 """),
-    ("gate/witness/lens.py", "_GRID =", 'MODELS += ("division",)'),
-    ("gate/witness/lens.py", "    return x, y, 1.0", """    if lens.model == 1:
-        share = 1 / (1 + lens.coefficients[0] * (x * x + y * y))
-        x, y = x * share, y * share"""),
-    ("gate/witness/lens.py", "    return lens.cx +", """    if lens.model == 1:
-        share = 2 / (1 + np.sqrt(1 - 4 * lens.coefficients[0] * (x * x + y * y)))
-        x, y = x * share, y * share"""),
+    ("renderer/numeric/projections.py", '    "mei": _mei', '    "division": _division,'),
+    ("gate/witness/formulas.py", "@step", 'MODELS += ("division",)'),
+    ("gate/witness/formulas.py", "    if model == _MEI", """    if model == len(MODELS) - 1:
+        share = 2 / (z + math.sqrt(z * z - 4 * k[0] * (x * x + y * y)))
+        return x * share, y * share"""),
 ]  # fmt: skip
 
 # Each pixel's height over z = 0.
@@ -100,7 +95,7 @@ OUTPUT = [
 def _map_heights(view, _, height_m):
     for span in view.spans:
         if span["tag"] and not span["lane"]:
-            plane, row = inverse_depth_of(view, int64(span["tag"])), span["row"]
+            plane, row = inverse_depth_of(view, int64(span["tag"]), int64(span["row"])), span["row"]
             for column in range(span["column"], span["column"] + span["length"]):
                 sample = centre_of(view.screen, column, row)
                 up = dot(vector(view.world_from_camera[2]), apply(affine(view.screen.to_camera), sample))
@@ -162,5 +157,6 @@ def test_all_four_generate_pass_replay_and_open_without_their_code(tmp_path):
         passed = {result.clause for result in verdict.results if result.status == "pass"}
         assert {"layout", "witness", "colour", "amodal", "heights", "not-white"} <= passed
         assert verdict.not_checked == []
-        assert frames[0].camera.model == ("division", (-0.3,))
+        assert frames[0].camera.model.name == "division"
+        assert frames[0].camera.coefficients.tolist() == [-0.3]
         assert np.ptp(frames[0].height_m) > 1

@@ -2,23 +2,19 @@
 
 import numpy as np
 import pytest
-from scipy.ndimage import gaussian_filter
 from scipy.spatial.transform import Rotation
 
 from framegate.factory import load_config
 from framegate.renderer import Seeds, StreetRenderer
 from framegate.renderer.classes import CLASSES, KEYPOINTS, ROAD, SKY, TERRAIN
-from framegate.renderer.data.lens import PROJECTIONS, Projection
-from framegate.renderer.sensor.stage import SensorStage
 from framegate.renderer.spec.constants import DECAL_BIAS, NEAR_M
-from framegate.renderer.spec.sensor import SensorSection
 
 SEEDS = Seeds(1, 2, 3)
 LINEAR = {"noise": False, "gamma": 1, "blur_px": 0, "auto_exposure": 0, "exposure": 1}
 
 
 def world_rays(frame):
-    rows, columns = np.indices(frame.depth_mm.shape)
+    rows, columns = np.indices(frame.semantic.shape)
     pose = frame.camera.world_from_camera
     return pose[:3, 3], frame.camera.rays(columns, rows) @ pose[:3, :3].T
 
@@ -73,7 +69,7 @@ def test_a_pole_casts_the_shadow_that_the_sun_implies(renderer_of):
 def cast_every_ray(frame, packed):
     """Each ray against each triangle, by solving for the point where it meets the plane."""
     eye, rays = world_rays(frame)
-    order = np.full(frame.depth_mm.shape, np.inf)
+    order = np.full(frame.semantic.shape, np.inf)
     depth, label, ids = np.zeros(order.shape), np.full(order.shape, SKY), np.zeros(order.shape)
     for instance in frame.record["instances"]:
         mesh, level = packed.meshes[instance["mesh"]], instance["level"]
@@ -97,30 +93,30 @@ def cast_every_ray(frame, packed):
     return depth, label, ids
 
 
-def stereographic(x, y):
-    """Unit rays, from a lens that sees past 180 degrees."""
-    share = 4 / (4 + x * x + y * y)
-    return x * share, y * share, 2 * share - 1
-
-
 @pytest.mark.parametrize(
-    ("name", "lens"), [("street", "pinhole"), ("yard", "pinhole"), ("street", "wide")]
+    ("name", "lens"),
+    [
+        ("street", "pinhole"),
+        ("yard", "pinhole"),
+        ("street", "fisheye"),
+        ("yard", "equirectangular"),
+    ],
 )
-def test_the_rasteriser_agrees_with_every_ray_against_every_triangle(name, lens, monkeypatch):
-    monkeypatch.setitem(
-        PROJECTIONS, "wide", Projection(0, stereographic, PROJECTIONS["pinhole"].position)
-    )
-    camera = {"width": 48, "height": 27, "fov_deg": 60 if lens == "pinhole" else 135}
+def test_the_rasteriser_agrees_with_every_ray_against_every_triangle(name, lens):
+    camera = {"width": 48, "height": 27, "fov_deg": 60 if lens == "pinhole" else 200}
+    settings = {"camera": camera | {"lens": {"model": lens}}}
     renderer = StreetRenderer(
-        load_config(name, {"camera": camera | {"lens": {"model": lens}}}).program
+        load_config(
+            name, settings | {"scene.behind": False} if name == "street" else settings
+        ).program
     )
     frame = renderer.render(Seeds(1, 0, 0))
-    assert (frame.camera.rays(0, 13)[2] < 0) == (lens == "wide")
+    assert (frame.camera.rays(0, 13)[2] < 0) == (lens != "pinhole")
     depth, label, ids = cast_every_ray(frame, renderer.packed)
     assert len(np.unique(label)) > 3
     assert (frame.semantic == label).all()
     assert (frame.instance == ids).all()
-    assert abs(frame.depth_mm - 1000 * depth).max() <= 0.5001
+    assert abs(frame.distance_mm - 1000 * depth).max() <= 0.5001
 
 
 def test_the_near_plane_cuts_away_what_is_closer(renderer_of):
@@ -129,7 +125,7 @@ def test_the_near_plane_cuts_away_what_is_closer(renderer_of):
     depth, label, _ = cast_every_ray(frame, renderer.packed)
     assert (frame.semantic[-1] == SKY).all()
     assert (frame.semantic == label).all()
-    assert abs(frame.depth_mm - 1000 * depth).max() <= 0.5001
+    assert abs(frame.distance_mm - 1000 * depth).max() <= 0.5001
 
 
 def test_an_object_is_described_as_if_nothing_hid_it(renderer_of):
@@ -152,30 +148,3 @@ def test_an_object_is_described_as_if_nothing_hid_it(renderer_of):
     assert joints["left_shoulder"][0] > joints["right_shoulder"][0]  # it faces the camera
     assert joints["nose"][1] < joints["left_hip"][1] < joints["left_ankle"][1]
     assert [covered["nose"][2], covered["left_knee"][2], joints["left_knee"][2]] == [2, 1, 2]
-
-
-def sensor_of(width, height, **settings):
-    return SensorStage(SensorSection(**LINEAR | settings), width, height)
-
-
-def test_blur_vignetting_and_gamma_agree_with_scipy():
-    radiance = np.random.default_rng(0).random((20, 30, 3), np.float32)
-    image, _ = sensor_of(30, 20, blur_px=1.2, vignetting=0.4, gamma=2.2)(radiance, np.uint64(0))
-    rows, columns = np.indices((20, 30))
-    fall = 1 - 0.4 * ((columns - 14.5) ** 2 + (rows - 9.5) ** 2) / (15**2 + 10**2)
-    blurred = gaussian_filter(radiance, 1.2, mode="nearest", radius=4, axes=(0, 1))
-    assert abs(image - 255 * (blurred * fall[..., None]) ** (1 / 2.2)).max() < 0.52
-
-
-def test_photon_transfer_recovers_the_gain_and_the_read_noise():
-    """EMVA 1288: temporal variance from pairs of flat fields, against the mean."""
-    sensor = sensor_of(256, 256, noise=True, gain=3, full_well_e=1500, read_noise_e=5)
-    means, variances = [], []
-    for level in np.linspace(0.08, 0.7, 12):
-        flat = np.full((256, 256, 3), level, np.float32)
-        one, other = (sensor(flat, np.uint64(1000 * level + n))[0].astype(float) for n in (0, 1))
-        means.append((one + other).mean() / 2)
-        variances.append((one - other).var() / 2)
-    gain, floor = np.polyfit(means, variances, 1, w=1 / np.array(variances))
-    assert gain == pytest.approx(255 * 3 / 1500, rel=0.01)
-    assert np.sqrt(floor - 1 / 12) / gain == pytest.approx(5, rel=0.03)

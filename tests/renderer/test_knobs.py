@@ -54,6 +54,7 @@ YARD = {
         },
     },
 }
+OF_TIME = ("speed_mps", "turn_deg_per_s", "readout_ms", "exposure_ms")
 PATHS = ("camera", "scene", "scene.things.people", "look.light.day", "sensor")
 KNOBS = [
     pytest.param(base, path, knob, id=f"{world}-{path}-{knob}")
@@ -76,6 +77,10 @@ def seen(program):
 
 def with_value(base, path, knob, value):
     plain = Program.model_validate(base).model_dump()
+    if knob in OF_TIME:
+        plain["camera"] |= {"speed_mps": 5, "readout_ms": 20}
+    if knob in ("bloom", "glare"):
+        plain["look"]["light"]["day"] |= {"sun_azimuth_deg": 0, "sun_elevation_deg": 5}
     section = plain
     for key in path.split("."):
         section = section[key]

@@ -21,12 +21,15 @@ from framegate.renderer.data.outputs import OUTPUTS
 
 labels = {"labels.normals": True, "labels.range_map": True}
 small, digest = {"camera.width": 320, "camera.height": 180} | labels, hashlib.sha256()
-renderers = [StreetRenderer(load_config(name, small).program) for name in ("street", "yard")]
-for seed in range(36):
-    frame = renderers[seed >= 24].render(Seeds(seed, seed, seed))
-    arrays = [getattr(frame, name) for name in OUTPUTS] + [frame.objects, *frame.record.values()]
-    for array in (*arrays, frame.camera.intrinsics, frame.camera.world_from_camera):
-        digest.update(array.tobytes())
+runs = [("street", small, 24), ("yard", small, 12), ("dashcam", labels, 6), ("fisheye", small, 6)]
+for model, coefficients in {"mei": [1.2, -0.1, 0.05, 0.001, 0], "equirectangular": []}.items():
+    runs.append(("lab", {"camera.lens": {"model": model, "coefficients": coefficients}}, 4))
+for name, settings, frames in runs:
+    renderer = StreetRenderer(load_config(name, settings).program)
+    for frame in (renderer.render(Seeds(seed, seed, seed)) for seed in range(frames)):
+        arrays = [getattr(frame, name) for name in OUTPUTS] + [frame.objects, *frame.record.values()]
+        for array in (*arrays, *frame.camera.matrices().values()):
+            digest.update(b"" if array is None else array.tobytes())
 print(digest.hexdigest())
 """
 
@@ -48,6 +51,7 @@ def test_a_cpu_without_avx_or_fma_makes_the_same_frames(tmp_path):
         "NPY_DISABLE_CPU_FEATURES": " ".join(extensions),
         "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX,-AVX2,-AVX512F,-FMA,-FMA4",
         "OPENBLAS_CORETYPE": "Nehalem",
+        "JSIMD_FORCENONE": "1",
     }
     assert run(DIGEST, **plain) == run(DIGEST)
 

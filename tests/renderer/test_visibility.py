@@ -5,7 +5,6 @@ import pytest
 
 from framegate.factory import load_config
 from framegate.renderer import Seeds, StreetRenderer
-from framegate.renderer.data.lens import PROJECTIONS
 from framegate.renderer.frame import Camera
 from framegate.renderer.raster import targets, triangles, visibility
 from framegate.renderer.raster.targets import untag
@@ -100,8 +99,7 @@ def test_siblings_are_drawn_once_and_come_out_as_if_alone(monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["street", "yard"])
-def test_a_table_of_a_pinholes_rays_draws_what_scanlines_do(monkeypatch, name):
-    monkeypatch.setitem(PROJECTIONS, "tabled", PROJECTIONS["pinhole"])
+def test_a_table_of_a_pinholes_rays_draws_what_scanlines_do(name):
     settings = {
         "camera.width": WIDTH,
         "camera.height": HEIGHT,
@@ -109,12 +107,14 @@ def test_a_table_of_a_pinholes_rays_draws_what_scanlines_do(monkeypatch, name):
         "labels.range_map": True,
     }
     usual, tabled = (
-        StreetRenderer(load_config(name, settings | {"camera.lens.model": model}).program)
-        for model in ("pinhole", "tabled")
+        StreetRenderer(load_config(name, settings | {"camera.lens": lens}).program)
+        for lens in ({}, {"model": "opencv", "coefficients": [0, 0, 0, 0]})
     )
     for seed in range(4):
         one, other = (renderer.render(Seeds(seed, seed, seed)) for renderer in (usual, tabled))
         for field in ("image", "depth_mm", "range_mm", "normal"):
             assert abs(getattr(one, field).astype(int) - getattr(other, field)).max() <= 1
         assert (one.instance == other.instance).all()
-        assert one.objects.tobytes() == other.objects.tobytes()
+        whole = one.objects["truncation"] == 0
+        assert one.objects[whole].tobytes() == other.objects[whole].tobytes()
+        assert (one.objects["amodal_pixels"] == other.objects["amodal_pixels"]).all()

@@ -38,7 +38,7 @@ class Stretch(NamedTuple):
     """Where a population lies along the road."""
 
     row_from_m: float | None
-    # A thing that is in no row stands at x = origin_m + way x along_m. A row runs this way, 1 or -1.
+    # A thing in no row stands at origin_m + way * along_m. A row runs this way, 1 or -1.
     origin_m: float
     way: float
 
@@ -119,7 +119,7 @@ class Scene(SceneSection):
 
     def seen_from(self, camera: CameraSection) -> Self:
         if self.behind is None and camera.looks_aside:
-            return type(self)(**dict(self) | {"behind": True})
+            return self.model_validate(dict(self) | {"behind": True})
         return self
 
     def populations(self) -> dict[str, Any]:

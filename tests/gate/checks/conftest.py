@@ -5,9 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from framegate.gate.judge import Gate, Inspection
-from framegate.gate.witness.lens import declared_lens
 from framegate.renderer.classes import PERSON, ROAD, SKY
-from framegate.renderer.data.lens import Lens
 from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import OBJECT, Camera, Frame
 
@@ -19,7 +17,7 @@ def _boards(program, pitch=3, roll=2, yaw=0, height=1.4, offset=0.0):
     pose = np.eye(4)
     pose[:3, :3] = Rotation.from_euler("ZYX", [yaw, pitch, roll], degrees=True).as_matrix() @ LEVEL
     pose[2, 3] = height
-    camera = Camera(Lens.of(*declared_lens(program.camera)[:4]).intrinsics, pose)
+    camera = Camera(program.camera.lens_of().intrinsics, pose)
     rows, columns = np.indices((program.camera.height, program.camera.width))
     x, y, z = np.moveaxis(camera.rays(columns + offset, rows + offset) @ pose[:3, :3].T, -1, 0)
     with np.errstate(all="ignore"):
