@@ -13,11 +13,12 @@ from framegate.factory.config.loading import Config, GateSection
 from framegate.gate.clause import Clause, FrameClause
 from framegate.gate.clauses import (
     FOR_ALL_FRAMES,
+    OF_A_CAMERAS_PARTS,
     OF_OPTIONAL_OUTPUTS,
     WITH_A_RECORD,
     WITHOUT_A_RECORD,
 )
-from framegate.renderer.spec import camera, labels, look, scene, sensor
+from framegate.renderer.spec import camera, labels, lens, look, scene, sensor
 
 DOCS = Path(__file__).parent
 
@@ -72,7 +73,9 @@ TABLES = {
     "run": _keys(Config),
     "gate": _keys(GateSection),
     "camera": _keys(camera.CameraSection),
-    "lens": _keys(camera.LensSection),
+    "lens": _keys(lens.LensSection),
+    "calibration": _keys(camera.Calibration),
+    "ego": _keys(camera.Ego),
     "scene": _keys(scene.SceneSection),
     "population": _keys(scene.Population),
     **{world: _keys(scene.scene_section_of(world), scene.SceneSection) for world in scene.WORLDS},
@@ -92,6 +95,7 @@ TABLES = {
     "labels": _keys(labels.LabelsSection),
     "all frames": _clauses(FOR_ALL_FRAMES),
     "with a record": _clauses(WITH_A_RECORD),
+    "of a camera's parts": _clauses(OF_A_CAMERAS_PARTS.values()),
     "without a record": _clauses([*WITHOUT_A_RECORD, *OF_OPTIONAL_OUTPUTS.values()]),
 }
 

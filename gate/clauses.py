@@ -32,13 +32,13 @@ from framegate.gate.witness import (
 
 FOR_ALL_FRAMES: tuple[Clause, ...] = (
     *(camera.CAMERA, ground.HORIZON, ground.GROUND, ground.EMPTY),
-    *(labels.LABEL, labels.IDS, circle.CIRCLE, ego.EGO),
+    *(labels.LABEL, labels.IDS),
 )
 # From the declaration down to the pixels.
 WITH_A_RECORD: tuple[Clause, ...] = (
     *(catalogue.CATALOGUE, draws.SUPPORT, draws.RATE, draws.DRAWS, twins.TWINS, LAYOUT),
     *(detail.DETAIL, *pixels.CLAUSES, exposure.EXPOSURE, coverage.COVERAGE),
-    *(noise.NOISE, noise.INDEPENDENCE, pooling.POOL, pooling.TONE, processor.PROCESSOR),
+    *(noise.NOISE, noise.INDEPENDENCE, pooling.POOL, pooling.TONE),
     *(objects.BOX_3D, objects.RANGE, objects.KEYPOINTS, range_map.RANGE_MAP, amodal.AMODAL),
 )
 WITHOUT_A_RECORD: tuple[Clause, ...] = (
@@ -48,11 +48,18 @@ WITHOUT_A_RECORD: tuple[Clause, ...] = (
 )
 # For frames without a record, by the output that each judges.
 OF_OPTIONAL_OUTPUTS = {"normal": normals.NORMALS, "range_mm": range_map.RANGE_MAP}
+# By the part that a camera must have for each to apply.
+OF_A_CAMERAS_PARTS = {
+    "a distorting lens": circle.CIRCLE,
+    "an ego vehicle": ego.EGO,
+    "an image processor": processor.PROCESSOR,
+}
 
 
 def clauses_for(declared: Declared) -> tuple[Clause, ...]:
     """With a record, the witness knows what the other checks can only estimate."""
+    of_parts = (clause for part, clause in OF_A_CAMERAS_PARTS.items() if part in declared.facts)
     if "record" in declared.provides:
-        return FOR_ALL_FRAMES + WITH_A_RECORD
+        return (*FOR_ALL_FRAMES, *WITH_A_RECORD, *of_parts)
     optional = (clause for name, clause in OF_OPTIONAL_OUTPUTS.items() if name in declared.provides)
-    return (*FOR_ALL_FRAMES, *WITHOUT_A_RECORD, *optional)
+    return (*FOR_ALL_FRAMES, *WITHOUT_A_RECORD, *optional, *of_parts)

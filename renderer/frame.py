@@ -97,6 +97,8 @@ class Frame:
     record: dict[str, Array] | None = None  # tables of structured rows, see record.py
     range_mm: Array | None = None  # (H, W) uint32 along the ray, if asked or the lens is wide
     normal: Array | None = None  # (H, W, 3) int8, 127 x the camera-frame normal, if labels.normals
+    raw: Array | None = None  # (H, W) uint16, before an image processor, behind a colour filter
+    raw_rgb: Array | None = None  # (H, W, 3) uint16, before one, with no colour filter
 
     @property
     def distance_mm(self) -> Array | None:

@@ -70,7 +70,9 @@ def kernels() -> dict[str, Any]:
             if not module.name.startswith(_UNUSED):
                 importlib.import_module(module.name)
     modules = [module for name, module in sys.modules.items() if name.startswith("framegate.")]
-    found: list[Any] = [v for module in modules for v in vars(module).values() if is_jitted(v)]
+    values = [value for module in modules for value in vars(module).values()]
+    values += [inner for value in values if type(value) is dict for inner in value.values()]
+    found: list[Any] = [value for value in values if is_jitted(value)]
     return {f"{kernel.__module__}.{kernel.__name__}": kernel for kernel in found}
 
 

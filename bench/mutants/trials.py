@@ -30,7 +30,9 @@ from framegate.renderer.frame import Frame
 from framegate.renderer.numeric.cache import cache_folder
 from framegate.renderer.record import sheets
 
-PROBES = [Path(__file__).with_name(f"{world}.yaml") for world in ("street", "yard")]
+PROBES = [
+    Path(__file__).with_name(f"{name}.yaml") for name in ("street", "yard", "dashcam", "fisheye")
+]
 FATES = ("crashed", "unchanged", "reseeded", "caught", "survived")
 
 _PACKAGES = ("renderer", "gate", "factory", "bench", "configs")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from framegate.gate.clause import Declared, Result
 from framegate.gate.clauses import clauses_for
+from framegate.renderer.spec.program import Program
 
 _MOST_DETAIL = 500  # characters
 
@@ -20,9 +21,9 @@ _AUDITS = {
 }
 
 
-def statements_of(fields: Iterable[str]) -> dict[str, str]:
+def statements_of(fields: Iterable[str], program: Program) -> dict[str, str]:
     """In words, by name, the clauses and audits that judge a run whose frames have these fields."""
-    clauses = clauses_for(Declared(frozenset(fields)))
+    clauses = clauses_for(Declared(frozenset(fields), program))
     return _AUDITS | {clause.name: clause.statement for clause in clauses}
 
 

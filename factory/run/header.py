@@ -70,7 +70,7 @@ def header_of(
         form=source.spec,
         classes=config.class_table,
         draws=_draws_of(config, source.spec),
-        clauses=statements_of(source.provides),
+        clauses=statements_of(source.provides, config),
         config=stored_config(config),
         library=library,
     )

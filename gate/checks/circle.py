@@ -34,7 +34,7 @@ def _circle(evidence: Evidence) -> Reading:
 CIRCLE = FrameClause(
     "circle",
     "Pixels outside the image circle are black and unlabelled, and no others are unlabelled.",
-    frozenset({"image", "semantic", "camera", "a distorting lens"}),
+    frozenset({"image", "semantic", "camera"}),
     Tolerance(0, "pixels", "exact"),
     _circle,
 )

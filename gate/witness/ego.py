@@ -93,7 +93,7 @@ def _ego(evidence: Evidence) -> Reading:
 EGO = FrameClause(
     "ego",
     "The pixels that are labelled as the ego vehicle are those of its declared shape or mask.",
-    frozenset({"semantic", "camera", "an ego vehicle"}),
+    frozenset({"semantic", "camera"}),
     Tolerance(0, "pixels", "exact"),
     _ego,
 )

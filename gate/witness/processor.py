@@ -136,7 +136,7 @@ PROCESSOR = FrameClause(
     "processor",
     "Every pixel of the image is what the declared demosaicing, colour matrix, tone curve, "
     "sharpening and JPEG make of the stored raw values.",
-    frozenset({"record", "camera", "image", "an image processor"}),
+    frozenset({"record", "camera", "image"}),
     Tolerance(0, "pixels", "exact, as the processor works in whole numbers"),
     _processor,
 )

@@ -152,9 +152,8 @@ def _first_guesses(profile: _Profile, places: _Array, work: _Array) -> None:
 _WORK = np.dtype([(name, "f8", _CHUNK) for name in ("x", "y", "a", "b", "step")])
 
 
-@functools.cache
-def _kernels(model: str) -> tuple[Callable[..., None], Callable[..., None]]:
-    formula = _FORMULAS[model]
+def _kernels(model: str, formula: _Formula) -> dict[str, Callable[..., None]]:
+    """Each model has its own, with the formula inlined."""
 
     def project(k: _Coefficients, points: _Array, places: _Array) -> None:
         for i in range(len(points)):
@@ -195,8 +194,12 @@ def _kernels(model: str) -> tuple[Callable[..., None], Callable[..., None]]:
                 rays[first + i, 0], rays[first + i, 1] = x * unit, y * unit
                 rays[first + i, 2] = z * unit
 
-    project.__qualname__, invert.__qualname__ = f"project_{model}", f"invert_{model}"
-    return kernel(project), kernel(invert)
+    for function in (project, invert):
+        function.__name__ = function.__qualname__ = f"{function.__name__}_{model}"
+    return {function.__name__: kernel(function) for function in (project, invert)}
+
+
+_KERNELS = {name: k for model in _FORMULAS.items() for name, k in _kernels(*model).items()}
 
 
 @functools.cache
@@ -214,7 +217,7 @@ class Projection:
     def __init__(self, model: str, coefficients: _Coefficients) -> None:
         if model not in _FORMULAS:
             raise ValueError(f"this version of framegate has no lens model {model!r:.60}")
-        self._project, self._invert = _kernels(model)
+        self._project, self._invert = _KERNELS[f"project_{model}"], _KERNELS[f"invert_{model}"]
         self._k = (*coefficients, *[0.0] * (14 - len(coefficients)))
         if model == "opencv":
             tilts = (part for tau in self._k[12:] for part in sin_cos(tau / _RADIAN))

@@ -54,7 +54,7 @@ def busy_lab(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def clean(busy_lab):
-    config = bench_config(busy_lab, FAULTS.values(), 60)
+    config = bench_config(busy_lab, select(["all"], []), 60)
     seeds, renderer = plan_rows(config, 0, 60).seeds(), StreetRenderer(config.program)
     return config, seeds, [renderer.render(each) for each in seeds]
 
@@ -88,6 +88,31 @@ def test_nothing_is_taken_on_trust():
     assert {grade.name: CATCHES[grade.name] in grade.fired for grade in grades} == dict.fromkeys(
         CATCHES, True
     )
+
+
+OF_THE_CAMERA = {
+    **dict.fromkeys(("warped-image", "unapplied-lens", "wrong-k1", "exchanged-p1-p2"), "witness"),
+    **dict.fromkeys(("warped-labels", "reversed-fringes", "no-halos", "no-motion-blur"), "colour"),
+    **dict.fromkeys(("bayer-phase-in-demosaic", "jpeg-twice"), "processor"),
+    **dict.fromkeys(("reversed-shutter", "frozen-things"), "witness"),
+    "bayer-phase-throughout": "processor",
+    "rounded-coefficients": "camera",
+    "sky-in-the-corners": "circle",
+    "unlabelled-bonnet": "ego",
+    "uniform-noise": "pool",
+}
+
+
+@pytest.mark.slow
+def test_each_fault_of_a_camera_trips_its_clause(tmp_path):
+    (small := tmp_path / "small.yaml").write_text(
+        "{extends: dashcam, camera: {width: 160, height: 90, fx_px: 99, cx_px: 80, cy_px: 44}}"
+    )
+    faults = select(["camera"], [])
+    control, grades = grade_faults(bench_config(str(small), faults, 24), faults, workers=1)
+    assert not control.caught
+    caught = {grade.name: OF_THE_CAMERA[grade.name] in grade.fired for grade in grades}
+    assert caught == dict.fromkeys(OF_THE_CAMERA, True)
 
 
 def test_over_exposure_is_three_percent_of_linear_light(clean):

@@ -28,28 +28,76 @@ def numbers_of(camera):
 
 
 NUSCENES = {"name": "1d31c729b073425e8e0202c5c6e66ee1", "size": [1600, 900]}
-# How each is asked for, and then its model, size, fx, cy and last coefficient, as the file has them.
+# How each is asked for, and then its model, size, fx, cy and last coefficient, as it has them.
 REAL = [
-    ("basalt_double_sphere.json", {"name": "cam0"}, "double_sphere", 512, 158.2860, 256.8894, 0.59312),
+    (
+        "basalt_double_sphere.json",
+        {"name": "cam0"},
+        "double_sphere",
+        512,
+        158.2860,
+        256.8894,
+        0.59312,
+    ),
     ("basalt_double_sphere.json", {"name": 1}, "double_sphere", 512, 157.9183, 255.0249, 0.59255),
     ("colmap_80_cameras.txt", {"name": 2}, "pinhole", 1080, 1820.2354, 959.5, None),
     ("kalibr_equidistant_tumvi.yaml", {"name": "cam0"}, "fisheye", 512, 190.9785, 256.8974, 0.0002),
-    ("kalibr_equidistant_tumvi.yaml", {"name": "cam1"}, "fisheye", 512, 190.4424, 254.9172, 0.00033),
+    (
+        "kalibr_equidistant_tumvi.yaml",
+        {"name": "cam1"},
+        "fisheye",
+        512,
+        190.4424,
+        254.9172,
+        0.00033,
+    ),
     ("kalibr_radtan.yaml", {}, "opencv", 1280, 863.7280, 385.5291, 0.00057),
     ("kitti_calib_cam_to_cam.txt", {"name": "K_00"}, "opencv", 1392, 984.2439, 233.1966, -0.07234),
     ("kitti_calib_cam_to_cam.txt", {"name": "P_rect_02"}, "pinhole", 1242, 721.5377, 172.854, None),
-    ("kitti_object_000000.txt", {"name": "P2", "width": 1224, "height": 370}, "pinhole", 1224, 707.0493, 180.5066, None),
+    (
+        "kitti_object_000000.txt",
+        {"name": "P2", "width": 1224, "height": 370},
+        "pinhole",
+        1224,
+        707.0493,
+        180.5066,
+        None,
+    ),
     ("mei_euroc_cam0.yaml", {}, "mei", 752, 2138.7619, 248.2764, 0.00067),
     ("nuscenes_calibrated_sensor.json", NUSCENES, "pinhole", 1600, 1266.4172, 491.5071, None),
-    ("opencv_fisheye_front.yaml", {"lens": {"model": "fisheye"}}, "fisheye", 960, 302.4531, 331.1998, 0.00841),
-    ("opencv_intrinsics.yml", {"name": "M1", "lens": {"circle_deg": 71}} | VGA, "opencv", 640, 534.8033, 240.6618, 0),
-    ("opencv_intrinsics.yml", {"name": "M2", "lens": {"circle_deg": 87}} | VGA, "opencv", 640, 534.8033, 242.0532, 0),
+    (
+        "opencv_fisheye_front.yaml",
+        {"lens": {"model": "fisheye"}},
+        "fisheye",
+        960,
+        302.4531,
+        331.1998,
+        0.00841,
+    ),
+    (
+        "opencv_intrinsics.yml",
+        {"name": "M1", "lens": {"circle_deg": 71}} | VGA,
+        "opencv",
+        640,
+        534.8033,
+        240.6618,
+        0,
+    ),
+    (
+        "opencv_intrinsics.yml",
+        {"name": "M2", "lens": {"circle_deg": 87}} | VGA,
+        "opencv",
+        640,
+        534.8033,
+        242.0532,
+        0,
+    ),
     ("opencv_left_intrinsics.yml", {}, "opencv", 640, 535.9157, 235.5708, 0.23839),
     ("ros_rational8.ini", {}, "opencv", 640, 369.3446, 203.5925, 0),
     ("ros_usb_cam.yaml", {}, "opencv", 640, 438.7834, 243.7384, 0),
     ("ros_usb_cam.yaml", {"name": "rectified"}, "pinhole", 640, 393.6538, 241.0909, None),
     ("woodscape_front.json", {}, "woodscape", 1280, 339.749, 479.407, -7.201 / 339.749),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("file", "asked", "model", "width", "fx", "cy", "last"), REAL)

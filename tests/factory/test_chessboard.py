@@ -30,28 +30,26 @@ def board(tmp_path_factory):
     return str(path)
 
 
-def corners_seen(board, lens, off_axis_deg):
-    def within(degrees):
-        return {"uniform": [-degrees, degrees]}
+def within(degrees, of=0):
+    return {"uniform": [of - degrees, of + degrees]}
 
-    tilts = {
-        "heading_deg": {"uniform": [145, 215]},
-        "pitch_deg": within(35),
-        "roll_deg": within(20),
-    }
+
+def corners_seen(board, lens, off_axis_deg):
+    aim = {"yaw_deg": within(off_axis_deg), "pitch_deg": within(0.6 * off_axis_deg)}
+    tilts = {"heading_deg": within(35, 180), "pitch_deg": within(35), "roll_deg": within(20)}
+    target = {"model": "chessboard", "along": 0.5, "across": 0.5, "lift_m": 3} | tilts
     settings = {
-        "camera": {"width": 800, "height": 600, "fov_deg": None, "fx_px": FOCAL_PX, "lens": lens, "height_m": 3.5,
-                   "yaw_deg": within(off_axis_deg), "pitch_deg": within(0.6 * off_axis_deg), "roll_deg": 0},
-        "scene": {
-            "camera_distance_m": 1.7, "camera_bearing_deg": 180, "aim_height_m": 3.5, "slope_deg": 0, "walls": 0, "shelves": 0,
-            "assets": {"chessboard": {"file": board, "label": "static", "height_m": 1.1}},
-        },
+        "camera": {"width": 800, "height": 600, "fx_px": FOCAL_PX, "lens": lens, "height_m": 3.5},
+        "scene": {"camera_distance_m": 1.7, "camera_bearing_deg": 180, "aim_height_m": 3.5},
+        **{f"camera.{key}": value for key, value in aim.items()},
+        **dict.fromkeys(("scene.slope_deg", "scene.walls", "scene.shelves"), 0),
+        "scene.assets.chessboard": {"file": board, "label": "static", "height_m": 1.1},
         "scene.things": {},
-        "scene.things.target": {"model": "chessboard", "along": 0.5, "across": 0.5, "lift_m": 3} | tilts,
+        "scene.things.target": target,
         "look.light": {},
-        "look.light.even": {"sun": 0, "gloss": 0},
-        "sensor": {"gamma": 1, "blur_px": 0.8, "vignetting": 0, "exposure": 0.3},
-    }  # fmt: skip
+        "look.light.even": {"sun": 0, "gloss": 0, "contact": 0},
+        "sensor": {"gamma": 1, "blur_px": 0.8, "auto_exposure": 0, "exposure": 3.5},
+    }
     renderer, found = StreetRenderer(load_config("yard", settings).program), []
     for seed in range(VIEWS):
         grey = cv2.cvtColor(renderer.render(Seeds(seed, 0, seed)).image, cv2.COLOR_RGB2GRAY)

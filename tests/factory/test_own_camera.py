@@ -9,7 +9,7 @@ import pytest
 
 from framegate.bench.alarms.counting import count_in_random
 from framegate.factory import export, generate, load_config, open_release, verify
-from framegate.gate.errors import InputError
+from framegate.gate.errors import InputError, RefusedError
 from framegate.renderer import StreetRenderer
 
 SMALL = {
@@ -48,7 +48,7 @@ def test_it_passes_and_replays_with_no_clause_switched_off(release):
 
 
 def test_webdataset_carries_the_lens_and_kitti_says_what_to_do(release, tmp_path):
-    export(release, tmp_path / "shards", "webdataset")
+    export(release, "webdataset", tmp_path / "shards")
     first = open_release(release, "train")[0].camera
     with tarfile.open(tmp_path / "shards" / "train-000000.tar") as tar:
         camera = json.load(tar.extractfile(next(m for m in tar if m.name.endswith("json"))))[
@@ -57,10 +57,10 @@ def test_webdataset_carries_the_lens_and_kitti_says_what_to_do(release, tmp_path
     assert camera["lens"]["name"] == first.model.name
     assert camera["coefficients"] == first.coefficients.tolist()
     with pytest.raises(InputError, match=r"only a pinhole\. Export it as webdataset"):
-        export(release, tmp_path / "kitti", "kitti")
+        export(release, "kitti", tmp_path / "kitti")
     assert not (tmp_path / "kitti").exists()
     for format in ("coco", "yolo", "cityscapes"):
-        export(release, tmp_path / format, format)
+        export(release, format, tmp_path / format)
 
 
 class WithoutARecord(StreetRenderer):
@@ -87,15 +87,14 @@ class Unapplied(WithoutARecord):
 
 @pytest.mark.parametrize("name", SMALL)
 def test_a_plug_in_may_distort_and_compress_what_the_config_declares(name, tmp_path):
-    assert generate(small(name), tmp_path, workers=1, renderer=WithoutARecord).sealed
+    assert generate(small(name), tmp_path, workers=1, renderer=WithoutARecord).passed
     assert {results_of(tmp_path)[c] for c in ("camera", "ground", "horizon", "circle")} == {"pass"}
 
 
 def test_a_plug_in_that_leaves_out_the_declared_lens_is_refused(tmp_path):
-    config = small("dashcam", **{"camera.ego": None})
-    generate(config, tmp_path, workers=1, renderer=Unapplied)
-    verdict = json.loads(next(tmp_path.glob("quarantine/*/verdict.json")).read_text())
-    assert "ground" in {r["clause"] for r in verdict["results"] if r["status"] == "fail"}
+    config = small("dashcam", 3, **{"camera.ego": None})
+    with pytest.raises(RefusedError, match="ground failed on frames 0, 1, 2"):
+        generate(config, tmp_path, workers=1, renderer=Unapplied)
 
 
 def test_only_a_frame_whose_noise_the_processor_removes_may_repeat(tmp_path):

@@ -27,7 +27,7 @@ for model, coefficients in {"mei": [1.2, -0.1, 0.05, 0.001, 0], "equirectangular
 for name, settings, frames in runs:
     renderer = StreetRenderer(load_config(name, settings).program)
     for frame in (renderer.render(Seeds(seed, seed, seed)) for seed in range(frames)):
-        arrays = [getattr(frame, name) for name in OUTPUTS] + [frame.objects, *frame.record.values()]
+        arrays = [*(getattr(frame, n) for n in OUTPUTS), frame.objects, *frame.record.values()]
         for array in (*arrays, *frame.camera.matrices().values()):
             digest.update(b"" if array is None else array.tobytes())
 print(digest.hexdigest())
