@@ -7,16 +7,14 @@ camera:
   width: 640
   height: 360
   # A fleet of one make: each frame's lens is a little different.
-  fx_px: {normal: [395, 6], within: [380, 410]}
-  cx_px: {normal: [319.5, 4], within: [309, 330]}
-  cy_px: {normal: [179.5, 4], within: [169, 190]}
+  fov_deg: {normal: [95, 1.5], within: [91, 99]}
   lens:
     model: opencv
     coefficients: [{uniform: [-0.34, -0.3]}, 0.11, 0.0012, -0.0006, -0.012]
   ego:
     shape: bonnet
     lower_deg: 2
-    colour: [{uniform: [0.1, 0.25]}, {uniform: [0.12, 0.22]}, {uniform: [0.14, 0.35]}]
+    colour: [0.14, 0.15, {uniform: [0.15, 0.22]}]
   height_m: {uniform: [1.2, 1.5]}
   yaw_deg: {normal: [0, 4], within: [-15, 15]}
   across: {uniform: [-0.55, -0.2]}

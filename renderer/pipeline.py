@@ -40,7 +40,7 @@ class StreetRenderer:
         )
         self.look = LookStage(program.look, self.packed)
         self.visibility = Visibility(camera, geometry)
-        self.shadows = ShadowMaps(program.look.shadow_texels, geometry)
+        self.shadows = ShadowMaps(program.look.shadow_texels, camera.shadow_lead, geometry)
         self.shading = Shader(camera, self.packed)
         self.ego = EgoShader(camera)
         self.sensor_draws = Sampler(sensor_table(program.sensor)).one_of_each

@@ -88,7 +88,8 @@ def gate_of(release: Release, config: Config, tolerances: Mapping[str, float]) -
     provides = frozenset(release.header.form.fields)
     library = release.library() if "record" in provides else None
     quality = config.sensor.jpeg_quality
-    precision = Precision(image_step=step_at_quality(quality.low) if quality.high else 1.0)
+    worst = min(filter(None, map(float, quality.outcomes)), default=quality.low)  # 0 is no JPEG
+    precision = Precision(image_step=step_at_quality(worst) if quality.high else 1.0)
     declared = Declared(
         provides,
         config.program,

@@ -46,3 +46,11 @@ def is_lit(evidence: Evidence, frames: Array, pixels: Array) -> Array:
         return np.ones(pixels.shape[:-1], bool)
     table = of_frame[frames].reshape(-1, *[1] * (pixels.ndim - 2))
     return np.asarray(~np.isnan(tables[table, pixels[..., 1], pixels[..., 0], 0]))
+
+
+def unlit_in(evidence: Evidence, position: int) -> Array:
+    """One frame's pixels that are outside the image circle."""
+    tables, of_frame = evidence.shared(bent_rays)
+    if not len(tables):
+        return np.zeros(evidence.stack.maps["image"].shape[1:3], bool)
+    return np.asarray(np.isnan(tables[of_frame[position], ..., 0]))

@@ -12,6 +12,7 @@ from framegate.renderer.data.stack import Rows
 from framegate.renderer.frame import Array
 from framegate.renderer.spec import constants
 from framegate.renderer.spec.look import PAINTS
+from framegate.renderer.spec.program import Program
 
 _COLOURS = ("sun", "horizon", "zenith", "above", "below", "lamp")
 _OF_THE_SKY = ("sky", "clouds", "cloud_shift", "fog_per_km")
@@ -20,7 +21,7 @@ LIGHT = np.dtype(
     [
         ("sun_axes", "f8", (3, 3)),  # rows: right, down and forward, for a view along its rays
         *((name, "f8", 3) for name in _COLOURS),
-        *((name, "f8") for name in (*_AS_DRAWN, "shadow_texels")),
+        *((name, "f8") for name in (*_AS_DRAWN, "shadow_texels", "shadow_lead")),
     ]
 )
 TINT = np.dtype([("colour", "f8", 3), ("pattern", "i8")])
@@ -34,9 +35,10 @@ class Lighting(NamedTuple):
     contacts: Rows  # (3, 4) maps that take a contact shadow to the unit disc and a height of 1
 
 
-def _lights(drawn: Array, shadow_texels: int) -> Array:
+def _lights(drawn: Array, program: Program) -> Array:
     lights = np.zeros(len(drawn), LIGHT)
-    lights["shadow_texels"] = shadow_texels
+    lights["shadow_texels"] = program.look.shadow_texels
+    lights["shadow_lead"] = program.camera.shadow_lead
     for name in _AS_DRAWN:
         lights[name] = drawn[name]
     elevation = np.radians(drawn["sun_elevation_deg"], dtype=float)[:, None]
@@ -96,7 +98,7 @@ def lighting_of(evidence: Evidence) -> Lighting:
     feet = (meshes[name][mesh[solid], 0] for name in ("room_low", "room_high"))
     contacts = _contacts(to_world[solid], *feet)
     return Lighting(
-        _lights(tables["light"].rows, evidence.program.look.shadow_texels),
+        _lights(tables["light"].rows, evidence.program),
         _tints(tables["paints"], first_owners(evidence)),
         Rows(np.ascontiguousarray(lamps), np.searchsorted(lit, instances.starts)),
         lit,

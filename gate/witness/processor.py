@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from framegate.gate.checks.rays import bent_rays
+from framegate.gate.checks.rays import unlit_in
 from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
 from framegate.gate.record.tables import tables_of
 from framegate.gate.witness.grey_levels import sensed
@@ -110,13 +110,12 @@ def developed(sensor: SensorSection, drawn: np.void, raw: Array) -> Array:
 
 def _processor(evidence: Evidence) -> Reading:
     images, draws = evidence.stack.maps["image"], evidence.shared(tables_of)["sensor"].rows
-    rays, found = evidence.shared(bent_rays), np.zeros((len(images), 5), int)
+    found = np.zeros((len(images), 5), int)
     for position, (image, drawn, raw) in enumerate(
         zip(images, draws, sensed(evidence), strict=True)
     ):
         due = developed(evidence.program.sensor, drawn, raw)
-        if len(rays.tables):
-            due[np.isnan(rays.tables[rays.of_frame[position], ..., 0])] = 0
+        due[unlit_in(evidence, position)] = 0
         if not np.array_equal(due, image):
             off = abs(due.astype(int) - image)
             at = np.unravel_index(off.argmax(), off.shape)

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import erf
 
+from framegate.gate.checks.rays import unlit_in
 from framegate.gate.clause import Evidence
 from framegate.gate.record.tables import tables_of
 from framegate.gate.witness.grey_levels import level_edges, noise_variances, sensed
@@ -18,9 +19,8 @@ _FIRST_LOOK_BLOCKS = 12  # a side
 
 
 def _survives_processing(evidence: Evidence, position: int) -> bool:
-    """Whether fresh noise changes enough separate blocks of the image.
-
-    Two honest frames differ by more noise than this, so all those blocks must agree by chance.
+    """Whether enough separate blocks of the image have a value that one sd of noise changes,
+    whether it is added or taken away. For a frame to repeat, all of those must agree by chance.
     """
     sensor, raw = evidence.program.sensor, sensed(evidence)[position]
     drawn, full = evidence.shared(tables_of)["sensor"].rows[position], RAW_WHITE - RAW_BLACK
@@ -31,12 +31,16 @@ def _survives_processing(evidence: Evidence, position: int) -> bool:
     block, random = _BLOCK if drawn["jpeg_quality"] else 4, np.random.default_rng(0)
     side = _FIRST_LOOK_BLOCKS * block
     top, left = (max(length - side, 0) // 2 // _BLOCK * _BLOCK for length in raw.shape[:2])
-    for part in (raw[top : top + side, left : left + side], raw):
+    unlit = unlit_in(evidence, position)
+    for window in (np.s_[top : top + side, left : left + side], np.s_[:, :]):
+        part = raw[window]
         sd = full * np.sqrt(shot * np.maximum(part - float(RAW_BLACK), 0) / full + read)
-        other = np.rint(part + sd * random.standard_normal(part.shape) * (part < RAW_WHITE))
-        changed = developed(sensor, drawn, part) != developed(
-            sensor, drawn, other.clip(0, RAW_WHITE)
+        noise = sd * random.choice((-1, 1), part.shape) * (part < RAW_WHITE)
+        own, more, less = (
+            developed(sensor, drawn, np.rint(part + way * noise).clip(0, RAW_WHITE))
+            for way in (0, 1, -1)
         )
+        changed = (more != own) & (less != own) & ~unlit[window][..., None]
         for axis in range(2):
             changed = np.logical_or.reduceat(changed, np.arange(0, part.shape[axis], block), axis)
         if changed.any(axis=2).sum() >= _ENOUGH_BITS:

@@ -57,7 +57,7 @@ def sunlit(
     centre = (texels - 1) / 2
     for cascade in range(2):
         texel_m = light["shadow_blur_m"] * (constants.SHADOW_CASCADE_RATIO if cascade else 1.0)
-        lead_m = constants.SHADOW_LEAD * texels * texel_m
+        lead_m = light["shadow_lead"] * texels * texel_m
         middle = moved((pose[0, 3], pose[1, 3], 0.0), lead_m, (pose[0, 2], pose[1, 2], 0.0))
         seen = times(axes, minus(spot.position, middle))
         slip = spot.slip_m / texel_m + ROUNDING * texels

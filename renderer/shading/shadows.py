@@ -13,7 +13,7 @@ from framegate.renderer.raster.scanlines import draw_band, queue_instances
 from framegate.renderer.raster.targets import Target, centre_target, wipe
 from framegate.renderer.raster.triangles import Geometry
 from framegate.renderer.shading.look import Look
-from framegate.renderer.spec.constants import SHADOW_CASCADE_RATIO, SHADOW_LEAD
+from framegate.renderer.spec.constants import SHADOW_CASCADE_RATIO
 
 CASCADES = 2
 HEIGHT_BIAS_M = 4096.0  # added to a map's heights, which keeps them above an empty texel's 0
@@ -23,6 +23,7 @@ class Shadows(NamedTuple):
     # Of what is nearest the sun, along its direction: (cascade, row // 4, column, row % 4), flat.
     heights: Array
     side: int  # each row has `STRIDE` more columns
+    lead: float
     frames: Array  # (cascade, 3, 4) float32: to (column, row, height) from the camera's position
 
 
@@ -30,7 +31,7 @@ class Shadows(NamedTuple):
 def _frame(lighting: np.void, pose: Array, cascade: int, shadows: Shadows) -> Affine:
     side = shadows.side
     texel = lighting["shadow_texel_m"] * (SHADOW_CASCADE_RATIO if cascade else 1.0)
-    lead = SHADOW_LEAD * side * texel
+    lead = shadows.lead * side * texel
     middle = (pose[0, 3] + lead * pose[0, 2], pose[1, 3] + lead * pose[1, 2], 0.0)
     sun, right = vector(lighting["to_sun"]), scaled(vector(lighting["across_sun"]), 1.0 / texel)
     down = cross(right, sun)
@@ -68,12 +69,14 @@ def _cast(
 class ShadowMaps:
     """Keeps its buffers from frame to frame, so shadows last until the next call."""
 
-    def __init__(self, texels: int, geometry: Geometry) -> None:
+    def __init__(self, texels: int, lead: float, geometry: Geometry) -> None:
         self._geometry = geometry
         blank = centre_target(texels, texels)
         heights = aligned_zeros((CASCADES, *blank.samples.shape))
         self._targets = tuple(blank._replace(samples=samples) for samples in heights)
-        self._shadows = Shadows(heights.reshape(-1), texels, np.zeros((CASCADES, 3, 4), np.float32))
+        self._shadows = Shadows(
+            heights.reshape(-1), texels, lead, np.zeros((CASCADES, 3, 4), np.float32)
+        )
 
     def __call__(self, scene: Scene, look: Look) -> Shadows:
         if look.lighting["shadow_texel_m"][0]:

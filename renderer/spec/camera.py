@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, PositiveInt, model_validator
 
 from framegate.renderer.frame import Array
-from framegate.renderer.spec.constants import EGO_SHAPES
+from framegate.renderer.spec.constants import EGO_SHAPES, SHADOW_LEAD
 from framegate.renderer.spec.distributions import Distribution, Drawable, Section, drawn, ends_of
 from framegate.renderer.spec.lens import DEFAULT_FOV_DEG, Optics
 
@@ -97,6 +97,11 @@ class CameraSection(Optics):
     def drawables(self) -> dict[str, float | Distribution]:
         colour = zip(EGO_COLOUR, self.ego.colour, strict=True) if self.ego else ()
         return super().drawables() | dict(colour)
+
+    @property
+    def shadow_lead(self) -> float:
+        """As `SHADOW_LEAD`. A panorama has no line of sight."""
+        return 0.0 if self.lens.model == "equirectangular" else SHADOW_LEAD
 
     @property
     def looks_aside(self) -> bool:

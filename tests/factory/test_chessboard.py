@@ -48,13 +48,15 @@ def corners_seen(board, lens, off_axis_deg):
         "scene.things.target": target,
         "look.light": {},
         "look.light.even": {"sun": 0, "gloss": 0, "contact": 0},
-        "sensor": {"gamma": 1, "blur_px": 0.8, "auto_exposure": 0, "exposure": 3.5},
+        "sensor": {"gamma": 1, "blur_px": 0.8, "auto_exposure": 0, "exposure": 10},
     }
     renderer, found = StreetRenderer(load_config("yard", settings).program), []
     for seed in range(VIEWS):
         grey = cv2.cvtColor(renderer.render(Seeds(seed, 0, seed)).image, cv2.COLOR_RGB2GRAY)
-        whole, corners = cv2.findChessboardCornersSB(grey, CORNERS, flags=cv2.CALIB_CB_ACCURACY)
-        found += [corners.reshape(1, -1, 2)] if whole else []
+        whole, corners = cv2.findChessboardCorners(grey, CORNERS)
+        if whole:
+            until = cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 50, 1e-3
+            found.append(cv2.cornerSubPix(grey, corners, (8, 8), (-1, -1), until).reshape(1, -1, 2))
     assert len(found) >= VIEWS / 2
     on_board = np.pad(np.indices(CORNERS).T.reshape(1, -1, 2), [(0, 0), (0, 0), (0, 1)])
     return [on_board.astype(np.float32)] * len(found), found, (800, 600), None, None

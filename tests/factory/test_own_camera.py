@@ -111,6 +111,6 @@ def test_only_a_frame_whose_noise_the_processor_removes_may_repeat(tmp_path):
 
 @pytest.mark.slow
 def test_random_cameras_raise_no_alarm():
-    """Among them are a steep fold, and a camera that dives into a slope as its shutter rolls."""
-    counts = count_in_random([*range(12), 1078, 1086, 1103], 1, None, any_camera=True)
+    """Among them are steep folds, a dive into a slope, and a processor that clips all noise."""
+    counts = count_in_random([*range(12), 1078, 1086, 1103, 2104], 1, None, any_camera=True)
     assert [alarm for count in counts for alarm in count.alarms] == []
