@@ -54,7 +54,7 @@ def flipped_image(frame: Any) -> None:
 @FIELD.spoils()
 def byte_depth(frame: Any) -> None:
     """Depth passes through whole metres in 8 bits."""
-    frame.depth_mm = frame.depth_mm // 1000 % 256 * 1000
+    frame.distance_mm[:] = frame.distance_mm // 1000 % 256 * 1000
 
 
 @FIELD.spoils()

@@ -93,4 +93,4 @@ def mirrored_normals(frame: Any) -> None:
 @LABELS.spoils(settings={"labels.range_map": True})
 def range_is_depth(frame: Any) -> None:
     """The range map holds planar depth."""
-    frame.range_mm = frame.depth_mm
+    frame.range_mm = frame.distance_mm

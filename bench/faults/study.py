@@ -48,9 +48,9 @@ def swapped_channels(frame: Any) -> None:
 @STUDY.spoils(study="invariant")
 def depth_is_range(frame: Any) -> None:
     """The depth map holds the distance along the ray."""
-    rows, columns = np.indices(frame.depth_mm.shape, sparse=True)
+    rows, columns = np.indices(frame.distance_mm.shape, sparse=True)
     lengths = np.linalg.norm(frame.camera.rays(columns, rows), axis=-1)
-    frame.depth_mm = np.rint(frame.depth_mm * lengths).astype(np.uint32)
+    frame.distance_mm[:] = np.rint(frame.distance_mm * np.nan_to_num(lengths))
 
 
 @STUDY.replaces("visibility", study="invariant")

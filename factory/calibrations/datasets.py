@@ -67,7 +67,7 @@ def nuscenes(rows: list[dict[str, Any]], path: Path) -> Cameras:
 
 def _woodscape(keys: dict[str, Any]) -> Calibrated:
     """Its polynomial gives pixels. The first coefficient becomes the focal length."""
-    if keys["model"] != "radial_poly" or keys.get("poly_order", 4) != 4:
+    if keys["model"] != "radial_poly" or float(keys.get("poly_order", 4)) != 4:
         raise unknown_model(keys["model"], ["radial_poly of order 4"])
     names = ("width", "height", "cx_offset", "cy_offset", "aspect_ratio", "k1", "k2", "k3", "k4")
     width, height, dx, dy, aspect, *k = numbers([keys[name] for name in names]).tolist()

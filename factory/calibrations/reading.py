@@ -38,7 +38,7 @@ def _yaml(text: str, name: str) -> Any:
     if len(text) > MAX_YAML_BYTES:
         raise ValueError(f"it is over the limit of {MAX_YAML_BYTES // 2**20} MB for YAML")
     plain = re.sub(r"^%YAML.*|^---[ \t]*$|!!opencv-[\w-]+", "", text, flags=re.MULTILINE)
-    return parse_yaml(plain.replace(":[", ": ["), name).data
+    return parse_yaml(plain.replace(":[", ": [").encode(), name).data
 
 
 def _in_document(document: Any, path: Path) -> Cameras:
@@ -51,6 +51,8 @@ def _in_document(document: Any, path: Path) -> Cameras:
             return datasets.woodscape(document)
         case {"model_type": _, "projection_parameters": _}:
             return slam.camodocal(document)
+        case {"camera_model": _, "intrinsics": _}:
+            return slam.kalibr({"camera": document})
         case dict():
             return slam.kalibr(document) or opencv.cameras_in(document)
     return {}
@@ -89,7 +91,9 @@ def _blaming(what: str) -> Iterator[None]:
         raise CalibrationError("file", f"{what}: it is not UTF-8 text") from None
     except KeyError as error:
         raise CalibrationError("file", f"{what}: it has no {error}") from None
-    except (ValueError, InputError, ElementTree.ParseError) as error:
+    except InputError as error:
+        raise CalibrationError("file", str(error)) from None
+    except (ValueError, ElementTree.ParseError) as error:
         raise CalibrationError("file", f"{what}: {error}") from None
     except (
         TypeError,

@@ -12,6 +12,7 @@ from framegate.factory.calibrations.cameras import Calibrated, Cameras, numbers,
 _KALIBR = {
     "pinhole-none": "pinhole",
     "pinhole-radtan": "opencv",
+    "pinhole-radial-tangential": "opencv",  # as EuRoC's sensor.yaml has it
     "pinhole-equidistant": "fisheye",
     "omni-none": "mei",
     "omni-radtan": "mei",
@@ -74,7 +75,8 @@ def _kalibr(camera: dict[str, Any]) -> Calibrated:
     if name not in _KALIBR:
         raise unknown_model(name, _KALIBR)
     values, size = numbers(camera["intrinsics"]).tolist(), camera.get("resolution")
-    distortion = [] if name.endswith("none") else numbers(camera["distortion_coeffs"]).tolist()
+    key = "distortion_coefficients" if "distortion_coefficients" in camera else "distortion_coeffs"
+    distortion = [] if name.endswith("none") else numbers(camera[key]).tolist()
     return Calibrated(
         values[-4:], (_KALIBR[name],), values[:-4] + distortion, size and numbers(size).tolist()
     )

@@ -216,7 +216,15 @@ image_width: 640
 image_height: 480
 projection_parameters: {k2: 0.1, k3: 0.2, k4: 0, k5: 0, mu: 300, mv: 301, u0: 320, v0: 240}
 """
+EUROC = """sensor_type: camera
+resolution: [640, 480]
+camera_model: pinhole
+intrinsics: [300, 301, 320, 240] #fu, fv, cu, cv
+distortion_model: radial-tangential
+distortion_coefficients: [0.1, 0.2, 0, 0]
+"""
 OTHERS = [
+    (EUROC, "opencv", [0.1, 0.2, 0, 0]),
     (kalibr("omni", [0.9, *FOUR], "radtan", [0.1, 0.2, 0, 0]), "mei", [0.9, 0.1, 0.2, 0, 0]),
     (kalibr("ds", [-0.2, 0.6, *FOUR]), "double_sphere", [-0.2, 0.6]),
     (kalibr("eucm", [0.6, 1.1, *FOUR]), "eucm", [0.6, 1.1]),

@@ -57,9 +57,18 @@ def corners_seen(board, lens, off_axis_deg):
         if whole:
             until = cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 50, 1e-3
             found.append(cv2.cornerSubPix(grey, corners, (8, 8), (-1, -1), until).reshape(1, -1, 2))
-    assert len(found) >= VIEWS / 2
     on_board = np.pad(np.indices(CORNERS).T.reshape(1, -1, 2), [(0, 0), (0, 0), (0, 1)])
-    return [on_board.astype(np.float32)] * len(found), found, (800, 600), None, None
+
+    def arguments(views):
+        return [on_board.astype(np.float32)] * len(views), views, (800, 600), None, None
+
+    # As in any calibration, a view in which the detector slipped off a corner is left out.
+    errors_px = cv2.calibrateCameraExtended(*arguments(found))[-1].ravel()
+    kept = [
+        view for view, px in zip(found, errors_px, strict=True) if px < 3 * np.median(errors_px)
+    ]
+    assert len(kept) >= VIEWS / 2
+    return arguments(kept)
 
 
 def check(error_px, matrix, coefficients, k1):
