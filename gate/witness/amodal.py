@@ -23,7 +23,7 @@ from framegate.gate.witness.vectors import (
 )
 from framegate.renderer.classes import EGO_VEHICLE
 from framegate.renderer.frame import Array, blank_rows
-from framegate.renderer.numeric.jit import inline, kernel
+from framegate.renderer.numeric.jit import inline, kernel, step
 from framegate.renderer.spec.constants import NEAR_M, OUTLINE_MOST_PIECES, OUTLINE_STEP
 
 _BLOCK = 4  # pixels a side, whose rays are cast together
@@ -85,7 +85,7 @@ def _straight_outline(lens: np.void, vertices: Array, triangles: Array, each: np
                 _include(each["extent"], *pixel_of(lens, cut))
 
 
-@inline
+@step
 def _include_bent(lens: np.void, shutter: np.void, each: np.void, point: Vector) -> None:
     """For an object without a row, the extent only says where to look, and need not be exact."""
     if each["is_listed"]:

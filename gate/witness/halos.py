@@ -69,7 +69,8 @@ def add_halos(halos: Halos, frame: int, column: int, row: int, radiance: Array) 
     """To a pixel's low and high bounds."""
     for halo in halos.rows[halos.starts[frame] : halos.starts[frame + 1]]:
         squared = (column - halo["pixel"][0]) ** 2 + (row - halo["pixel"][1]) ** 2
-        for kind, c in np.ndindex(2, 3):
-            light = halo["peaks"][kind, c] / (1 + squared / halo["radii_px"][kind] ** 2) ** 2
+        tight, wide = 1 + squared / halo["radii_px"][0] ** 2, 1 + squared / halo["radii_px"][1] ** 2
+        for c in range(3):
+            light = halo["peaks"][0, c] / tight**2 + halo["peaks"][1, c] / wide**2
             radiance[0, c] += light * (1 - _ROUNDING)
             radiance[1, c] += light * (1 + _ROUNDING)

@@ -124,7 +124,7 @@ def _angle(point: Vector) -> float:
     return math.atan2(math.sqrt(point[0] ** 2 + point[1] ** 2), point[2])
 
 
-@step
+@inline
 def _solve(lens: np.void, x: float, y: float, a: float, b: float) -> tuple[float, float]:
     """Newton's method from (a, b), halving any step that does not come closer. NaN if none does."""
     at_x, at_y = _place(lens, a, b)
@@ -195,7 +195,7 @@ def _change(
     return moved((0.0, 0.0, 0.0), 1 / max(count, 1), total), sure
 
 
-@step
+@inline
 def footprint_of(lens: np.void, column: float, row: float) -> Footprint:
     centre, sure = ray_through(lens, column, row)
     if lens["model"] == PINHOLE or math.isnan(centre[0]):
@@ -228,7 +228,8 @@ def distance_of(lens: np.void, point: Vector) -> float:
 @kernel
 def _least_spans(lenses: Array, width: int, height: int, spans: Array) -> None:
     for frame, lens in enumerate(lenses):
-        for point, way in np.ndindex(_GRID * _GRID + 1, 2):
+        for number in range(2 * _GRID * _GRID + 2):
+            point, way = number // 2, number % 2
             x, y = (
                 point % _GRID * (width - 1) / (_GRID - 1),
                 point // _GRID * (height - 1) / (_GRID - 1),

@@ -10,7 +10,7 @@ from framegate.gate.record.tables import tables_of
 from framegate.gate.witness.lens import distance_of, lenses_of, pixel_of
 from framegate.gate.witness.vectors import Vector, keep, moved, times, times_transposed, vector
 from framegate.renderer.frame import Array
-from framegate.renderer.numeric.jit import inline, kernel, step
+from framegate.renderer.numeric.jit import inline, kernel
 from framegate.renderer.spec.constants import SHUTTER_ROUNDS
 
 SHUTTER = np.dtype(
@@ -69,7 +69,7 @@ def in_world(shutter: np.void, time_s: float, way: Vector) -> Vector:
     return _about_z(times(shutter["pose"], way), shutter["turn"] * time_s)
 
 
-@step
+@inline
 def seen_at(lens: np.void, shutter: np.void, point: Vector, velocity: Vector) -> Vector:
     """The column, row and distance of a point in the camera's frame, at its own row's instant."""
     (column, row), then = pixel_of(lens, point), point

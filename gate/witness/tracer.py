@@ -33,7 +33,7 @@ from framegate.gate.witness.vectors import (
 )
 from framegate.renderer.classes import EGO_VEHICLE, SKY, UNLABELLED
 from framegate.renderer.frame import Array
-from framegate.renderer.numeric.jit import inline, int64, kernel, step
+from framegate.renderer.numeric.jit import inline, int64, kernel
 from framegate.renderer.spec.camera import EGO_COLOUR
 from framegate.renderer.spec.constants import EGO_GLOSS, NEAR_M, SAMPLE_OFFSETS
 
@@ -72,6 +72,16 @@ class Tracer(NamedTuple):
     rays: Array  # room for a pixel's
     lattice: Lattice  # these two remember what was traced last
     radiances: Array
+
+
+class _Point(NamedTuple):
+    """What a sample sees."""
+
+    offset: Vector  # from the eye
+    depth: float
+    normal: Vector
+    material: Material
+    sure: bool
 
 
 def tracer_of(evidence: Evidence) -> Tracer:
@@ -177,7 +187,7 @@ def _material(
     return Material((r, g, b), texel, error, material["gloss"] * light["gloss"], emission)
 
 
-@step
+@inline
 def _illumination(tracer: Tracer, frame: int, light: np.void, spot: Spot) -> Illumination:
     sun, contacts, lamps = (0.0, 1.0), tracer.lighting.contacts, tracer.lighting.lamps
     if light["sun"][0] > 0 and -dot(spot.normal, vector(light["sun_axes"][2])) > ROUNDING:
@@ -190,38 +200,50 @@ def _illumination(tracer: Tracer, frame: int, light: np.void, spot: Spot) -> Ill
 
 
 @inline
-def _add_sample(
-    tracer: Tracer, frame: int, pixel: Footprint, ray: np.void, weight: float, radiance: Array
-) -> bool:
-    """A point looks as it does at the frame's own instant. Returns whether its normal is sure."""
-    light, shutter, way = tracer.lighting.lights[frame], tracer.shutters[frame], vector(ray["way"])
-    if ray["instance"] < 0:
-        add_sky(tracer.textures, light, unit(way), weight, radiance)
-        return True
-    surface, time_s = _surface(tracer, frame, ray), ray["time_s"]
-    position = moved(_eye_of(tracer, frame, ray), surface.depth, way)
-    offset = minus(position, _eye(tracer, frame))
-    distance_m = np.sqrt(dot(offset, offset))
-    furthest_m = max(distance_m, surface.depth * np.sqrt(dot(way, way)))
-    spot = Spot(position, surface.normal, ROUNDING * (furthest_m + 1))
+def _on_scene(tracer: Tracer, frame: int, pixel: Footprint, ray: np.void) -> _Point:
+    """A point looks as it does at the frame's own instant."""
+    shutter, way, time_s = tracer.shutters[frame], vector(ray["way"]), ray["time_s"]
+    surface = _surface(tracer, frame, ray)
+    offset = minus(moved(_eye_of(tracer, frame, ray), surface.depth, way), _eye(tracer, frame))
     steps = in_world(shutter, time_s, pixel.across), in_world(shutter, time_s, pixel.down)
-    material = _material(tracer, light, ray, surface, steps)
-    lit = _illumination(tracer, frame, light, spot)
-    add_surface(light, material, lit, surface.normal, unit(offset), distance_m, weight, radiance)
-    return surface.sure
+    material = _material(tracer, tracer.lighting.lights[frame], ray, surface, steps)
+    return _Point(offset, surface.depth, surface.normal, material, surface.sure)
 
 
 @inline
-def _add_ego(tracer: Tracer, frame: int, way: Vector, hit: EgoHit, radiance: Array) -> None:
-    light, pose = tracer.lighting.lights[frame], tracer.shutters[frame]["pose"]
-    way, normal, depth = times(pose, way), times(pose, hit.normal), hit.depth or 1.0
-    distance_m, (r, g, b) = depth * np.sqrt(dot(way, way)), vector(tracer.ego_colours[frame])
-    spot = Spot(moved(origin_of(pose), depth, way), normal, ROUNDING * (distance_m + 1))
-    paint = Material(
-        (r * r, g * g, b * b), (1.0, 1.0, 1.0, 1.0), 0.0, EGO_GLOSS * light["gloss"], 0.0
+def _on_ego(tracer: Tracer, frame: int, hit: EgoHit, ray: np.void) -> _Point:
+    (r, g, b), depth = vector(tracer.ego_colours[frame]), hit.depth if hit.depth else 1.0
+    gloss = EGO_GLOSS * tracer.lighting.lights[frame]["gloss"]
+    paint = Material((r * r, g * g, b * b), (1.0, 1.0, 1.0, 1.0), 0.0, gloss, 0.0)
+    offset = moved((0.0, 0.0, 0.0), depth, vector(ray["way"]))
+    return _Point(offset, depth, times(tracer.shutters[frame]["pose"], hit.normal), paint, True)
+
+
+@inline
+def _add_sample(
+    tracer: Tracer,
+    frame: int,
+    pixel: tuple[Footprint, EgoHit],
+    ray: np.void,
+    weight: float,
+    radiance: Array,
+) -> bool:
+    """Returns whether its normal is sure."""
+    light, way, (footprint, ego) = tracer.lighting.lights[frame], vector(ray["way"]), pixel
+    if ray["instance"] < 0 and not ego.met:
+        add_sky(tracer.textures, light, unit(way), weight, radiance)
+        return True
+    point = (
+        _on_ego(tracer, frame, ego, ray) if ego.met else _on_scene(tracer, frame, footprint, ray)
     )
+    offset, distance_m = point.offset, np.sqrt(dot(point.offset, point.offset))
+    slip_m = ROUNDING * (max(distance_m, point.depth * np.sqrt(dot(way, way))) + 1)
+    spot = Spot(moved(_eye(tracer, frame), 1.0, offset), point.normal, slip_m)
     lit = _illumination(tracer, frame, light, spot)
-    add_surface(light, paint, lit, normal, unit(way), distance_m, 1.0, radiance)
+    add_surface(
+        light, point.material, lit, point.normal, unit(offset), distance_m, weight, radiance
+    )
+    return point.sure
 
 
 @inline
@@ -233,15 +255,20 @@ def _on_one_surface(tracer: Tracer, one: np.void, other: np.void) -> bool:
 
 @inline
 def _add_instant(
-    tracer: Tracer, frame: int, pixel: Footprint, time_s: float, share: float, radiance: Array
+    tracer: Tracer,
+    frame: int,
+    pixel: tuple[Footprint, EgoHit],
+    time_s: float,
+    share: float,
+    radiance: Array,
 ) -> bool:
     """The mean over its samples, where those on the centre's surface take the centre's radiance."""
-    rays, sure, sharing = tracer.rays, True, 0
+    rays, sure, sharing, (centre, across, down, _) = tracer.rays, True, 0, pixel[0]
     for i in range(len(rays)):
-        across, down = tracer.offsets[i]
-        way = moved(moved(pixel.centre, across, pixel.across), down, pixel.down)
+        way = moved(moved(centre, tracer.offsets[i, 0], across), tracer.offsets[i, 1], down)
         aim(rays[i], in_world(tracer.shutters[frame], time_s, way), time_s)
-    cast(tracer.geometry, frame, _eye(tracer, frame), NEAR_M, int64(0), rays)
+    if not pixel[1].met:
+        cast(tracer.geometry, frame, _eye(tracer, frame), NEAR_M, int64(0), rays)
     for i in range(len(rays) - 1, -1, -1):
         shares = _on_one_surface(tracer, rays[i], rays[0])
         sure, sharing = sure and is_sure(rays[i]), sharing + shares
@@ -253,22 +280,16 @@ def _add_instant(
 
 @inline
 def _trace_pixel(tracer: Tracer, frame: int, column: int, row: int, radiance: Array) -> None:
-    pixel, shutter = (
-        footprint_of(tracer.lenses[frame], float(column), float(row)),
-        tracer.shutters[frame],
-    )
+    pixel = footprint_of(tracer.lenses[frame], float(column), float(row))
     ego, is_lit = meet_ego(tracer.ego, column, row, pixel.centre), not math.isnan(pixel.centre[0])
-    sure = pixel.sure and ego.sure
+    shutter, sure = tracer.shutters[frame], pixel.sure and ego.sure
     keep(radiance[0], (0.0, 0.0, 0.0))
     keep(radiance[1], (0.0, 0.0, 0.0))
-    if is_lit and ego.met:
-        _add_ego(tracer, frame, pixel.centre, ego, radiance)
-    elif is_lit:
-        instants = tracer.instants if shutter["exposure_s"] else 1
-        for instant in range(instants):
-            time_s = shutter["exposure_s"] * ((instant + 0.5) / instants - 0.5)
-            time_s += row_time(shutter, float(row))
-            sure &= _add_instant(tracer, frame, pixel, time_s, 1 / instants, radiance)
+    instants = tracer.instants if shutter["exposure_s"] and not ego.met else 1
+    for instant in range(instants if is_lit else 0):
+        time_s = shutter["exposure_s"] * ((instant + 0.5) / instants - 0.5)
+        time_s += 0.0 if ego.met else row_time(shutter, float(row))
+        sure &= _add_instant(tracer, frame, (pixel, ego), time_s, 1 / instants, radiance)
     if is_lit:
         add_halos(tracer.halos, frame, column, row, radiance)
     if not sure:

@@ -18,6 +18,7 @@ from framegate.renderer.numeric.streams import key_of
 from framegate.renderer.numeric.vectors import length, scaled, store_vector, vector
 from framegate.renderer.record import scene_tables
 from framegate.renderer.spec.camera import CameraSection
+from framegate.renderer.spec.distributions import values_of
 from framegate.renderer.spec.scene import SceneSection
 from framegate.renderer.worlds.layout import MOST_FIXTURES, Draws, Layout
 from framegate.renderer.worlds.placing import Placing, place
@@ -93,6 +94,7 @@ class SceneStage:
         self._world: World = module.world(scene, library, packed)
         self._keys = np.array([key_of(name) >> 2 for name in scene.populations()], np.int64)
         self._most = int(sum(group.count.high for group in scene.populations().values()))
+        self._drawables = camera.lens_drawables()
         self._lenses: dict[object, tuple[Lens, float]] = {}
         self._rows = (np.arange(camera.height) - (camera.height - 1) / 2) / max(
             camera.height - 1, 1
@@ -102,7 +104,7 @@ class SceneStage:
 
     def _lens(self, drawn: np.void) -> tuple[Lens, float]:
         """And its resolution."""
-        values = self._camera.lens_values(drawn)
+        values = values_of(self._drawables, drawn)
         if (key := tuple(values.values())) not in self._lenses:
             lens = self._camera.lens_of(values)
             self._lenses = {
