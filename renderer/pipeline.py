@@ -56,25 +56,13 @@ class StreetRenderer:
         look, look_draws = self.look(scene, np.uint64(seeds.look))
         shadows = self.shadows(scene, look)
         draws = self.sensor_draws(np.uint64(seeds.sensor))
-        drawn = draws[0]
 
-        view, radiance = self._expose(scene, look, shadows, float(drawn["exposure_ms"]))
+        view, radiance = self._expose(scene, look, shadows, float(draws["exposure_ms"][0]))
         self.ego(view, scene.record["camera"][0], look, shadows, radiance)
-        unlit = view.blocked.kinds == UNLIT
         frame = self.labels(scene, view)
+        self.halos(scene, look, draws[0], frame, radiance)
+        exposure = self._capture(radiance, view, draws, np.uint64(seeds.sensor), frame)
 
-        if drawn["bloom"] or drawn["glare"]:
-            self.halos(scene, look, drawn, frame, radiance)
-        if unlit.size:
-            radiance[unlit] = 0
-        image, exposure = self.sensor(radiance, draws, np.uint64(seeds.sensor), unlit)
-        if self._raw_output:
-            setattr(frame, self._raw_output, image)
-            image = self.processor(image, drawn)
-        if unlit.size:
-            image[unlit] = 0
-
-        frame.image = image
         derived = {"sensor": draws, "exposure": exposure, "instances": scene.instances}
         frame.record = scene.record | look_draws | derived
         return frame
@@ -89,3 +77,19 @@ class StreetRenderer:
         view = self.visibility(scene)
         radiance = self.shading(view, look, shadows)
         return view, (total + radiance) / np.float32(len(others) + 1) if others else radiance
+
+    def _capture(
+        self, radiance: Array, view: View, draws: Array, seed: np.uint64, frame: Frame
+    ) -> Array:
+        """Give the frame its image and any raw values, and return the exposure."""
+        unlit = view.blocked.kinds == UNLIT
+        if unlit.size:
+            radiance[unlit] = 0
+        image, exposure = self.sensor(radiance, draws, seed, unlit)
+        if self._raw_output:
+            setattr(frame, self._raw_output, image)
+            image = self.processor(image, draws[0])
+        if unlit.size:
+            image[unlit] = 0
+        frame.image = image
+        return exposure

@@ -148,11 +148,8 @@ def no_motion_blur(sound: Sound) -> Stage:
     """Every part of the exposure sees the same instant."""
 
     def visibility(scene: Scene) -> object:
-        return sound.visibility(
-            at_instant(scene, -scene.motion.instant_s)._replace(
-                motion=scene.motion._replace(instant_s=0.0)
-            )
-        )
+        back = at_instant(scene, -scene.motion.instant_s)
+        return sound.visibility(back._replace(motion=scene.motion._replace(instant_s=0.0)))
 
     return visibility
 

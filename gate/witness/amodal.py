@@ -6,25 +6,19 @@ from framegate.gate.checks.rays import StoredRays, bent_rays
 from framegate.gate.clause import DISTANCES, Evidence, FrameClause, Reading, Tolerance
 from framegate.gate.record.meshes import meshes_of
 from framegate.gate.record.tables import tables_of
-from framegate.gate.witness.formulas import PINHOLE
 from framegate.gate.witness.geometry import Geometry, camera_from_meshes, geometry_of
-from framegate.gate.witness.lens import centre_ray, distance_of, lenses_of, pixel_of
-from framegate.gate.witness.motion import in_world, motion_of, row_time, seen_at
+from framegate.gate.witness.lens import centre_ray, lenses_of
+from framegate.gate.witness.motion import in_world, motion_of, row_time
 from framegate.gate.witness.objects import LISTED, matches_of, worst_object
+from framegate.gate.witness.outlines import project_outlines
 from framegate.gate.witness.rays import RAY, aim, cast_at_instance
 from framegate.gate.witness.vectors import (
-    Vector,
-    dot,
-    mapped,
-    minus,
-    moved,
     origin_of,
-    vector,
 )
 from framegate.renderer.classes import EGO_VEHICLE
 from framegate.renderer.frame import Array, blank_rows
-from framegate.renderer.numeric.jit import inline, kernel, step
-from framegate.renderer.spec.constants import NEAR_M, OUTLINE_MOST_PIECES, OUTLINE_STEP
+from framegate.renderer.numeric.jit import inline, kernel
+from framegate.renderer.spec.constants import NEAR_M
 
 _BLOCK = 4  # pixels a side, whose rays are cast together
 _ROUNDING = 1e-6
@@ -52,89 +46,6 @@ _SILHOUETTE = np.dtype(
 
 
 @inline
-def _include(extent: Array, x: float, y: float) -> None:
-    extent[0], extent[1] = min(extent[0], x), min(extent[1], y)
-    extent[2], extent[3] = max(extent[2], x), max(extent[3], y)
-
-
-@inline
-def _corner(each: np.void, vertices: Array, triangle: np.void, corner: int) -> Vector:
-    return mapped(
-        each["camera_from_mesh"], vector(vertices[triangle["corners"][corner]]["position"])
-    )
-
-
-@inline
-def _straight_outline(lens: np.void, vertices: Array, triangles: Array, each: np.void) -> None:
-    """The mesh, cut at the near plane."""
-    behind = 0
-    for vertex in vertices:
-        point = mapped(each["camera_from_mesh"], vector(vertex["position"]))
-        behind += point[2] < NEAR_M
-        each["furthest_m"] = max(each["furthest_m"], np.sqrt(dot(point, point)))
-        if point[2] >= NEAR_M:
-            _include(each["extent"], *pixel_of(lens, point))
-    for triangle in triangles[: len(triangles) if 0 < behind < len(vertices) else 0]:
-        for edge in range(3):
-            a, b = (
-                _corner(each, vertices, triangle, edge),
-                _corner(each, vertices, triangle, edge - 1),
-            )
-            if (a[2] < NEAR_M) != (b[2] < NEAR_M):
-                cut = moved(a, (NEAR_M - a[2]) / (b[2] - a[2]), minus(b, a))
-                _include(each["extent"], *pixel_of(lens, cut))
-
-
-@step
-def _include_bent(lens: np.void, shutter: np.void, each: np.void, point: Vector) -> None:
-    """For an object without a row, the extent only says where to look, and need not be exact."""
-    if each["is_listed"]:
-        x, y, distance = seen_at(lens, shutter, point, vector(each["velocity"]))
-    else:
-        (x, y), distance = pixel_of(lens, point), distance_of(lens, point)
-    if distance >= NEAR_M and not np.isnan(x + y):
-        _include(each["extent"], x, y)
-
-
-@inline
-def _bent_outline(
-    lens: np.void, shutter: np.void, vertices: Array, triangles: Array, each: np.void
-) -> None:
-    """The vertices, and points along the longer edges."""
-    velocity = vector(each["velocity"])
-    travel_m = np.sqrt(dot(velocity, velocity)) * abs(row_time(shutter, 0.0))
-    for vertex in vertices:
-        point = mapped(each["camera_from_mesh"], vector(vertex["position"]))
-        each["furthest_m"] = max(each["furthest_m"], np.sqrt(dot(point, point)) + travel_m)
-        _include_bent(lens, shutter, each, point)
-    for triangle in triangles[: len(triangles) if each["is_listed"] else 0]:
-        for edge in range(3):
-            a, b = (
-                _corner(each, vertices, triangle, edge),
-                _corner(each, vertices, triangle, edge - 1),
-            )
-            share = np.sqrt(dot(minus(b, a), minus(b, a)) / min(dot(a, a), dot(b, b)))
-            pieces = np.ceil(min(share / OUTLINE_STEP, OUTLINE_MOST_PIECES))
-            for piece in range(1, int(pieces) if pieces > 1 else 0):
-                _include_bent(lens, shutter, each, moved(a, piece / pieces, minus(b, a)))
-
-
-@kernel
-def _project(
-    lenses: Array, shutters: Array, vertices: Array, triangles: Array, silhouettes: Array
-) -> None:
-    """Widen each extent to hold its mesh's outline."""
-    for each in silhouettes:
-        lens, shutter = lenses[each["frame"]], shutters[each["frame"]]
-        own = vertices[each["first_vertex"] :][: each["vertex_count"]]
-        faces = triangles[each["first_triangle"] :][: each["triangle_count"]]
-        if lens["model"] == PINHOLE and not shutter["row_s"]:
-            _straight_outline(lens, own, faces, each)
-        else:
-            _bent_outline(lens, shutter, own, faces, each)
-
-
-@inline
 def _note(each: np.void, column: int, row: int, certain: bool) -> None:
     reach = each["reach"]
     each["fewest"], each["most"] = each["fewest"] + certain, each["most"] + 1
@@ -154,12 +65,10 @@ def _recount(
     (rays, pixels), (lenses, stored, shutters) = room, cameras
     for each in silhouettes:
         (left, top, right, bottom), frame = each["searched"], each["frame"]
-        depth_mm, ids, semantic, shutter = (
-            maps[0][frame],
-            maps[1][frame],
-            maps[2][frame],
-            shutters[frame],
-        )
+        depth_mm = maps[0][frame]
+        ids = maps[1][frame]
+        semantic = maps[2][frame]
+        shutter = shutters[frame]
         rows = 1 if shutter["row_s"] else _BLOCK  # rays that are cast together share an instant
         for block_top in range(top, bottom, rows):
             time_s = row_time(shutter, float(block_top))
@@ -201,7 +110,7 @@ def _silhouettes(evidence: Evidence, listed: Array) -> Array:
     for name in _MESH:
         found[name] = meshes.rows[name][instances.rows["mesh"][rows], instances.rows["level"][rows]]
     found["extent"] = found["reach"] = _NO_BOX
-    _project(lenses, shutters, meshes.vertices, meshes.triangles, found)
+    project_outlines(lenses, shutters, meshes.vertices, meshes.triangles, found)
     found["extent"] = found["extent"].clip(-_FURTHEST_PX, _FURTHEST_PX)
     searched = _round_both(np.floor(found["extent"]) + (0, 0, 2, 2), listed[rows])
     found["searched"] = np.clip(searched, 0, (camera.width, camera.height) * 2)

@@ -12,8 +12,9 @@ from framegate.gate.checks.rays import is_lit
 from framegate.gate.clause import Evidence
 from framegate.gate.numeric.uniforms import uniforms
 from framegate.gate.record.tables import tables_of
+from framegate.gate.witness.radiance import UNBOUNDED, trace_blurred
 from framegate.gate.witness.sampling import BORDER, cells_of
-from framegate.gate.witness.tracer import UNBOUNDED, trace_blurred, tracer_of
+from framegate.gate.witness.tracer import tracer_of
 from framegate.renderer.frame import Array
 from framegate.renderer.spec.constants import BLUR_REACH_SD, GAMMA_STEPS, LUMA, RAW_BLACK, RAW_WHITE
 from framegate.renderer.spec.sensor import COLOUR_FILTERS, SensorSection
@@ -81,10 +82,8 @@ def channels_at(evidence: Evidence, columns: Array, rows: Array) -> Array:
     """(frames, ..., values): the channel of each value that these pixels have."""
     if evidence.program.sensor.raw_output != "raw":
         return np.broadcast_to(np.arange(3), (*columns.shape, 3))
-    squares = [
-        list(map("rgb".find, "gggg" if name == "mono" else name.ljust(4)))
-        for name in COLOUR_FILTERS
-    ]
+    names = ("gggg" if name in ("rgb", "mono") else name for name in COLOUR_FILTERS)
+    squares = [list(map("rgb".index, name)) for name in names]
     drawn = evidence.shared(tables_of)["sensor"].rows["colour_filter"].astype(int)
     drawn = drawn.reshape(-1, *[1] * (columns.ndim - 1))
     return np.asarray(np.array(squares)[drawn, rows % 2 * 2 + columns % 2][..., None])
@@ -118,16 +117,12 @@ def _blurred(evidence: Evidence, pixels: Array) -> Array:
 def _fringed(evidence: Evidence, pixels: Array) -> Array:
     """As `_blurred`, with red and blue each taken from between the four pixels nearest to where
     lateral colour brings it from."""
-    corner_px, camera = (
-        evidence.shared(tables_of)["sensor"].rows["lateral_colour_px"],
-        evidence.program.camera,
-    )
+    corner_px = evidence.shared(tables_of)["sensor"].rows["lateral_colour_px"]
+    camera = evidence.program.camera
     if not corner_px.any():
         return _blurred(evidence, pixels)
-    last, diagonal = (
-        np.array([camera.width, camera.height]) - 1,
-        np.hypot(camera.width, camera.height),
-    )
+    last = np.array([camera.width, camera.height]) - 1
+    diagonal = np.hypot(camera.width, camera.height)
     inwards = (pixels - last / 2) * 2 / diagonal * corner_px.reshape(-1, 1, 1, 1, 1)
     # By channel and by corner, within each pixel, so that neighbours are traced in turn.
     sources = np.clip(pixels[..., None, :] - inwards[..., None, :] * [[1], [0], [-1]], 0, last)

@@ -66,10 +66,8 @@ def _find_widest(lenses: Array) -> None:
     lens, each = lenses[0], math.radians(LENS_STEP_DEG)
     steps = int(180 / LENS_STEP_DEG) - 1
     for azimuth in range(LENS_AZIMUTHS):
-        a, b = (
-            math.cos(math.tau * azimuth / LENS_AZIMUTHS),
-            math.sin(math.tau * azimuth / LENS_AZIMUTHS),
-        )
+        a = math.cos(math.tau * azimuth / LENS_AZIMUTHS)
+        b = math.sin(math.tau * azimuth / LENS_AZIMUTHS)
         before = first = 0.0
         for number in range(1, steps + 1):
             x, y = _place(lens, a * number * each, b * number * each)
@@ -230,10 +228,8 @@ def _least_spans(lenses: Array, width: int, height: int, spans: Array) -> None:
     for frame, lens in enumerate(lenses):
         for number in range(2 * _GRID * _GRID + 2):
             point, way = number // 2, number % 2
-            x, y = (
-                point % _GRID * (width - 1) / (_GRID - 1),
-                point // _GRID * (height - 1) / (_GRID - 1),
-            )
+            x = point % _GRID * (width - 1) / (_GRID - 1)
+            y = point // _GRID * (height - 1) / (_GRID - 1)
             x, y = (x, y) if point < _GRID * _GRID else (lens["cx"], lens["cy"])
             one = unit(ray_through(lens, x + (1 - way) / 2, y + way / 2)[0])
             gap = minus(one, unit(ray_through(lens, x - (1 - way) / 2, y - way / 2)[0]))

@@ -174,13 +174,11 @@ def _keypoints(evidence: Evidence) -> Reading:
 
     flag = stored[..., 2]
     nearest = np.clip(np.nan_to_num(stored[..., :2] + 0.5), 0, size - 1).astype(int)
-    in_front = depth_mm[frame[:, None], nearest[..., 1], nearest[..., 0]] / 1000
+    at = frame[:, None], nearest[..., 1], nearest[..., 0]
+    in_front = depth_mm[at] / 1000
     flesh = np.outer(np.linalg.norm(to_camera[..., 0], axis=1), KEYPOINT_DEPTH_M)
     buried = np.where(in_front > 0, depth - flesh - in_front, -1)
-    buried[
-        evidence.stack.maps["semantic"][frame[:, None], nearest[..., 1], nearest[..., 0]]
-        == EGO_VEHICLE
-    ] = 1
+    buried[evidence.stack.maps["semantic"][at] == EGO_VEHICLE] = 1
     # Rounding may take it to a pixel on either side of the image circle's rim.
     nearby = np.rint(pixel[:, :, None] + 1e-3 * _CORNERS).clip(0, size - 1).astype(int)
     lit = is_lit(evidence, frame, nearby)

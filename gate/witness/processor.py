@@ -44,10 +44,8 @@ def _demosaiced(mosaic: Array, square: str) -> Array:
         here, beside, below = (square[2 * row + column ^ flip] for flip in range(3))
         by_place = {below: _LEFT_AND_RIGHT.T, beside: _LEFT_AND_RIGHT, here: _HERE}
         by_place |= {} if here == "g" else {"g": _ON_ALL_SIDES}
-        weights, out = (
-            by_place.get("rgb"[channel], _AT_THE_CORNERS),
-            planes[channel, row::2, column::2],
-        )
+        weights = by_place.get("rgb"[channel], _AT_THE_CORNERS)
+        out = planes[channel, row::2, column::2]
         total = np.zeros(out.shape, np.int32)
         for y, x in np.argwhere(weights) + (row, column):
             values = phases[y % 2][x % 2][y // 2 :, x // 2 :][: len(out), : out.shape[1]]

@@ -14,7 +14,8 @@ from framegate.gate.record.meshes import meshes_of
 from framegate.gate.record.tables import tables_of
 from framegate.gate.witness.geometry import camera_from_meshes
 from framegate.gate.witness.motion import motion_of, projected
-from framegate.gate.witness.tracer import CENTRE, trace_blurred, trace_centres, tracer_of
+from framegate.gate.witness.radiance import trace_blurred
+from framegate.gate.witness.tracer import CENTRE, trace_centres, tracer_of
 from framegate.renderer.classes import SKY
 from framegate.renderer.frame import Array, blank_rows
 from framegate.renderer.numeric.jit import kernel

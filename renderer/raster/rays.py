@@ -180,11 +180,9 @@ class RayTables:
         return self._still
 
     def __call__(self, scene: Scene) -> RayTable:
-        motion, pose, still = (
-            scene.motion,
-            scene.camera.world_from_camera,
-            self.still(scene.camera.lens),
-        )
+        motion = scene.motion
+        pose = scene.camera.world_from_camera
+        still = self.still(scene.camera.lens)
         angles_deg = motion.turn_deg_per_s * motion.row_times_s
         turns = bool(angles_deg[0])
         table = RayTable(self._turned if turns else still, motion.row_times_s, self._nodes)

@@ -179,11 +179,9 @@ def draw_instance(
     target: Target,
 ) -> Region:
     """Returns a region that holds all that it drew."""
-    mesh, level, to_camera = (
-        geometry.meshes[instance["mesh"]],
-        instance["level"],
-        affine(placed["to_screen"]),
-    )
+    mesh = geometry.meshes[instance["mesh"]]
+    level = instance["level"]
+    to_camera = affine(placed["to_screen"])
     (height, width), velocity = table.rays.shape[:2], vector(placed["velocity_on_screen"])
     longest_s, (left, top, right, bottom) = abs(table.row_times_s[0]), _NOWHERE
     travel_m = length(velocity) * longest_s

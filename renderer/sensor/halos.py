@@ -71,11 +71,9 @@ def _scatter(
     for source in range(len(light)):
         x, y = seen[0][source]
         shown = _unhidden(x, y, seen[1][source], *maps)
-        red, green, blue = (
-            F(shown * light[source, 0]),
-            F(shown * light[source, 1]),
-            F(shown * light[source, 2]),
-        )
+        red = F(shown * light[source, 0])
+        green = F(shown * light[source, 1])
+        blue = F(shown * light[source, 2])
         for row in range(height if green else 0):
             for column in range(width):
                 across, down = F(column - x), F(row - y)
@@ -93,6 +91,8 @@ def add_halos(
     meshes: Array, scene: Scene, look: Look, drawn: np.void, labels: Frame, radiance: Array
 ) -> None:
     """`drawn` is the sensor's row of draws. The labels' maps say what hides a source."""
+    if not (drawn["bloom"] or drawn["glare"]):
+        return
     is_lamp = meshes["has_lamp"][scene.instances["mesh"]] > 0
     points, light = np.empty((2, 1 + is_lamp.sum(), 3))
     pose = scene.camera.world_from_camera

@@ -156,9 +156,8 @@ class Optics(Size):
         """The lens's values with each at an end of its range: every such set, or a sample."""
         ends = {name: sorted({*ends_of(value)}) for name, value in self.lens_drawables().items()}
         counts = [len(both) for both in ends.values()]
-        for number in Random(0).sample(
-            range(math.prod(counts)), min(math.prod(counts), _MOST_EXTREMES)
-        ):
+        sets = range(math.prod(counts))
+        for number in Random(0).sample(sets, min(len(sets), _MOST_EXTREMES)):
             which = np.unravel_index(number, counts)
             yield {name: ends[name][end] for name, end in zip(ends, which, strict=True)}
 

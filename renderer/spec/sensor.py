@@ -1,5 +1,6 @@
 """The `sensor` section."""
 
+import functools
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -94,7 +95,11 @@ class SensorSection(Section):
     @property
     def raw_output(self) -> str | None:
         """The field that holds the raw values, if an image processor comes after them."""
-        usual = SensorSection()
-        if all(getattr(self, key) == getattr(usual, key) for key in _PROCESSING):
+        if all(getattr(self, key) == getattr(_plain_sensor(), key) for key in _PROCESSING):
             return None
         return "raw_rgb" if "rgb" in self.colour_filter.names else "raw"
+
+
+@functools.cache
+def _plain_sensor() -> SensorSection:
+    return SensorSection()

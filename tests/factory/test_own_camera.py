@@ -76,10 +76,8 @@ class Unapplied(WithoutARecord):
         frame = super().render(seeds)
         straight = load_config("street", {"camera": SMALL["dashcam"]}).program
         other = StreetRenderer(straight).render(seeds)
-        other.camera.model, other.camera.coefficients = (
-            frame.camera.model,
-            frame.camera.coefficients,
-        )
+        other.camera.model = frame.camera.model
+        other.camera.coefficients = frame.camera.coefficients
         return SimpleNamespace(
             **vars(frame) | {k: v for k, v in vars(other).items() if v is not None}
         )

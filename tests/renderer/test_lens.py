@@ -86,10 +86,8 @@ def test_outside_the_image_circle_all_is_black_and_unlabelled(lens):
 
 
 def test_a_point_beyond_the_fold_has_no_pixel_though_the_formula_gives_it_one():
-    lens, far_out = (
-        config_of("opencv", [-0.2, 0, 0, 0], 50).camera.lens_of(),
-        np.array([[2.2, 0, 1]]),
-    )
+    lens = config_of("opencv", [-0.2, 0, 0, 0], 50).camera.lens_of()
+    far_out = np.array([[2.2, 0, 1]])
     assert 0 < published(lens, far_out)[0, 0] < 96
     assert np.isnan(lens.project(far_out)).all()
 

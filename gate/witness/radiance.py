@@ -1,0 +1,213 @@
+"""Bounds the radiance of chosen pixels, over their samples, their exposure and their blur."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from framegate.gate.witness.ego import EgoHit, meet_ego
+from framegate.gate.witness.halos import add_halos
+from framegate.gate.witness.lens import Footprint, footprint_of
+from framegate.gate.witness.motion import in_world, row_time
+from framegate.gate.witness.rays import aim, cast, is_sure
+from framegate.gate.witness.shading import Illumination, Material, add_sky, add_surface
+from framegate.gate.witness.shadows import Spot, lamplight, openness, sunlit
+from framegate.gate.witness.surfaces import Surface
+from framegate.gate.witness.textures import ROUNDING, filtered
+from framegate.gate.witness.tracer import REMEMBERED, Tracer, eye_for, eye_in, surface_at
+from framegate.gate.witness.vectors import (
+    Vector,
+    dot,
+    keep,
+    minus,
+    moved,
+    times,
+    unit,
+    vector,
+)
+from framegate.renderer.frame import Array
+from framegate.renderer.numeric.jit import inline, int64, kernel
+from framegate.renderer.spec.constants import EGO_GLOSS, NEAR_M
+
+UNBOUNDED = 1e6  # the upper bound on the radiance of a pixel that the witness is unsure of
+
+
+class _Point(NamedTuple):
+    """What a sample sees."""
+
+    offset: Vector  # from the eye
+    depth: float
+    normal: Vector
+    material: Material
+    sure: bool
+
+
+@inline
+def _triangle(tracer: Tracer, ray: np.void) -> np.void:
+    triangle: np.void = tracer.triangles[tracer.geometry.faces[ray["face"]]["number"]]
+    return triangle
+
+
+@inline
+def _material(
+    tracer: Tracer, light: np.void, ray: np.void, surface: Surface, steps: tuple[Vector, Vector]
+) -> Material:
+    """`steps` are how the ray's direction changes over its pixel, across and down."""
+    material = tracer.materials[_triangle(tracer, ray)["material"]]
+    r, g, b = material["colour"][0] * 1.0, material["colour"][1] * 1.0, material["colour"][2] * 1.0
+    texture = material["texture"] if material["texture"] >= 0 else tracer.textures.plain
+    if material["paint"] >= 0:
+        owner = tracer.geometry.instances[ray["instance"]]["owner"]
+        tint = tracer.lighting.tints[owner, material["paint"]]
+        r, g, b = r * tint["colour"][0], g * tint["colour"][1], b * tint["colour"][2]
+        if material["texture"] < 0:
+            texture = tracer.textures.of_pattern[tint["pattern"]]
+    for_u, for_v = surface.uv_gradients
+    u = surface.uv[0], max(abs(dot(for_u, steps[0])), abs(dot(for_u, steps[1])))
+    v = surface.uv[1], max(abs(dot(for_v, steps[0])), abs(dot(for_v, steps[1])))
+    texel, error = filtered(tracer.textures, int64(texture), u, v)
+    emission = material["emission"] + material["glow"] * light["windows"]
+    return Material((r, g, b), texel, error, material["gloss"] * light["gloss"], emission)
+
+
+@inline
+def _illumination(tracer: Tracer, frame: int, light: np.void, spot: Spot) -> Illumination:
+    sun, contacts, lamps = (0.0, 1.0), tracer.lighting.contacts, tracer.lighting.lamps
+    if light["sun"][0] > 0 and -dot(spot.normal, vector(light["sun_axes"][2])) > ROUNDING:
+        sun = sunlit(
+            tracer.geometry, frame, light, tracer.shutters[frame]["pose"], spot, tracer.lattice
+        )
+    near = contacts.rows[contacts.starts[frame] : contacts.starts[frame + 1]]
+    lit = lamps.rows[lamps.starts[frame] : lamps.starts[frame + 1] if light["lamp"][0] > 0 else 0]
+    return Illumination(sun, openness(near, light["contact"], spot), lamplight(lit, spot))
+
+
+@inline
+def _on_scene(tracer: Tracer, frame: int, pixel: Footprint, ray: np.void) -> _Point:
+    """A point looks as it does at the frame's own instant."""
+    shutter, way, time_s = tracer.shutters[frame], vector(ray["way"]), ray["time_s"]
+    surface = surface_at(tracer, frame, ray)
+    offset = minus(moved(eye_for(tracer, frame, ray), surface.depth, way), eye_in(tracer, frame))
+    steps = in_world(shutter, time_s, pixel.across), in_world(shutter, time_s, pixel.down)
+    material = _material(tracer, tracer.lighting.lights[frame], ray, surface, steps)
+    return _Point(offset, surface.depth, surface.normal, material, surface.sure)
+
+
+@inline
+def _on_ego(tracer: Tracer, frame: int, hit: EgoHit, ray: np.void) -> _Point:
+    (r, g, b), depth = vector(tracer.ego_colours[frame]), hit.depth if hit.depth else 1.0
+    gloss = EGO_GLOSS * tracer.lighting.lights[frame]["gloss"]
+    paint = Material((r * r, g * g, b * b), (1.0, 1.0, 1.0, 1.0), 0.0, gloss, 0.0)
+    offset = moved((0.0, 0.0, 0.0), depth, vector(ray["way"]))
+    return _Point(offset, depth, times(tracer.shutters[frame]["pose"], hit.normal), paint, True)
+
+
+@inline
+def _add_sample(
+    tracer: Tracer,
+    frame: int,
+    pixel: tuple[Footprint, EgoHit],
+    ray: np.void,
+    weight: float,
+    radiance: Array,
+) -> bool:
+    """Returns whether its normal is sure."""
+    light, way, (footprint, ego) = tracer.lighting.lights[frame], vector(ray["way"]), pixel
+    if ray["instance"] < 0 and not ego.met:
+        add_sky(tracer.textures, light, unit(way), weight, radiance)
+        return True
+    point = (
+        _on_ego(tracer, frame, ego, ray) if ego.met else _on_scene(tracer, frame, footprint, ray)
+    )
+    offset, distance_m = point.offset, np.sqrt(dot(point.offset, point.offset))
+    slip_m = ROUNDING * (max(distance_m, point.depth * np.sqrt(dot(way, way))) + 1)
+    spot = Spot(moved(eye_in(tracer, frame), 1.0, offset), point.normal, slip_m)
+    lit = _illumination(tracer, frame, light, spot)
+    add_surface(
+        light, point.material, lit, point.normal, unit(offset), distance_m, weight, radiance
+    )
+    return point.sure
+
+
+@inline
+def _on_one_surface(tracer: Tracer, one: np.void, other: np.void) -> bool:
+    if one["instance"] < 0 or one["instance"] != other["instance"]:
+        return bool(one["instance"] == other["instance"])
+    return bool(_triangle(tracer, one)["surface"] == _triangle(tracer, other)["surface"])
+
+
+@inline
+def _add_instant(
+    tracer: Tracer,
+    frame: int,
+    pixel: tuple[Footprint, EgoHit],
+    time_s: float,
+    share: float,
+    radiance: Array,
+) -> bool:
+    """The mean over its samples, where those on the centre's surface take the centre's radiance."""
+    rays, sure, sharing, (centre, across, down, _) = tracer.rays, True, 0, pixel[0]
+    for i in range(len(rays)):
+        way = moved(moved(centre, tracer.offsets[i, 0], across), tracer.offsets[i, 1], down)
+        aim(rays[i], in_world(tracer.shutters[frame], time_s, way), time_s)
+    if not pixel[1].met:
+        cast(tracer.geometry, frame, eye_in(tracer, frame), NEAR_M, int64(0), rays)
+    for i in range(len(rays) - 1, -1, -1):
+        shares = _on_one_surface(tracer, rays[i], rays[0])
+        sure, sharing = sure and is_sure(rays[i]), sharing + shares
+        if i == 0 or not shares:
+            weight = share * (sharing if shares else 1) / len(rays)
+            sure &= _add_sample(tracer, frame, pixel, rays[i], weight, radiance)
+    return sure
+
+
+@inline
+def _trace_pixel(tracer: Tracer, frame: int, column: int, row: int, radiance: Array) -> None:
+    pixel = footprint_of(tracer.lenses[frame], float(column), float(row))
+    ego, is_lit = meet_ego(tracer.ego, column, row, pixel.centre), not math.isnan(pixel.centre[0])
+    shutter, sure = tracer.shutters[frame], pixel.sure and ego.sure
+    keep(radiance[0], (0.0, 0.0, 0.0))
+    keep(radiance[1], (0.0, 0.0, 0.0))
+    instants = tracer.instants if shutter["exposure_s"] and not ego.met else 1
+    for instant in range(instants if is_lit else 0):
+        time_s = shutter["exposure_s"] * ((instant + 0.5) / instants - 0.5)
+        time_s += 0.0 if ego.met else row_time(shutter, float(row))
+        sure &= _add_instant(tracer, frame, (pixel, ego), time_s, 1 / instants, radiance)
+    if is_lit:
+        add_halos(tracer.halos, frame, column, row, radiance)
+    if not sure:
+        keep(radiance[0], (0.0, 0.0, 0.0))
+        keep(radiance[1], (UNBOUNDED, UNBOUNDED, UNBOUNDED))
+
+
+@kernel
+def trace_blurred(tracer: Tracer, pixels: Array, taps: Array, radii: Array, out: Array) -> None:
+    """Bound the radiance of each frame's pixels under its blur. Beyond the image, its edge repeats.
+
+    `pixels` is (frames, n, 2), with -1 for none. `taps` is (frames, 2, distance): two blurs. `out`
+    is (frames, n, 4, RGB): the low and the high bound under the first, the low under the other, and
+    the high with no blur.
+    """
+    width, height = tracer.size
+    for frame, i in np.ndindex(pixels.shape[:2]):
+        radius = radii[frame] if pixels[frame, i, 0] >= 0 else -1
+        low = high = other = own = (0.0, 0.0, 0.0)
+        for down in range(-radius, radius + 1):
+            for across in range(-radius, radius + 1):
+                column = min(max(pixels[frame, i, 0] + across, 0), width - 1)
+                row = min(max(pixels[frame, i, 1] + down, 0), height - 1)
+                known = tracer.radiances[row & REMEMBERED - 1, column & REMEMBERED - 1]
+                number = (frame * height + row) * width + column
+                if known["pixel"] != number:
+                    known["pixel"] = number
+                    _trace_pixel(tracer, frame, column, row, known["bounds"])
+                x = np.uint64(abs(across))
+                y = np.uint64(abs(down))
+                least = vector(known["bounds"][0])
+                weight = taps[frame, 0, x] * taps[frame, 0, y]
+                low = moved(low, weight, least)
+                high = moved(high, weight, vector(known["bounds"][1]))
+                other = moved(other, taps[frame, 1, x] * taps[frame, 1, y], least)
+                own = own if across or down else vector(known["bounds"][1])
+        for bound, radiance in enumerate((low, high, other, own)):
+            keep(out[frame, i, bound], radiance)
