@@ -21,7 +21,7 @@ from framegate.renderer.spec.sensor import COLOUR_FILTERS
 
 CAMERA = Suite()
 
-_CIRCLE = {"camera.lens.circle_deg": 110}
+_CIRCLE = {"camera.lens.circle_deg": 100}
 
 
 def _undistorted(lens: Lens) -> Lens:
