@@ -17,10 +17,11 @@ LOOPS = {
     "_aim": 1,
     "_find_sunlit": 2,
     "illuminate": 4,
-    "_reflect": 1,
+    "reflect": 1,
     "_shade_sky": 2,
-    "_blur_row": 4,
-    "_digitise": 1,
+    "blur_row": 4,
+    "_add_noise": 1,
+    "_capture": 2,
     "label_pixels": 1,
 }
 COMPILE = """
