@@ -11,7 +11,9 @@ from framegate.factory.cli import terminal
 if TYPE_CHECKING:
     from framegate.bench.speed.figures import Report
 
-Part = StrEnum("Part", ["render", "stages", "release", "workers", "scaling", "warm", "cold"])
+Part = StrEnum(
+    "Part", ["render", "stages", "release", "workers", "scaling", "cameras", "warm", "cold"]
+)
 
 
 def register(app: typer.Typer) -> None:

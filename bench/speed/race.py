@@ -25,6 +25,13 @@ _TRIANGLES = 15_000
 _LAB_FRAMES = 10  # for each street frame
 _BATCHES = {"street": 1, "lab": 5}
 _BATCHES_A_WORKER = 2  # a new worker loads the gate during its first
+_BARREL = {"model": "opencv", "coefficients": [-0.3, 0.1, 0.001, -0.001]}
+_CAMERAS: dict[str, tuple[str, dict[str, object]]] = {
+    "street": ("street", {}),
+    "street, distorted": ("street", {"camera.lens": _BARREL}),
+    "fisheye": ("fisheye", {}),
+    "dashcam": ("dashcam", {}),
+}
 
 # The name, the contender that should be slower, the faster one, and the bound on their ratio.
 _RATIOS = (
@@ -71,6 +78,10 @@ class Race:
             )
         if "scaling" in parts:
             self._enter_scaled(frames)
+        for name, (source, settings) in _CAMERAS.items() if "cameras" in parts else ():
+            config = load_config(source, settings)
+            render = StreetRenderer(config.program).render
+            self._contenders[name] = partial(lap, render, first_seeds(config, frames))
 
     def _enter_peers(self, name: str, count: int) -> None:
         config = load_config(name)
@@ -128,6 +139,9 @@ class Race:
             if {slower, faster} <= self._laps.keys():
                 ratio = Spread.of(self._series(slower) / self._series(faster))
                 targets.append(Target(name, ratio, "x", **bound))
+        for name in (name for name in _CAMERAS if name != "street" and name in self._laps):
+            ratio = Spread.of(self._series(name) / self._series("street"))
+            report.notes[f"time for {name}, over street's"] = round(ratio.median, 1)
         for config in _BATCHES:
             if (run := f"{config} released") in self._laps:
                 share = Spread.of(100 * self._series(run, "gate") / self._series(run))
