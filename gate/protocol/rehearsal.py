@@ -77,6 +77,11 @@ def failing_clauses(gate: Gate, stacks: Iterable[Stack]) -> dict[str, float | No
 
 
 def with_wrong_labels(stacks: Sequence[Stack], siblings: int) -> Iterator[Stack]:
-    """Each frame with the image of another scene."""
-    images = np.roll(np.concatenate([stack.maps["image"] for stack in stacks]), siblings, axis=0)
-    return (replace(s, maps=s.maps | {"image": images[s.numbers]}) for s in stacks)
+    """Each frame with the image of another scene, and with any raw values that go with that."""
+    pictures = {
+        name: np.roll(np.concatenate([stack.maps[name] for stack in stacks]), siblings, axis=0)
+        for name in stacks[0].maps.keys() & {"image", "raw", "raw_rgb"}
+    }
+    for stack in stacks:
+        others = {name: values[stack.numbers] for name, values in pictures.items()}
+        yield replace(stack, maps=stack.maps | others)

@@ -9,8 +9,13 @@ import pytest
 
 from framegate.bench.alarms.counting import count_in_random
 from framegate.factory import export, generate, load_config, open_release, verify
+from framegate.factory.run.batch import gate_of
+from framegate.factory.store.release import Release
+from framegate.factory.verifying.replaying import config_of
 from framegate.gate.errors import InputError, RefusedError
+from framegate.gate.protocol.rehearsal import failing_clauses, with_wrong_labels
 from framegate.renderer import StreetRenderer
+from framegate.renderer.data.stack import Stack
 
 SMALL = {
     "dashcam": {
@@ -112,3 +117,11 @@ def test_random_cameras_raise_no_alarm():
     """Among them are steep folds, a dive into a slope, and a processor that clips all noise."""
     counts = count_in_random([*range(12), 1078, 1086, 1103, 2104], 1, None, any_camera=True)
     assert [alarm for count in counts for alarm in count.alarms] == []
+
+
+def test_a_dry_run_tries_the_witness_on_the_raw_values_of_another_scene(release):
+    config = config_of(Release(release))
+    stacks = list(open_release(release).stacks())
+    stacks = [Stack.of(range(12), [s.frame(at) for s in stacks for at in range(len(s))])]
+    gate = gate_of(Release(release), config, {})
+    assert {"colour", "mask"} <= failing_clauses(gate, with_wrong_labels(stacks, 1)).keys()
