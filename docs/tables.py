@@ -18,7 +18,17 @@ from framegate.gate.clauses import (
     WITH_A_RECORD,
     WITHOUT_A_RECORD,
 )
-from framegate.renderer.spec import camera, labels, lens, look, scene, sensor
+from framegate.renderer.spec import (
+    assets,
+    camera,
+    classes,
+    labels,
+    lens,
+    look,
+    models,
+    scene,
+    sensor,
+)
 
 DOCS = Path(__file__).parent
 
@@ -83,8 +93,9 @@ TABLES = {
         f"{world} population": _keys(scene.scene_section_of(world).POPULATION, scene.Population)
         for world in scene.WORLDS
     },
-    "models": ", ".join(f"`{name}`" for name in scene.MODELS) + "\n",
-    "asset": _keys(scene.Asset),
+    "models": ", ".join(f"`{name}`" for name in models.MODELS) + "\n",
+    "asset": _keys(assets.Asset),
+    "class": _keys(classes.Class),
     "look": _keys(look.LookSection),
     "light": _keys(look.Light),
     "paints": _table(

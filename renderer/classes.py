@@ -15,6 +15,7 @@ class Classes(BaseModel, frozen=True):
     names: dict[Annotated[int, Field(ge=0, le=255)], _Name]
     countable: list[_Name]  # each thing of these has an instance id and a row in `objects`
     keypoints: list[_Name]  # in the order of an object's `keypoints`
+    states: list[_Name] = []  # by an object's `state`
 
     @model_validator(mode="after")
     def _named_once(self) -> Self:
@@ -75,8 +76,14 @@ KEYPOINTS = (
     ),
 )
 
+STATES = ("none", "red", "amber", "green")  # what a traffic light shows
+
 BUILT_IN_CLASSES = Classes(
     names={label: name for name, label in CLASSES.items()},
-    countable=["person", "rider", "car", "truck", "bus", "motorcycle", "bicycle"],
+    countable=[
+        *("person", "rider", "car", "truck", "bus", "motorcycle", "bicycle"),
+        *("traffic_light", "traffic_sign"),
+    ],
     keypoints=[*KEYPOINTS],
+    states=[*STATES],
 )

@@ -32,7 +32,7 @@ class StreetRenderer:
 
     def __init__(self, program: Program) -> None:
         self.program, camera = program, program.camera
-        self.library = build_library(program.scene, program.look)
+        self.library = build_library(program)
         self.packed = packed_from(self.library)
         geometry = geometry_of(self.packed)
         self.scene = SceneStage(

@@ -14,8 +14,8 @@ from framegate.renderer.frame import Array
 from framegate.renderer.models.packing import pack
 from framegate.renderer.models.shapes import Material, Mesh, Shape, cross, unit
 from framegate.renderer.numeric.exact import exp, log
+from framegate.renderer.spec.assets import Asset
 from framegate.renderer.spec.program import Program
-from framegate.renderer.spec.scene import Asset
 
 MAX_FILE_BYTES = 2**28
 MAX_IMAGE_PIXELS = 8192**2
@@ -192,7 +192,7 @@ def import_asset(asset: Asset, folder: Path) -> Imported:
         coarser = _shape(parts, extent.max() * real / own / cells)
         worthwhile = sum(len(faces) for faces, _, _ in levels[-1].faces) > most and coarser.faces
         levels.append(coarser if worthwhile else levels[-1])
-    model = pack([[Mesh(asset.label, levels)]])
+    model = pack([[Mesh("unlabelled", levels)]])
     return Imported(model, {str(name): importer.textures[name] for name in model.textures})
 
 

@@ -5,10 +5,10 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from framegate.renderer.spec.assets import Asset
 from framegate.renderer.spec.camera import Ego
 from framegate.renderer.spec.distributions import Distribution, Section
 from framegate.renderer.spec.program import Program
-from framegate.renderer.spec.scene import Asset
 
 _DECIDING = (*Program.model_fields, "seed", "siblings", "splits")
 _NOT_OF_AN_ASSET = {"file", "content"}  # it counts by its digest

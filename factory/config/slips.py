@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from framegate.factory.config.yamlfile import Keys, Places
-from framegate.renderer.spec.scene import MODELS
+from framegate.renderer.spec.models import MODELS
 
 _THINGS, _LIGHTS = ("scene", "things"), ("look", "light")
 _ALIKE = 0.8  # one letter wrong in five

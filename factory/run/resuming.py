@@ -131,7 +131,7 @@ def begin_run(
 def _stage_library(staging: Path, program: Program) -> dict[str, Checksum]:
     from framegate.renderer.models.catalogue import build_library, compressed
 
-    build_library(program.scene, program.look).save(staging / LIBRARY, compressed)
+    build_library(program).save(staging / LIBRARY, compressed)
     paths = sorted((staging / LIBRARY).iterdir())
     for path in paths:
         sync(path)

@@ -36,12 +36,16 @@ def meshes_of(library: Library) -> Meshes:
         first[name], after = int(before[0]), before + [len(part) for part in model[:4]]
         rows["first_vertex"][before[0] : after[0]] += before[1]
         rows["first_triangle"][before[0] : after[0]] += before[2]
+        if name in library.labels:
+            rows["label"][before[0] : after[0]] = library.labels[name]
         triangles["material"][before[2] : after[2]] += before[3]
         for material in materials[before[3] : after[3]]:
             if material["paint"] >= 0:
                 material["paint"] = list(PAINTS).index(model.paints[material["paint"]])
             if material["texture"] >= 0:
                 material["texture"] = textures.index(model.textures[material["texture"]])
+            for kind in np.flatnonzero(material["maps"] >= 0):
+                material["maps"][kind] = textures.index(model.textures[material["maps"][kind]])
         before = after
     paints = np.zeros((len(rows), len(PAINTS)), bool)
     on_triangle = materials["paint"][triangles["material"]]

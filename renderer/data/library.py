@@ -18,13 +18,28 @@ MAX_TRIANGLES = 250_000  # in one mesh
 MAX_TEXTURE_SIDE = 1024
 MAX_TEXELS = 2**26  # in all textures
 
-VERTEX = np.dtype([("position", "f4", 3), ("normal", "f4", 3), ("uv", "f4", 2)])
+# A triangle's `two_sided`. The back of a reversed one has the opposite normals.
+ONE_SIDED, TWO_SIDED, REVERSED_BACK = range(3)
+# The bits of its `see_through`.
+CUT_OUT, GLASS = 1, 2
+# A material's `maps`.
+NORMAL_MAP, METALLIC_ROUGHNESS_MAP, EMISSION_MAP = range(MAPS := 3)
+
+VERTEX = np.dtype(
+    [
+        ("position", "f4", 3),
+        ("normal", "f4", 3),
+        ("uv", "f4", 2),
+        ("colour", "u1", 4),  # coded as a texel is; only a `pbr` material reads it
+    ]
+)
 TRIANGLE = np.dtype(
     [
         ("corners", "i4", 3),  # from its level's first vertex; anticlockwise seen from outside
         ("material", "i4"),
         ("surface", "i2"),  # samples of one pixel on one surface are shaded once
-        ("two_sided", "i2"),
+        ("two_sided", "i1"),
+        ("see_through", "i1"),
     ]
 )
 MATERIAL = np.dtype(
@@ -35,11 +50,23 @@ MATERIAL = np.dtype(
         ("gloss", "f4"),  # these three are multiplied by the texture's alpha
         ("glow", "f4"),  # times the light's `windows`
         ("emission", "f4"),
+        ("tile_m", "f4"),  # how much of a surface one repeat of its texture covers
+        # If set, it is glTF's metallic-roughness material. The rest then stands in for the three
+        # above, and the texture's alpha is opacity.
+        ("pbr", "i4"),
+        *((name, "f4") for name in ("metallic", "roughness", "normal_scale")),
+        ("emissive", "f4", 3),
+        ("cutoff", "f4"),  # a cut-out is absent where its texture's alpha, of 255, is under this
+        ("opacity", "f4"),  # of glass, times the texture's and the vertices' alpha
+        ("transmission", "f4"),  # of glass: the share that lets light through in its own colour
+        ("maps", "i4", MAPS),  # textures, or -1
+        ("map_from_uv", "f4", (MAPS, 2, 3)),
     ]
 )
 MESH = np.dtype(
     [
-        ("label", "i4"),
+        ("label", "i4"),  # unless the library gives its model another
+        ("state", "i4"),  # as an object's
         ("layer", "i4"),  # above 0 it is a decal, which shows over lower layers in its plane
         ("casts_shadow", "i4"),
         ("stretches", "i4"),  # if set, scaling it repeats its texture
@@ -100,6 +127,7 @@ def _indexes_safely(model: Model) -> bool:
         and _within(triangles["material"], 0, len(model.materials))
         and _within(model.materials["paint"], -1, len(model.paints))
         and _within(model.materials["texture"], -1, len(model.textures))
+        and _within(model.materials["maps"], -1, len(model.textures))
     ):
         return False
     corners = np.append(triangles["corners"], 0).astype(np.uint32)  # a negative one is then huge
@@ -120,11 +148,14 @@ class Library:
     models: dict[str, Model]
     textures: dict[str, Array]  # square RGBA, holding 255 x the square root of linear colour
     pools: dict[str, dict[str, float]]  # the models, with weights, that a name in a config draws on
+    labels: dict[str, int]  # the models whose class the config decides
 
     def __post_init__(self) -> None:
         for name, model in self.models.items():
             if not _indexes_safely(model) or not set(model.textures) <= set(self.textures):
                 raise ValueError(f"the model {name!r} is not well formed")
+        if not all(name in self.models and 0 <= n < 256 for name, n in self.labels.items()):
+            raise ValueError("a class is given to no model, or does not fit a byte")
         if not all(map(_is_texture, self.textures.values())):
             raise ValueError("a texture is not a square of RGBA bytes with a power of 2 a side")
         if sum(len(image) ** 2 for image in self.textures.values()) > MAX_TEXELS:
@@ -143,6 +174,7 @@ class Library:
             "models": {name: store(model) for name, model in self.models.items()},
             "textures": {name: store([image]) for name, image in self.textures.items()},
             "pools": self.pools,
+            "labels": self.labels,
         }
         (folder / "index.json").write_text(json.dumps(index, indent=1), encoding="utf-8")
 
@@ -162,7 +194,7 @@ class Library:
             index = json.loads((folder / "index.json").read_bytes())
             models = {name: Model(*fetch(file)) for name, file in index["models"].items()}
             textures = {name: fetch(file)[0] for name, file in index["textures"].items()}
-            return cls(models, textures, index["pools"])
+            return cls(models, textures, index["pools"], index["labels"])
         except (KeyError, TypeError, AttributeError, IndexError, json.JSONDecodeError) as error:
             raise ValueError(f"{folder / 'index.json'} is damaged: {error!r}") from error
 

@@ -46,8 +46,10 @@ def packed_from(library: Library) -> PackedLibrary:
     meshes.rows["first_vertex"] += vertices.starts[meshes.owners(), None]
     meshes.rows["first_triangle"] += triangles.starts[meshes.owners(), None]
     triangles.rows["material"] += materials.starts[triangles.owners()]
-    for number, model in enumerate(models):
+    for number, (name, model) in enumerate(library.models.items()):
+        meshes.of(number)["label"] = library.labels.get(name, model.meshes["label"])
         named = {"texture": (model.textures, [*textures]), "paint": (model.paints, [*PAINTS])}
+        named["maps"] = named["texture"]
         for column, (names, order) in named.items():
             positions = np.array([*map(order.index, names), -1])
             materials.of(number)[column] = positions[model.materials[column]]

@@ -23,8 +23,7 @@ from framegate.renderer.models.shapes import Dice, Material, Mesh
 from framegate.renderer.models.textures import paint_texture
 from framegate.renderer.numeric.cache import cached, keep
 from framegate.renderer.numeric.jit import source_digest
-from framegate.renderer.spec.look import LookSection
-from framegate.renderer.spec.scene import SceneSection
+from framegate.renderer.spec.program import Program
 
 Builder = Callable[[Dice], list[Mesh]]
 
@@ -114,8 +113,9 @@ def _texture(name: str) -> Array:
     return _kept(f"texture-{name}", lambda: [paint_texture(name)])[0]
 
 
-def build_library(scene: SceneSection, look: LookSection) -> Library:
+def build_library(program: Program) -> Library:
     """The world's fixtures, and the models and patterns that can be drawn."""
+    scene, look = program.scene, program.look
     imported: dict[str, Imported] = {}
     for name, asset in sorted(scene.assets.items()):
         if asset.content is None:
@@ -141,4 +141,6 @@ def build_library(scene: SceneSection, look: LookSection) -> Library:
     for name, content in imported.items():
         models[name] = content.model
         textures |= content.textures
-    return Library(models, textures, pools)
+    ids, classes = program.class_table.ids, program.model_classes()
+    labels = {name: ids[classes[name]] for name in models if name in classes}
+    return Library(models, textures, pools, labels)

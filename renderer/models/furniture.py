@@ -1,5 +1,6 @@
 """Poles, lamps, signs, bins and the other upright things that a detector takes for people."""
 
+from framegate.renderer.classes import STATES
 from framegate.renderer.models.shapes import Dice, Material, Mesh, Shape, at_each_level, grey
 
 _METAL = Material(paint="metal", gloss=0.3)
@@ -72,7 +73,7 @@ def traffic_light(dice: Dice) -> list[Mesh]:
             )
             shape.disc("-x", (-0.31, 0, 3.2 - 0.32 * number), 0.12, _SIDES[level], on)
 
-    return [_post(3.3, 0.055), Mesh("traffic_light", at_each_level(build))]
+    return [_post(3.3, 0.055), Mesh("traffic_light", at_each_level(build), state=STATES[1 + lit])]
 
 
 def sign(dice: Dice) -> list[Mesh]:

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from framegate.renderer.classes import CLASSES
-from framegate.renderer.data.library import MATERIAL, MESH, TRIANGLE, VERTEX, Model
+from framegate.renderer.classes import CLASSES, STATES
+from framegate.renderer.data.library import CUT_OUT, GLASS, MATERIAL, MESH, TRIANGLE, VERTEX, Model
 from framegate.renderer.frame import Array
 from framegate.renderer.models.detail import error_between
-from framegate.renderer.models.shapes import Material, Mesh, Shape
+from framegate.renderer.models.shapes import Material, Mesh, Pbr, Shape
 
 _OVERHEAD_M = 2.2
 _FLAT_ROOM_M = 0.01  # below the ground, so that flat things keep clear of each other alone
@@ -26,6 +26,40 @@ def _errors(mesh: Mesh) -> list[float]:
     return [errors.get(id(shape), 0.0) for shape in mesh.levels]
 
 
+def _vertices(shape: Shape) -> Array:
+    rows = np.concatenate(shape.vertices)
+    vertices = np.zeros(len(rows), VERTEX)
+    vertices["position"], vertices["normal"], vertices["uv"] = np.split(rows[:, :8], [3, 6], 1)
+    coded = np.column_stack([np.sqrt(rows[:, 8:11]), rows[:, 11]])
+    vertices["colour"] = np.floor(255 * coded + 0.5)
+    return vertices
+
+
+def _see_through(material: Material) -> int:
+    pbr = material.pbr or Pbr()
+    return CUT_OUT * bool(pbr.cutoff and material.texture) + GLASS * (pbr.opacity is not None)
+
+
+def _material(material: Material, textures: list[str], paints: list[str]) -> Array:
+    row, pbr = np.zeros(1, MATERIAL), material.pbr or Pbr()
+    for name in ("colour", "gloss", "glow", "emission", "tile_m"):
+        row[name] = getattr(material, name)
+    for name in ("metallic", "roughness", "normal_scale", "emissive", "transmission"):
+        row[name] = getattr(pbr, name)
+    row["paint"] = paints.index(material.paint) if material.paint else -1
+    row["texture"] = textures.index(material.texture) if material.texture else -1
+    row["pbr"], row["opacity"] = material.pbr is not None, 1 if pbr.opacity is None else pbr.opacity
+    row["cutoff"] = np.ceil(255 * pbr.cutoff) - 0.5  # between two bytes, so that no texel ties
+    row["maps"] = [textures.index(each.texture) if each else -1 for each in pbr.maps]
+    row["map_from_uv"] = [each.from_uv if each else np.eye(2, 3) for each in pbr.maps]
+    return row
+
+
+def _textures(material: Material) -> list[str]:
+    maps = filter(None, material.pbr.maps if material.pbr else ())
+    return [*filter(None, [material.texture]), *(each.texture for each in maps)]
+
+
 class _Packer:
     def __init__(self) -> None:
         self.meshes: list[Array] = []
@@ -34,7 +68,7 @@ class _Packer:
         self.materials: dict[Material, int] = {}
 
     def _add_level(self, shape: Shape) -> tuple[int, ...]:
-        vertices = np.concatenate(shape.vertices).astype(np.float32).view(VERTEX).ravel()
+        vertices = _vertices(shape)
         counts = [len(corners) for corners, _, _ in shape.faces]
         triangles = np.zeros(sum(counts), TRIANGLE)
         triangles["corners"] = np.concatenate([corners for corners, _, _ in shape.faces])
@@ -42,6 +76,7 @@ class _Packer:
         triangles["material"] = np.repeat(numbers, counts)
         triangles["surface"] = np.repeat(np.arange(len(counts)), counts)
         triangles["two_sided"] = np.repeat([both for _, _, both in shape.faces], counts)
+        triangles["see_through"] = np.repeat([_see_through(m) for _, m, _ in shape.faces], counts)
         starts = sum(map(len, self.vertices)), sum(map(len, self.triangles))
         self.vertices.append(vertices)
         self.triangles.append(triangles)
@@ -76,6 +111,7 @@ class _Packer:
             packed["label"], packed["layer"] = CLASSES[mesh.label], mesh.layer
             packed["stretches"], packed["has_next_part"] = mesh.stretches, mesh is not group[-1]
             packed["casts_shadow"], packed["error_m"] = mesh.casts_shadow, _errors(mesh)
+            packed["state"] = STATES.index(mesh.state)
             if mesh.lamp is not None:
                 packed["has_lamp"], packed["lamp"] = 1, mesh.lamp - shift
             if mesh.keypoints is not None:
@@ -87,24 +123,13 @@ def pack(variants: Iterable[Sequence[Mesh]], centred: bool = True) -> Model:
     packer = _Packer()
     for group in variants:
         packer.add(group, centred)
-    textures = sorted({material.texture for material in packer.materials if material.texture})
+    textures = sorted({name for material in packer.materials for name in _textures(material)})
     paints = sorted({material.paint for material in packer.materials if material.paint})
-    materials = [
-        (
-            m.colour,
-            paints.index(m.paint) if m.paint else -1,
-            textures.index(m.texture) if m.texture else -1,
-            m.gloss,
-            m.glow,
-            m.emission,
-        )
-        for m in packer.materials
-    ]
     return Model(
         np.concatenate(packer.meshes),
         np.concatenate(packer.vertices),
         np.concatenate(packer.triangles),
-        np.array(materials, MATERIAL),
+        np.concatenate([_material(material, textures, paints) for material in packer.materials]),
         np.array(textures, "U64"),
         np.array(paints, "U64"),
     )

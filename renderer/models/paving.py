@@ -55,7 +55,7 @@ def slab(label: str, material: Material) -> Callable[[Dice], list[Mesh]]:
         shape = Shape()
         shape.box((0, 1), (0, 1), (0, 1), material)
         for rows in shape.vertices:
-            rows[:, 6:] = rows[:, :2] / material.tile_m
+            rows[:, 6:8] = rows[:, :2] / material.tile_m
         return [Mesh(label, [shape] * LEVELS, stretches=True)]
 
     return build

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from framegate.renderer.data.library import LEVELS
+from framegate.renderer.data.library import LEVELS, ONE_SIDED
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.exact import sin_cos
 
@@ -14,6 +14,34 @@ Points = Any  # anything that numpy reads as an array of coordinates
 
 _NEXT, _LAST = np.array([(1, 2, 0), (2, 0, 1)])  # of each axis
 _WHOLE_TEXTURE = ((0.0, 1.0), (1.0, 1.0), (1.0, 0.0), (0.0, 0.0))
+
+
+class Map(NamedTuple):
+    """A texture, and the affine map from a vertex's uv to its own."""
+
+    texture: str
+    from_uv: tuple[tuple[float, float, float], ...] = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
+
+
+class Pbr(NamedTuple):
+    """What glTF's material has beyond its base colour. docs/picture.md gives the formulas."""
+
+    metallic: float = 0.0
+    roughness: float = 1.0
+    emissive: tuple[float, float, float] = (0.0, 0.0, 0.0)  # linear
+    normal_scale: float = 1.0
+    cutoff: float = 0.0  # it is absent where the base texture's alpha, from 0 to 1, is under this
+    opacity: float | None = (
+        None  # makes it glass, which covers this share, times its alphas
+    )
+    transmission: float = 0.0  # of glass: the share that lets light through in its own colour
+    normal: Map | None = None  # plain bytes, with x to the image's right and y to its top
+    metallic_roughness: Map | None = None  # plain bytes: roughness in green, and metal in blue
+    emission: Map | None = None  # coded as a colour texture is
+
+    @property
+    def maps(self) -> tuple[Map | None, ...]:
+        return self.normal, self.metallic_roughness, self.emission
 
 
 class Material(NamedTuple):
@@ -24,6 +52,7 @@ class Material(NamedTuple):
     glow: float = 0.0
     emission: float = 0.0
     tile_m: float = 1.0  # how much of a surface one repeat of its texture covers
+    pbr: Pbr | None = None  # takes the place of gloss, glow and emission
 
 
 def grey(level: float) -> tuple[float, float, float]:
@@ -70,8 +99,8 @@ _CIRCLES = {n: sin_cos((np.arange(n) + 0.5) * 360.0 / n) for n in range(3, 17)}
 class Shape:
     """One level of detail of one mesh, in the making."""
 
-    vertices: list[Array] = field(default_factory=list)  # rows of position, normal, uv
-    faces: list[tuple[Array, Material, bool]] = field(default_factory=list)  # a surface each
+    vertices: list[Array] = field(default_factory=list)  # position, normal, uv and RGBA
+    faces: list[tuple[Array, Material, int]] = field(default_factory=list)  # a surface each
     size: int = 0
 
     def add(
@@ -81,11 +110,12 @@ class Shape:
         uvs: Points,
         corners: Points,
         material: Material,
-        two_sided: bool = False,
+        two_sided: int = ONE_SIDED,
+        colours: Points = 1.0,
     ) -> None:
-        """Add one surface."""
-        rows = np.empty((len(positions), 8))
-        rows[:, :3], rows[:, 3:6], rows[:, 6:] = positions, normals, uvs
+        """Add one surface. Its vertices' colours are linear RGBA."""
+        rows = np.empty((len(positions), 12))
+        rows[:, :3], rows[:, 3:6], rows[:, 6:8], rows[:, 8:] = positions, normals, uvs, colours
         self.vertices.append(rows)
         self.faces.append((np.asarray(corners) + self.size, material, two_sided))
         self.size += len(rows)
@@ -201,6 +231,7 @@ class Mesh:
     lamp: Points = None
     keypoints: Points = None
     casts_shadow: bool = True
+    state: str = "none"
 
 
 def at_each_level(build: Callable[[Shape, int], object]) -> list[Shape]:

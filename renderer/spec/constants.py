@@ -39,7 +39,7 @@ DECAL_BIAS = 2.0**-17
 
 # A coarser level of detail is used only where no point of it is further than this from the full
 # mesh, or the reverse, and only once the mesh's radius spans under so many pixels.
-DETAIL_ERROR_PX = 1.0
+DETAIL_ERROR_PX = 0.5
 DETAIL_RADIUS_PX = (48.0, 14.0)
 DETAIL_MOST_RADIUS_M = 2.5
 

@@ -28,6 +28,7 @@ PAINTS = {
     "trim": (40, 0.05, 0.8, "Doors, shop fronts, cornices and awnings."),
     "foliage": (95, 0.55, 0.4, "Leaves."),
     "metal": (200, 0.05, 0.3, "Poles, fences and street furniture."),
+    "custom": (0, 0, 0.8, "Nothing built in; it is for recolouring your own models."),
 }
 
 

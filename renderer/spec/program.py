@@ -5,9 +5,10 @@ from typing import Any, Self
 
 from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
-from framegate.renderer.classes import BUILT_IN_CLASSES, Classes
+from framegate.renderer.classes import Classes
 from framegate.renderer.spec.camera import CameraSection
-from framegate.renderer.spec.distributions import Section
+from framegate.renderer.spec.classes import NO_MODELS, Class, check_classes, table_of
+from framegate.renderer.spec.distributions import Name, Section
 from framegate.renderer.spec.labels import LabelsSection
 from framegate.renderer.spec.look import LookSection
 from framegate.renderer.spec.scene import DEFAULT_WORLD, SceneSection, scene_section_of
@@ -19,12 +20,21 @@ _NO_KEYS: Any = {}
 class Program(Section):
     """With the code and three seeds, this decides a frame."""
 
+    classes: dict[Name, Class] = Field(
+        default={}, max_length=200, description="Your own, added to the built-in ones."
+    )
     camera: CameraSection = CameraSection()
     scene: SerializeAsAny[SceneSection] = _NO_KEYS
     look: LookSection = LookSection()
     sensor: SensorSection = SensorSection()
     labels: LabelsSection = LabelsSection()
     renderer: dict[str, Any] = Field(default={}, description="A plug-in renderer's own settings.")
+
+    @field_validator("classes")
+    @classmethod
+    def _consistent(cls, classes: dict[str, Class]) -> dict[str, Class]:
+        check_classes(classes)
+        return classes
 
     @field_validator("scene", mode="before")
     @classmethod
@@ -38,6 +48,21 @@ class Program(Section):
     def _for_its_camera(cls, scene: SceneSection, info: ValidationInfo) -> SceneSection:
         return scene.seen_from(info.data["camera"]) if "camera" in info.data else scene
 
+    @field_validator("scene")
+    @classmethod
+    def _of_known_classes(cls, scene: SceneSection, info: ValidationInfo) -> SceneSection:
+        if "classes" not in info.data:
+            return scene
+        known = [name for name in table_of(info.data["classes"]).ids if name not in NO_MODELS]
+        for name, asset in scene.assets.items():
+            if asset.label not in known:
+                hint = f"; to add it, write `classes: {{{asset.label}: {{}}}}`"
+                raise ValueError(
+                    f"assets.{name}.label: {asset.label!r} is not one of {', '.join(known)}"
+                    + hint * (asset.label not in NO_MODELS)
+                )
+        return scene
+
     @model_validator(mode="after")
     def _across_a_street(self) -> Self:
         if self.scene.world != "street" and self.camera.across != CameraSection().across:
@@ -46,7 +71,14 @@ class Program(Section):
 
     @property
     def class_table(self) -> Classes:
-        return BUILT_IN_CLASSES
+        return table_of(self.classes)
+
+    def model_classes(self) -> dict[str, str]:
+        """By model, the classes that this program decides. Other models have their own."""
+        changed = {
+            m: name for name, entry in self.classes.items() for m in sorted(entry.each_model)
+        }
+        return changed | {name: asset.label for name, asset in self.scene.assets.items()}
 
     def provides(self) -> frozenset[str]:
         """The `Frame` fields that the built-in renderer fills under this program."""

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from framegate.renderer.classes import CLASSES
+from framegate.renderer.spec.assets import Asset
 from framegate.renderer.spec.camera import CameraSection
 from framegate.renderer.spec.distributions import (
     ANY_FRACTION,
@@ -18,17 +18,12 @@ from framegate.renderer.spec.distributions import (
     chosen,
     drawn,
 )
+from framegate.renderer.spec.models import MODELS
 
 MAX_THINGS = 4000  # proposals in one frame
 
 WORLDS = tuple(m.name for m in pkgutil.iter_modules([str(Path(__file__).with_name("worlds"))]))
 DEFAULT_WORLD = "street"
-MODELS = (
-    *("person", "cyclist", "bicycle", "car", "van", "truck", "bus"),
-    *("house", "shop", "office", "wall", "fence", "hedge", "tree", "bare_tree", "bush"),
-    *("pole", "street_lamp", "traffic_light", "sign", "bollard", "bin", "bench", "board"),
-    *("cabinet", "shelter", "manhole", "patch", "arrow"),
-)
 
 
 class Population(Section):
@@ -45,52 +40,6 @@ class Population(Section):
     def placed_first(self) -> bool:
         """Whether it takes its room before the populations that do not."""
         return False
-
-
-class Asset(Section):
-    """A model from a glTF, GLB or OBJ file."""
-
-    file: str = Field(description="Its path, from the config file that names it.")
-    label: str = Field(description="Its class, by Cityscapes name.")
-    length_m: float | None = Field(
-        default=None, ge=0.01, le=100, description="Its real length, or:"
-    )
-    height_m: float | None = Field(default=None, ge=0.01, le=100, description="Its real height.")
-    joins: str | None = Field(
-        default=None,
-        description="The built-in model that it stands in for; the one named as its class.",
-    )
-    weight: float = Field(
-        default=1, ge=0, le=1e6, description="Against 1 for all that model's own shapes."
-    )
-    digest: str | None = Field(
-        default=None, description="A hash of its content, set when it is loaded."
-    )
-    content: Any = Field(
-        default=None, exclude=True, repr=False
-    )  # a library.Imported, set with `digest`
-
-    @field_validator("label")
-    @classmethod
-    def _known_class(cls, label: str) -> str:
-        no_things = ("ego_vehicle", "road", "sidewalk", "terrain", "sky")
-        solid = [name for name in CLASSES if name not in no_things]
-        if label not in solid:
-            raise ValueError(f"{label!r} is not one of {', '.join(solid)}")
-        return label
-
-    @field_validator("joins")
-    @classmethod
-    def _known_model(cls, joins: str | None) -> str | None:
-        if joins is not None and joins not in MODELS:
-            raise ValueError(f"{joins!r} is not one of {', '.join(MODELS)}")
-        return joins
-
-    @model_validator(mode="after")
-    def _one_size(self) -> Self:
-        if (self.length_m is None) == (self.height_m is None):
-            raise ValueError("give the real size as one of length_m and height_m")
-        return self
 
 
 class SceneSection(Section):

@@ -6,7 +6,8 @@ from framegate.gate.record.catalogue import PUBLISHED, hashes_of
 from framegate.renderer import Program
 from framegate.renderer.models.catalogue import build_library
 from framegate.renderer.spec.look import PATTERNS
-from framegate.renderer.spec.scene import MODELS, WORLDS
+from framegate.renderer.spec.models import MODELS
+from framegate.renderer.spec.scene import WORLDS
 
 
 def built_in():
@@ -15,7 +16,7 @@ def built_in():
         scene = {"world": world, "things": {"all": {"model": {"choice": dict.fromkeys(MODELS, 1)}}}}
         look = {"paints": {"wall": {"pattern": {"choice": dict.fromkeys(PATTERNS, 1)}}}}
         program = Program.model_validate({"scene": scene, "look": look})
-        hashes |= hashes_of(build_library(program.scene, program.look), world)
+        hashes |= hashes_of(build_library(program), world)
     return hashes
 
 

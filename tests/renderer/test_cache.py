@@ -17,7 +17,7 @@ from framegate.renderer.models.catalogue import build_library, compressed
 from framegate.renderer.record import sheets
 
 program = Program(scene={"things": {}})
-build_library(program.scene, program.look).save(Path(sys.argv[1]), compressed)
+build_library(program).save(Path(sys.argv[1]), compressed)
 Library.load(Path(sys.argv[1]))
 drawn = Sampler(sheets(program)["camera"]).one_of_each(np.uint64(1))
 print(drawn.tolist(), "cached" if _draw.stats.cache_hits else "compiled")

@@ -3,7 +3,7 @@ import pytest
 from framegate.factory import load_config
 from framegate.renderer import Program, Seeds, StreetRenderer
 from framegate.renderer.record import sheets
-from framegate.renderer.spec.scene import MODELS
+from framegate.renderer.spec.models import MODELS
 
 # A street in which every knob has something to act on.
 BUSY = {

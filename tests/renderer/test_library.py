@@ -15,7 +15,7 @@ from framegate.renderer.models.detail import error_between
 @pytest.fixture(scope="module")
 def library():
     config = load_config("lab-naive")
-    return build_library(config.scene, config.look)
+    return build_library(config)
 
 
 def test_a_saved_library_loads_unchanged(library, tmp_path):
@@ -58,7 +58,7 @@ def test_an_index_out_of_range_never_reaches_a_kernel(library, part, field, inde
     model = Model(*map(np.copy, library.models["van"]))
     getattr(model, part)[field][0] = index
     with pytest.raises(ValueError, match="not well formed"):
-        Library({"van": model}, library.textures, {})
+        Library({"van": model}, library.textures, {}, {})
 
 
 def test_each_texel_of_a_rip_map_is_the_rounded_mean_of_its_block():
