@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, StringConstraints, model_validator
 
-_Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$")]
+CLASS_NAME = r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$"
+_Name = Annotated[str, StringConstraints(pattern=CLASS_NAME)]
 
 
 class Classes(BaseModel, frozen=True):
@@ -15,6 +16,7 @@ class Classes(BaseModel, frozen=True):
     names: dict[Annotated[int, Field(ge=0, le=255)], _Name]
     countable: list[_Name]  # each thing of these has an instance id and a row in `objects`
     keypoints: list[_Name]  # in the order of an object's `keypoints`
+    posed: list[_Name] = ["person", "rider"]  # the classes whose objects can have keypoints
     states: list[_Name] = []  # by an object's `state`
 
     @model_validator(mode="after")
@@ -78,12 +80,12 @@ KEYPOINTS = (
 
 STATES = ("none", "red", "amber", "green")  # what a traffic light shows
 
+# Cityscapes gives instances to these alone, so no other renderer's frames must have more.
+ROAD_USERS = ("person", "rider", "car", "truck", "bus", "motorcycle", "bicycle")
+
 BUILT_IN_CLASSES = Classes(
     names={label: name for name, label in CLASSES.items()},
-    countable=[
-        *("person", "rider", "car", "truck", "bus", "motorcycle", "bicycle"),
-        *("traffic_light", "traffic_sign"),
-    ],
+    countable=[*ROAD_USERS, "traffic_light", "traffic_sign"],
     keypoints=[*KEYPOINTS],
     states=[*STATES],
 )

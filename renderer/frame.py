@@ -80,6 +80,7 @@ OBJECT = np.dtype(
         ("keypoints", "f4", (17, 3)),  # COCO's: column, row, flag (0 none, 1 hidden, 2 visible)
         ("rotation", "f4", (3, 3)),  # its own axes in the world, as columns: ahead, left, up
         ("extent_m", "f4", 3),  # along those axes, about `centre_m`
+        ("state", "u1"),  # what a traffic light shows: 1 red, 2 amber, 3 green; else 0
     ]
 )
 

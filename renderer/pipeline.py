@@ -20,6 +20,7 @@ from framegate.renderer.sensor.halos import add_halos
 from framegate.renderer.sensor.processor import ImageProcessor
 from framegate.renderer.sensor.stage import SensorStage
 from framegate.renderer.shading.ego import EgoShader
+from framegate.renderer.shading.glass import Glass
 from framegate.renderer.shading.look import Look, LookStage
 from framegate.renderer.shading.shader import Shader
 from framegate.renderer.shading.shadows import ShadowMaps, Shadows
@@ -38,10 +39,11 @@ class StreetRenderer:
         self.scene = SceneStage(
             camera, program.scene, program.class_table, self.library, self.packed
         )
-        self.look = LookStage(program.look, self.packed)
+        self.look = LookStage(program.look, self.library, self.packed)
         self.visibility = Visibility(camera, geometry)
         self.shadows = ShadowMaps(program.look.shadow_texels, camera.shadow_lead, geometry)
         self.shading = Shader(camera, self.packed)
+        self.glass = Glass(camera, geometry, self.packed)
         self.ego = EgoShader(camera)
         self.sensor_draws = Sampler(sensor_table(program.sensor)).one_of_each
         self.halos = partial(add_halos, self.packed.meshes)
@@ -72,11 +74,15 @@ class StreetRenderer:
     ) -> tuple[View, Array]:
         """The view at the scene's own instant, and the mean radiance while the shutter is open."""
         others = other_instants_s(scene, exposure_ms, self.program.sensor.instants)
-        views = (self.visibility(at_instant(scene, time_s)) for time_s in others)
-        total = sum(self.shading(view, look, shadows) for view in views)
+        total = sum(self._see(at_instant(scene, time_s), look, shadows)[1] for time_s in others)
+        view, radiance = self._see(scene, look, shadows)
+        return view, (total + radiance) / np.float32(len(others) + 1) if others else radiance
+
+    def _see(self, scene: Scene, look: Look, shadows: Shadows) -> tuple[View, Array]:
         view = self.visibility(scene)
         radiance = self.shading(view, look, shadows)
-        return view, (total + radiance) / np.float32(len(others) + 1) if others else radiance
+        self.glass(scene, view, look, shadows, radiance)
+        return view, radiance
 
     def _capture(
         self, radiance: Array, view: View, draws: Array, seed: np.uint64, frame: Frame

@@ -138,7 +138,7 @@ def wild_knobs(dice: Random, base: Config) -> Settings:
             if key == "camera.across" and base.scene.world != "street":
                 continue
             if limits.get("names"):
-                names = [name for name in limits["names"] if name != "rgb"]  # it cannot be mixed
+                names = [name for name in limits["names"] if name not in ("rgb", "photo")]
                 settings[key] = {"choice": dict.fromkeys(dice.sample(names, 2), 1)}
             elif limits.get("whole"):
                 settings[key] = {"chance": round(dice.random(), 2)}

@@ -76,7 +76,7 @@ def look_with_clothes(sound: Sound, colours: Mapping[str, object]) -> LookStage:
     }
     for paint in ("top", "bottom"):
         program = misread(program, f"look.paints.{paint}", lambda old: old.model_copy(update=knobs))
-    return LookStage(program.look, sound.packed)
+    return LookStage(program.look, sound.library, sound.packed)
 
 
 def visibility_through(sound: Sound, changed: Callable[[Lens], Lens]) -> Stage:

@@ -118,7 +118,7 @@ class MuJoCo:
         materials = self._packed.materials[parts["material"]]
         tints, painted = shot.tints[instances["owner"], materials["paint"]], materials["paint"] >= 0
         colours = materials["colour"] * np.where(painted[:, None], tints["colour"], 1)
-        patterns = np.where(painted, tints["pattern"], 0)
+        patterns = np.where(painted, tints["texture"], 0)
         model.geom_group[:count], model.geom_group[count:] = 0, _HIDDEN_GROUP
         model.geom_dataid[:count] = parts["mesh"]
         model.geom_matid[:count] = np.where(

@@ -155,7 +155,7 @@ class ModernGL:
         columns = (turned.swapaxes(1, 2).reshape(-1, 9), origin, repeats)
         rows = np.column_stack([*columns, instances["owner"], instances["instance"], layers])
         self._instances.write(rows.astype(np.float32))
-        tints = np.dstack([shot.tints["colour"], shot.tints["pattern"]]).astype(np.float32)
+        tints = np.dstack([shot.tints["colour"], shot.tints["texture"]]).astype(np.float32)
         self._tints.write(tints, (0, 0, len(PAINTS), len(tints)))
         centres = (turned @ self._middles[mesh, :, None])[..., 0] + origin
         return layers, centres, np.linalg.norm(self._half_sizes[mesh] * scale, axis=1)

@@ -17,6 +17,7 @@ from framegate.factory.exports.options import Options
 from framegate.factory.exports.plan import Plan, chosen_classes, open_sources, refuse_leaks
 from framegate.factory.exports.readers.comparison import differences
 from framegate.factory.exports.readers.found import Found
+from framegate.factory.exports.renaming import Renaming
 from framegate.factory.exports.writers.samples import Sample, sample_of
 from framegate.factory.store.files import publish, sync
 from framegate.factory.store.release import check_outside_releases
@@ -88,9 +89,11 @@ def plan_export(
         raise InputError(f"--boxes {options.boxes}: {format} holds masks of visible pixels only")
     folders = [releases] if isinstance(releases, str | os.PathLike) else releases
     sources = open_sources(folders, partial=partial)
+    renaming = Renaming([source.release.header.classes for source in sources], options.rename)
     options = replace(
         options,
-        classes=chosen_classes(sources, options.classes),
+        classes=chosen_classes(renaming.classes, options.classes),
+        rename=dict(options.rename),
         boxes=options.boxes or kind.boxes[0],
         min_pixels=kind.min_pixels if options.min_pixels is None else options.min_pixels,
         ignore_regions=options.ignore_regions and kind.can_ignore,
@@ -106,7 +109,7 @@ def plan_export(
                 "yolo or cityscapes, which need none; or generate it with a pinhole lens"
             )
     refuse_leaks(sources)
-    return Plan(sources, options)
+    return Plan(sources, options, renaming)
 
 
 def _free_folder(out: Path) -> Path:
@@ -135,6 +138,7 @@ def write_export(folder: Path, format: str, plan: Plan, advance: Advance) -> dic
     summary = {
         "format": format,
         "options": asdict(plan.options),
+        "class_ids": plan.classes.ids,
         "splits": plan.splits,
         "labelled": {name: counts.pop(name, 0) for name in plan.options.classes},
         "not_labelled": dict(sorted(counts.items())),

@@ -32,7 +32,10 @@ class Format:
 
 FORMATS = {
     "coco": Format(
-        coco.write, coco_reader.read, ("objects",), ("masks", "objects.keypoints", "scene_seed")
+        coco.write,
+        coco_reader.read,
+        ("objects",),
+        ("masks", "objects.keypoints", "objects.state", "scene_seed"),
     ),
     # Whatever YOLO does not label is learnt as background.
     "yolo": Format(yolo.write, yolo_reader.read, ("objects",), can_ignore=False, min_pixels=1),
@@ -58,7 +61,7 @@ FORMATS = {
         needs=(),
         holds=(
             *("outputs", "objects.keypoints", "camera.intrinsics", "camera.world_from_camera"),
-            *("camera.coefficients", "camera.lens"),
+            *("camera.coefficients", "camera.lens", "objects.state"),
         ),
     ),
 }

@@ -1,9 +1,12 @@
 """Which objects an export labels, and with which box."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from framegate.gate.errors import InputError
+from framegate.renderer.classes import CLASS_NAME
 
 
 @dataclass(frozen=True)
@@ -21,10 +24,15 @@ class Options:
     # leave what is below it as background.
     min_pixels: int | None = None
     ignore_regions: bool = True
+    # New names by old. Classes that get one name are merged, and `classes` lists the new names.
+    rename: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if len(set(self.classes)) < len(self.classes):
             raise InputError("--classes must name each class only once")
+        for name in self.rename.values():
+            if not re.fullmatch(CLASS_NAME, name):
+                raise InputError(f"--rename: {name!r} must be up to 64 letters, digits, _ and -")
         if self.boxes not in (None, "visible", "amodal"):
             raise InputError(f"--boxes must be visible or amodal, not {self.boxes!r}")
         if not 0 <= self.min_visibility <= 1:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from framegate.factory.exports.options import Options
+from framegate.factory.exports.renaming import Renaming
 from framegate.factory.protocol.labbook import LabBook
 from framegate.factory.reports.messages import list_frames, shortest
 from framegate.factory.store.frames import Frames
@@ -18,6 +19,7 @@ from framegate.factory.store.release import LABBOOK, RELEASED, Release, Span, sp
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.provenance.joins import in_two_splits, overlaps
 from framegate.gate.provenance.manifest import Manifest
+from framegate.renderer.classes import Classes
 from framegate.renderer.frame import Array, Frame
 
 
@@ -25,7 +27,7 @@ class Exported(NamedTuple):
     number: int  # in the export
     frame: Frame
     scene_seed: int
-    classes: Mapping[int, str]  # as its own release names them
+    classes: Classes  # the export's
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,8 @@ class Source:
         rows = self._stored().rows()
         return rows.take(~np.isin(rows.frame, self._in_two_splits))
 
-    def frames(self, split: str) -> Iterator[Exported]:
+    def frames(self, split: str) -> Iterator[tuple[int, Frame, int]]:
+        """Each with its number in the export before it, and its scene seed after."""
         stored = self._stored(split)
         scene_seeds = (seed for rows in stored.manifests() for seed in rows.scene_seed.tolist())
         for stack in stored.stacks():
@@ -87,7 +90,7 @@ class Source:
             for at, number in enumerate(stack.numbers.tolist()):
                 seed = next(scene_seeds)
                 if not skipped[at]:
-                    yield Exported(self.offset + number, stack.frame(at), seed, stored.classes)
+                    yield self.offset + number, stack.frame(at), seed
 
     def left_out(self) -> Iterator[dict[str, Any]]:
         """The ranges of its run that are not among `spans`, and why."""
@@ -105,6 +108,7 @@ class Source:
 class Plan:
     sources: list[Source]
     options: Options
+    renaming: Renaming
 
     @cached_property
     def splits(self) -> dict[str, int]:
@@ -121,9 +125,9 @@ class Plan:
         spec = self.sources[0].release.header.form
         return [name for name in spec.outputs if name in self.provides]
 
-    @cached_property
-    def keypoints(self) -> list[str]:
-        return self.sources[0].release.header.classes.keypoints
+    @property
+    def classes(self) -> Classes:
+        return self.renaming.classes
 
     def short_name(self, split: str) -> str:
         """KITTI's and Cityscapes' loaders know the validation split as `val`."""
@@ -131,12 +135,13 @@ class Plan:
 
     def frames(self, split: str) -> Iterator[Exported]:
         """A split's frames by rising number, each checked against its digests."""
-        for source in self.sources:
+        for release, source in enumerate(self.sources):
             unshared = set(source.release.header.form.fields) - self.provides
-            for exported in source.frames(split):
+            for number, frame, scene_seed in source.frames(split):
+                self.renaming.apply(release, frame)
                 for name in unshared:
-                    setattr(exported.frame, name, None)
-                yield exported
+                    setattr(frame, name, None)
+                yield Exported(number, frame, scene_seed, self.classes)
 
 
 def open_sources(folders: Sequence[str | os.PathLike[str]], *, partial: bool) -> list[Source]:
@@ -158,10 +163,9 @@ def open_sources(folders: Sequence[str | os.PathLike[str]], *, partial: bool) ->
     return sources
 
 
-def chosen_classes(sources: Sequence[Source], asked: Sequence[str]) -> tuple[str, ...]:
+def chosen_classes(table: Classes, asked: Sequence[str]) -> tuple[str, ...]:
     """Those asked for, or else all that the releases count."""
-    tables = (source.release.header.classes for source in sources)
-    known = tuple(dict.fromkeys(name for table in tables for name in table.countable))
+    known = tuple(table.countable)
     if unknown := [name for name in asked if name not in known]:
         raise InputError(f"--classes: {unknown[0]!r} is not one of {', '.join(known)}")
     return tuple(asked) or known

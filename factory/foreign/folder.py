@@ -20,7 +20,7 @@ from framegate.gate.clause import Declared, Precision
 from framegate.gate.clauses import clauses_for
 from framegate.gate.errors import InputError
 from framegate.gate.judge import Gate
-from framegate.renderer.classes import BUILT_IN_CLASSES
+from framegate.renderer.classes import ROAD_USERS
 from framegate.renderer.data.lens import Lens
 from framegate.renderer.frame import Array, Camera, Frame
 
@@ -33,7 +33,7 @@ def _assumptions(layout: Layout) -> Assumptions:
     def named(names: Sequence[str]) -> frozenset[int]:
         return frozenset(labels[name] for name in names if name in labels)
 
-    countable = list(BUILT_IN_CLASSES.countable)
+    countable = list(ROAD_USERS)
     if boxes and boxes.required_for is not None:
         countable = boxes.required_for
     assumptions = Assumptions(

@@ -57,6 +57,7 @@ class Annotation(BaseModel):
     segmentation: Any = None
     keypoints: Any = None
     num_keypoints: int | None = None
+    attributes: Any = None
 
     @property
     def sides(self) -> tuple[float, float, float, float]:

@@ -64,10 +64,13 @@ def of_a_built_in_world(classes: Classes) -> Assumptions:
 
 
 def of_a_plug_in(classes: Classes) -> Assumptions:
-    """All that the conventions promise: Cityscapes' 34 ids, and a road in z = 0."""
+    """All that the conventions promise: Cityscapes' 34 ids, and a road in z = 0.
+
+    Its signs and traffic lights need no instances.
+    """
     return Assumptions(
         names={label: f"class {label}" for label in range(34)} | classes.names,
-        countable=classes.countable_ids,
+        countable=classes.countable_ids - {CLASSES["traffic_light"], CLASSES["traffic_sign"]},
         sky=frozenset({SKY}),
         hollow=frozenset({CLASSES["unlabelled"]}),
         ground=frozenset({ROAD}),

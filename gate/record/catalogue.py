@@ -7,15 +7,18 @@ which `make catalogue` rewrites after a change that was meant.
 import functools
 import importlib
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 import xxhash
 
 from framegate.gate.clause import Declared, PooledClause, Tolerance
+from framegate.renderer.data.archives import digest_of
 from framegate.renderer.data.library import Library
 from framegate.renderer.frame import Array
+from framegate.renderer.spec.program import Program
 
 PUBLISHED = Path(__file__).with_suffix(".json")
 
@@ -36,6 +39,19 @@ def hashes_of(library: Library, world: str) -> dict[str, str]:
     return hashes
 
 
+def _unlike_the_config(library: Library, program: Program, ids: dict[str, int]) -> Iterator[str]:
+    """The user's own models, pictures and classes."""
+    classes = program.model_classes()
+    for name, model in library.models.items():
+        if library.labels.get(name) != (ids[classes[name]] if name in classes else None):
+            yield f"the class of {name}"
+        if (asset := program.scene.assets.get(name)) and digest_of(model) != asset.digest:
+            yield f"the asset {name}"
+    for name, image in library.textures.items():
+        if re.fullmatch("[0-9a-f]{32}", name) and digest_of([image]) != name:
+            yield f"the imported texture {name}"
+
+
 @functools.lru_cache(maxsize=2)
 def _compare(declared: Declared) -> tuple[float, str]:
     assert declared.library and declared.program
@@ -43,13 +59,17 @@ def _compare(declared: Declared) -> tuple[float, str]:
     found = hashes_of(declared.library, declared.program.scene.world)
     if altered := [name for name in found if published.get(name, found[name]) != found[name]]:
         return len(altered), f"not as published: {', '.join(altered)}"
-    others = [name for name in found if name not in published and name.startswith("model")]
+    if wrong := list(_unlike_the_config(declared.library, declared.program, declared.classes.ids)):
+        return len(wrong), f"not as the config declares: {', '.join(wrong)}"
+    own = {f"model {name}" for name in declared.program.scene.assets}
+    others = [name for name in found if name not in {*published, *own} and name.startswith("model")]
     return 0, f"not built in, and so not checked: {', '.join(others)}" if others else ""
 
 
 CATALOGUE = PooledClause(
     "catalogue",
-    "The built-in models, textures and constants are those that this version publishes.",
+    "The built-in models, textures and constants are those that this version publishes, and your "
+    "own have the config's hashes and classes.",
     frozenset({"record"}),
     Tolerance(0, "entries", "exact"),
     lambda _: np.zeros(1),

@@ -11,7 +11,7 @@ from framegate.gate.witness.lens import centre_ray, lenses_of
 from framegate.gate.witness.motion import in_world, motion_of, row_time
 from framegate.gate.witness.objects import LISTED, matches_of, worst_object
 from framegate.gate.witness.outlines import project_outlines
-from framegate.gate.witness.rays import RAY, aim, cast_at_instance
+from framegate.gate.witness.rays import FOR_SIGHT, RAY, aim, cast_at_instance
 from framegate.gate.witness.vectors import (
     origin_of,
 )
@@ -88,7 +88,9 @@ def _recount(
                             count, nearest = count + 1, min(nearest, near)
                 if count:
                     eye, near = origin_of(shutter["pose"]), max(nearest, NEAR_M)
-                    cast_at_instance(geometry, each["row"], eye, near, True, rays[:count])
+                    cast_at_instance(
+                        geometry, each["row"], eye, near, FOR_SIGHT, True, rays[:count]
+                    )
                 for i in range(count):
                     if min(rays[i]["nearest"], rays[i]["rival"]) < np.inf:
                         _note(each, pixels[i, 0], pixels[i, 1], rays[i]["instance"] >= 0)

@@ -9,9 +9,11 @@ from framegate.gate.clause import Evidence
 from framegate.gate.numeric.transforms import bounds
 from framegate.gate.record.meshes import Meshes, meshes_of
 from framegate.gate.record.tables import first_owners, tables_of
+from framegate.gate.witness.cutouts import CUT
 from framegate.gate.witness.motion import motion_of
+from framegate.gate.witness.textures import Textures, textures_of
 from framegate.gate.witness.tree import DEEPEST, NODE, build, items_of
-from framegate.renderer.data.library import Library
+from framegate.renderer.data.library import CUT_OUT, Library
 from framegate.renderer.frame import Array
 from framegate.renderer.spec.constants import DECAL_BIAS
 
@@ -22,7 +24,9 @@ _LEAF_TRIANGLES = 8
 _RANGES = ("first_triangle", "triangle_count", "first_vertex")
 
 # In the order of its tree's leaves. `number` is its row in the library.
-FACE = np.dtype([("corners", "f4", (3, 3)), ("number", "i4"), ("two_sided", "i4")])
+FACE = np.dtype(
+    [("corners", "f4", (3, 3)), ("number", "i4"), ("two_sided", "i2"), ("see_through", "i2")]
+)
 PLACED = np.dtype(
     [
         *((name, "f8", (3, 4)) for name in ("mesh_from_world", "world_from_mesh")),
@@ -38,6 +42,8 @@ PLACED = np.dtype(
 class Geometry(NamedTuple):
     nodes: Array
     faces: Array
+    cuts: Array  # by face; set only for those that are cut-outs
+    sums: Array  # of the textures
     instances: Array  # PLACED, as the records list them
     top_nodes: Array
     top_order: Array  # the instances, in the order of the top trees' leaves
@@ -48,8 +54,9 @@ class Geometry(NamedTuple):
 class _Forest:
     """A library's trees. Each is built when it is first needed."""
 
-    def __init__(self, meshes: Meshes) -> None:
-        self._meshes, count = meshes, len(meshes.triangles)
+    def __init__(self, meshes: Meshes, textures: Textures) -> None:
+        self._meshes, self.textures, count = meshes, textures, len(meshes.triangles)
+        self.cuts = np.empty(count, CUT)
         self.nodes, self.faces = np.empty(2 * count, NODE), np.empty(count, FACE)
         self._built = np.zeros(count, bool)  # by first triangle
 
@@ -73,11 +80,21 @@ class _Forest:
         faces, order = self.faces[first : first + count], items["number"]
         faces["corners"], faces["number"] = corners[order], first + order
         faces["two_sided"], self._built[first] = triangles["two_sided"][order], True
+        faces["see_through"] = triangles["see_through"][order]
+        cut = np.flatnonzero(faces["see_through"] & CUT_OUT)
+        self._cut(first + cut, triangles[order[cut]], first_vertex)
+
+    def _cut(self, faces: Array, triangles: Array, first_vertex: int) -> None:
+        materials, cuts = self._meshes.materials[triangles["material"]], self.cuts
+        cuts["uv"][faces] = self._meshes.vertices["uv"][first_vertex + triangles["corners"]]
+        cuts["cutoff"][faces] = materials["cutoff"].astype(float) / 255
+        cuts["first"][faces] = self.textures.first[materials["texture"]]
+        cuts["side"][faces] = self.textures.side[materials["texture"]]
 
 
 @functools.lru_cache(maxsize=2)
 def forest_of(library: Library) -> _Forest:
-    return _Forest(meshes_of(library))
+    return _Forest(meshes_of(library), textures_of(library))
 
 
 def _inverses(maps: Array) -> Array:
@@ -112,7 +129,8 @@ def geometry_of(evidence: Evidence) -> Geometry:
     items, top = items_of(middle - half, middle + half), np.empty(2 * len(rows), NODE)
     build(items, recorded.starts, 1, items[:1].copy(), top)
     order, stacks = items["number"].copy(), np.zeros((2, DEEPEST + 2), np.int64)
-    return Geometry(forest.nodes, forest.faces, placed, top, order, 2 * recorded.starts, stacks)
+    of_meshes = forest.nodes, forest.faces, forest.cuts, forest.textures.sums
+    return Geometry(*of_meshes, placed, top, order, 2 * recorded.starts, stacks)
 
 
 def camera_from_meshes(evidence: Evidence) -> Array:

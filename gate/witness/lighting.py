@@ -11,7 +11,7 @@ from framegate.gate.record.tables import first_owners, tables_of
 from framegate.renderer.data.stack import Rows
 from framegate.renderer.frame import Array
 from framegate.renderer.spec import constants
-from framegate.renderer.spec.look import PAINTS
+from framegate.renderer.spec.look import PAINTS, PATTERNS, LookSection
 from framegate.renderer.spec.program import Program
 
 _COLOURS = ("sun", "horizon", "zenith", "above", "below", "lamp")
@@ -22,9 +22,11 @@ LIGHT = np.dtype(
         ("sun_axes", "f8", (3, 3)),  # rows: right, down and forward, for a view along its rays
         *((name, "f8", 3) for name in _COLOURS),
         *((name, "f8") for name in (*_AS_DRAWN, "shadow_texels", "shadow_lead")),
+        ("sky_texture", "i8"),  # or -1
     ]
 )
-TINT = np.dtype([("colour", "f8", 3), ("pattern", "i8")])
+# `tile_m` is the size of a photograph, and 0 for a built-in pattern.
+TINT = np.dtype([("colour", "f8", 3), ("texture", "i8"), ("tile_m", "f8", 2)])
 
 
 class Lighting(NamedTuple):
@@ -35,8 +37,11 @@ class Lighting(NamedTuple):
     contacts: Rows  # (3, 4) maps that take a contact shadow to the unit disc and a height of 1
 
 
-def _lights(drawn: Array, program: Program) -> Array:
+def _lights(drawn: Array, program: Program, textures: list[str]) -> Array:
     lights = np.zeros(len(drawn), LIGHT)
+    pictures = (group.picture for _, group in sorted(program.look.light.items()))
+    skies = [textures.index(picture.digests[0]) if picture else -1 for picture in pictures]
+    lights["sky_texture"] = np.take(skies, drawn["group"].astype(int))
     lights["shadow_texels"] = program.look.shadow_texels
     lights["shadow_lead"] = program.camera.shadow_lead
     for name in _AS_DRAWN:
@@ -61,7 +66,22 @@ def _lights(drawn: Array, program: Program) -> Array:
     return lights
 
 
-def _tints(paints: Rows, first_owner: Array) -> Array:
+def _patterns(rows: Array, look: LookSection, textures: list[str]) -> tuple[Array, Array]:
+    """Each row's texture and `tile_m`."""
+    built_in = [textures.index(name if name in textures else "plain") for name in PATTERNS]
+    texture = np.take(built_in, rows["pattern"].astype(int), mode="clip")
+    tile_m = np.zeros((len(rows), 2))
+    for group, (_, paint) in enumerate(look.paints):
+        if photos := paint.photos:
+            own = (rows["group"] == group) & (rows["pattern"] == len(PATTERNS))
+            count = len(photos.digests)
+            which = (rows["variant"][own].astype(float) * count).astype(int).clip(0, count - 1)
+            texture[own] = np.take([textures.index(name) for name in photos.digests], which)
+            tile_m[own] = np.array(photos.tiles_m())[which]
+    return texture, tile_m
+
+
+def _tints(paints: Rows, first_owner: Array, look: LookSection, textures: list[str]) -> Array:
     rows = paints.rows
     sixths = rows["hue_deg"][:, None].astype(float) / 60
     pure = np.clip(abs((sixths + (0, 4, 2)) % 6 - 3) - 1, 0, 1)
@@ -69,7 +89,8 @@ def _tints(paints: Rows, first_owner: Array) -> Array:
     tints = np.zeros((first_owner[-1], len(PAINTS)), TINT)
     tints["colour"] = np.nan
     where = first_owner[paints.owners()] + rows["index"].astype(int), rows["group"].astype(int)
-    tints["colour"][where], tints["pattern"][where] = shown**2, rows["pattern"]
+    tints["colour"][where] = shown**2
+    tints["texture"][where], tints["tile_m"][where] = _patterns(rows, look, textures)
     return tints
 
 
@@ -97,9 +118,10 @@ def lighting_of(evidence: Evidence) -> Lighting:
     lamps = bounds(to_world[lit], *[meshes["lamp"][mesh[lit]]] * 2)[0]
     feet = (meshes[name][mesh[solid], 0] for name in ("room_low", "room_high"))
     contacts = _contacts(to_world[solid], *feet)
+    program, textures = evidence.program, list(evidence.library.textures)
     return Lighting(
-        _lights(tables["light"].rows, evidence.program),
-        _tints(tables["paints"], first_owners(evidence)),
+        _lights(tables["light"].rows, program, textures),
+        _tints(tables["paints"], first_owners(evidence), program.look, textures),
         Rows(np.ascontiguousarray(lamps), np.searchsorted(lit, instances.starts)),
         lit,
         Rows(np.ascontiguousarray(contacts), np.searchsorted(solid, instances.starts)),

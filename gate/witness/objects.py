@@ -87,6 +87,8 @@ def _box_3d(evidence: Evidence) -> Reading:
     }
     unknown = ~known | (label != objects["label"])
     errors = {"the record has no such object, or it is of another class": unknown}
+    shown = meshes["state"][instances["mesh"]]
+    errors["its state is not the one that its model shows"] = objects["state"] != shown
     errors |= {f"its {name} is not the recorded instance's": by for name, by in differences.items()}
     return worst_object(evidence, errors)
 
@@ -199,7 +201,7 @@ def _keypoints(evidence: Evidence) -> Reading:
 
 BOX_3D = FrameClause(
     "box-3d",
-    "Each object's class and 3D boxes are those of its recorded instance.",
+    "Each object's class, state and 3D boxes are those of its recorded instance.",
     LISTED,
     Tolerance(_ROUNDING_M, "m", "float32 rounding at up to 1 km"),
     _box_3d,

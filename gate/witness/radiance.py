@@ -8,12 +8,12 @@ import numpy as np
 from framegate.gate.witness.ego import EgoHit, meet_ego
 from framegate.gate.witness.halos import add_halos
 from framegate.gate.witness.lens import Footprint, footprint_of
+from framegate.gate.witness.materials import Appearance, appearance_at, painted, triangle_at
 from framegate.gate.witness.motion import in_world, row_time
-from framegate.gate.witness.rays import aim, cast, is_sure
-from framegate.gate.witness.shading import Illumination, Material, add_sky, add_surface
+from framegate.gate.witness.rays import BEHIND_GLASS, FOR_SIGHT, aim, cast, is_sure
+from framegate.gate.witness.shading import Illumination, add_sky, add_surface
 from framegate.gate.witness.shadows import Spot, lamplight, openness, sunlit
-from framegate.gate.witness.surfaces import Surface
-from framegate.gate.witness.textures import ROUNDING, filtered
+from framegate.gate.witness.textures import ROUNDING
 from framegate.gate.witness.tracer import REMEMBERED, Tracer, eye_for, eye_in, surface_at
 from framegate.gate.witness.vectors import (
     Vector,
@@ -27,9 +27,16 @@ from framegate.gate.witness.vectors import (
 )
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, int64, kernel
-from framegate.renderer.spec.constants import EGO_GLOSS, NEAR_M
+from framegate.renderer.spec.constants import (
+    EGO_GLOSS,
+    LAMP_REACH_M,
+    NEAR_M,
+    SHADOW_CASCADE_RATIO,
+    SHADOW_LIFT_TEXELS,
+)
 
 UNBOUNDED = 1e6  # the upper bound on the radiance of a pixel that the witness is unsure of
+_MOST_TILT = 0.05  # radians; beyond this, a bound from a normal's slopes does not hold
 
 
 class _Point(NamedTuple):
@@ -37,37 +44,8 @@ class _Point(NamedTuple):
 
     offset: Vector  # from the eye
     depth: float
-    normal: Vector
-    material: Material
+    appearance: Appearance
     sure: bool
-
-
-@inline
-def _triangle(tracer: Tracer, ray: np.void) -> np.void:
-    triangle: np.void = tracer.triangles[tracer.geometry.faces[ray["face"]]["number"]]
-    return triangle
-
-
-@inline
-def _material(
-    tracer: Tracer, light: np.void, ray: np.void, surface: Surface, steps: tuple[Vector, Vector]
-) -> Material:
-    """`steps` are how the ray's direction changes over its pixel, across and down."""
-    material = tracer.materials[_triangle(tracer, ray)["material"]]
-    r, g, b = material["colour"][0] * 1.0, material["colour"][1] * 1.0, material["colour"][2] * 1.0
-    texture = material["texture"] if material["texture"] >= 0 else tracer.textures.plain
-    if material["paint"] >= 0:
-        owner = tracer.geometry.instances[ray["instance"]]["owner"]
-        tint = tracer.lighting.tints[owner, material["paint"]]
-        r, g, b = r * tint["colour"][0], g * tint["colour"][1], b * tint["colour"][2]
-        if material["texture"] < 0:
-            texture = tracer.textures.of_pattern[tint["pattern"]]
-    for_u, for_v = surface.uv_gradients
-    u = surface.uv[0], max(abs(dot(for_u, steps[0])), abs(dot(for_u, steps[1])))
-    v = surface.uv[1], max(abs(dot(for_v, steps[0])), abs(dot(for_v, steps[1])))
-    texel, error = filtered(tracer.textures, int64(texture), u, v)
-    emission = material["emission"] + material["glow"] * light["windows"]
-    return Material((r, g, b), texel, error, material["gloss"] * light["gloss"], emission)
 
 
 @inline
@@ -89,17 +67,19 @@ def _on_scene(tracer: Tracer, frame: int, pixel: Footprint, ray: np.void) -> _Po
     surface = surface_at(tracer, frame, ray)
     offset = minus(moved(eye_for(tracer, frame, ray), surface.depth, way), eye_in(tracer, frame))
     steps = in_world(shutter, time_s, pixel.across), in_world(shutter, time_s, pixel.down)
-    material = _material(tracer, tracer.lighting.lights[frame], ray, surface, steps)
-    return _Point(offset, surface.depth, surface.normal, material, surface.sure)
+    seen = appearance_at(tracer, tracer.lighting.lights[frame], ray, surface, steps)
+    sure = surface.sure and seen.tilt < _MOST_TILT
+    return _Point(offset, surface.depth, seen, sure)
 
 
 @inline
 def _on_ego(tracer: Tracer, frame: int, hit: EgoHit, ray: np.void) -> _Point:
     (r, g, b), depth = vector(tracer.ego_colours[frame]), hit.depth if hit.depth else 1.0
     gloss = EGO_GLOSS * tracer.lighting.lights[frame]["gloss"]
-    paint = Material((r * r, g * g, b * b), (1.0, 1.0, 1.0, 1.0), 0.0, gloss, 0.0)
+    paint = painted((r * r, g * g, b * b), ((1.0, 1.0, 1.0, 1.0), 0.0), gloss, 0.0, 0.0)
     offset = moved((0.0, 0.0, 0.0), depth, vector(ray["way"]))
-    return _Point(offset, depth, times(tracer.shutters[frame]["pose"], hit.normal), paint, True)
+    normal = times(tracer.shutters[frame]["pose"], hit.normal)
+    return _Point(offset, depth, Appearance((paint, paint), normal, 0.0), True)
 
 
 @inline
@@ -109,23 +89,25 @@ def _add_sample(
     pixel: tuple[Footprint, EgoHit],
     ray: np.void,
     weight: float,
-    radiance: Array,
+    layer: Array,
 ) -> bool:
     """Returns whether its normal is sure."""
     light, way, (footprint, ego) = tracer.lighting.lights[frame], vector(ray["way"]), pixel
     if ray["instance"] < 0 and not ego.met:
-        add_sky(tracer.textures, light, unit(way), weight, radiance)
+        add_sky(tracer.textures, light, unit(way), weight, layer[0])
         return True
     point = (
         _on_ego(tracer, frame, ego, ray) if ego.met else _on_scene(tracer, frame, footprint, ray)
     )
     offset, distance_m = point.offset, np.sqrt(dot(point.offset, point.offset))
     slip_m = ROUNDING * (max(distance_m, point.depth * np.sqrt(dot(way, way))) + 1)
-    spot = Spot(moved(eye_in(tracer, frame), 1.0, offset), point.normal, slip_m)
+    materials, normal, tilt = point.appearance
+    # A tilt moves the point at which its shadow is tested, and counts for lamps as a slip does.
+    lift_m = SHADOW_LIFT_TEXELS * SHADOW_CASCADE_RATIO * light["shadow_blur_m"]
+    slip_m += min(tilt, _MOST_TILT) * (lift_m + LAMP_REACH_M / 10)
+    spot = Spot(moved(eye_in(tracer, frame), 1.0, offset), normal, slip_m)
     lit = _illumination(tracer, frame, light, spot)
-    add_surface(
-        light, point.material, lit, point.normal, unit(offset), distance_m, weight, radiance
-    )
+    add_surface(light, materials, lit, normal, tilt, offset, weight, layer)
     return point.sure
 
 
@@ -133,7 +115,30 @@ def _add_sample(
 def _on_one_surface(tracer: Tracer, one: np.void, other: np.void) -> bool:
     if one["instance"] < 0 or one["instance"] != other["instance"]:
         return bool(one["instance"] == other["instance"])
-    return bool(_triangle(tracer, one)["surface"] == _triangle(tracer, other)["surface"])
+    return bool(triangle_at(tracer, one)["surface"] == triangle_at(tracer, other)["surface"])
+
+
+@inline
+def _trace_layer(
+    tracer: Tracer, frame: int, pixel: tuple[Footprint, EgoHit], time_s: float, purpose: int
+) -> bool:
+    """The mean over its samples, where those on the centre's surface take the centre's radiance."""
+    rays, sure, sharing, (centre, across, down, _) = tracer.rays, True, 0, pixel[0]
+    layer = tracer.layers[purpose]
+    for kind, bound in np.ndindex(2, 2):
+        keep(layer[kind, bound], (0.0, 0.0, 0.0))
+    for i in range(len(rays)):
+        way = moved(moved(centre, tracer.offsets[i, 0], across), tracer.offsets[i, 1], down)
+        aim(rays[i], in_world(tracer.shutters[frame], time_s, way), time_s)
+    if not pixel[1].met:
+        cast(tracer.geometry, frame, eye_in(tracer, frame), NEAR_M, purpose, rays)
+    for i in range(len(rays) - 1, -1, -1):
+        shares = _on_one_surface(tracer, rays[i], rays[0])
+        sure, sharing = sure and is_sure(rays[i]), sharing + shares
+        if i == 0 or not shares:
+            weight = (sharing if shares else 1) / len(rays)
+            sure &= _add_sample(tracer, frame, pixel, rays[i], weight, layer)
+    return sure
 
 
 @inline
@@ -145,19 +150,15 @@ def _add_instant(
     share: float,
     radiance: Array,
 ) -> bool:
-    """The mean over its samples, where those on the centre's surface take the centre's radiance."""
-    rays, sure, sharing, (centre, across, down, _) = tracer.rays, True, 0, pixel[0]
-    for i in range(len(rays)):
-        way = moved(moved(centre, tracer.offsets[i, 0], across), tracer.offsets[i, 1], down)
-        aim(rays[i], in_world(tracer.shutters[frame], time_s, way), time_s)
-    if not pixel[1].met:
-        cast(tracer.geometry, frame, eye_in(tracer, frame), NEAR_M, int64(0), rays)
-    for i in range(len(rays) - 1, -1, -1):
-        shares = _on_one_surface(tracer, rays[i], rays[0])
-        sure, sharing = sure and is_sure(rays[i]), sharing + shares
-        if i == 0 or not shares:
-            weight = share * (sharing if shares else 1) / len(rays)
-            sure &= _add_sample(tracer, frame, pixel, rays[i], weight, radiance)
+    """What is in front, plus its transmittance times what the pixel would be without glass."""
+    sure, (front, behind) = True, (tracer.layers[FOR_SIGHT], tracer.layers[BEHIND_GLASS])
+    for purpose in range(BEHIND_GLASS + 1):
+        sure &= _trace_layer(tracer, frame, pixel, time_s, int64(purpose))
+        for bound, c in np.ndindex(2, 3):
+            seen = front[1, bound, c] * behind[0, bound, c] if purpose else front[0, bound, c]
+            radiance[bound, c] += share * seen
+        if not max(vector(front[1, 1])) > 0:
+            break
     return sure
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from framegate.gate.witness.cutouts import solidity
 from framegate.gate.witness.geometry import EDGE_M, Geometry
 from framegate.gate.witness.tree import Beam, beam_of, next_leaf
 from framegate.gate.witness.vectors import (
@@ -15,11 +16,15 @@ from framegate.gate.witness.vectors import (
     times,
     vector,
 )
+from framegate.renderer.data.library import CUT_OUT, GLASS
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, int64, step
 
 TIE = 2e-6  # two surfaces within this share of one depth may be drawn in either order
 _FURTHEST_DECAL = 1.001  # one so many times as far as a hit cannot win the depth test
+
+# What a ray is cast for. Only the first kind meets glass.
+FOR_SIGHT, BEHIND_GLASS, FOR_SHADOW = range(3)
 
 # Distances are in lengths of `way`, with a decal's bias.
 RAY = np.dtype(
@@ -76,6 +81,12 @@ def _meet(
         distance = abs(volume) / whole
         if distance > near - EDGE_M:
             certain = min(u, v, whole - u - v) > margin and distance > near + EDGE_M
+            if geometry.faces[np.uint64(face)]["see_through"] & CUT_OUT:
+                weights = u / whole, v / whole, margin / whole
+                may_be_solid, is_solid = solidity(geometry.sums, geometry.cuts[face], *weights)
+                if not may_be_solid:
+                    continue
+                certain &= is_solid
             distance *= geometry.instances[np.uint64(number)]["bias"]
             if certain and distance < ray["nearest"]:
                 ray["instance"], ray["face"] = number, face
@@ -103,7 +114,13 @@ def _furthest(rays: Array) -> float:
 
 @inline
 def cast_at_instance(
-    geometry: Geometry, number: int, origin: Vector, near: float, any_hit: bool, rays: Array
+    geometry: Geometry,
+    number: int,
+    origin: Vector,
+    near: float,
+    purpose: int,
+    any_hit: bool,
+    rays: Array,
 ) -> None:
     """With `any_hit` it ends once all rays meet it, which may not be at its nearest faces."""
     instance, stack, waiting = geometry.instances[np.uint64(number)], geometry.stacks[1], 1
@@ -120,12 +137,13 @@ def cast_at_instance(
         if leaf >= 0:
             node = geometry.nodes[np.uint64(leaf)]
             for face in range(int64(node["first"]), int64(node["first"] + node["count"])):
-                _meet(geometry, number, face, beam.origin, near, rays)
+                if not (purpose and geometry.faces[np.uint64(face)]["see_through"] & GLASS):
+                    _meet(geometry, number, face, beam.origin, near, rays)
 
 
 @step
 def cast(
-    geometry: Geometry, frame: int, origin: Vector, near: float, for_shadow: int, rays: Array
+    geometry: Geometry, frame: int, origin: Vector, near: float, purpose: int, rays: Array
 ) -> None:
     """Trace rays that were aimed."""
     beam, stack, waiting = _beam(origin, rays["way"]), geometry.stacks[0], 1
@@ -136,5 +154,5 @@ def cast(
         if leaf >= 0:
             node = geometry.top_nodes[np.uint64(leaf)]
             for number in geometry.top_order[node["first"] : node["first"] + node["count"]]:
-                if not for_shadow or geometry.instances[np.uint64(number)]["casts_shadow"]:
-                    cast_at_instance(geometry, number, origin, near, False, rays)
+                if purpose != FOR_SHADOW or geometry.instances[np.uint64(number)]["casts_shadow"]:
+                    cast_at_instance(geometry, number, origin, near, purpose, False, rays)

@@ -10,24 +10,27 @@ import numpy as np
 
 from framegate.gate.witness.shadows import unit_interval
 from framegate.gate.witness.textures import ROUNDING, Texel, Textures, filtered
-from framegate.gate.witness.vectors import Vector, dot, moved, vector
+from framegate.gate.witness.vectors import Vector, cross, dot, moved, unit, vector
 from framegate.renderer.frame import Array
-from framegate.renderer.numeric.jit import inline, step
+from framegate.renderer.numeric.jit import inline, int64, step
 from framegate.renderer.spec import constants
 
 _RADIANCE_ROUNDING = 40 * ROUNDING  # a direction's, through a 32nd power, and that of the rest
+
+# For each radian that its normal tilts, a mirror changes by under this many times all the light.
+_MIRROR_SLOPE = 40.0
 
 Bounds = tuple[float, float]  # the least and the most
 
 
 class Material(NamedTuple):
-    """At one point."""
+    """At one point, and at one end of its error. Radiance rises with each field."""
 
-    colour: Vector
-    texel: Texel
-    texel_error: float
+    diffuse: Vector
+    metal: Vector
     gloss: float
-    emission: float
+    emitted: Vector
+    transmittance: Vector
 
 
 class Illumination(NamedTuple):
@@ -58,18 +61,34 @@ def _through_fog(leaving: float, fog: float, clear: float, sign: float) -> float
     return seen * (1 + sign * _RADIANCE_ROUNDING) + sign * ROUNDING * fog
 
 
+@inline
+def _pictured(textures: Textures, light: np.void, way: Vector) -> tuple[Texel, float]:
+    """The sky's picture in this direction, and its error."""
+    aside, reach = vector(light["sun_axes"][0]), constants.SKY_PICTURE_RADIUS / (1 + abs(way[2]))
+    u, v = 0.5 + reach * cross(way, aside)[2], 0.5 + reach * dot(way, aside)
+    return filtered(textures, int64(light["sky_texture"]), (u, 0.0), (v, 0.0))
+
+
 @step
 def add_sky(
     textures: Textures, light: np.void, way: Vector, weight: float, radiance: Array
 ) -> None:
     """Add a share of the bounds on what a unit ray sees to `radiance`, which is (2, RGB)."""
+    clear = _clearness(light, constants.SKY_HAZE_M / (abs(way[2]) + 0.02))
+    if light["sky_texture"] >= 0:
+        texel, error = _pictured(textures, light, way)
+        for bound, c in np.ndindex(2, 3):
+            sign = 2.0 * bound - 1
+            root = max(texel[c] + sign * error, 0.0) * max(texel[3] + sign * error, 0.0)
+            seen = light["sky"] * constants.SKY_PICTURE_RANGE * root**2
+            radiance[bound, c] += weight * _through_fog(seen, light["horizon"][c], clear, sign)
+        return
     spread = constants.CLOUD_SCALE / (abs(way[2]) + constants.CLOUD_BEND)
     shift = light["cloud_shift"]
     u, v = way[0] * spread + shift, way[1] * spread + shift / 100
     cloud, error = filtered(textures, textures.clouds, (u, 0.0), (v, 0.0))  # shade, and density
     excess, highlight = cloud[3] - 1 + light["clouds"], _highlight(light, way)
     cover = unit_interval(constants.CLOUD_EDGE * excess)
-    clear = _clearness(light, constants.SKY_HAZE_M / (abs(way[2]) + 0.02))
     for c in range(3):
         white = 2 * light["sky"] + 0.4 * light["sun"][c]
         blue = _open_sky(light, way[2], c) + highlight * light["sun"][c]
@@ -84,33 +103,38 @@ def add_sky(
 @step
 def add_surface(
     light: np.void,
-    material: Material,
+    materials: tuple[Material, Material],
     lit: Illumination,
     normal: Vector,
-    way: Vector,
-    distance_m: float,
+    tilt: float,
+    offset: Vector,
     weight: float,
-    radiance: Array,
+    layer: Array,
 ) -> None:
-    facing, clear = -dot(normal, vector(light["sun_axes"][2])), _clearness(light, distance_m)
+    """`layer` is (radiance and transmittance, 2, RGB). The normal may be off by `tilt` radians."""
+    way, clear = unit(offset), _clearness(light, np.sqrt(dot(offset, offset)))
+    facing = -dot(normal, vector(light["sun_axes"][2]))
     mirrored = moved(way, -2 * dot(way, normal), normal)
     grazing = (1 - abs(dot(way, normal))) ** 4
     fresnel = constants.FRESNEL_FLOOR + (1 - constants.FRESNEL_FLOOR) * grazing
-    sky_share = fresnel * min(max(0.3 + 2 * mirrored[2], 0.15), 1.0)
-    highlight = _highlight(light, mirrored)
+    sky_share, highlight = min(max(0.3 + 2 * mirrored[2], 0.15), 1.0), _highlight(light, mirrored)
     for c in range(3):
-        above = light["above"][c]
-        below = light["below"][c]
+        above, below, fog = light["above"][c], light["below"][c], light["horizon"][c]
         sky_image = sky_share * _open_sky(light, mirrored[2], c)
         ambient = (1 + normal[2]) / 2 * above + (1 - normal[2]) / 2 * below
+        blur = _MIRROR_SLOPE * tilt * (light["sun"][c] + fog + light["zenith"][c])
         for bound in range(2):
             sign, sun = 2.0 * bound - 1, lit.sunlit[bound] * light["sun"][c]
-            slope = max(facing + sign * ROUNDING, 0.0)
+            material, off = materials[bound], sign * (ROUNDING + tilt)
+            slope = max(facing + off, 0.0)
             arriving = slope * sun + lit.openness[bound] * ambient
-            arriving += lit.lamps[bound] * light["lamp"][c] + sign * ROUNDING * (above + below)
-            mirror = lit.openness[bound] * sky_image + highlight * min(8 * slope, 1.0) * sun
-            error = sign * material.texel_error
-            albedo = material.colour[c] * max(material.texel[c] + error, 0.0) ** 2
-            shine = material.emission * albedo + material.gloss * mirror
-            leaving = albedo * arriving + max(material.texel[3] + error, 0.0) * shine
-            radiance[bound, c] += weight * _through_fog(leaving, light["horizon"][c], clear, sign)
+            arriving += lit.lamps[bound] * light["lamp"][c] + off * (above + below)
+            of_sky = lit.openness[bound] * sky_image
+            of_sun = highlight * min(8 * slope, 1.0) * sun + sign * blur
+            leaving = material.diffuse[c] * arriving + material.emitted[c]
+            leaving += material.gloss * (fresnel * of_sky + of_sun)
+            leaving += material.metal[c] * (of_sky + of_sun)
+            passed_fog = materials[1 - bound].transmittance[c] * (1 - clear) * fog
+            seen = _through_fog(leaving, fog, clear, sign) - passed_fog
+            layer[0, bound, c] += weight * seen
+            layer[1, bound, c] += weight * material.transmittance[c]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from framegate.gate.witness.geometry import Geometry
-from framegate.gate.witness.rays import RAY, aim, cast
+from framegate.gate.witness.rays import FOR_SHADOW, RAY, aim, cast
 from framegate.gate.witness.textures import ROUNDING
 from framegate.gate.witness.vectors import (
     Vector,
@@ -80,7 +80,7 @@ def sunlit(
                 place = ((column - centre) * texel_m, (row - centre) * texel_m, -_SUN_DISTANCE_M)
                 origin, ray = moved(middle, 1.0, times_transposed(axes, place)), lattice.rays[0]
                 aim(ray, vector(axes[2]), 0.0)
-                cast(geometry, frame, origin, 0.0, int64(1), lattice.rays)
+                cast(geometry, frame, origin, 0.0, int64(FOR_SHADOW), lattice.rays)
                 known["point"], known["most"] = point, ray["nearest"]
                 known["least"] = min(ray["nearest"], ray["rival"])
             weight = (dx if corner % 2 else 1 - dx) * (dy if corner // 2 else 1 - dy)

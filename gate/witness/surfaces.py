@@ -17,6 +17,7 @@ from framegate.gate.witness.vectors import (
     unit,
     vector,
 )
+from framegate.renderer.data.library import REVERSED_BACK
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, step
 
@@ -29,6 +30,8 @@ class Surface(NamedTuple):
     sure: bool  # false where its corners' normals nearly cancel
     uv: tuple[float, float]
     uv_gradients: tuple[Vector, Vector]  # of each, against a change of the ray's direction
+    weights: Vector  # of its corners
+    sign: float  # -1 on a back whose normals are reversed
 
 
 @inline
@@ -41,7 +44,8 @@ def surface_of(
     geometry: Geometry, triangles: Array, vertices: Array, ray: np.void, eye: Vector
 ) -> Surface:
     instance = geometry.instances[ray["instance"]]
-    corners = triangles[geometry.faces[ray["face"]]["number"]]["corners"]
+    face = geometry.faces[ray["face"]]
+    corners = triangles[face["number"]]["corners"]
     a = vertices[instance["first_vertex"] + corners[0]]
     b = vertices[instance["first_vertex"] + corners[1]]
     c, to_world = vertices[instance["first_vertex"] + corners[2]], instance["world_from_mesh"]
@@ -63,6 +67,8 @@ def surface_of(
 
     normal = _blend(vector(a["normal"]), vector(b["normal"]), vector(c["normal"]), at_b, at_c)
     uv = u + at_b * u_b + at_c * u_c, v + at_b * v_b + at_c * v_c
-    in_world = unit(times_transposed(instance["mesh_from_world"], normal))
+    sign = -1.0 if face["two_sided"] == REVERSED_BACK and share > 0 else 1.0
+    in_world = moved(zero, sign, unit(times_transposed(instance["mesh_from_world"], normal)))
     sure = dot(normal, normal) > _CANCELLED
-    return Surface(dot(flat, offset) * share, in_world, sure, uv, (for_u, for_v))
+    depth, weights = dot(flat, offset) * share, (1 - at_b - at_c, at_b, at_c)
+    return Surface(depth, in_world, sure, uv, (for_u, for_v), weights, sign)

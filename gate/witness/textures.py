@@ -9,7 +9,6 @@ from framegate.renderer.data.library import Library
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, int64, kernel, step
 from framegate.renderer.spec.constants import TEXEL_FIT
-from framegate.renderer.spec.look import PATTERNS
 
 ROUNDING = 1e-6  # 8 float32 roundings, as a share of a position, a direction or a coordinate
 
@@ -24,7 +23,6 @@ class Textures(NamedTuple):
     sums: Array
     first: Array
     side: Array
-    of_pattern: Array  # which texture each of `PATTERNS` is
     plain: int
     clouds: int
 
@@ -47,9 +45,8 @@ def textures_of(library: Library) -> Textures:
     for at, image in enumerate(library.textures.values()):
         table = sums[first[at] : first[at + 1]].reshape(sides[at] + 1, -1, 4)
         _sum_areas(np.ascontiguousarray(image), table)
-    patterns = [names.index(name if name in names else "plain") for name in PATTERNS]
     plain, clouds = names.index("plain"), names.index("clouds")
-    return Textures(sums, first, sides, np.array(patterns), plain, clouds)
+    return Textures(sums, first, sides, plain, clouds)
 
 
 @inline
@@ -62,7 +59,7 @@ def _block(span: float, side: int) -> tuple[int, bool]:
 
 
 @inline
-def _mean(sums: Array, corner: int, wide: int, down: int, share: float, c: int) -> float:
+def block_mean(sums: Array, corner: int, wide: int, down: int, share: float, c: int) -> float:
     """Of a block of texels, rounded to a byte and then scaled to 1."""
     at, right, lower = np.uint64(corner), np.uint64(wide), np.uint64(down)
     total = sums[at + lower + right, c] - sums[at + lower, c] - sums[at + right, c] + sums[at, c]
@@ -84,7 +81,8 @@ def _bilinear(
         row = (int64(np.floor(y)) + corner // 2) * high & side - 1
         start = textures.first[texture] + row * (side + 1) + column
         block = sums, start, wide, high * (side + 1), share
-        texel = _mean(*block, 0), _mean(*block, 1), _mean(*block, 2), _mean(*block, 3)
+        red, green = block_mean(*block, 0), block_mean(*block, 1)
+        texel = red, green, block_mean(*block, 2), block_mean(*block, 3)
         weight = (dx if corner % 2 else 1 - dx) * (dy if corner // 2 else 1 - dy)
         r, g = r + weight * texel[0], g + weight * texel[1]
         b, a = b + weight * texel[2], a + weight * texel[3]

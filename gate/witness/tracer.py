@@ -14,7 +14,7 @@ from framegate.gate.witness.halos import Halos, halos_of
 from framegate.gate.witness.lens import lenses_of, ray_through
 from framegate.gate.witness.lighting import Lighting, lighting_of
 from framegate.gate.witness.motion import in_world, motion_of, row_time
-from framegate.gate.witness.rays import RAY, aim, cast, is_sure
+from framegate.gate.witness.rays import FOR_SIGHT, RAY, aim, cast, is_sure
 from framegate.gate.witness.shadows import Lattice, blank_lattice
 from framegate.gate.witness.surfaces import Surface, surface_of
 from framegate.gate.witness.textures import Textures, textures_of
@@ -63,6 +63,7 @@ class Tracer(NamedTuple):
     offsets: Array  # of a pixel's samples, of which the first is its centre
     size: tuple[int, int]
     rays: Array  # room for a pixel's
+    layers: Array  # (in front and behind glass, radiance and transmittance, low and high, RGB)
     lattice: Lattice  # these two remember what was traced last
     radiances: Array
 
@@ -89,6 +90,7 @@ def tracer_of(evidence: Evidence) -> Tracer:
         np.array(SAMPLE_OFFSETS[: camera.samples]),
         (camera.width, camera.height),
         np.zeros(camera.samples, RAY),
+        np.zeros((2, 2, 2, 3)),
         blank_lattice(),
         np.full((REMEMBERED, REMEMBERED), -1, _RADIANCE),
     )
@@ -130,7 +132,9 @@ def trace_centres(tracer: Tracer, pixels: Array) -> None:
             continue
         time_s = row_time(shutter, float(row))
         aim(ray, in_world(shutter, time_s, way), time_s)
-        cast(tracer.geometry, frame, eye_in(tracer, frame), NEAR_M, int64(0), tracer.rays[:1])
+        cast(
+            tracer.geometry, frame, eye_in(tracer, frame), NEAR_M, int64(FOR_SIGHT), tracer.rays[:1]
+        )
         pixel["label"], pixel["sure"] = SKY, pixel["sure"] and is_sure(ray)
         if ray["instance"] >= 0:
             instance = tracer.geometry.instances[ray["instance"]]

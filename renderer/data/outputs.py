@@ -66,7 +66,7 @@ OBJECT_COLUMNS = {
     "box": ("label", "boxes"),
     **dict.fromkeys(("amodal_box", "amodal_pixels", "visible_fraction", "truncation"), ("amodal",)),
     **dict.fromkeys(("centre_m", "size_m"), ("box-3d", "range")),
-    **dict.fromkeys(("heading_deg", "rotation", "extent_m"), ("box-3d",)),
+    **dict.fromkeys(("heading_deg", "rotation", "extent_m", "state"), ("box-3d",)),
     "range_m": ("range",),
     "keypoints": ("keypoints",),
 }

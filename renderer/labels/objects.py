@@ -155,6 +155,7 @@ def _finish(
         if not instance["instance"] or not row["amodal_pixels"]:
             continue
         row["instance"], row["label"] = instance["instance"], mesh["label"]
+        row["state"] = mesh["state"]
         row["visible"] = row["pixels"] >= visible_min_pixels
         row["visible_fraction"] = row["pixels"] / row["amodal_pixels"]
         left, top, right, bottom = row["amodal_box"]

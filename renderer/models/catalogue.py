@@ -23,6 +23,7 @@ from framegate.renderer.models.shapes import Dice, Material, Mesh
 from framegate.renderer.models.textures import paint_texture
 from framegate.renderer.numeric.cache import cached, keep
 from framegate.renderer.numeric.jit import source_digest
+from framegate.renderer.spec.look import PHOTO
 from framegate.renderer.spec.program import Program
 
 Builder = Callable[[Dice], list[Mesh]]
@@ -130,7 +131,7 @@ def build_library(program: Program) -> Library:
         pools[name] = {name: 1.0} | joining
 
     models = {name: _model(name) for name in (*scene.FIXTURES, *pools) if name not in imported}
-    patterns = {name for _, paint in look.paints for name in paint.pattern.names}
+    patterns = {name for _, paint in look.paints for name in paint.pattern.names} - {PHOTO}
     names = {
         "plain",
         "clouds",
@@ -141,6 +142,12 @@ def build_library(program: Program) -> Library:
     for name, content in imported.items():
         models[name] = content.model
         textures |= content.textures
+    for keys, pictures in sorted(look.pictures().items()):
+        if pictures.content is None:
+            raise ValueError(
+                f"look.{'.'.join(keys)} is not loaded; get the program from load_config"
+            )
+        textures |= pictures.content
     ids, classes = program.class_table.ids, program.model_classes()
     labels = {name: ids[classes[name]] for name in models if name in classes}
     return Library(models, textures, pools, labels)

@@ -8,9 +8,13 @@ import numpy as np
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric import lanes
 from framegate.renderer.numeric.jit import inline, int64, step
+from framegate.renderer.numeric.lanes import Lanes
 from framegate.renderer.numeric.vectors import Affine, affine, compose, vector
+from framegate.renderer.raster.cutouts import where_solid
 from framegate.renderer.raster.targets import STRIDE, TAG_MASK, TRIANGLE_BITS, Target, size_of
 from framegate.renderer.raster.triangles import Geometry, in_view, queue_mesh
+
+_Cover = tuple[Lanes, Lanes, Lanes, float, float, float]  # a stretch, ready to be filled
 
 
 @inline
@@ -41,25 +45,51 @@ def _scan(
         lanes.store(stretch["right"], right)
         lanes.store(stretch["nearness_at_0"], dx * nearness[0] + y * nearness[1] + nearness[2])
         stretch["first"], stretch["stop"], stretch["slope"] = first, stop, nearness[0]
-        stretch["line"], stretch["tag"] = line, outline["tag"]
+        stretch["line"], stretch["tag"], stretch["test"] = line, outline["tag"], outline["test"]
         count += first < stop
     return count
 
 
 @inline
-def _fill(stretch: np.void, pixels: Array) -> None:
+def _cover_of(stretch: np.void) -> _Cover:
     left, right = lanes.lanes_of((stretch["left"],)), lanes.lanes_of((stretch["right"],))
-    at_0, slope = lanes.lanes_of((stretch["nearness_at_0"],)), stretch["slope"]
     keep = np.int64(~TAG_MASK if stretch["tag"] else -1).view(np.float64)
     extra = np.int64(stretch["tag"]).view(np.float64)
+    return left, right, lanes.lanes_of((stretch["nearness_at_0"],)), stretch["slope"], keep, extra
+
+
+@inline
+def _samples_at(cover: _Cover, column: Lanes) -> Lanes:
+    """0 in a lane that is not covered."""
+    left, right, at_0, slope, keep, extra = cover
+    sample = lanes.spliced((column * slope + at_0, keep, extra))
+    return lanes.where_within((column, left, right, sample, 0.0))
+
+
+@step
+def _fill_cut_out(
+    stretch: np.void, test: np.void, texels: Array, target: Target, pixels: Array
+) -> None:
+    cover, edges = _cover_of(stretch), test["edges"]
+    a, b, c = vector(edges[0]), vector(edges[1]), vector(edges[2])
+    y = lanes.lanes_of((target.down,)) + stretch["line"] * target.rows_a_line
+    for column in range(int(stretch["first"]), int(stretch["stop"])):
+        x = lanes.lanes_of((target.across,)) + column
+        on_a, on_b = x * a[0] + y * a[1] + a[2], x * b[0] + y * b[1] + b[2]
+        on_c, covering = x * c[0] + y * c[1] + c[2], _samples_at(cover, lanes.lanes_of((column,)))
+        solid = where_solid(texels, test, on_a, on_b, on_c, covering)
+        lanes.store(pixels[column], lanes.greatest((pixels[column], solid)))
+
+
+@inline
+def _fill(stretch: np.void, pixels: Array) -> None:
+    cover = _cover_of(stretch)
     column, stop = np.int64(stretch["first"]), stretch["stop"]
     x = lanes.lanes_of((stretch["first"],))
     while True:
         for ahead in range(STRIDE):
-            four, at = pixels[np.uint64(column + ahead)], x + ahead
-            sample = lanes.spliced((at * slope + at_0, keep, extra))
-            covering = lanes.where_within((at, left, right, sample, 0.0))
-            lanes.store(four, lanes.greatest((four, covering)))
+            four = pixels[np.uint64(column + ahead)]
+            lanes.store(four, lanes.greatest((four, _samples_at(cover, x + ahead))))
         column, x = column + STRIDE, x + STRIDE
         if not column < stop:
             return
@@ -87,7 +117,12 @@ def draw_band(geometry: Geometry, target: Target, band: int, skip: int) -> None:
                     outline["next"], waiting[band + 1] = waiting[band + 1], number
                 number = following
         for i in range(count):
-            _fill(stretches[i], target.samples[np.uint64(stretches[i]["line"] - skip)])
+            stretch, pixels = stretches[i], target.samples[np.uint64(stretches[i]["line"] - skip)]
+            if stretch["test"] < 0:
+                _fill(stretch, pixels)
+            else:
+                test = geometry.tests[stretch["test"]]
+                _fill_cut_out(stretch, test, geometry.texels, target, pixels)
 
 
 @step

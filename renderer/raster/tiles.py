@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from framegate.renderer.data.library import CUT_OUT
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric import lanes
 from framegate.renderer.numeric.jit import inline, int64, kernel, step
@@ -26,6 +27,7 @@ from framegate.renderer.numeric.vectors import (
     scaled,
     vector,
 )
+from framegate.renderer.raster.cutouts import set_up_test, where_solid
 from framegate.renderer.raster.rays import LEAF_SIDE, RayTable
 from framegate.renderer.raster.targets import TAG_MASK, TRIANGLE_BITS, Target
 from framegate.renderer.raster.triangles import Geometry, decal_factor, edge_on
@@ -60,6 +62,13 @@ class _Face(NamedTuple):
     volume: tuple[float, float]  # that it spans with the eye; above 0 while this side shows
     least_volume: float  # under this it is seen edge-on
     normal: Vector  # over the volume, it gives a ray's nearness
+
+
+class _Drawn(NamedTuple):
+    decal_factor: float
+    tag: int
+    is_cut_out: bool
+    back: int  # 1 for the side whose last two corners are exchanged
 
 
 @inline
@@ -124,7 +133,10 @@ def _edge_at(face: _Face, number: int, time_s: float) -> tuple[Vector, float]:
 
 
 @inline
-def _fill(face: _Face, factor: float, tag: int, tile: Region, table: RayTable, to: Target) -> None:
+def _fill(
+    face: _Face, drawn: _Drawn, tile: Region, table: RayTable, geometry: Geometry, to: Target
+) -> None:
+    factor, tag, is_cut_out, back = drawn
     keep, extra = np.int64(~TAG_MASK).view(np.float64), np.int64(tag).view(np.float64)
     dx, dy = lanes.lanes_of((to.across,)), lanes.lanes_of((to.down,))
     for row in range(np.uint64(tile[1]), np.uint64(tile[3])):
@@ -143,7 +155,12 @@ def _fill(face: _Face, factor: float, tag: int, tile: Region, table: RayTable, t
             on_a, on_b, on_c = _along(a, x, y, z), _along(b, x, y, z), _along(c, x, y, z)
             inside = lanes.least((on_a + tie_a, on_b + tie_b, on_c + tie_c, 1 / NEAR_M - near))
             sample = lanes.spliced((near * factor, keep, extra))
-            lanes.store(four, lanes.greatest((four, lanes.where_above((inside, 0.0, sample, 0.0)))))
+            sample = lanes.where_above((inside, 0.0, sample, 0.0))
+            if is_cut_out and lanes.greatest_lane((sample,)) > 0:
+                second, third = (on_c, on_b) if back else (on_b, on_c)
+                test = geometry.tests[0]
+                sample = where_solid(geometry.texels, test, on_a, second, third, sample)
+            lanes.store(four, lanes.greatest((four, sample)))
 
 
 @inline
@@ -197,7 +214,13 @@ def draw_instance(
     triangles = geometry.triangles[mesh["first_triangle"][level] :]
     for number in range(mesh["triangle_count"][level]):
         triangle = triangles[number]
+        if triangle["see_through"] & geometry.leaves_out:
+            continue
+        is_cut_out = triangle["see_through"] & CUT_OUT != 0
+        if is_cut_out:
+            set_up_test(geometry.alphas, vertices, triangle, geometry.tests[0])
         for back in range(1 + (triangle["two_sided"] != 0)):
+            drawn = _Drawn(decal_factor(mesh), first_tag + number, is_cut_out, back)
             p = corners[np.uint32(triangle["corners"][0])]
             q = corners[np.uint32(triangle["corners"][1 + back])]
             r = corners[np.uint32(triangle["corners"][2 - back])]
@@ -216,7 +239,7 @@ def draw_instance(
                     min(int64(x) + LEAF_SIDE, width),
                     min(int64(y) + LEAF_SIDE, height),
                 )
-                _fill(face, decal_factor(mesh), first_tag + number, tile, table, target)
+                _fill(face, drawn, tile, table, geometry, target)
                 left, top = min(left, tile[0]), min(top, tile[1])
                 right, bottom = max(right, tile[2]), max(bottom, tile[3])
     return left, top, right, bottom

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from framegate.renderer.data.library import CUT_OUT, GLASS
 from framegate.renderer.data.packed import PackedLibrary
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric import lanes
@@ -25,6 +26,7 @@ from framegate.renderer.numeric.vectors import (
     store_vector,
     vector,
 )
+from framegate.renderer.raster.cutouts import CUT_OUT_TEST, alphas_of, set_up_test
 from framegate.renderer.raster.targets import Target, size_of
 from framegate.renderer.spec.constants import DECAL_BIAS, NEAR_M
 
@@ -46,6 +48,7 @@ _OUTLINE = np.dtype(
         ("boundaries", "f8", (4, 4)),  # its edges, and the near plane
         ("nearness", "f8", 3),
         *((name, "i4") for name in ("first_line", "stop_line", "tag", "next")),
+        ("test", "i8"),  # its own place in the queue if it is a cut-out, or else -1
     ]
 )
 # An outline's part of one line. Each lane is covered from its `left` up to its `right`.
@@ -54,6 +57,7 @@ _STRETCH = np.dtype(
         *((name, "f8", lanes.LANES) for name in ("left", "right", "nearness_at_0")),
         *((name, "f8") for name in ("first", "stop", "slope")),
         *((name, "i4") for name in ("line", "tag")),
+        ("test", "i8"),
     ]
 )
 
@@ -65,13 +69,23 @@ class Geometry(NamedTuple):
     corners: Array  # room for one mesh's projected vertices
     queue: Array  # room for the outlines of at least one mesh
     stretches: Array
+    tests: Array  # room for an alpha test for each outline
+    alphas: Array
+    texels: Array
+    leaves_out: int = 0  # the triangles with this bit of `see_through`
+
+    def without_glass(self) -> "Geometry":
+        return self._replace(leaves_out=GLASS)
 
 
 def geometry_of(packed: PackedLibrary) -> Geometry:
     corners = np.zeros(packed.meshes["vertex_count"].max(), _CORNER)
     queue = np.zeros(max(packed.meshes["triangle_count"].max(), _QUEUE_LENGTH), _OUTLINE)
     stretches = lanes.aligned_zeros((_STRETCHES,), _STRETCH)
-    return Geometry(packed.meshes, packed.vertices, packed.triangles, corners, queue, stretches)
+    cut_outs = np.zeros(len(queue), CUT_OUT_TEST), alphas_of(packed), packed.texels
+    return Geometry(
+        packed.meshes, packed.vertices, packed.triangles, corners, queue, stretches, *cut_outs
+    )
 
 
 @inline
@@ -187,7 +201,7 @@ def queue_mesh(
         if target.rows_a_line > 1 and not cut:  # only centres are sampled, and most are missed
             unseen |= _between_centres(p["column"], q["column"], r["column"])
             unseen |= _between_centres(p["row"], q["row"], r["row"])
-        if unseen:
+        if unseen or triangle["see_through"] & geometry.leaves_out:
             continue
         a, b, c = (p["x"], p["y"], p["w"]), (q["x"], q["y"], q["w"]), (r["x"], r["y"], r["w"])
         volume = _facing(a, b, c, triangle["two_sided"])
@@ -212,6 +226,11 @@ def queue_mesh(
         store_vector(outline["nearness"], scaled(nearness, decal_factor(mesh)))
         outline["first_line"], outline["stop_line"] = int(top), int(bottom) + 1
         outline["tag"] = 0 if parallel else first_tag + number
+        outline["test"] = queued if triangle["see_through"] & CUT_OUT else -1
+        if outline["test"] >= 0:
+            set_up_test(geometry.alphas, vertices, triangle, geometry.tests[queued])
+            for weighed in range(3):
+                store_vector(geometry.tests[queued]["edges"][weighed], edges[weighed])
         band = np.uint32(top) // np.uint32(target.lines_a_band)
         outline["next"], target.waiting[band] = target.waiting[band], queued
         queued += 1

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from framegate.renderer.data.library import REVERSED_BACK
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, step
 from framegate.renderer.numeric.vectors import (
@@ -75,19 +76,19 @@ def triangle_of(view: View, tag: int) -> np.void:
 
 
 @inline
-def _vertex(view: View, tag: int, corner: int) -> np.void:
+def vertex_of(view: View, tag: int, corner: int) -> np.void:
     first = view.placed[untag(tag)[0]]["first_vertex"]
     vertex: np.void = view.vertices[first + triangle_of(view, tag)["corners"][corner]]
     return vertex
 
 
 @step
-def _weights(view: View, tag: int, row: int) -> tuple[Vector, Vector, Vector, float]:
+def weights_of(view: View, tag: int, row: int) -> tuple[Vector, Vector, Vector, float]:
     """Planes that give each corner's barycentric weight over depth, once multiplied by the last."""
     to_screen = affine(view.placed[untag(tag)[0]]["to_screen"])
-    a = apply(to_screen, vector(_vertex(view, tag, 0)["position"]))
-    b = apply(to_screen, vector(_vertex(view, tag, 1)["position"]))
-    c = apply(to_screen, vector(_vertex(view, tag, 2)["position"]))
+    a = apply(to_screen, vector(vertex_of(view, tag, 0)["position"]))
+    b = apply(to_screen, vector(vertex_of(view, tag, 1)["position"]))
+    c = apply(to_screen, vector(vertex_of(view, tag, 2)["position"]))
     if view.screen.rolls:
         velocity = vector(view.placed[untag(tag)[0]]["velocity_on_screen"])
         travel = scaled(velocity, time_of(view.screen, row))
@@ -96,8 +97,14 @@ def _weights(view: View, tag: int, row: int) -> tuple[Vector, Vector, Vector, fl
 
 
 @inline
+def normals_sign(triangle: np.void, share: float) -> float:
+    """`share` is the last of its `weights_of`, which is positive seen from behind."""
+    return -1.0 if share > 0 and triangle["two_sided"] == REVERSED_BACK else 1.0
+
+
+@inline
 def inverse_depth_of(view: View, tag: int, row: int) -> Vector:
-    a, b, c, share = _weights(view, tag, row)
+    a, b, c, share = weights_of(view, tag, row)
     return mix(a, b, c, (share, share, share))
 
 
@@ -105,14 +112,15 @@ def inverse_depth_of(view: View, tag: int, row: int) -> Vector:
 def set_up_face(view: View, tag: int, row: int, face: np.void) -> None:
     """It holds for every row, unless the screen rolls."""
     placed = view.placed[untag(tag)[0]]
-    p, q, r = _vertex(view, tag, 0), _vertex(view, tag, 1), _vertex(view, tag, 2)
-    a, b, c, share = _weights(view, tag, row)
+    p, q, r = vertex_of(view, tag, 0), vertex_of(view, tag, 1), vertex_of(view, tag, 2)
+    a, b, c, share = weights_of(view, tag, row)
     store_vector(face["inverse_depth"], mix(a, b, c, (share, share, share)))
     for axis in range(2):
         times = share * placed["repeats"][axis]
         uv = (p["uv"][axis] * times, q["uv"][axis] * times, r["uv"][axis] * times)
         store_vector(face["uv"][axis], mix(a, b, c, uv))
     normals = (vector(p["normal"]), vector(q["normal"]), vector(r["normal"]))
+    share *= normals_sign(triangle_of(view, tag), share)
     for axis in range(3):
         to_axis = vector(placed["normal_to_world"][axis])
         turned = (

@@ -10,7 +10,7 @@ from framegate.renderer.raster.view import View
 from framegate.renderer.shading.illumination import illuminate
 from framegate.renderer.shading.look import Look
 from framegate.renderer.shading.points import ENOUGH_POINTS, POINTS, deposit, whole_vectors
-from framegate.renderer.shading.shader import reflect
+from framegate.renderer.shading.reflection import reflect
 from framegate.renderer.shading.shadows import Shadows
 from framegate.renderer.spec.camera import EGO_COLOUR, CameraSection
 from framegate.renderer.spec.constants import EGO_GLOSS

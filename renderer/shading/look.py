@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framegate.renderer.data.packed import PackedLibrary
+from framegate.renderer.data.library import Library
+from framegate.renderer.data.packed import PackedLibrary, textures_of
 from framegate.renderer.data.scene import Scene
 from framegate.renderer.frame import Array, blank_rows
 from framegate.renderer.numeric.draws import Sampler
@@ -37,7 +38,8 @@ from framegate.renderer.spec.constants import (
     SUN_WARMING,
     ZENITH_BLUEING,
 )
-from framegate.renderer.spec.look import LookSection
+from framegate.renderer.spec.look import PAINTS, PATTERNS, LookSection
+from framegate.renderer.spec.pictures import MAX_PHOTOS
 
 LIGHTING = np.dtype(
     [
@@ -47,12 +49,16 @@ LIGHTING = np.dtype(
         *((name, "f4", 3) for name in ("sun", "horizon", "zenith", "above", "below", "lamp")),
         *((name, "f4") for name in ("sky", "clouds", "cloud_shift", "fog_per_m")),
         *((name, "f4") for name in ("windows", "contact", "gloss")),
+        ("sky_texture", "i4"),  # or -1
         ("lamps", "i4"),
         ("contacts", "i4"),
     ],
     align=True,
 )
-TINT = np.dtype([("colour", "f4", 3), ("pattern", "i4")])
+# Only a photograph has a size of its own; for a built-in pattern `repeats_per_m` is 0.
+_PATTERN = np.dtype([("texture", "i8"), ("repeats_per_m", "f8", 2)])
+TINT = np.dtype([*_PATTERN.descr, ("colour", "f4", 3), ("listed", "i4")])
+_PHOTO = len(PATTERNS)
 # The contact shadow under a thing. Like lamps, it is placed relative to the camera. `axes` take an
 # offset from its middle to the unit disc, and to a height of 1; `reach` is along the world's axes.
 CONTACT = np.dtype([("middle", "f4", 3), ("axes", "f4", (3, 3)), ("reach", "f4", 3)])
@@ -71,27 +77,34 @@ class Look(NamedTuple):
 def _list_paints(
     instances: Array, has_paint: Array, identities: Array, tints: Array, members: Array
 ) -> int:
-    """A member for each paint on each owner. A tint's pattern marks those that are listed."""
+    """A member for each paint on each owner."""
     rows = 0
     for instance in instances:
         owner = instance["owner"]
         for paint, tint in enumerate(tints[owner]):
-            if has_paint[instance["mesh"], paint] and not tint["pattern"]:
-                tint["pattern"], members[rows, 0], members[rows, 1] = 1, paint, owner
+            if has_paint[instance["mesh"], paint] and not tint["listed"]:
+                tint["listed"], members[rows, 0], members[rows, 1] = 1, paint, owner
                 members[rows, 2] = identities[owner - 1] if owner else 0
                 rows += 1
     return rows
 
 
 @step
-def _tint(paint: np.void, tint: np.void) -> None:
+def _tint(paint: np.void, photos: Array, tint: np.void) -> None:
     """HSV to RGB, squared to make it linear."""
     for channel in range(3):
         sixths = (5 - 2 * channel + paint["hue_deg"] / 60.0) % 6.0
         fade = min(max(min(sixths, 4.0 - sixths), 0.0), 1.0)
         shown = paint["value"] * (1.0 - paint["saturation"] * fade)
         tint["colour"][channel] = shown * shown
-    tint["pattern"] = paint["pattern"]
+    tint["texture"] = paint["pattern"]
+    if paint["pattern"] == _PHOTO:
+        count = 0
+        for photo in photos:
+            count += photo["texture"] > 0
+        photo = photos[min(int(np.float64(paint["variant"]) * count), count - 1)]
+        tint["texture"], size = photo["texture"], photo["repeats_per_m"]
+        tint["repeats_per_m"][0], tint["repeats_per_m"][1] = size[0], size[1]
 
 
 @step
@@ -151,12 +164,19 @@ def _contact(to_eye: Affine, mesh: np.void, contact: np.void) -> None:
 
 @kernel
 def _dress(
-    light: Array, paints: Array, instances: Array, meshes: Array, pose: Array, look: Look
+    light: Array,
+    paints: Array,
+    photos: Array,
+    instances: Array,
+    meshes: Array,
+    pose: Array,
+    look: Look,
 ) -> None:
     lighting = look.lighting[0]
     _light(light[0], lighting)
     for paint in paints:
-        _tint(paint, look.tints[int(paint["index"]), int(paint["group"])])
+        group = int(paint["group"])
+        _tint(paint, photos[group], look.tints[int(paint["index"]), group])
     owner, from_world = 0, stretched((1.0, 1.0, 1.0), (-pose[0, 3], -pose[1, 3], -pose[2, 3]))
     for instance in instances:
         mesh = meshes[instance["mesh"]]
@@ -172,10 +192,25 @@ def _dress(
             lighting["contacts"] += 1
 
 
+def _photos(look: LookSection, textures: list[str]) -> Array:
+    """By paint, its photographs and then rows of zeros."""
+    table = np.zeros((len(PAINTS), MAX_PHOTOS), _PATTERN)
+    for rows, (_, paint) in zip(table, look.paints, strict=True):
+        if photos := paint.photos:
+            rows["texture"][: len(photos.digests)] = list(map(textures.index, photos.digests))
+            rows["repeats_per_m"][: len(photos.digests)] = 1 / np.array(photos.tiles_m())
+    return table
+
+
 class LookStage:
-    def __init__(self, look: LookSection, packed: PackedLibrary) -> None:
+    def __init__(self, look: LookSection, library: Library, packed: PackedLibrary) -> None:
         self._which, self._light, self._paints = map(Sampler, look_tables(look).values())
-        self._packed = packed
+        self._packed, textures = packed, list(textures_of(library))
+        self._photos = _photos(look, textures)
+        self._skies = [
+            textures.index(group.picture.digests[0]) if group.picture else -1
+            for _, group in sorted(look.light.items())
+        ]
 
     def __call__(self, scene: Scene, seed: np.uint64) -> tuple[Look, dict[str, Array]]:
         """The look, and the draws that it came from."""
@@ -192,5 +227,7 @@ class LookStage:
         members = np.empty((look.tints.size, 3), np.int64)
         count = _list_paints(scene.instances, has_paint, scene.identities, look.tints, members)
         paints = self._paints.rows(seed, members[:count])
-        _dress(light, paints, scene.instances, meshes, scene.camera.world_from_camera, look)
+        look.lighting["sky_texture"] = self._skies[int(which["light"][0])]
+        pose = scene.camera.world_from_camera
+        _dress(light, paints, self._photos, scene.instances, meshes, pose, look)
         return look, {"look": which, "light": light, "paints": paints}

@@ -8,7 +8,7 @@ import numpy as np
 
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric import lanes
-from framegate.renderer.numeric.jit import inline, int64, step
+from framegate.renderer.numeric.jit import inline, int64, kernel, step
 from framegate.renderer.numeric.vectors import affine, compose
 from framegate.renderer.raster.screen import Screen, has_table, time_of
 from framegate.renderer.raster.targets import untag
@@ -26,7 +26,8 @@ _REAL = (
     *("depth", "u", "v", "u_span", "v_span", "alpha", "gloss", "emission"),
     *("sunlit", "openness", "shadow_u", "shadow_v", "shadow_height"),
 )
-_VECTORS = ("position", "normal", "colour", "light", "radiance")
+_OF_PBR = ("metal", "emitted", "transmittance")
+_VECTORS = ("position", "normal", "colour", "light", "radiance", *_OF_PBR)
 POINTS = np.dtype(
     [
         ("place", "f8", _ROOM),
@@ -137,7 +138,7 @@ def _pixel_of(edge_samples: Array, i: int, width: int) -> int:
     )
 
 
-@step
+@kernel
 def resolve_edges(edge_samples: Array, width: int, radiance: Array) -> None:
     """A pixel is the mean of its samples, and all but edge samples count as its centre."""
     for i in range(len(edge_samples)):

@@ -70,7 +70,7 @@ class ShadowMaps:
     """Keeps its buffers from frame to frame, so shadows last until the next call."""
 
     def __init__(self, texels: int, lead: float, geometry: Geometry) -> None:
-        self._geometry = geometry
+        self._geometry = geometry.without_glass()
         blank = centre_target(texels, texels)
         heights = aligned_zeros((CASCADES, *blank.samples.shape))
         self._targets = tuple(blank._replace(samples=samples) for samples in heights)

@@ -1,4 +1,4 @@
-"""Finds the depth, normal and material of points on one triangle, and filters its texture."""
+"""Finds the depth, normal and material of points on one triangle."""
 
 import numpy as np
 
@@ -10,22 +10,20 @@ from framegate.renderer.numeric.lanes import Lanes
 from framegate.renderer.numeric.vectors import Vector, vector
 from framegate.renderer.raster.targets import untag
 from framegate.renderer.raster.view import FACE, View, at, set_up_face, triangle_of
+from framegate.renderer.shading.filtering import apply_texture
 from framegate.renderer.shading.look import Look
-from framegate.renderer.shading.points import F, Triple, clamp, whole_vectors
-from framegate.renderer.spec.constants import TEXEL_FIT
+from framegate.renderer.shading.points import F, whole_vectors
 
 SURFACE = np.dtype(
     [
         *FACE.descr,
-        ("texture", "i4"),
+        *((name, "i4") for name in ("texture", "pbr")),
         ("colour", "f4", 3),
         *((name, "f4") for name in ("gloss", "emission")),
     ]
 )
 
 _Vectors = tuple[Lanes, Lanes, Lanes]
-_Texel = tuple[np.float32, np.float32, np.float32, np.float32]
-_EXPONENT_BITS = 0x7F800000
 
 
 @step
@@ -39,10 +37,15 @@ def set_up_surface(
         surface["colour"][c] = material["colour"][c]
     if material["paint"] >= 0:
         tint = look.tints[view.placed[untag(tag)[0]]["owner"], material["paint"]]
-        texture = tint["pattern"] if texture < 0 else texture
+        is_photo = texture < 0 and tint["repeats_per_m"][0] > 0
+        texture = tint["texture"] if texture < 0 else texture
         for c in range(3):
-            surface["colour"][c] *= tint["colour"][c]
-    surface["texture"] = max(texture, 0)
+            if is_photo:  # it has its own colours and its own size
+                for axis in range(2):
+                    surface["uv"][axis, c] *= material["tile_m"] * tint["repeats_per_m"][axis]
+            else:
+                surface["colour"][c] *= tint["colour"][c]
+    surface["texture"], surface["pbr"] = max(texture, 0), material["pbr"]
     surface["gloss"] = material["gloss"] * lighting["gloss"]
     surface["emission"] = material["emission"] + material["glow"] * lighting["windows"]
 
@@ -110,71 +113,3 @@ def normalise(points: np.void, count: int) -> None:
         points["normal"][0, i] = x * unit
         points["normal"][1, i] = y * unit
         points["normal"][2, i] = z * unit
-
-
-@inline
-def _texel_pair(
-    u: np.float32, span: np.float32, side: np.float32
-) -> tuple[np.float32, np.float32, np.float32]:
-    """Along one axis of a rip map: the two texels about `u`, and the second's weight."""
-    power_of_two = np.int32(F(span * F(TEXEL_FIT)).view(np.int32) & _EXPONENT_BITS).view(F)
-    texels = min(max(F(1) / power_of_two, F(1)), side)
-    place = clamp(u, 0, 1) * texels - F(0.5)
-    before = np.floor(place)
-    origin = F(2) * (side - texels)
-    first = before if before >= 0 else texels - F(1)
-    second = before + F(1) if before + F(1) < texels else F(0)
-    return origin + first, origin + second, place - before
-
-
-@inline
-def _unpacked(texel: np.int32) -> _Texel:
-    red, green = F(np.int32(texel & 255)), F(np.int32(texel >> 8 & 255))
-    return red, green, F(np.int32(texel >> 16 & 255)), F(np.int32(texel >> 24 & 255))
-
-
-@inline
-def _between(a: _Texel, b: _Texel, share: np.float32) -> _Texel:
-    red, green = a[0] + (b[0] - a[0]) * share, a[1] + (b[1] - a[1]) * share
-    return red, green, a[2] + (b[2] - a[2]) * share, a[3] + (b[3] - a[3]) * share
-
-
-@inline
-def _tint(colour: Triple, texel: _Texel, points: np.void, i: int) -> None:
-    for c in range(3):
-        root = texel[c] * F(1 / 255)
-        points["colour"][c, i] = colour[c] * (root * root)
-    points["alpha"][i] = texel[3] * F(1 / 255)
-
-
-@step
-def apply_texture(
-    texels: Array,
-    side: np.float32,
-    colour: Triple,
-    points: np.void,
-    first: np.uint64,
-    end: np.uint64,
-) -> None:
-    """Give points this colour times their bilinear texel, squared, and that texel's alpha."""
-    if side == 1:
-        only = _unpacked(np.int32(texels[0]))
-        for i in range(first, end):
-            _tint(colour, only, points, i)
-        return
-    for i in range(first, end):
-        left, right, points["u"][i] = _texel_pair(points["u"][i], points["u_span"][i], side)
-        upper, lower, points["v"][i] = _texel_pair(points["v"][i], points["v_span"][i], side)
-        upper, lower = upper * F(2) * side, lower * F(2) * side
-        points["texels"][0, i] = np.int32(upper + left)
-        points["texels"][1, i] = np.int32(upper + right)
-        points["texels"][2, i] = np.int32(lower + left)
-        points["texels"][3, i] = np.int32(lower + right)
-    for i in range(first, end):
-        for corner in range(4):
-            points["texels"][corner, i] = texels[np.uint32(points["texels"][corner, i])]
-    for i in range(first, end):
-        a, b = _unpacked(points["texels"][0, i]), _unpacked(points["texels"][1, i])
-        c, d = _unpacked(points["texels"][2, i]), _unpacked(points["texels"][3, i])
-        u, v = points["u"][i], points["v"][i]
-        _tint(colour, _between(_between(a, b, u), _between(c, d, u), v), points, i)

@@ -17,6 +17,7 @@ LAST_OWN_ID = 254
 NO_MODELS = ("ego_vehicle", "road", "sidewalk", "terrain", "sky")
 
 _ALL_MARKINGS = "markings"
+_OF_TWO_CLASSES = ("cyclist", "sign", "traffic_light")
 
 
 class Class(Section):
@@ -42,6 +43,8 @@ class Class(Section):
         known = dict.fromkeys((_ALL_MARKINGS, *MARKINGS, *MODELS))
         if unknown := [name for name in models if name not in known]:
             raise ValueError(f"{unknown[0]!r} is not one of {', '.join(known)}")
+        if mixed := set(models) & set(_OF_TWO_CLASSES):
+            raise ValueError(f"{min(mixed)} has parts of two classes; rename one in the export")
         return models
 
     @property

@@ -45,6 +45,8 @@ DETAIL_MOST_RADIUS_M = 2.5
 
 # Textures: a pixel spans from 1 to 2 texels, divided by this, along each axis.
 TEXEL_FIT = 1.5
+# A normal map is not used on a triangle that covers less of it, as a share of its edges' squares.
+LEAST_UV_AREA = 1e-9
 
 # Shadows.
 SHADOW_CASCADE_RATIO = 4.0
@@ -72,6 +74,10 @@ CLOUD_SCALE = 0.12
 CLOUD_BEND = 0.15
 CLOUD_EDGE = 4.0
 SKY_HAZE_M = 100.0
+# A picture of the sky: how far its horizon is from the texture's middle, as a share of the side;
+# and the radiance of a white texel, over the light's `sky`.
+SKY_PICTURE_RADIUS = 0.49
+SKY_PICTURE_RANGE = 64.0
 
 # The sensor.
 BLUR_REACH_SD = 2.5

@@ -1,15 +1,20 @@
 """The `look` section: light, and the paint on surfaces."""
 
-from typing import Any
+from typing import Any, Self
 
-from pydantic import Field, create_model, field_validator
+from pydantic import Field, create_model, field_validator, model_validator
 
 from framegate.renderer.spec.distributions import Distribution, Name, Section, chosen, drawn
+from framegate.renderer.spec.pictures import Photos, Pictures
 
 PATTERNS = (
     *("plain", "cloth", "stripes", "checks", "panels", "print"),
     *("asphalt", "worn_asphalt", "slabs", "setts", "grass", "leaves", "brick", "stone", "plaster"),
 )
+PHOTO = "photo"  # the pattern that stands for a paint's own `photos`
+
+# What a picture of the sky decides of its light. Only the first two can be given instead.
+FROM_A_PICTURE = ("sun", "sky", "sun_elevation_deg", "sun_warmth", "sky_blueness", "clouds")
 
 # The surfaces whose colour is drawn, each with its default hue, saturation and value. A material
 # names its paint.
@@ -52,6 +57,9 @@ class Light(Section):
     shadow_blur_m: Distribution = drawn(0.06, 0.01, 2, "The width of a near shadow's edge.")
     contact: Distribution = drawn(0.7, 0, 1, "How much things darken the ground beneath them.")
     gloss: Distribution = drawn(1, 0, 3, "Times every surface's own gloss.")
+    picture: Pictures | None = Field(
+        default=None, description="An HDR panorama to show as the sky, as `{file: sky.hdr}`."
+    )
 
 
 class Paint(Section):
@@ -60,7 +68,17 @@ class Paint(Section):
     hue_deg: Distribution = drawn(0, 0, 360, "0 is red, 120 green and 240 blue.")
     saturation: Distribution = drawn(0, 0, 1, "0 is grey.")
     value: Distribution = drawn(0.5, 0, 1, "0 is black.")
-    pattern: Distribution = chosen("plain", PATTERNS, "A tiling texture.")
+    pattern: Distribution = chosen("plain", (*PATTERNS, PHOTO), "A tiling texture.")
+    photos: Photos | None = Field(default=None, description="Your own, for the pattern `photo`.")
+    variant: Distribution = drawn(0, 0, 1, "Which of the photos; any, if there are some.")
+
+    @model_validator(mode="after")
+    def _shows_its_photos(self) -> Self:
+        if self.photos and PHOTO not in self.pattern.names:
+            raise ValueError(f"has photos, but its pattern is never {PHOTO}")
+        if PHOTO in self.pattern.names and not self.photos:
+            raise ValueError(f"the pattern {PHOTO} needs `photos: {{file: ..., width_m: ...}}`")
+        return self
 
 
 _KEYS: dict[str, Any] = {
@@ -90,3 +108,9 @@ class LookSection(Section):
         if not any(group.weight for group in groups.values()):
             raise ValueError("needs a group with a weight above 0")
         return groups
+
+    def pictures(self) -> dict[tuple[str, ...], Pictures]:
+        """By their keys under `look`."""
+        skies = {("light", name, "picture"): group.picture for name, group in self.light.items()}
+        photos = {("paints", name, "photos"): paint.photos for name, paint in self.paints}
+        return {keys: held for keys, held in (skies | photos).items() if held}

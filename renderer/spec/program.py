@@ -5,12 +5,13 @@ from typing import Any, Self
 
 from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
-from framegate.renderer.classes import Classes
+from framegate.renderer.classes import CLASSES, Classes
 from framegate.renderer.spec.camera import CameraSection
 from framegate.renderer.spec.classes import NO_MODELS, Class, check_classes, table_of
 from framegate.renderer.spec.distributions import Name, Section
 from framegate.renderer.spec.labels import LabelsSection
 from framegate.renderer.spec.look import LookSection
+from framegate.renderer.spec.models import MARKINGS
 from framegate.renderer.spec.scene import DEFAULT_WORLD, SceneSection, scene_section_of
 from framegate.renderer.spec.sensor import SensorSection
 
@@ -71,7 +72,18 @@ class Program(Section):
 
     @property
     def class_table(self) -> Classes:
-        return table_of(self.classes)
+        table, posed = table_of(self.classes), {"person"}
+        for name, asset in self.scene.assets.items():
+            if asset.content and asset.content.model.meshes["has_keypoints"].any():
+                posed.add(name)
+        more = {name for model, name in self.model_classes().items() if model in posed}
+        return table.model_copy(update={"posed": [*table.posed, *sorted(more - set(table.posed))]})
+
+    def marking_classes(self) -> set[str]:
+        """Its own classes that hold nothing but paint on the road."""
+        given = self.model_classes().items()
+        others = {name for model, name in given if model not in MARKINGS}
+        return {name for _, name in given} - others - set(CLASSES)
 
     def model_classes(self) -> dict[str, str]:
         """By model, the classes that this program decides. Other models have their own."""

@@ -18,7 +18,7 @@ LOOPS = {
     "_find_sunlit": 2,
     "illuminate": 4,
     "reflect": 1,
-    "_shade_sky": 2,
+    "_cloudy_sky": 2,
     "blur_row": 4,
     "_add_noise": 1,
     "_capture": 2,

@@ -22,6 +22,10 @@ def export(
         list[str] | None,
         typer.Option(metavar="A,B", help="Label only these, in this order; all by default."),
     ] = None,
+    rename: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OLD=NEW,...", help="Rename classes; give several one name to merge."),
+    ] = None,
     boxes: Annotated[
         Any,
         typer.Option(
@@ -51,7 +55,9 @@ def export(
     names = tuple(",".join(classes or ()).replace(",", " ").split())
     if classes and not names:
         raise InputError("--classes must name at least one class")
-    options = Options(names, boxes, min_height, min_visibility, min_pixels, ignore_regions)
+    options = Options(
+        names, boxes, min_height, min_visibility, min_pixels, ignore_regions, _renames(rename or [])
+    )
     summary = exporting.export(
         folders, format, out, options, partial=partial, progress=terminal.progress
     )
@@ -59,6 +65,17 @@ def export(
         terminal.print_json(summary)
     else:
         print("\n".join(_lines(summary, out)))
+
+
+def _renames(given: list[str]) -> dict[str, str]:
+    renames: dict[str, str] = {}
+    for pair in (pair for text in given for pair in text.split(",")):
+        old, _, new = (part.strip() for part in pair.partition("="))
+        if not (old and new):
+            raise InputError(f"--rename {pair}: write it as OLD=NEW, such as truck=car,bus=car")
+        if renames.setdefault(old, new) != new:
+            raise InputError(f"--rename: {old} is given two names, {renames[old]} and {new}")
+    return renames
 
 
 def _lines(summary: dict[str, Any], out: Path) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Reads a Cityscapes folder."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,21 +10,18 @@ from scipy.ndimage import value_indices
 from framegate.factory.exports.readers.found import Found, Thing, numbers_in, pixels_of, require
 
 _PREFIX = "framegate_000000_"
-# Cityscapes' label ids, in the order of their training ids.
-_TRAINED = {
-    7: "road", 8: "sidewalk", 11: "building", 12: "wall", 13: "fence", 17: "pole",
-    19: "traffic_light", 20: "traffic_sign", 21: "vegetation", 22: "terrain", 23: "sky",
-    24: "person", 25: "rider", 26: "car", 27: "truck", 28: "bus", 31: "train", 32: "motorcycle",
-    33: "bicycle",
-}  # fmt: skip
+# Cityscapes' label ids, in the order of their training ids. Other classes follow them.
+_TRAINED = (7, 8, 11, 12, 13, 17, *range(19, 29), 31, 32, 33)
 
 
 def read(folder: Path, split: str) -> Iterator[Found]:
     if split == "validation" and not (folder / "gtFine" / split).exists():
         split = "val"
     images, truth = (folder / kind / split / "framegate" for kind in ("leftImg8bit", "gtFine"))
-    train_ids = np.full(256, 255)
-    train_ids[list(_TRAINED)] = range(len(_TRAINED))
+    class_ids = json.loads((folder / "export.json").read_bytes())["class_ids"]
+    names, train_ids = {label: name for name, label in class_ids.items()}, np.full(256, 255)
+    for train_id, label in enumerate([*_TRAINED, *sorted(set(names) - set(range(34)))]):
+        train_ids[label] = train_id
     for number in numbers_in(images, _PREFIX, "_leftImg8bit.png"):
         stem = f"{_PREFIX}{number:06d}"
         labels, trained, ids = (
@@ -36,7 +34,6 @@ def read(folder: Path, split: str) -> Iterator[Found]:
         things = []
         for value, (rows, columns) in value_indices(ids * counted, ignore_value=0).items():
             box = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
-            name = _TRAINED.get(value // 1000)  # if it has none, the label ids are its witness
-            things.append(Thing([name] if name else None, box, mask=(rows, columns)))
+            things.append(Thing([names[value // 1000]], box, mask=(rows, columns)))
         image = pixels_of(images / f"{stem}_leftImg8bit.png")
         yield Found(number, {"image": image, "semantic": labels}, things)

@@ -9,6 +9,7 @@ import numpy as np
 
 from framegate.factory.exports.readers.found import Found, Thing, pixels_of, require
 from framegate.factory.formats.coco import Annotation, Category, Image, mask_pixels, read_each
+from framegate.renderer.classes import STATES
 from framegate.renderer.frame import Array
 
 
@@ -55,6 +56,8 @@ def _by_image(path: Path) -> Iterator[tuple[Image, list[Annotation]]]:
 def _thing(entry: Annotation, names: dict[str, str], height: int, width: int) -> Thing:
     thing = Thing([names[entry.category_id]], list(entry.sides), bool(entry.iscrowd))
     thing.columns["pixels"], thing.within["keypoints"] = entry.area, 0.005
+    if entry.attributes:
+        thing.columns["state"] = STATES.index(entry.attributes["state"])
     if runs := entry.runs():
         whole = entry.segmentation["size"] == [height, width]
         require(whole, f"the mask of annotation {entry.id} is not the size of its image")

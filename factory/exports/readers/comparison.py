@@ -40,9 +40,7 @@ def differences(
         fitting = (
             place
             for place, thing in enumerate(waiting[box])
-            if thing.ignored == ignored
-            and name in (thing.classes or [name])
-            and name not in thing.other_than
+            if thing.ignored == ignored and name in (thing.classes or [name])
         )
         if (place := next(fitting, None)) is None:
             yield f"the {name} at {list(box)} is missing or misplaced"
@@ -81,7 +79,7 @@ def _due(exported: Exported, options: Options) -> Iterator[tuple[str, tuple[int,
     assert frame.image is not None
     height, width = frame.image.shape[:2]
     for row in [] if frame.objects is None else frame.objects:
-        name = exported.classes.get(row["label"])
+        name = exported.classes.names.get(row["label"])
         if name is None or name not in options.classes or row["pixels"] == 0:
             continue
         left, top, right, bottom = row["box"].tolist()
@@ -107,6 +105,8 @@ def _wrong_parts(
     if "masks" in holds and not _same_mask(thing, row, frame):
         yield "mask"
     columns = dict(thing.columns)
+    if "objects.state" in holds:
+        columns.setdefault("state", 0)
     if "objects.keypoints" in holds and row["keypoints"].any() and "keypoints" not in columns:
         yield "keypoints"
     if found.camera_from_labels is not None and frame.camera is not None and not thing.ignored:

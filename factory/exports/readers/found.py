@@ -19,7 +19,6 @@ class Thing:
     classes: Collection[str] | None  # those that its type can stand for
     box: Sequence[float]  # left, top, right, bottom; half-open
     ignored: bool = False
-    other_than: Collection[str] = ()  # classes that it cannot be of, if `classes` is None
     mask: tuple[Array, ...] | None = None  # its pixels' rows and columns
     columns: dict[str, Any] = field(default_factory=dict)  # as in `Frame.objects`
     within: dict[str, float] = field(default_factory=dict)  # the rounding of some columns

@@ -11,7 +11,8 @@ from scipy.linalg import rq
 from framegate.factory.exports.readers.found import Found, Thing, pixels_of, require
 from framegate.renderer.frame import Array
 
-_CLASSES = {"Pedestrian": "person", "Cyclist": "rider", "Car": "car", "Truck": "truck"}
+_CLASSES = {"Pedestrian": ["person"], "Cyclist": ["rider"], "Car": ["car"], "Truck": ["truck"]}
+_CLASSES["Misc"] = ["bus", "motorcycle", "bicycle"]
 _VISIBLE_FRACTIONS = {0: (0.9, 1.0), 1: (0.5, 0.9), 2: (0.0, 0.5)}
 _LINES = ["P0", "P1", "P2", "P3", "R0_rect", "Tr_velo_to_cam", "Tr_imu_to_velo"]
 _LAST_DIGIT = 1e-4
@@ -70,6 +71,4 @@ def _thing(fields: list[str]) -> Thing:
     }
     within = dict.fromkeys(columns, 2 * _LAST_DIGIT)
     within |= {"truncation": 0.005, "visible_fraction": (most - least) / 2}
-    if fields[0] == "Misc":
-        return Thing(None, box, other_than=_CLASSES.values(), columns=columns, within=within)
-    return Thing([_CLASSES[fields[0]]], box, columns=columns, within=within)
+    return Thing([fields[0], *_CLASSES.get(fields[0], ())], box, columns=columns, within=within)

@@ -13,15 +13,23 @@ from framegate.renderer.frame import Array
 
 _CITY = "framegate"
 _TRAINED = [7, 8, 11, 12, 13, 17, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 31, 32, 33]
-_TRAIN_IDS = np.full(256, 255, np.uint8)
-_TRAIN_IDS[_TRAINED] = range(len(_TRAINED))
 _PER_CLASS = 1000
+_LAST_WITH_INSTANCES = 2**16 // _PER_CLASS - 1  # in a PNG of 16 bits
 
 
 def write(folder: Path, plan: Plan, split: str, samples: Iterable[Sample]) -> None:
     images, truth = (
         made(folder / kind / plan.short_name(split) / _CITY) for kind in ("leftImg8bit", "gtFine")
     )
+    trained = [*_TRAINED, *(label for label in plan.classes.names if label > _TRAINED[-1])]
+    train_ids = np.full(256, 255, np.uint8)
+    train_ids[trained] = range(len(trained))
+    for name in plan.options.classes:
+        if (label := plan.classes.ids[name]) > _LAST_WITH_INSTANCES:
+            raise InputError(
+                f"Cityscapes can number instances only of ids up to {_LAST_WITH_INSTANCES}, and "
+                f"{name} is {label}; leave it out of --classes, or use another format"
+            )
     for sample in samples:
         stem, frame = f"{_CITY}_000000_{sample.name}", sample.frame
         assert frame.semantic is not None and frame.instance is not None
@@ -29,7 +37,7 @@ def write(folder: Path, plan: Plan, split: str, samples: Iterable[Sample]) -> No
         ids = _instance_ids(sample)[frame.instance]
         maps = {
             "labelIds": frame.semantic,
-            "labelTrainIds": _TRAIN_IDS[frame.semantic],
+            "labelTrainIds": train_ids[frame.semantic],
             "instanceIds": np.where(ids > 0, ids, frame.semantic),  # a bare class is a group
         }
         for name, values in maps.items():

@@ -17,7 +17,6 @@ from framegate.renderer.frame import Array
 
 Entry = dict[str, Any]
 
-_PEOPLE = ("person", "rider")
 _SKELETON = [
     [16, 14], [14, 12], [17, 15], [15, 13], [12, 13], [6, 12], [7, 13], [6, 7], [6, 8], [7, 9],
     [8, 10], [9, 11], [2, 3], [1, 2], [1, 3], [2, 4], [3, 5], [4, 6], [5, 7],
@@ -27,8 +26,9 @@ _SKELETON = [
 def write(folder: Path, plan: Plan, split: str, samples: Iterable[Sample]) -> None:
     images, annotations = made(folder / "images" / split), made(folder / "annotations")
     categories = [{"id": n, "name": name} for n, name in enumerate(plan.options.classes, 1)]
-    joints = {"keypoints": plan.keypoints, "skeleton": _SKELETON}
-    people = [category | joints for category in categories if category["name"] in _PEOPLE]
+    joints = {"keypoints": plan.classes.keypoints, "skeleton": _SKELETON}
+    with_joints = plan.classes.posed
+    people = [category | joints for category in categories if category["name"] in with_joints]
     ids = count(1)  # pycocotools takes id 0 for "no match"
     with ExitStack() as files:
         add = files.enter_context(
@@ -44,7 +44,9 @@ def write(folder: Path, plan: Plan, split: str, samples: Iterable[Sample]) -> No
             entries = [(label, entry | {"id": next(ids)}) for label, entry in annotate(sample)]
             add(image, [entry for _, entry in entries])
             if add_people:
-                posed = [entry | _pose(label) for label, entry in entries if label.name in _PEOPLE]
+                posed = [
+                    entry | _pose(label) for label, entry in entries if label.name in with_joints
+                ]
                 add_people(image, posed)
 
 
@@ -69,6 +71,8 @@ def annotate(sample: Sample) -> list[tuple[Label, Entry]]:
             "area": int(label.row["pixels"]),
             "iscrowd": int(label.ignored),
         }
+        if label.state:
+            entry["attributes"] = {"state": label.state}
         if sample.frame.instance is not None:
             runs = _runs(sample.frame.instance, label)
             entry["segmentation"] = {"size": [sample.height, sample.width], "counts": runs}

@@ -16,6 +16,7 @@ from framegate.factory.exports.writers.samples import Label, Sample, made, save_
 from framegate.renderer.frame import Array, Camera
 
 _TYPES = {"person": "Pedestrian", "rider": "Cyclist", "car": "Car", "truck": "Truck"}
+_TYPES |= dict.fromkeys(("bus", "motorcycle", "bicycle"), "Misc")  # any other class has its name
 _OCCLUDED_BELOW = (0.9, 0.5)  # the visible fractions under which the level is 1, and 2
 _DOWN = np.array([0.0, 0.0, -1.0])
 _LEVEL_FROM_LIDAR = np.array([[0.0, -1, 0], [0, 0, -1], [1, 0, 0]])  # from forward, left, up
@@ -84,7 +85,7 @@ def _rows(sample: Sample, camera: Camera) -> str:
         alpha = math.remainder(rotation_y - math.atan2(x, z), math.tau)
         occlusion = sum(row["visible_fraction"] < np.float32(limit) for limit in _OCCLUDED_BELOW)
         solid = " ".join(f"{value:.4f}" for value in (*row["size_m"][::-1], x, y, z, rotation_y))
-        kind = _TYPES.get(label.name, "Misc")
+        kind = _TYPES.get(label.name, label.name)
         lines.append(f"{kind} {row['truncation']:.2f} {occlusion} {alpha:.4f} {box} {solid}\n")
     return "".join(lines)
 

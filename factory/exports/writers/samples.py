@@ -20,6 +20,7 @@ class Label(NamedTuple):
     box: list[int]  # left, top, right, bottom; half-open and inside the image
     ignored: bool  # it misses a minimum, so it is neither a target nor background
     row: Any  # of `Frame.objects`
+    state: str | None  # what a traffic light shows
 
 
 class Sample(NamedTuple):
@@ -68,7 +69,7 @@ def _labels(
     elif "visible" in (objects.dtype.names or ()):
         enough &= objects["visible"]
     for row, box, kept in zip(objects, boxes.tolist(), enough.tolist(), strict=True):
-        name = exported.classes.get(int(row["label"]), "")
+        name = exported.classes.names.get(int(row["label"]), "")
         if name not in options.classes:
             counts["of other classes"] += 1
         elif not row["pixels"]:
@@ -76,7 +77,9 @@ def _labels(
         else:
             counts[name if kept else "below a minimum"] += 1
             if kept or options.ignore_regions:
-                yield Label(name, options.classes.index(name), box, not kept, row)
+                lit = "state" in row.dtype.names and 0 < row["state"] < len(exported.classes.states)
+                state = exported.classes.states[row["state"]] if lit else None
+                yield Label(name, options.classes.index(name), box, not kept, row, state)
 
 
 def made(folder: Path) -> Path:
