@@ -61,7 +61,8 @@ class Declared:
         usual = of_a_built_in_world if "record" in self.provides else of_a_plug_in
         assumptions = usual(self.classes)
         if self.program and "record" in self.provides:
-            markings = {self.classes.ids[name] for name in self.program.marking_classes()}
+            ids = self.program.class_table.ids
+            markings = {ids[name] for name in self.program.marking_classes()}
             assumptions = replace(assumptions, ground=assumptions.ground | markings)
         if self.program and not self.lens_model.is_pinhole:
             assumptions = replace(assumptions, hollow=assumptions.hollow | {UNLABELLED})

@@ -5,13 +5,15 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from framegate.factory.config.paths import file_holders
 from framegate.renderer.spec.assets import Asset
 from framegate.renderer.spec.camera import Ego
 from framegate.renderer.spec.distributions import Distribution, Section
+from framegate.renderer.spec.pictures import Pictures
 from framegate.renderer.spec.program import Program
 
 _DECIDING = (*Program.model_fields, "seed", "siblings", "splits")
-_NOT_OF_AN_ASSET = {"file", "content"}  # it counts by its digest
+_NOT_OF_A_FILE = {"file", "content"}  # it counts by its digest
 
 
 def identity_of(config: Program, *more: object) -> str:
@@ -31,8 +33,8 @@ def _chosen(value: Any, default: Any) -> Any:
     if not isinstance(value, Section):
         return value
     keys = set(type(value).model_fields)
-    if isinstance(value, Asset):
-        default, keys = Asset.model_construct(), keys - _NOT_OF_AN_ASSET
+    if isinstance(value, Asset | Pictures):
+        default, keys = value.model_construct(), keys - _NOT_OF_A_FILE
     if isinstance(value, Ego):
         default = Ego.model_construct()
     default = default if type(default) is type(value) else type(value)()
@@ -55,8 +57,8 @@ def differences(there: Program, here: Program) -> dict[str, str]:
 
 def _values(config: Program) -> dict[str, Any]:
     plain = config.model_dump(mode="json", include=set(_DECIDING))
-    for asset in plain["scene"]["assets"].values():
-        del asset["file"]
+    for holder in file_holders(plain):
+        del holder["file"]
     return dict(_leaves(plain, ""))
 
 

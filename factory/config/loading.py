@@ -11,6 +11,7 @@ from pydantic import Field, PrivateAttr, create_model, field_validator
 
 from framegate.factory.config.identity import identity_of
 from framegate.factory.config.merging import Layers
+from framegate.factory.config.paths import file_holders
 from framegate.factory.config.yamlfile import Document, Places, parse_yaml, read_yaml
 from framegate.factory.store.spec import MAX_BATCH_SIZE, MAX_FRAMES, SplitName
 from framegate.gate.errors import InputError
@@ -139,6 +140,10 @@ def load_config(
         from framegate.factory.assets.importing import load_assets
 
         config = load_assets(config, layers.places)
+    if config.look.pictures():
+        from framegate.factory.pictures.loading import load_pictures
+
+        config = load_pictures(config, layers.places)
     if not written:
         config = config.model_copy(update={"seed": int(identity_of(config)[:_SEED_DIGITS], 16)})
         config._seed_is_derived = True
@@ -227,8 +232,7 @@ def _normalised(document: Document, folder: Path) -> Document:
         if "licence" in data:
             raise document.places.error(("license",), "duplicate key: licence is given too")
         data["licence"], lines["licence",] = data.pop("license"), lines.get(("license",), lines[()])
-    assets = data.get("scene") and isinstance(data["scene"], dict) and data["scene"].get("assets")
-    holders = [(asset, "file") for asset in assets.values()] if isinstance(assets, dict) else []
+    holders: list[tuple[Any, str]] = [(holder, "file") for holder in file_holders(data)]
     if isinstance(camera := data.get("camera"), dict):
         holders += [(camera.get("calibration"), "file"), (camera.get("ego"), "mask")]
     for holder, key in [(data, "protocol"), *holders]:

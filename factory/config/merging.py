@@ -9,6 +9,7 @@ from framegate.factory.config.slips import NewNames
 from framegate.factory.config.yamlfile import Document, Keys, Places, annotation_at
 from framegate.renderer.spec.distributions import Distribution, Kind
 from framegate.renderer.spec.lens import INTRINSICS, LensSection
+from framegate.renderer.spec.look import FROM_A_PICTURE
 
 # Two ways to say one thing: giving either drops what was inherited of the other.
 _ALTERNATIVES = {
@@ -16,11 +17,11 @@ _ALTERNATIVES = {
     "camera.ego": ({"shape"}, {"mask", "runs"}),
     "scene.assets": ({"length_m"}, {"height_m"}),
 }
-_OPTIONAL_SECTIONS = (("camera", "calibration"), ("camera", "ego"))  # which `null` removes
+_OPTIONAL_SECTIONS = ("calibration", "ego", "picture", "photos")  # which `null` removes
 
 
 def _outdated(layer: dict[Any, Any], base: dict[Any, Any], under: Keys) -> list[Keys]:
-    """The keys that describe another camera than this layer does, if they are only inherited."""
+    """The keys that describe another camera, sky or surface than this layer, if only inherited."""
     sizes = [("camera", key) for key in ("width", "height")]
     intrinsics = [("camera", key) for key in INTRINSICS]
     lens = [("camera", "lens", key) for key in LensSection.model_fields]
@@ -28,6 +29,9 @@ def _outdated(layer: dict[Any, Any], base: dict[Any, Any], under: Keys) -> list[
         return [*sizes, *intrinsics, *lens, (*under, "name"), (*under, "size")]
     if under == ("camera", "lens") and layer.get("model") not in (None, base.get("model")):
         return lens + intrinsics * ("equirectangular" in (layer["model"], base.get("model")))
+    for key, replaced in (("picture", FROM_A_PICTURE), ("photos", ["pattern"])):
+        if under[:1] == ("look",) and layer.get(key) and key not in base:
+            return [(*under, name) for name in replaced]
     return []
 
 
@@ -73,7 +77,7 @@ class Layers:
                     known = ", ".join(map(str, base)) or "none"
                     raise places.error(keys, f"is empty, but removes nothing; inherited: {known}")
                 base.pop(key, None)
-            elif value is None and keys in _OPTIONAL_SECTIONS:
+            elif value is None and key in _OPTIONAL_SECTIONS and _is_section(annotation):
                 base.pop(key, None)
             elif value is None and (named or _is_section(annotation)):
                 continue  # a heading with nothing under it

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from framegate.factory.assets.importing import load_assets
 from framegate.factory.config.loading import Config
 from framegate.factory.config.yamlfile import Places
+from framegate.factory.pictures.loading import load_pictures
 from framegate.factory.protocol.files import problem_of, read_protocol, write_protocol
 from framegate.factory.protocol.labbook import Entry, LabBook
 from framegate.factory.protocol.running import release_cleared
@@ -43,9 +44,8 @@ def amend_file(
         config = Config.model_validate(protocol.config)
     except ValidationError as error:
         raise InputError(f"{path}: its config cannot be run: {problem_of(error)}") from None
-    config = load_assets(
-        config, Places({(): f"{path} (its models must lie beside it)"}), path.parent
-    )
+    places = Places({(): f"{path} (its models and pictures must lie beside it)"})
+    config = load_pictures(load_assets(config, places, path.parent), places, path.parent)
     source = FrameSource(plugin, config.program)
     gate = replace(gate_for(config, source), tolerances=protocol.tolerances)
     amendment = _tried(protocol, changes, reason, gate, source, config)

@@ -35,7 +35,9 @@ def now() -> str:
 def gate_for(config: Config, source: FrameSource) -> Gate:
     """The gate that a run of this config would have."""
     library = build_library(config) if "record" in source.provides else None
-    declared = Declared(source.provides, config.program, library, config.numbering)
+    declared = Declared(
+        source.provides, config.program, library, config.numbering, classes=config.class_table
+    )
     return Gate(clauses_for(declared), declared)
 
 

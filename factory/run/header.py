@@ -10,6 +10,7 @@ import xxhash
 
 from framegate.factory.config.identity import identity_of
 from framegate.factory.config.loading import Config
+from framegate.factory.config.paths import file_holders
 from framegate.factory.reports.findings import statements_of
 from framegate.factory.run.generator import GENERATOR
 from framegate.factory.run.source import FrameSource
@@ -29,7 +30,7 @@ def stored_config(config: Config) -> dict[str, Any]:
     plain = config.model_dump(mode="json")
     for holder, key in [
         (plain, "protocol"),
-        *((a, "file") for a in plain["scene"]["assets"].values()),
+        *((held, "file") for held in file_holders(plain)),
     ]:
         holder[key] = holder[key] and Path(holder[key]).name
     return plain

@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from framegate.factory.assets.importing import restore_assets
 from framegate.factory.config.loading import Config
+from framegate.factory.pictures.loading import restore_pictures
 from framegate.factory.run.generator import other_generator
 from framegate.factory.run.plugins import BUILT_IN, Plugin, RendererSource
 from framegate.factory.run.source import FrameSource
@@ -44,9 +45,10 @@ def why_no_replay(release: Release, renderer: RendererSource) -> str | None:
 
 def source_for(release: Release, plugin: Plugin) -> FrameSource:
     program = config_of(release).program
-    if program.scene.assets:
+    if program.scene.assets or program.look.pictures():
         try:
-            program = restore_assets(program, release.library())
+            library = release.library()
+            program = restore_pictures(restore_assets(program, library), library)
         except ValueError as error:
             raise RefusedError(str(error)) from None
     return FrameSource(plugin, program, release.header.form)

@@ -66,7 +66,7 @@ _THINGS: dict[str, tuple[Builder, int]] = {
     "bush": (plants.bush, 6),
     "pole": (furniture.pole, 6),
     "street_lamp": (furniture.street_lamp, 6),
-    "traffic_light": (furniture.traffic_light, 6),
+    "traffic_light": (furniture.traffic_light, 3),
     "sign": (furniture.sign, 12),
     "bollard": (furniture.bollard, 8),
     "bin": (furniture.litter_bin, 8),

@@ -63,7 +63,7 @@ def street_lamp(dice: Dice) -> list[Mesh]:
 
 
 def traffic_light(dice: Dice) -> list[Mesh]:
-    lit = dice.pick(range(3))
+    lit = dice.variant
 
     def build(shape: Shape, level: int) -> None:
         shape.box((-0.3, -0.06), (-0.19, 0.19), (2.35, 3.4), _DARK)

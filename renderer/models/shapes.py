@@ -61,6 +61,7 @@ class Dice:
     """Seeded choices for a variant. It uses only the one stream that numpy promises to keep."""
 
     def __init__(self, name: str, variant: int = 0) -> None:
+        self.variant = variant
         self._bits = np.random.PCG64([*name.encode(), variant])
 
     def fractions(self, *shape: int) -> Array:

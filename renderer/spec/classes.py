@@ -75,7 +75,7 @@ def check_classes(declared: Mapping[str, Class]) -> None:
             raise ValueError(f"{name} must be stuff, since {min(lines)} is a part of the road")
         for claim in filter(None, [entry.id, *sorted(entry.each_model)]):
             if taken.setdefault(claim, name) != name:
-                raise ValueError(f"{taken[claim]} and {name} both have {claim}")
+                raise ValueError(f"{name} has {claim!r}, and so has {taken[claim]}")
 
 
 def table_of(declared: Mapping[str, Class]) -> Classes:

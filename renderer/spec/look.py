@@ -4,7 +4,14 @@ from typing import Any, Self
 
 from pydantic import Field, create_model, field_validator, model_validator
 
-from framegate.renderer.spec.distributions import Distribution, Name, Section, chosen, drawn
+from framegate.renderer.spec.distributions import (
+    ANY_FRACTION,
+    Distribution,
+    Name,
+    Section,
+    chosen,
+    drawn,
+)
 from framegate.renderer.spec.pictures import Photos, Pictures
 
 PATTERNS = (
@@ -71,6 +78,13 @@ class Paint(Section):
     pattern: Distribution = chosen("plain", (*PATTERNS, PHOTO), "A tiling texture.")
     photos: Photos | None = Field(default=None, description="Your own, for the pattern `photo`.")
     variant: Distribution = drawn(0, 0, 1, "Which of the photos; any, if there are some.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _of_photos(cls, written: object) -> object:
+        if isinstance(written, dict) and written.get("photos"):
+            return {"pattern": PHOTO, "variant": ANY_FRACTION} | written
+        return written
 
     @model_validator(mode="after")
     def _shows_its_photos(self) -> Self:
