@@ -1,14 +1,24 @@
 """Measures how far a level of detail is from the full mesh: their Hausdorff distance."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from framegate.renderer.frame import Array
-from framegate.renderer.numeric.jit import inline, kernel, step
+from framegate.renderer.numeric.jit import inline, int64, kernel, step
 from framegate.renderer.numeric.vectors import Vector, cross, dot, minus, vector
 
 _HEADROOM = 1.1  # the answer is an upper bound, and at most this many times the true distance,
 _FINEST = 0.002  # unless that is under this share of the mesh's size
 _MOST_PIECES = 256  # that wait while a triangle is cut up; each cut adds one
+
+
+class _Tree(NamedTuple):
+    """Node 1 is the root, and n has the children 2n and 2n + 1. The last half are the targets."""
+
+    targets: Array
+    boxes: Array  # of each node: its least and greatest corner
+    stack: Array  # room for the nodes that wait during a search
 
 
 @inline
@@ -37,26 +47,46 @@ def _squared_to_box(point: Vector, box: Array) -> float:
     return total
 
 
-@step
-def _cover(
-    piece: Array, targets: Array, boxes: Array, start: int, bound: float
-) -> tuple[int, float]:
-    """A target that the whole piece is within `bound` of; or else -1, and its middle's distance.
+@inline
+def _covers(target: Array, piece: Array, most: float) -> bool:
+    """Distance from a triangle is convex, so it is greatest at one of the piece's corners."""
+    for corner in range(3):  # noqa: SIM110 (a kernel has no generators)
+        if _squared_distance(vector(piece[corner]), target) > most:
+            return False
+    return True
 
-    Distance from a triangle is convex, so it is greatest at one of the piece's corners.
-    """
+
+@step
+def _cover(piece: Array, tree: _Tree, likely: int, bound: float) -> tuple[int, float]:
+    """A target that the whole piece is within `bound` of; or else -1, and its middle's distance."""
+    targets, boxes, stack = tree
+    nearest, most, leaves = np.inf, bound * bound, len(boxes) // 2
+    if _covers(targets[likely], piece, most):
+        return likely, 0.0
     a, b, c = vector(piece[0]), vector(piece[1]), vector(piece[2])
     middle = ((a[0] + b[0] + c[0]) / 3, (a[1] + b[1] + c[1]) / 3, (a[2] + b[2] + c[2]) / 3)
-    nearest, most = np.inf, bound * bound
-    for tried in range(len(targets)):  # outwards from `start`, as neighbours are alike
-        at = (start + ((tried + 1) // 2 if tried & 1 else -(tried // 2))) % len(targets)
-        if _squared_to_box(middle, boxes[at]) <= max(nearest, most):
-            target = targets[at]
-            nearest = min(nearest, _squared_distance(middle, target))
-            if _squared_distance(a, target) <= most and (
-                max(_squared_distance(b, target), _squared_distance(c, target)) <= most
-            ):
-                return at, 0.0
+    stack[0], waiting = 1, 1
+    while waiting:
+        waiting -= 1
+        node = stack[waiting]
+        # Boxes are passed over once they can hold neither a nearer target nor one that covers.
+        if _squared_to_box(middle, boxes[node]) > nearest and (
+            max(
+                _squared_to_box(a, boxes[node]),
+                _squared_to_box(b, boxes[node]),
+                _squared_to_box(c, boxes[node]),
+            )
+            > most
+        ):
+            continue
+        if node < leaves:
+            left, right = boxes[2 * node], boxes[2 * node + 1]
+            nearer = 2 * node + (_squared_to_box(middle, right) < _squared_to_box(middle, left))
+            stack[waiting], stack[waiting + 1], waiting = nearer ^ 1, nearer, waiting + 2
+        elif node - leaves < len(targets):
+            if _covers(targets[node - leaves], piece, most):
+                return node - leaves, 0.0
+            nearest = min(nearest, _squared_distance(middle, targets[node - leaves]))
     return -1, np.sqrt(nearest)
 
 
@@ -76,16 +106,16 @@ def _halve(piece: Array, other: Array) -> None:
 
 
 @kernel
-def _furthest(sources: Array, targets: Array, boxes: Array, bound: float, pieces: Array) -> float:
+def _furthest(sources: Array, tree: _Tree, bound: float, pieces: Array) -> float:
     """Raise `bound` until every point of the sources is that near to a target."""
-    start = 0
+    start = int64(0)
     for source in sources:
         for corner in range(3):
             for axis in range(3):
                 pieces[0, corner, axis] = source[corner, axis]
         waiting = 1
         while waiting:
-            found, distance = _cover(pieces[waiting - 1], targets, boxes, start, bound)
+            found, distance = _cover(pieces[waiting - 1], tree, start, bound)
             if found >= 0:
                 start, waiting = found, waiting - 1
             else:
@@ -95,10 +125,26 @@ def _furthest(sources: Array, targets: Array, boxes: Array, bound: float, pieces
     return bound
 
 
+def _tree(triangles: Array) -> _Tree:
+    """Sorted along a Z-order curve, neighbours in the list are neighbours in space."""
+    middles = triangles.min(axis=1) + triangles.max(axis=1)
+    middles -= middles.min(axis=0)
+    cells = (middles * (1023 / max(middles.max(), 1e-30))).astype(np.int64)
+    codes = sum((cells[:, n % 3] >> n // 3 & 1) << n for n in range(30))
+    targets = triangles[np.argsort(codes, kind="stable")]
+    leaves = 1 << (len(targets) - 1).bit_length()
+    boxes = np.tile([[np.inf], [-np.inf]], (2 * leaves, 1, 3))
+    boxes[leaves:][: len(targets)] = np.stack([targets.min(axis=1), targets.max(axis=1)], axis=1)
+    while leaves := leaves // 2:
+        left, right = boxes[2 * leaves : 4 * leaves : 2], boxes[2 * leaves + 1 : 4 * leaves : 2]
+        boxes[leaves : 2 * leaves, 0] = np.minimum(left[:, 0], right[:, 0])
+        boxes[leaves : 2 * leaves, 1] = np.maximum(left[:, 1], right[:, 1])
+    return _Tree(targets, boxes, np.empty(64, np.int64))
+
+
 def error_between(full: Array, coarse: Array) -> float:
     """No point of either set of triangles, each (n, 3, 3), is further from the other set."""
     bound = _FINEST * float(np.ptp(full, axis=(0, 1)).max())
     for sources, targets in ((full, coarse), (coarse, full)):
-        boxes = np.stack([targets.min(axis=1), targets.max(axis=1)], axis=1)
-        bound = _furthest(sources, targets, boxes, bound, np.empty((_MOST_PIECES, 3, 3)))
+        bound = _furthest(sources, _tree(targets), bound, np.empty((_MOST_PIECES, 3, 3)))
     return bound

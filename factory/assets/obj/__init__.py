@@ -1,0 +1,1 @@
+"""Reads Wavefront OBJ and MTL files."""
