@@ -39,7 +39,7 @@ def _components(starts: Array, ends: Array, count: int) -> Array:
     return np.asarray(connected_components(graph, directed=False)[1])
 
 
-def _blended(values: Array, faces: Array, clusters: Array) -> Array:
+def _averaged(values: Array, faces: Array, clusters: Array) -> Array:
     """At each corner, the mean of a value over its cluster, but not across a seam."""
     flat = values.reshape(faces.size, -1)
     first, vertex = number_rows(np.column_stack([faces.ravel(), flat]))
@@ -88,7 +88,7 @@ def _simplified(surfaces: Sequence[Surface], cell_m: float) -> list[Surface]:
         corners = surface.corners[kept[own]]
         corners[..., POSITION] = middles[clusters[own][kept[own]]]
         for columns in (NORMAL, UV, COLOUR):
-            values = _blended(surface.corners[..., columns], faces[own], clusters[own])
+            values = _averaged(surface.corners[..., columns], faces[own], clusters[own])
             corners[..., columns] = values[kept[own]]
         corners[..., NORMAL] = unit(corners[..., NORMAL])
         if len(corners):
