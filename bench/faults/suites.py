@@ -8,6 +8,7 @@ from framegate.bench.faults.export import EXPORT_FAULTS, ExportFault
 from framegate.bench.faults.field import FIELD
 from framegate.bench.faults.injection import Fault
 from framegate.bench.faults.labels import LABELS
+from framegate.bench.faults.models import MODELS
 from framegate.bench.faults.study import STUDY
 from framegate.bench.faults.subtle import SUBTLE
 from framegate.bench.faults.trust import TRUST
@@ -19,10 +20,11 @@ SUITES = {
     "labels": LABELS,
     "subtle": SUBTLE,
     "trust": TRUST,
+    "models": MODELS,
     "camera": CAMERA,
 }
 FAULTS = {name: fault for suite in SUITES.values() for name, fault in suite.items()}
-_ALL = [name for name in FAULTS if name not in CAMERA]  # which need a config of their own
+_ALL = [name for name in FAULTS if name not in CAMERA | MODELS]  # which need other configs
 
 
 def select(suites: Sequence[str], names: Sequence[str]) -> list[Fault]:

@@ -8,7 +8,7 @@ MAX_FILES = 1000  # in one asset
 SUFFIXES = (".gltf", ".glb", ".obj")
 
 
-def model_files(path: Path) -> list[Path]:
+def files_at(path: Path, suffixes: tuple[str, ...] = SUFFIXES, most: int = MAX_FILES) -> list[Path]:
     """A file, those in a folder, or those that match a pattern, in the order of their paths."""
     # Folders that exist are taken literally, whatever characters their names have.
     base = next(folder for folder in (path, *path.parents) if folder.exists())
@@ -18,12 +18,12 @@ def model_files(path: Path) -> list[Path]:
     found = [
         file
         for file in base.glob(pattern)
-        if file.suffix.lower() in SUFFIXES and file.is_file() and not file.name.startswith(".")
+        if file.suffix.lower() in suffixes and file.is_file() and not file.name.startswith(".")
     ]
     if not found:
-        raise ValueError(f"there is no {', '.join(SUFFIXES)} file there")
-    if len(found) > MAX_FILES:
-        raise ValueError(f"it names {len(found):,} files, over the limit of {MAX_FILES:,}")
+        raise ValueError(f"there is no {', '.join(suffixes)} file there")
+    if len(found) > most:
+        raise ValueError(f"it names {len(found):,} files, over the limit of {most:,}")
     return sorted(found, key=lambda file: file.parts)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from framegate.factory.assets.affine import rotate
 from framegate.factory.assets.duplicates import without_duplicates
-from framegate.factory.assets.files import SUFFIXES, model_files
+from framegate.factory.assets.files import SUFFIXES, files_at
 from framegate.factory.assets.gltf.reading import GltfFile
 from framegate.factory.assets.levels import count_triangles, levels_of
 from framegate.factory.assets.materials import Surface, surfaces_of
@@ -148,7 +148,7 @@ class _Importer:
             raise UnknownName("animations", asset.animations[0], kind, file.animation_names)
 
     def variants(self, source: Path) -> Iterator[list[Mesh]]:
-        for path in model_files(source):
+        for path in files_at(source):
             try:
                 yield from ([mesh] for mesh in self._meshes_of(path))
             except (ValueError, OSError) as error:

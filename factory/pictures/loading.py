@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, TypeVar
 
+from framegate.factory.assets.textures import MAX_MODEL_TEXELS, TOO_MANY_TEXELS
 from framegate.factory.config.yamlfile import Places
 from framegate.factory.pictures.panoramas import read_sky
 from framegate.factory.pictures.photos import load_photos
@@ -26,7 +27,7 @@ def _replaced(holder: Any, keys: tuple[str, ...], value: object) -> Any:
 
 
 def _under_its_sky(light: Light, picture: Pictures, folder: Path) -> Light:
-    """A key that was written stays. If only `sky` was, the sun keeps in proportion to its middle."""
+    """A key that was written stays. If only `sky` was, the sun is in proportion to its middle."""
     texture, found = sky_of(read_sky(folder / picture.file))
     middle = (light.sky.low + light.sky.high) / 2
     if "sky" in light.model_fields_set:
@@ -43,6 +44,8 @@ def _under_its_sky(light: Light, picture: Pictures, folder: Path) -> Light:
 
 def load_pictures(program: AnyProgram, places: Places, folder: Path = Path()) -> AnyProgram:
     """Read from their files. A picture of the sky also sets its light."""
+    assets = program.scene.assets.values()
+    textures = {name: image for asset in assets for name, image in asset.content.textures.items()}
     for (kind, name, key), asked in program.look.pictures().items():
         keys, section = ("look", kind, name), dict(getattr(program.look, kind))[name]
         decided = set(FROM_A_PICTURE[2:]) & section.model_fields_set
@@ -60,6 +63,9 @@ def load_pictures(program: AnyProgram, places: Places, folder: Path = Path()) ->
                 (*keys, key, "digests"), f"are not those of {asked.file} as it is now"
             )
         program = _replaced(program, keys, section)
+        textures |= getattr(section, key).content
+        if sum(len(image) ** 2 for image in textures.values()) > MAX_MODEL_TEXELS:
+            raise places.error((*keys, key), f"with these, your own {TOO_MANY_TEXELS}")
     return program
 
 

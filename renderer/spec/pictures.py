@@ -1,6 +1,6 @@
 """The user's own pictures: photographs of surfaces, and panoramas of the sky."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -27,6 +27,9 @@ class Photos(Pictures):
     mirrored: bool = Field(
         default=False,
         description="Mirrors every other copy, to hide seams if it does not tile.",
+    )
+    texture_side: Literal[128, 256, 512, 1024] = Field(
+        default=1024, description="The most texels a side that each keeps."
     )
     shapes: tuple[float, ...] = Field(
         default=(), description="Each one's height over its width, set when it is loaded."
