@@ -26,6 +26,7 @@ from framegate.renderer.spec import (
     lens,
     look,
     models,
+    pictures,
     scene,
     sensor,
 )
@@ -102,6 +103,7 @@ TABLES = {
         ("Paint", "What it covers"), [(f"`{name}`", row[-1]) for name, row in look.PAINTS.items()]
     ),
     "paint": _keys(look.Paint),
+    "photos": _keys(pictures.Photos),
     "sensor": _keys(sensor.SensorSection),
     "labels": _keys(labels.LabelsSection),
     "all frames": _clauses(FOR_ALL_FRAMES),

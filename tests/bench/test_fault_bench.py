@@ -115,6 +115,29 @@ def test_each_fault_of_a_camera_trips_its_clause(tmp_path):
     assert caught == dict.fromkeys(OF_THE_CAMERA, True)
 
 
+OF_OWN_MODELS = {
+    **dict.fromkeys(("whole-card", "class-as-another"), "witness"),
+    **dict.fromkeys(("black-glass", "white-vertices", "inverted-normal-map"), "colour"),
+    **dict.fromkeys(("card-shadow", "photo-out-of-scale"), "colour"),
+    "amodal-card": "amodal",
+    "class-in-library": "catalogue",
+    "red-for-green": "box-3d",
+    "unturned-sky": "sky",
+}
+
+
+@pytest.mark.slow
+def test_each_fault_in_the_users_own_files_trips_its_clause(tmp_path):
+    (small := tmp_path / "small.yaml").write_text(
+        "{extends: lab, camera: {height: 64, pitch_deg: 12}, look: {shadow_texels: 256}}"
+    )
+    faults = select(["models"], [])
+    control, grades = grade_faults(bench_config(str(small), faults, 100), faults, workers=1)
+    assert not control.caught
+    caught = {grade.name: OF_OWN_MODELS[grade.name] in grade.fired for grade in grades}
+    assert caught == dict.fromkeys(OF_OWN_MODELS, True)
+
+
 def test_over_exposure_is_three_percent_of_linear_light(clean):
     config, seeds, frames = clean
     faulty = FaultyRenderer(FAULTS["over-exposure"], config)
