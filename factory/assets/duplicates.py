@@ -53,11 +53,13 @@ def without_duplicates(parts: Sequence[Part]) -> list[Part]:
     owner = np.repeat(np.arange(len(parts)), counts)
     two_sided = np.repeat([part.two_sided for part in parts], counts)
     positions = np.concatenate([part.corners[..., POSITION] for part in parts])
-    points, kept = number_points(positions), area_vectors(positions).any(axis=1)
+    points, kept = number_points(positions), np.asarray(area_vectors(positions).any(axis=1))
+    kept[kept] = free_sides(points[kept], np.zeros(kept.sum(), bool))[0]
 
     # A face that is given once for each side, and looks the same on both, is one face.
     looks = np.concatenate([part.corners[..., UV.start : COLOUR.stop].max(1) for part in parts])
-    kept &= ~two_sided | _is_first(np.column_stack([np.sort(points, axis=1), owner, looks]))
+    both = kept & two_sided
+    kept[both] = _is_first(np.column_stack([np.sort(points, axis=1), owner, looks])[both])
 
     front, back = np.zeros((2, len(kept)), bool)
     front[kept], back[kept] = free_sides(points[kept], two_sided[kept])
