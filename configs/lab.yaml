@@ -19,15 +19,17 @@ scene:
   road_width_m: {uniform: [7, 9]}
   pavement_width_m: {uniform: [2, 3]}
   centre_line: none
-  things:
+  things:  # each is proposed once, and left out if it has no room
     buildings:
       count: {poisson: 3}
+      tries: 1
       model: house
       zone: frontage
       along_m: {uniform: [18, 70]}
       across: {uniform: [0, 0.5]}
     pedestrians:
       count: {chance: 0.5}
+      tries: 1
       model: person
       zone: road
       along_m: {uniform: [8, 14]}
@@ -35,16 +37,19 @@ scene:
       scale: {normal: [1, 0.05], within: [0.85, 1.15]}
     poles:
       count: {poisson: 1}
+      tries: 1
       model: pole
       along_m: {uniform: [10, 35]}
       across: 0.1
     trees:
       count: {poisson: 0.7}
+      tries: 1
       model: tree
       zone: frontage
       along_m: {uniform: [20, 60]}
     vehicles:
       count: {choice: {0: 1, 1: 2, 2: 1}}
+      tries: 1
       model: {choice: {car: 2, van: 1}}
       zone: road
       along_m: {uniform: [12, 35]}

@@ -43,6 +43,7 @@ scene:
       model: {choice: {wall: 2, fence: 3, hedge: 2}}
       zone: frontage
       row_from_m: 2
+      tries: 1  # only where no building stands
       along_m: {choice: {0: 4, 2: 1}}
       across: 0
     lamps:
@@ -60,7 +61,7 @@ scene:
       across: 0.98
       heading_deg: {normal: [0, 1], within: [-3, 3]}
     backdrop:
-      count: {poisson: 10}
+      count: {poisson: 5.5}
       model: {choice: {house: 2, office: 1, tree: 3, bare_tree: 2}}
       zone: {choice: {road: 1, frontage: 2}}
       along_m: {uniform: [100, 190]}
@@ -68,14 +69,14 @@ scene:
       scale: {uniform: [1, 1.8]}
       girth: {uniform: [0.6, 1]}
     bicycles:
-      count: {poisson: 2}
+      count: {poisson: 1.5}
       model: bicycle
       along_m: {uniform: [6, 40]}
       across: {choice: {0.05: 1, 0.95: 2}}
       heading_deg: {normal: [0, 35], within: [-100, 100]}
       beside: {chance: 0.5}
     clutter:
-      count: {poisson: 16}
+      count: {poisson: 13}
       model:
         choice: {pole: 3, sign: 4, traffic_light: 2, bollard: 5, bin: 3, bench: 1, board: 2,
                  cabinet: 2, shelter: 0.5, bush: 1, fence: 1}
@@ -92,13 +93,14 @@ scene:
       heading_deg: {normal: [0, 5], within: [-20, 20]}
     garden_trees:
       count: {poisson: 14}
+      tries: 1  # many on open land, and few among buildings
       model: {choice: {tree: 3, bare_tree: 2, bush: 2}}
       zone: frontage
       along_m: {uniform: [4, 100]}
       heading_deg: {uniform: [-180, 180]}
       scale: {uniform: [0.9, 1.9]}
     jaywalkers: &people
-      count: {poisson: 1}
+      count: {poisson: 0.85}
       model: person
       zone: road
       along_m: {uniform: [5, 30]}
@@ -108,23 +110,23 @@ scene:
       beside: {chance: 0.25}
     pedestrians:
       <<: *people
-      count: {choice: {0: 0.3, 4: 2, 10: 3, 20: 2}}
+      count: {choice: {0: 0.3, 3: 2, 8: 3, 14: 2}}
       zone: pavement
       along_m: {log_uniform: [7, 40]}
     road_marks:
-      count: {poisson: 7}
+      count: {poisson: 6}
       model: {choice: {patch: 3, manhole: 2, arrow: 2}}
       zone: road
       along_m: {uniform: [3, 45]}
     street_trees:
-      count: {choice: {0: 2, 4: 1, 10: 1}}
+      count: {choice: {0: 4, 2: 2, 4: 1}}
       model: {choice: {tree: 3, bare_tree: 2}}
       along_m: {uniform: [6, 80]}
       across: 0.05
       heading_deg: {uniform: [-180, 180]}
       scale: {uniform: [0.9, 1.3]}
     traffic:
-      count: {poisson: 3.5}
+      count: {poisson: 2.7}
       model: {choice: {car: 12, van: 3, truck: 1, bus: 1}}
       zone: road
       along_m: {uniform: [7, 80]}

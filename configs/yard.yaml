@@ -28,28 +28,29 @@ scene:
   aim_height_m: 0.8
   things:
     cars:
-      count: {poisson: 7}
+      count: {poisson: 5}
       model: {choice: {car: 10, van: 3, truck: 1}}
       heading_deg: {uniform: [-180, 180]}
     fallen:
-      count: {poisson: 6}
+      count: {poisson: 4.5}
       model: {choice: {bicycle: 2, bin: 2, bollard: 1, board: 1}}
       heading_deg: {uniform: [-180, 180]}
       roll_deg: {choice: {90: 1, -90: 1}}
-    lamps: {count: 4, model: street_lamp, heading_deg: {uniform: [-180, 180]}, leans: 0}
+    lamps: {count: 3, model: street_lamp, heading_deg: {uniform: [-180, 180]}, leans: 0}
     people:
-      count: {poisson: 12}
+      count: {poisson: 9}
       model: {choice: {person: 8, cyclist: 1}}
       heading_deg: {uniform: [-180, 180]}
       scale: {normal: [1, 0.055], within: [0.85, 1.15]}
       leans: 0
     plants:
-      count: {poisson: 4}
+      count: {poisson: 2}
       model: {choice: {tree: 2, bare_tree: 1, bush: 2}}
       heading_deg: {uniform: [-180, 180]}
       leans: 0
     stock:
-      count: {poisson: 40}
+      count: {poisson: 28}
+      tries: 4  # some yards have no shelves
       model: {choice: {bin: 3, cabinet: 2, bollard: 2, bicycle: 2, board: 1}}
       zone: shelves
       scale: {uniform: [0.5, 0.85]}

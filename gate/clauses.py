@@ -16,7 +16,7 @@ from framegate.gate.checks import (
 )
 from framegate.gate.clause import Clause, Declared
 from framegate.gate.layout.clause import LAYOUT
-from framegate.gate.record import catalogue, draws, twins
+from framegate.gate.record import catalogue, draws, requirements, twins
 from framegate.gate.witness import (
     amodal,
     coverage,
@@ -54,12 +54,14 @@ OF_A_CAMERAS_PARTS = {
     "an ego vehicle": ego.EGO,
     "an image processor": processor.PROCESSOR,
 }
+OF_REQUIREMENTS: tuple[Clause, ...] = (requirements.REQUIREMENTS, requirements.QUOTAS)
 
 
 def clauses_for(declared: Declared) -> tuple[Clause, ...]:
     """With a record, the witness knows what the other checks can only estimate."""
     of_parts = (clause for part, clause in OF_A_CAMERAS_PARTS.items() if part in declared.facts)
+    required = OF_REQUIREMENTS if declared.program and declared.program.scene.all_quotas() else ()
     if "record" in declared.provides:
-        return (*FOR_ALL_FRAMES, *WITH_A_RECORD, *of_parts)
+        return (*FOR_ALL_FRAMES, *WITH_A_RECORD, *of_parts, *required)
     optional = (clause for name, clause in OF_OPTIONAL_OUTPUTS.items() if name in declared.provides)
-    return (*FOR_ALL_FRAMES, *WITHOUT_A_RECORD, *optional, *of_parts)
+    return (*FOR_ALL_FRAMES, *WITHOUT_A_RECORD, *optional, *of_parts, *required)

@@ -16,6 +16,9 @@ from framegate.renderer.raster.triangles import geometry_of
 from framegate.renderer.raster.view import View
 from framegate.renderer.raster.visibility import Visibility
 from framegate.renderer.record import sensor_table
+from framegate.renderer.scenarios.pilot import ScenarioError
+from framegate.renderer.scenarios.room import check_room
+from framegate.renderer.scenarios.search import Search
 from framegate.renderer.sensor.halos import add_halos
 from framegate.renderer.sensor.processor import ImageProcessor
 from framegate.renderer.sensor.stage import SensorStage
@@ -49,9 +52,11 @@ class StreetRenderer:
         self._raw_output = program.sensor.raw_output
         self.sensor = SensorStage(program.sensor, camera.width, camera.height)
         self.labels = LabelStage(program.labels, camera, geometry)
+        self.search = Search(program)
 
     def render(self, seeds: Seeds) -> Frame:
         """The same seeds give the same frame, bit for bit, on any CPU."""
+        seeds, attempts = self.search(seeds, self.scene, self.labels_of)
         scene = self.scene(np.uint64(seeds.scene))
         look, look_draws = self.look(scene, np.uint64(seeds.look))
         shadows = self.shadows(scene, look)
@@ -64,8 +69,18 @@ class StreetRenderer:
         exposure = self._capture(radiance, view, draws, np.uint64(seeds.sensor), frame)
 
         derived = {"sensor": draws, "exposure": exposure, "instances": scene.instances}
-        frame.record = scene.record | look_draws | derived
+        frame.record = scene.record | look_draws | derived | attempts
         return frame
+
+    def pilot(self) -> list[ScenarioError]:
+        """Raises ScenarioError if trial scenes do not give what is asked. Returns any warnings."""
+        warnings = check_room(self.program.scene, self.scene)
+        self.search.pilot(self.scene, self.labels_of)
+        return warnings
+
+    def labels_of(self, scene: Scene) -> Frame:
+        """A frame with no image, which is much quicker to make."""
+        return self.labels(scene, self.visibility(scene))
 
     def _expose(
         self, scene: Scene, look: Look, shadows: Shadows, exposure_ms: float

@@ -3,19 +3,25 @@
 Draws are kept in tables of float32 with a column for each drawn field of a config section, so a
 new knob is drawn, recorded and tested with no further code. `group` says which named group (a
 population, a light, a paint) a row was drawn under, and `index` which member it is.
+
+What is kept is biased: it had room, or it met a requirement. So a record also holds what was drawn
+first. `things` has a row for every try, and with requirements the first attempt has its own tables.
 """
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from framegate.renderer.data.numbering import Seed
+from framegate.renderer.data.stack import Rows
+from framegate.renderer.frame import Array
 from framegate.renderer.spec.camera import CameraSection
 from framegate.renderer.spec.distributions import Distribution, Section
 from framegate.renderer.spec.look import LookSection
 from framegate.renderer.spec.program import Program
+from framegate.renderer.spec.requirements import NO_REQUIREMENT, Quotas, shares_of
 from framegate.renderer.spec.scene import SceneSection
 from framegate.renderer.spec.sensor import SensorSection
 
@@ -25,6 +31,10 @@ EXPOSURE = np.dtype(
         ("gain", "f4", 3),
     ]
 )
+ATTEMPTS = np.dtype([("scene", "i4"), ("look", "i4")])  # how many were drawn, the kept one included
+
+FIRST = "first_"  # before a table's name: that table of the first attempt
+REDRAWN = ("camera", "scene", "counts", "things", "look")
 
 
 @functools.cache
@@ -59,7 +69,8 @@ def _table(
     columns: tuple[str, ...],
     names: Mapping[str, tuple[str, ...]],
 ) -> DrawTable:
-    declared = {path: {c: getattr(group, c) for c in columns} for path, group in groups.items()}
+    draws = {path: group.draws() for path, group in groups.items()}
+    declared = {path: {c: own[c] for c in columns} for path, own in draws.items()}
     return DrawTable(seed, declared, columns, names)
 
 
@@ -71,13 +82,12 @@ def _of_all_knobs(seed: Seed, groups: Mapping[str, Section]) -> DrawTable:
 
 def scene_tables(camera: CameraSection, scene: SceneSection) -> dict[str, DrawTable]:
     things = {f"scene.things.{name}": group for name, group in scene.populations().items()}
-    per_thing = tuple(knob for knob in scene.POPULATION.knobs() if knob != "count")
     names = {"model": scene.model_names()} | scene.POPULATION.choices()
     return {
         "camera": _of_all_knobs("scene", {"camera": camera}),
         "scene": _of_all_knobs("scene", {"scene": scene}),
         "counts": _table("scene", things, ("count",), {}),
-        "things": _table("scene", things, per_thing, names),
+        "things": _table("scene", things, scene.POPULATION.columns(), names),
     }
 
 
@@ -98,10 +108,38 @@ def sensor_table(sensor: SensorSection) -> DrawTable:
     return _of_all_knobs("sensor", {"sensor": sensor})
 
 
+def requirements_table(quotas: Quotas) -> DrawTable:
+    """Which requirement of each quota a scene was dealt."""
+    laws = {
+        path: {"requirement": Distribution.model_validate({"choice": shares_of(quota)})}
+        for path, quota in quotas.items()
+    }
+    names = (NO_REQUIREMENT, *(path for quota in quotas.values() for path in quota))
+    return DrawTable("scene", laws, ("requirement",), {"requirement": names})
+
+
 def sheets(program: Program) -> dict[str, DrawTable]:
     """The tables of draws, by their name in a record."""
-    return (
+    tables = (
         scene_tables(program.camera, program.scene)
         | look_tables(program.look)
         | {"sensor": sensor_table(program.sensor)}
     )
+    if quotas := program.scene.all_quotas():
+        tables |= {FIRST + name: tables[name] for name in REDRAWN}
+        tables["requirements"] = requirements_table(quotas)
+    return tables
+
+
+def unbiased(tables: Collection[str]) -> list[str]:
+    """Those of a record's tables that no requirement has had a say in."""
+    return [name for name in tables if FIRST + name not in tables]
+
+
+def first_tries(table: Rows) -> Array:
+    """Whether each row is the first of its member. A thing's later tries follow its first."""
+    group, index = table.rows["group"], table.rows["index"]
+    first = np.ones(len(group), bool)
+    first[1:] = (group[1:] != group[:-1]) | (index[1:] != index[:-1])
+    first[table.starts[table.starts < len(first)]] = True
+    return first

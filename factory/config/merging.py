@@ -9,6 +9,7 @@ from framegate.factory.config.slips import NewNames
 from framegate.factory.config.yamlfile import Document, Keys, Places, annotation_at
 from framegate.renderer.spec.distributions import Distribution, Kind
 from framegate.renderer.spec.lens import INTRINSICS, LensSection
+from framegate.renderer.spec.relations import Place
 
 # Two ways to say one thing: giving either drops what was inherited of the other.
 _ALTERNATIVES = {
@@ -61,6 +62,9 @@ class Layers:
         if _is_section(annotation_at(self._model, under)):
             for key in (other if given & one else set()) | (one if given & other else set()):
                 base.pop(key, None)
+        if _is_place(section := annotation_at(self._model, under)) and given & set(section.KINDS):
+            for key in section.KINDS:  # another relation replaces the inherited one
+                base.pop(key, None)
         self._given |= {(*under, key) for key in layer}
         self._drop(set(_outdated(layer, base, under)) - self._given)
         self._new_names.note(under, base, layer)
@@ -73,7 +77,7 @@ class Layers:
                     known = ", ".join(map(str, base)) or "none"
                     raise places.error(keys, f"is empty, but removes nothing; inherited: {known}")
                 base.pop(key, None)
-            elif value is None and keys in _OPTIONAL_SECTIONS:
+            elif value is None and (keys in _OPTIONAL_SECTIONS or _is_place(annotation)):
                 base.pop(key, None)
             elif value is None and (named or _is_section(annotation)):
                 continue  # a heading with nothing under it
@@ -117,6 +121,10 @@ class Layers:
 
 def _is_section(annotation: Any) -> bool:
     return hasattr(annotation, "model_fields") and annotation is not Distribution
+
+
+def _is_place(annotation: Any) -> bool:
+    return _is_section(annotation) and issubclass(annotation, Place)
 
 
 def _is_distribution(keys: Keys, value: dict[Any, Any]) -> bool:

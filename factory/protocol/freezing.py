@@ -48,7 +48,7 @@ def freeze(
     plugin, exam = Plugin(renderer), exam or ExamSettings()
     config = plugin.configure(as_config(config))
     labelled = ExamSet.open(on, exam.max_frames, split=on_split, images=images)
-    source = FrameSource(plugin, config.program)
+    source = FrameSource(plugin, config.program, places=config.places)
     gate = gate_for(config, source)
     tolerances = Protocol.built_in(gate.clauses).tolerances | {CANARY: CANARY_FALSE_ALARM_RATE}
     draft = Protocol(name="frozen", tolerances=tolerances, exam=exam)

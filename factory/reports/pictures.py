@@ -13,6 +13,8 @@ from framegate.factory.config.loading import Config, as_config
 from framegate.factory.reports import drawing
 from framegate.factory.reports.drawing import Picture
 from framegate.factory.reports.messages import describe_failure, frames_to_show
+from framegate.factory.reports.populations import PopulationCounts
+from framegate.factory.run.header import draws_of
 from framegate.factory.run.plugins import Plugin, RendererSource
 from framegate.factory.run.seeding import plan_rows
 from framegate.factory.run.source import FrameSource
@@ -25,7 +27,7 @@ from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.provenance.digests import digests_of
 from framegate.gate.provenance.manifest import Manifest
 from framegate.gate.verdict import Verdict
-from framegate.renderer.classes import BUILT_IN_CLASSES, Classes
+from framegate.renderer.classes import Classes
 from framegate.renderer.frame import Frame
 
 MAX_PREVIEW_FRAMES = 400
@@ -142,7 +144,7 @@ def preview(
     *,
     labels: bool = False,
     renderer: RendererSource = None,
-) -> Picture:
+) -> tuple[Picture, PopulationCounts]:
     """A contact sheet of the first frame of each of the run's first scenes. Nothing is gated.
 
     A derived seed changes with every edit, so a config without one of its own is drawn under 0.
@@ -162,12 +164,12 @@ def preview(
     count = count or columns * min(8, max(2, 1440 // size[1]))
     firsts = range(0, count * config.siblings, config.siblings)
     rows, flaws = Manifest.join([plan_rows(config, first, first + 1) for first in firsts]), Flaws()
-    layers = drawing.label_layers(BUILT_IN_CLASSES) if labels else []
-    tiles = [
-        drawing.overlay(stack.frame(at), size, layers)
-        for stack in FrameSource(plugin, config.program).stacks(rows, flaws)
-        for at in range(len(stack))
-    ]
+    layers = drawing.label_layers(config.class_table) if labels else []
+    source = FrameSource(plugin, config.program, places=config.places)
+    tiles, populations, draws = [], PopulationCounts(), draws_of(config, source.spec)
+    for stack in source.stacks(rows, flaws):
+        tiles += [drawing.overlay(stack.frame(at), size, layers) for at in range(len(stack))]
+        populations.add(stack, draws)
     if flaws.problems:
         raise RefusedError(f"{plugin.name}: {'; '.join(flaws.problems.values())}")
-    return drawing.sheet(tiles, columns=columns)
+    return drawing.sheet(tiles, columns=columns), populations

@@ -5,7 +5,7 @@ It runs in a worker and leaves the batch in staging. Only the driver releases on
 
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -17,6 +17,7 @@ import numpy as np
 
 from framegate.factory.config.loading import Config
 from framegate.factory.formats.jpeg import step_at_quality
+from framegate.factory.reports.populations import PopulationCounts
 from framegate.factory.run.header import code_digest, drift
 from framegate.factory.run.new_knobs import NewKnobs
 from framegate.factory.run.plugins import Plugin
@@ -75,6 +76,7 @@ class Staged(NamedTuple):
     verdict: Verdict  # without the run's own clauses
     rows: Manifest
     seconds: dict[str, float]
+    populations: PopulationCounts
 
 
 def unchecked_in(spec: FrameSpec, results: Iterable[Result]) -> list[str]:
@@ -138,8 +140,9 @@ class BatchJob:
         batch.folder.mkdir()
         planned = plan_rows(self.config, first, stop)
         self._store(batch, planned, flaws, watch, beat)
-        rows = batch.manifest()
-        findings, repeatable = inspect(batch, rows, self.gate, flaws.problems, watch, beat)
+        rows, populations = batch.manifest(), PopulationCounts()
+        count = partial(populations.add, draws=self.release.header.draws)
+        findings, repeatable = inspect(batch, rows, self.gate, flaws.problems, watch, beat, count)
         with watch.on("replay"):
             replayed = self._replay(rows, beat)
         with watch.on("sync"):
@@ -159,7 +162,7 @@ class BatchJob:
             tallies={name: Packed.of(tally) for name, tally in findings.tallies.items()},
             may_repeat=repeatable,
         )
-        return Staged(batch.folder, verdict, rows, dict(watch.seconds))
+        return Staged(batch.folder, verdict, rows, dict(watch.seconds), populations)
 
     def _store(
         self, batch: Batch, rows: Manifest, flaws: Flaws, watch: Stopwatch, beat: Beat
@@ -199,10 +202,12 @@ def inspect(
     flawed: Iterable[str] = (),
     watch: Stopwatch | None = None,
     beat: Beat = ignore_progress,
+    count: Callable[[Stack], None] = lambda _: None,
 ) -> tuple[Findings, list[int]]:
     """The clauses and the integrity audit on a stored batch, and the frames that may repeat.
 
     A clause that needs a `flawed` field fails, and never sees the zeros that stand in for it.
+    `count` is shown each stack as it was read back.
     """
     watch, promised = watch or Stopwatch(), gate.declared
     usable = replace(
@@ -218,6 +223,7 @@ def inspect(
             evidence = inspection.add(new_knobs.filled_in(stack))
             with watch.on("dup"):
                 repeatable += _may_repeat(evidence)
+            count(stack)
             beat(0)
         audit = integrity.finish()
     except DamageError as damage:

@@ -14,6 +14,7 @@ from framegate.factory.config.loading import Config, as_config
 from framegate.factory.protocol.labbook import LabBook
 from framegate.factory.protocol.running import NamedProtocol, release_cleared
 from framegate.factory.reports.messages import describe_refusal
+from framegate.factory.reports.populations import PopulationCounts
 from framegate.factory.run.batch import BatchJob, Staged, Stopwatch
 from framegate.factory.run.plugins import BUILT_IN, Plugin, RendererSource
 from framegate.factory.run.releasing import Releaser
@@ -60,6 +61,8 @@ class Outcome:
     refused: list[Verdict] = field(default_factory=list)
     repeats: int = 0  # released frames that repeat an image of their split, as the sensor explains
     withheld: int = 0  # frames in no split, since another split than theirs had their image first
+    # In the frames that this call made.
+    populations: PopulationCounts = field(default_factory=PopulationCounts)
     elapsed_s: float = 0
     seconds: dict[str, float] = field(default_factory=dict)  # by step, over all workers
 
@@ -112,7 +115,9 @@ def generate(
     plugin = Plugin(renderer)
     config = plugin.configure(config)
     begun = existing_run(folder, config, plugin.name)
-    source = FrameSource(plugin, config.program, begun.header.form if begun else None)
+    source = FrameSource(
+        plugin, config.program, begun.header.form if begun else None, config.places
+    )
     named = NamedProtocol(config, source, resuming=begun is not None)
     _check_sealable(config, source.spec.longest_batch)
     outcome = Outcome(folder, config.frames, plugin.name)
@@ -211,6 +216,7 @@ def _drive(
             with watch.on("driver"):
                 verdict = releaser.decide(staged, named, step.digest)
             outcome.made += len(step.span)
+            outcome.populations.merge(staged.populations)
             if not verdict.passed:
                 outcome.refused.append(verdict)
                 if not keep_going:

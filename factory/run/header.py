@@ -69,14 +69,14 @@ def header_of(
         splits=config.splits,
         form=source.spec,
         classes=config.class_table,
-        draws=_draws_of(config, source.spec),
+        draws=draws_of(config, source.spec),
         clauses=statements_of(source.provides, config),
         config=stored_config(config),
         library=library,
     )
 
 
-def _draws_of(program: Program, spec: FrameSpec) -> dict[str, Draws]:
+def draws_of(program: Program, spec: FrameSpec) -> dict[str, Draws]:
     return {
         name: Draws(
             seed=draw_table.seed,

@@ -1,18 +1,25 @@
 """A renderer at work: it turns the rows of a manifest into stacks of frames."""
 
+import logging
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from framegate.factory.config.yamlfile import Places
 from framegate.factory.run.plugins import Plugin, raised
 from framegate.factory.run.stacking import Flaws, StackBuilder, spec_of
 from framegate.factory.store.spec import FrameSpec
 from framegate.gate.errors import UnfinishedError
 from framegate.gate.provenance.digests import digests_of
 from framegate.gate.provenance.manifest import Manifest
+from framegate.gate.record.requirements import lacking
 from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import Frame, Seeds
 from framegate.renderer.spec.program import Program
+
+if TYPE_CHECKING:
+    from framegate.renderer.pipeline import StreetRenderer
 
 GOLDEN_SEEDS = Seeds(scene=1, look=2, sensor=3)
 _LARGEST_KEPT_BYTES = 31 * 2**20
@@ -33,15 +40,44 @@ def _keep_freed_memory() -> None:
     np.empty(_LARGEST_KEPT_BYTES, np.uint8)
 
 
-class FrameSource:
-    """Setting one up makes the golden frame, which shows what this installation draws."""
+def _pilot(renderer: "StreetRenderer", places: Places) -> None:
+    from framegate.renderer.scenarios.pilot import ScenarioError  # it imports numba
 
-    def __init__(self, plugin: Plugin, program: Program, spec: FrameSpec | None = None) -> None:
+    try:
+        warnings = renderer.pilot()
+    except ScenarioError as error:
+        raise places.error(tuple(error.path.split(".")), error.problem) from None
+    for warning in warnings:
+        text = places.describe(tuple(warning.path.split(".")), warning.problem)
+        logging.getLogger("framegate").warning("%s", text)
+
+
+class FrameSource:
+    """Setting one up makes the golden frame, which shows what this installation draws.
+
+    Given a config's `places`, it first refuses what can never fit, be met or be checked.
+    """
+
+    def __init__(
+        self,
+        plugin: Plugin,
+        program: Program,
+        spec: FrameSpec | None = None,
+        places: Places | None = None,
+    ) -> None:
         _keep_freed_memory()
         self._name = plugin.name
         self._renderer, self.provides = plugin.build(program)
+        self._built_in = cast("StreetRenderer", self._renderer) if plugin.is_built_in else None
+        if places and self._built_in:
+            _pilot(self._built_in, places)
         golden = self._render(GOLDEN_SEEDS, "the golden frame")
         self.own_spec = spec_of(golden, self.provides, program.camera)
+        columns = self.own_spec.objects_dtype.names or ()
+        for path, need in lacking(program, self.provides, columns).items():
+            if places:
+                problem = f"cannot be checked, since {plugin.name} does not provide {need}"
+                raise places.error(tuple(path.split(".")), problem)
         self.spec = spec or self.own_spec
         builder = StackBuilder(self.spec, 1, Flaws())
         builder.add(0, golden)
@@ -64,6 +100,8 @@ class FrameSource:
         siblings: int = 1,
     ) -> Iterator[Stack]:
         """These rows' frames, in order. A stack holds whole sets of siblings where it can."""
+        if self._built_in:
+            self._built_in.search.beat = lambda: beat(0)  # a rare scene may take long to find
         most = self.spec.stack_frames
         most = most // siblings * siblings or most
         done = 0

@@ -7,13 +7,15 @@ import numpy as np
 
 from framegate.gate.clause import Declared, Evidence, FrameClause, Reading, Tolerance
 from framegate.gate.layout.proposed import ROUNDING, Judgement, Proposed, columns_of, invariants_of
-from framegate.gate.numeric.transforms import bounds, vectors
+from framegate.gate.layout.room import intrusion_m
+from framegate.gate.layout.tries import try_errors
+from framegate.gate.numeric.transforms import vectors
 from framegate.gate.record.meshes import meshes_of
 from framegate.gate.record.tables import tables_of
 from framegate.renderer.data.stack import Rows
 from framegate.renderer.frame import Array
-from framegate.renderer.numeric.jit import kernel
-from framegate.renderer.spec.constants import TOUCH_M
+from framegate.renderer.record import FIRST, first_tries
+from framegate.renderer.spec.models import POSTURES
 
 _TOO_CLOSE_TO_CALL_M = 1e-7
 
@@ -37,23 +39,28 @@ def _numbered(counts: Array) -> Array:
 def _miscounted(evidence: Evidence, counts: Rows, things: Rows) -> Array:
     each = np.clip(counts.rows["count"], 0, len(things.rows) + 1).astype(int)
     members = np.column_stack([counts.rows["group"].repeat(each), _numbered(each)])
-    listed = np.column_stack([things.rows["group"], things.rows["index"]])
-    tables = (members, counts.owners().repeat(each)), (listed, things.owners())
+    listed, first = (
+        np.column_stack([things.rows["group"], things.rows["index"]]),
+        first_tries(things),
+    )
+    tables = (members, counts.owners().repeat(each)), (listed[first], things.owners()[first])
     uncounted = np.diff(counts.starts) != len(evidence.program.scene.populations())
     return np.asarray(uncounted | _differing(*tables, len(evidence.stack)))
 
 
 @functools.lru_cache(maxsize=2)
 def _variant_ranges(declared: Declared) -> Array:
-    """(models, meshes, 2): the `variant` draws that give each mesh. NaN if none does."""
+    """(pools, meshes, 2): the `variant` draws that give each mesh. NaN if none does."""
     assert declared.program and declared.library
     section, library, meshes = declared.program.scene, declared.library, meshes_of(declared.library)
-    ranges = np.full((len(section.model_names()), len(meshes.rows), 2), np.nan)
-    for own, name in zip(ranges, section.model_names(), strict=True):
+    ranges = np.full((len(section.pool_names()), len(meshes.rows), 2), np.nan)
+    figures = {n: pool for group in section.things.values() for n, pool in group.figures().items()}
+    for own, name in zip(ranges, section.pool_names(), strict=True):
         joining = {
             n: a.weight for n, a in sorted(section.assets.items()) if (a.joins or a.label) == name
         }
         weights, start = {name: 1.0} | joining if name in library.models else {}, 0.0
+        weights = figures.get(name, weights)
         for member, weight in weights.items():
             is_part = np.append(0, library.models[member].meshes["has_next_part"][:-1])
             for mesh in (whole := np.flatnonzero(is_part == 0)):
@@ -62,30 +69,12 @@ def _variant_ranges(declared: Declared) -> Array:
     return ranges
 
 
-@kernel
-def _overlap_earlier(room: Array, placed: Array, starts: Array, deepest: Array) -> None:
-    """Raise `deepest` to how far each room reaches into one placed before it in its frame."""
-    for frame in range(len(starts) - 1):
-        for earlier in range(starts[frame], starts[frame + 1]):
-            for later in range(earlier + 1, starts[frame + 1] if placed[earlier] else 0):
-                for pair in range(4):
-                    mine, theirs, depth = pair % 2, pair // 2, np.inf
-                    for axis in range(3):
-                        start = max(room[earlier, mine, 0, axis], room[later, theirs, 0, axis])
-                        stop = min(room[earlier, mine, 1, axis], room[later, theirs, 1, axis])
-                        depth = min(depth, stop - start)
-                    deepest[later] = max(deepest[later], depth)
-
-
-def _intrusion_m(proposed: Proposed, judged: Judgement, placed: Array, starts: Array) -> Array:
-    """How far each proposal reaches where it may not. Above 0, it must be left out."""
-    low, high = (proposed.meshes.rows[name][proposed.mesh] for name in ("room_low", "room_high"))
-    middle, half = bounds(proposed.world_from_mesh[:, None], low, high)
-    camera = judged.camera_room[proposed.frame, None]
-    shared = np.minimum(middle + half, camera[:, :, 1]) - np.maximum(middle - half, camera[:, :, 0])
-    deepest = np.maximum(judged.overhang_m, shared.min(axis=2).max(axis=1))
-    _overlap_earlier(np.stack([middle - half, middle + half], axis=2), placed, starts, deepest)
-    return np.asarray(deepest - TOUCH_M)
+def _pools(proposed: Proposed) -> Array:
+    """Each proposal's position in `pool_names`."""
+    things, models = proposed.things, proposed.section.model_names()
+    figure = things["age"] * len(POSTURES) + things["posture"]
+    is_figure = (things["model"] == models.index("person")) & (figure > 0)
+    return np.where(is_figure, len(models) + figure, things["model"]).astype(int)
 
 
 def _as_numbers(mesh: Any, owner: Any, number: Any, world_from_mesh: Array) -> Array:
@@ -94,11 +83,9 @@ def _as_numbers(mesh: Any, owner: Any, number: Any, world_from_mesh: Array) -> A
     )
 
 
-def _due_instances(
-    evidence: Evidence, proposed: Proposed, judged: Judgement, placed: Array
-) -> _Table:
+def _due_instances(evidence: Evidence, proposed: Proposed, judged: Judgement) -> _Table:
     """The fixtures, then the parts of each placed thing, with ids that count up from 1."""
-    frames, meshes = len(evidence.stack), proposed.meshes.rows
+    frames, meshes, placed = len(evidence.stack), proposed.meshes.rows, proposed.placed
     fixed = np.stack([np.broadcast_to(f.mesh, frames) for f in judged.fixtures], axis=1)
     maps = np.stack(
         [np.broadcast_to(f.world_from_mesh, (frames, 3, 4)) for f in judged.fixtures], axis=1
@@ -129,25 +116,34 @@ def _unlike_its_sibling(evidence: Evidence, instances: Rows) -> Array:
     return unlike
 
 
-def _layout(evidence: Evidence) -> Reading:
-    tables = evidence.shared(tables_of)
-    frames = len(evidence.stack)
-    section = evidence.program.scene
-    proposals, instances = tables["proposals"], tables["instances"]
-    camera, scene, things = (
-        columns_of(tables[name].rows) for name in ("camera", "scene", "things")
-    )
+def _proposed(evidence: Evidence) -> Proposed:
+    tables, section = evidence.shared(tables_of), evidence.program.scene
+    proposals, instances, counts = tables["proposals"], tables["instances"], tables["counts"]
+    camera, scene, things = (columns_of(tables[n].rows) for n in ("camera", "scene", "things"))
     mesh, to_world = proposals.rows["mesh"].astype(int), proposals.rows["world_from_mesh"].copy()
-    meshes, owners = meshes_of(evidence.library), proposals.owners()
-    proposed = Proposed(section, meshes, camera, scene, things, owners, mesh, to_world)
-    judged: Judgement = invariants_of(section).judge(proposed)
-
-    owner, placed = instances.rows["owner"], np.zeros(len(mesh), bool)
+    owner, placed, frame = instances.rows["owner"], np.zeros(len(mesh), bool), proposals.owners()
     placed[(proposals.starts[instances.owners()] + owner - 1)[owner > 0]] = True
-    intrusion = _intrusion_m(proposed, judged, placed, proposals.starts)
-    start, stop = _variant_ranges(evidence.declared)[things["model"].astype(int), mesh].T
+    count = counts.rows["count"].take(
+        counts.starts[frame] + things["group"].astype(int), mode="clip"
+    )
+    return Proposed(
+        *(section, meshes_of(evidence.library), camera, scene, things, frame, mesh, to_world),
+        *(first_tries(tables["things"]), placed, count),
+    )
+
+
+def _layout(evidence: Evidence) -> Reading:
+    tables, frames, proposed = evidence.shared(tables_of), len(evidence.stack), _proposed(evidence)
+    things, placed, to_world = proposed.things, proposed.placed, proposed.world_from_mesh
+    judged: Judgement = invariants_of(proposed.section).judge(proposed)
+    instances, intrusion = (
+        tables["instances"],
+        intrusion_m(proposed, judged, tables["things"].starts),
+    )
+    start, stop = _variant_ranges(evidence.declared)[_pools(proposed), proposed.mesh].T
     scale = things["scale"][:, None] * vectors(things["girth"], things["girth"], 1)
-    errors: dict[str, Any] = judged.errors | {
+    errors: dict[str, Any] = judged.errors | try_errors(proposed)
+    errors |= {
         "is not the model and variant that were drawn": np.maximum(
             abs(things["variant"] - (start + stop) / 2) - (stop - start) / 2, 0
         ),
@@ -164,13 +160,18 @@ def _layout(evidence: Evidence) -> Reading:
     recorded = _as_numbers(
         *(instances.rows[name] for name in ("mesh", "owner", "instance", "world_from_mesh"))
     )
-    due = _due_instances(evidence, proposed, judged, placed)
+    due = _due_instances(evidence, proposed, judged)
     problems |= {
         "the camera's pose is not the drawn one": ~(
             abs(judged.pose() - evidence.world_from_camera[:, :3]) <= ROUNDING
         ).all(axis=(1, 2)),
-        "the things are not as many as were drawn": _miscounted(
-            evidence, tables["counts"], tables["things"]
+        "the things are not as many as were drawn": np.any(
+            [
+                _miscounted(evidence, tables[f"{attempt}counts"], tables[f"{attempt}things"])
+                for attempt in ("", FIRST)
+                if f"{attempt}things" in tables
+            ],
+            axis=0,
         ),
         "the instances are not the fixtures and the placed things": _differing(
             due, (recorded, instances.owners()), frames, ROUNDING
@@ -185,8 +186,8 @@ def _layout(evidence: Evidence) -> Reading:
 
 LAYOUT = FrameClause(
     "layout",
-    "The camera and every thing follow their draws, and each thing stands on the ground, "
-    "inside its zone, and touches nothing.",
+    "The camera and every thing follow their draws and relations. Each thing stands on the ground, "
+    "inside its zone, and touches nothing; and it was proposed until it had room or no tries left.",
     frozenset({"record", "camera"}),
     Tolerance(0, "problems", "positions agree to float64 rounding"),
     _layout,

@@ -30,6 +30,9 @@ class Proposed(NamedTuple):
     frame: Array
     mesh: Array
     world_from_mesh: Array
+    first: Array  # whether it is its thing's first try
+    placed: Array
+    count: Array  # of its population, in its frame
 
 
 class Fixture(NamedTuple):

@@ -16,10 +16,12 @@ from framegate.gate.clause import (
     Tolerance,
 )
 from framegate.gate.numeric.budget import one_share, surprise
-from framegate.gate.record.knobs import Knobs, Located, knobs_of, located_draws
+from framegate.gate.record.knobs import Knobs, Located, knobs_of, located_draws, tested_tables
 from framegate.gate.record.meshes import meshes_of
+from framegate.gate.record.retries import least_likely, tally_retries, tally_size
 from framegate.gate.record.tables import first_owners, tables_of
 from framegate.renderer.frame import Array
+from framegate.renderer.record import FIRST, REDRAWN
 from framegate.renderer.spec.look import PAINTS
 
 
@@ -38,6 +40,19 @@ def _unpainted(evidence: Evidence) -> Array:
     return np.bincount(np.searchsorted(first, wrong, "right") - 1, minlength=frames) > 0
 
 
+def _misrecorded_attempts(evidence: Evidence) -> Array:
+    """The frames that were not dealt once by each quota, or kept a first attempt that differs."""
+    tables, wrong = evidence.shared(tables_of), np.zeros(len(evidence.stack), bool)
+    quotas = list(range(len(evidence.program.scene.all_quotas())))
+    for at, attempts in enumerate(tables["attempts"].rows if quotas else ()):
+        wrong[at] = tables["requirements"].of(at)["group"].tolist() != quotas or any(
+            tables[name].of(at).tobytes() != tables[FIRST + name].of(at).tobytes()
+            for name in REDRAWN
+            if attempts["look" if name == "look" else "scene"] <= 1
+        )
+    return wrong
+
+
 def _support(evidence: Evidence) -> Reading:
     tables, frames = evidence.shared(located_draws).values(), len(evidence.stack)
     light, look = (evidence.shared(tables_of)[name].rows for name in ("light", "look"))
@@ -49,7 +64,7 @@ def _support(evidence: Evidence) -> Reading:
         np.bincount(table.frame, (table.cell < 0).sum(axis=1), frames) for table in tables
     )
 
-    unpainted = _unpainted(evidence)
+    unpainted, misrecorded = _unpainted(evidence), _misrecorded_attempts(evidence)
 
     def explain(position: int) -> str:
         for table in tables:
@@ -58,9 +73,11 @@ def _support(evidence: Evidence) -> Reading:
                 return f"{name} is recorded as {value:g}, which its declaration cannot give"
         if unpainted[position]:
             return "the paints that were drawn are not those on its things"
+        if misrecorded[position]:
+            return "its requirements or its first attempt are not recorded as they were"
         return "a row of draws has another group or index than its own"
 
-    return Reading(impossible + (mislaid | unpainted) * 1.0, explain)
+    return Reading(impossible + (mislaid | unpainted | misrecorded) * 1.0, explain)
 
 
 def _tally_table(table: Located) -> Array:
@@ -91,9 +108,13 @@ def _kept(knobs: Knobs) -> Array:
 
 def _tally(evidence: Evidence, counts: bool) -> Array:
     parts = [np.zeros(0)]
-    for name, table in evidence.shared(located_draws).items():
-        if (name == "counts") == counts:
-            parts.append(_tally_table(table))
+    for name in tested_tables(evidence.declared):
+        if name.endswith("counts") == counts:
+            table = evidence.shared(located_draws)[name]
+            parts += [
+                _tally_table(table),
+                *([tally_retries(table)] if name.endswith("things") else []),
+            ]
     return np.concatenate(parts)
 
 
@@ -146,14 +167,18 @@ def _test_sums(knobs: Knobs, counts: Array, sums: Array) -> _Least:
 
 def _judge(tally: Array, declared: Declared, counts: bool) -> tuple[float, str]:
     findings = []
-    for name, knobs in knobs_of(declared).items():
-        if (name == "counts") == counts:
+    for name in tested_tables(declared):
+        if name.endswith("counts") == counts:
+            knobs = knobs_of(declared)[name]
             kept, width = _kept(knobs), 2 + len(knobs.draw_table.columns)
             whole = np.zeros(len(kept))
             whole[kept], tally = np.split(tally, [kept.sum()])
             in_cells, sums = np.split(whole, [len(knobs.cells)])
             findings.append(_test_counts(knobs, in_cells))
             findings.append(_test_sums(knobs, in_cells, sums.reshape(-1, width)))
+            if name.endswith("things"):
+                of_retries, tally = np.split(tally, [tally_size(knobs)])
+                findings.append(_Least(*least_likely(knobs, of_retries)))
     tests = sum(finding.tests for finding in findings)
     if not tests:
         return NOTHING, "nothing was drawn that is not a constant"
@@ -182,7 +207,7 @@ DRAWS = PooledClause(
     "draws",
     "Every other draw follows its declared distribution, whatever was drawn beside or before it.",
     frozenset({"record"}),
-    one_share(_ORIGIN),
+    one_share(f"{_ORIGIN}; for later tries, a bound that holds under optional stopping"),
     functools.partial(_tally, counts=False),
     functools.partial(_judge, counts=False),
 )

@@ -11,7 +11,7 @@ from framegate.gate.clause import Declared, Evidence
 from framegate.gate.numeric.uniforms import uniforms_by_row
 from framegate.gate.record.tables import draw_tables_of, tables_of
 from framegate.renderer.frame import Array
-from framegate.renderer.record import DrawTable
+from framegate.renderer.record import DrawTable, first_tries, unbiased
 from framegate.renderer.spec.distributions import Distribution
 
 # A continuous draw is counted in the cell between two of these quantiles.
@@ -148,10 +148,16 @@ class Located:
     knobs: Knobs
     frame: Array  # (rows,)
     counted: Array  # (rows,): draws that frames share count for the first of them alone
+    retried: Array  # (rows,): the same for the later tries of things, which `counted` leaves out
     knob: Array
     value: Array
     cell: Array
     quantile: Array
+
+
+def tested_tables(declared: Declared) -> list[str]:
+    """Those that are independent, unbiased draws. Requirements are dealt more evenly than that."""
+    return [name for name in unbiased(knobs_of(declared)) if name != "requirements"]
 
 
 def located_draws(evidence: Evidence) -> dict[str, Located]:
@@ -163,7 +169,9 @@ def located_draws(evidence: Evidence) -> dict[str, Located]:
         dither = uniforms_by_row(name, evidence.stack.numbers, table, columns)
         frame = table.owners()
         counted = evidence.declared.numbering.is_first(knobs.draw_table.seed, numbers)[frame]
+        later = ~first_tries(table) if name.endswith("things") else np.zeros_like(counted)
+        chosen = counted & ~later, counted & later
         located[name] = Located(
-            knobs, frame, counted, knob, value, *knobs.place(knob, value, dither)
+            knobs, frame, *chosen, knob, value, *knobs.place(knob, value, dither)
         )
     return located

@@ -10,10 +10,10 @@ from framegate.renderer.data.library import LEVELS
 from framegate.renderer.data.scene import INSTANCE, PROPOSAL
 from framegate.renderer.data.stack import Rows
 from framegate.renderer.frame import Array
-from framegate.renderer.record import EXPOSURE, DrawTable, sheets
-from framegate.renderer.spec.scene import MAX_THINGS
+from framegate.renderer.record import ATTEMPTS, EXPOSURE, FIRST, DrawTable, sheets
+from framegate.renderer.spec.scene import MAX_TRIES
 
-_ONE_A_FRAME = ("camera", "scene", "look", "light", "sensor", "exposure")
+_ONE_A_FRAME = ("camera", "scene", "look", "light", "sensor", "exposure", "attempts")
 
 
 @functools.lru_cache(maxsize=2)
@@ -35,13 +35,17 @@ def tables_of(evidence: Evidence) -> dict[str, Rows]:
     record, declared = evidence.record, draw_tables_of(evidence.declared)
     types = {name: draw_table.dtype for name, draw_table in declared.items()}
     derived = {"proposals": PROPOSAL, "instances": INSTANCE, "exposure": EXPOSURE}
+    derived |= {"attempts": ATTEMPTS} if "requirements" in declared else {}
     for name, dtype in (types | derived).items():
         _require(
             name in record and record[name].rows.dtype == dtype,
             f"{name} is missing or has other columns",
         )
         rows, starts = record[name]
-        _require(name not in _ONE_A_FRAME or np.diff(starts) == 1, f"{name} is not one row")
+        _require(
+            name.removeprefix(FIRST) not in _ONE_A_FRAME or np.diff(starts) == 1,
+            f"{name} is not one row",
+        )
         floats = rows["world_from_mesh"] if "mesh" in (dtype.names or ()) else rows.view(np.float32)
         _require(np.isfinite(floats), f"{name} holds NaN or infinity")
     for name, draw_table in declared.items():
@@ -53,7 +57,7 @@ def tables_of(evidence: Evidence) -> dict[str, Rows]:
     things = np.diff(record["things"].starts)
     instances = record["instances"]
     paints = record["paints"]
-    _require(things <= MAX_THINGS, "it has too many things")
+    _require(things <= MAX_TRIES, "it has too many things")
     _require(np.diff(record["proposals"].starts) == things, "things and proposals differ in number")
     meshes = sum(len(model.meshes) for model in evidence.library.models.values())
     for name in ("proposals", "instances"):

@@ -9,7 +9,7 @@ from scipy.special import bdtrc, pdtrc
 
 from framegate.gate.clause import NOTHING, Declared, Evidence, PooledClause
 from framegate.gate.numeric.budget import one_share, surprise
-from framegate.gate.record.knobs import located_draws
+from framegate.gate.record.knobs import located_draws, tested_tables
 from framegate.renderer.frame import Array, Seeds
 
 _BINS = 4096
@@ -19,7 +19,8 @@ _CROWDED_SD = np.array([2.0, 4.0])
 def _tally(evidence: Evidence) -> Array:
     """For each seed, a fine histogram of the quantile of each frame's first continuous draw."""
     first = np.full((len(Seeds._fields), len(evidence.stack)), np.nan)
-    for table in evidence.shared(located_draws).values():
+    for name in tested_tables(evidence.declared):
+        table = evidence.shared(located_draws)[name]
         own = first[Seeds._fields.index(table.knobs.draw_table.seed)]
         wanted = table.counted & np.isnan(own[table.frame])
         rows, columns = np.nonzero(table.knobs.continuous[table.knob] & wanted[:, None])

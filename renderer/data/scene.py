@@ -42,6 +42,7 @@ class Motion(NamedTuple):
 class Scene(NamedTuple):
     camera: Camera
     instances: Array  # the fixtures, then the things that were placed, in order
-    identities: Array  # of the things: adding a population changes no other's
+    identities: Array  # by row of `things`: adding a population changes no other's
     record: dict[str, Array]  # its draws and proposals
     motion: Motion
+    obstacles: Array  # by row of `things`: why there was no room for it, or 0 if it was placed

@@ -12,6 +12,7 @@ from framegate.renderer.frame import Array
 from framegate.renderer.models import (
     bicycles,
     buildings,
+    figures,
     furniture,
     paving,
     people,
@@ -76,6 +77,7 @@ _THINGS: dict[str, tuple[Builder, int]] = {
     "manhole": (paving.manhole, 4),
     "patch": (paving.patch, 8),
     "arrow": (paving.arrow, 8),
+    **figures.BUILDERS,
 }
 
 
@@ -129,7 +131,11 @@ def build_library(program: Program) -> Library:
         }
         pools[name] = {name: 1.0} | joining
 
-    models = {name: _model(name) for name in (*scene.FIXTURES, *pools) if name not in imported}
+    of_people = {n: pool for group in scene.things.values() for n, pool in group.figures().items()}
+    people_chosen = sorted({name for pool in of_people.values() for name in pool})
+
+    built_in = (name for name in (*scene.FIXTURES, *pools, *people_chosen) if name not in imported)
+    models = {name: _model(name) for name in built_in}
     patterns = {name for _, paint in look.paints for name in paint.pattern.names}
     names = {
         "plain",
@@ -143,4 +149,6 @@ def build_library(program: Program) -> Library:
         textures |= content.textures
     ids, classes = program.class_table.ids, program.model_classes()
     labels = {name: ids[classes[name]] for name in models if name in classes}
-    return Library(models, textures, pools, labels)
+    if "person" in labels:
+        labels |= dict.fromkeys(people_chosen, labels["person"])
+    return Library(models, textures, pools | dict(sorted(of_people.items())), labels)

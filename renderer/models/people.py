@@ -39,7 +39,7 @@ class Pose:
     tuck: float = 0.0  # how far the forearms turn in
 
 
-def _walking(dice: Dice) -> Pose:
+def walking(dice: Dice) -> Pose:
     sin, cos = sin_cos(dice.between(0, 360))
     stride, swing = dice.between(12, 23), dice.between(5, 24)
     thighs = (5 + stride * sin, 5 - stride * sin)
@@ -49,7 +49,7 @@ def _walking(dice: Dice) -> Pose:
     return Pose(thighs, knees, arms, elbows, dice.between(1, 8), dice.between(-0.04, 0.02))
 
 
-def _standing(dice: Dice) -> Pose:
+def standing(dice: Dice) -> Pose:
     thighs = (dice.between(-5, 8), dice.between(-5, 8))
     knees = (dice.between(0, 10), dice.between(0, 10))
     arms = (dice.between(-8, 6), dice.between(-8, 6))
@@ -57,7 +57,7 @@ def _standing(dice: Dice) -> Pose:
     return Pose(thighs, knees, arms, elbows, dice.between(-2, 4), dice.between(-0.03, 0.08))
 
 
-def _busy_hands(pose: Pose, dice: Dice) -> None:
+def busy_hands(pose: Pose, dice: Dice) -> None:
     match dice.pick(("free", "free", "free", "pockets", "pockets", "phone", "folded")):
         case "pockets":
             pose.arms, pose.elbows, pose.tuck = (-16, -16), (55, 55), 0.3
@@ -82,6 +82,7 @@ class Figure:
         self.bag = dice.pick((None, None, None, "back", "hand", "shoulder"))
         self.bag_side = dice.pick((0, 1))
         self.trousers = dice.between(0.9, 1.2)
+        self.hair_material = _HAIR
 
         self.pelvis = np.zeros(3)
         self.neck = _swing(self.pelvis, -_TORSO_M, -pose.lean)
@@ -191,14 +192,14 @@ class Figure:
         shape.ball(self.head, radii, sides, _SKIN)
         if level < 2:
             shape.tube([self.neck, self.head], 0.052, 5, _SKIN)
-        cover = {"hat": _ACCESSORY, "hood": _TOP}.get(self.hair, _HAIR)
+        cover = {"hat": _ACCESSORY, "hood": _TOP}.get(self.hair, self.hair_material)
         shape.ball(
             self.head + (-0.012, 0, 0.04), radii * (1.06, 1.12, 0.82), sides, cover, top_only=True
         )
         drop = {"long": 0.24, "hood": 0.2}.get(self.hair, 0.075)
         nape = self.head + np.array([(-0.06, 0, -drop), (-0.03, 0, 0.05)])
         widths = np.array([(0.6, 0.8 + 1.6 * drop), (0.92, 1.12)]) * radii[:2]
-        shape.tube(nape, widths, sides, _TOP if self.hair == "hood" else _HAIR)
+        shape.tube(nape, widths, sides, _TOP if self.hair == "hood" else self.hair_material)
 
     def _bag(self, shape: Shape) -> None:
         side = _SIDES[self.bag_side]
@@ -221,8 +222,8 @@ class Figure:
 
 def person(dice: Dice) -> list[Mesh]:
     child = dice.chance(0.08)
-    pose = _walking(dice) if dice.chance(0.7) else _standing(dice)
-    _busy_hands(pose, dice)
+    pose = walking(dice) if dice.chance(0.7) else standing(dice)
+    busy_hands(pose, dice)
     figure = Figure(dice, pose, child)
     lowest = min(leg[2, 2] for leg in figure.legs) - _ANKLE_M
     scale = dice.between(0.6, 0.8) if child else 1.0

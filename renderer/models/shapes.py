@@ -31,9 +31,7 @@ class Pbr(NamedTuple):
     emissive: tuple[float, float, float] = (0.0, 0.0, 0.0)  # linear
     normal_scale: float = 1.0
     cutoff: float = 0.0  # it is absent where the base texture's alpha, from 0 to 1, is under this
-    opacity: float | None = (
-        None  # makes it glass, which covers this share, times its alphas
-    )
+    opacity: float | None = None  # makes it glass, which covers this share, times its alphas
     transmission: float = 0.0  # of glass: the share that lets light through in its own colour
     normal: Map | None = None  # plain bytes, with x to the image's right and y to its top
     metallic_roughness: Map | None = None  # plain bytes: roughness in green, and metal in blue

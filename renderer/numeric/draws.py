@@ -44,6 +44,13 @@ def _quantile(distribution: np.void, outcomes: Array, uniform: float) -> float:
     return float(min(max(value, distribution["low"]), distribution["high"]))
 
 
+@step
+def draw(distribution: np.void, outcomes: Array, seed: np.uint64, identity: int) -> float:
+    """From one of a `Sampler`'s knobs."""
+    bits = bits_at(stream_of(seed, distribution["key"]), identity)
+    return _quantile(distribution, outcomes, (float(bits >> np.uint64(32)) + 0.5) / 4294967296.0)
+
+
 @kernel
 def _draw(knobs: Array, outcomes: Array, seed: np.uint64, members: Array, rows: Array) -> None:
     for row in range(len(members)):
@@ -51,10 +58,7 @@ def _draw(knobs: Array, outcomes: Array, seed: np.uint64, members: Array, rows: 
         rows[row, 0] = group
         rows[row, 1] = index
         for column in range(knobs.shape[1]):
-            distribution = knobs[group, column]
-            bits = bits_at(stream_of(seed, distribution["key"]), identity)
-            uniform = (float(bits >> np.uint64(32)) + 0.5) / 4294967296.0
-            rows[row, 2 + column] = _quantile(distribution, outcomes, uniform)
+            rows[row, 2 + column] = draw(knobs[group, column], outcomes, seed, identity)
 
 
 def _weighted_values(
@@ -95,19 +99,19 @@ class Sampler:
 
     def __init__(self, table: DrawTable) -> None:
         self._dtype, groups = table.dtype, len(table.laws)
-        self._knobs = np.zeros((groups, len(table.columns)), _DISTRIBUTION)
+        self.knobs = np.zeros((groups, len(table.columns)), _DISTRIBUTION)
         outcomes: list[tuple[float, float]] = []
         for group, (path, knobs) in enumerate(table.laws.items()):
             for position, (column, distribution) in enumerate(knobs.items()):
                 packed = _packed(table, column, distribution, outcomes)
-                self._knobs[group, position] = key_of(f"{path}.{column}"), *packed
-        self._outcomes = np.array(outcomes, _OUTCOME)
+                self.knobs[group, position] = key_of(f"{path}.{column}"), *packed
+        self.outcomes = np.array(outcomes, _OUTCOME)
         self._one_of_each = np.array([(g, 0, 0) for g in range(groups)], np.int64).reshape(-1, 3)
 
     def rows(self, seed: np.uint64, members: Array) -> Array:
         """A row for each (group, index, identity). The identity is what the draws depend on."""
-        rows = np.empty((len(members), 2 + self._knobs.shape[1]), np.float32)
-        _draw(self._knobs, self._outcomes, seed, members, rows)
+        rows = np.empty((len(members), 2 + self.knobs.shape[1]), np.float32)
+        _draw(self.knobs, self.outcomes, seed, members, rows)
         return np.frombuffer(rows, self._dtype)
 
     def one_of_each(self, seed: np.uint64) -> Array:

@@ -1,4 +1,4 @@
-"""The names of the built-in models."""
+"""The names of the built-in models, and the ages and postures of people."""
 
 MODELS = (
     *("person", "cyclist", "bicycle", "car", "van", "truck", "bus"),
@@ -11,3 +11,22 @@ MODELS = (
 MARKINGS = (
     *("dashed_line", "solid_line", "double_line", "white_line", "yellow_line", "zebra", "arrow"),
 )
+
+ANY = "any"
+AGES = (ANY, "child", "adult", "elderly")
+POSTURES = (ANY, "standing", "walking", "running", "crouching", "sitting", "lying")
+
+_USUAL_AGES = {"child": 1.0, "adult": 8.0, "elderly": 1.0}
+_USUAL_POSTURES = {"standing": 3.0, "walking": 7.0}
+
+
+def figure_name(age: str, posture: str) -> str:
+    """No config can give a model such a name."""
+    return f"person {age} {posture}"
+
+
+def figures_of(age: str, posture: str) -> dict[str, float]:
+    """The models, with weights, of a `person` for whom one of these at least is not `any`."""
+    ages = _USUAL_AGES if age == ANY else {age: 1.0}
+    postures = _USUAL_POSTURES if posture == ANY else {posture: 1.0}
+    return {figure_name(a, p): ages[a] * postures[p] for a in ages for p in postures}

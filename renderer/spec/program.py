@@ -11,6 +11,7 @@ from framegate.renderer.spec.classes import NO_MODELS, Class, check_classes, tab
 from framegate.renderer.spec.distributions import Name, Section
 from framegate.renderer.spec.labels import LabelsSection
 from framegate.renderer.spec.look import LookSection
+from framegate.renderer.spec.requirements import check_names
 from framegate.renderer.spec.scene import DEFAULT_WORLD, SceneSection, scene_section_of
 from framegate.renderer.spec.sensor import SensorSection
 
@@ -67,6 +68,11 @@ class Program(Section):
     def _across_a_street(self) -> Self:
         if self.scene.world != "street" and self.camera.across != CameraSection().across:
             raise ValueError(f"camera.across: is for a street, and this is a {self.scene.world}")
+        return self
+
+    @model_validator(mode="after")
+    def _requires_what_it_has(self) -> Self:
+        check_names(self.scene.all_quotas(), self.scene.things, self.class_table, self.look.light)
         return self
 
     @property

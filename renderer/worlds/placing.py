@@ -1,6 +1,4 @@
-"""Turns a world's proposals into instances. One that would touch an earlier one is left out."""
-
-from typing import NamedTuple
+"""Turns the proposals that had room into instances."""
 
 import numpy as np
 
@@ -21,41 +19,8 @@ from framegate.renderer.spec.constants import (
     DETAIL_MOST_RADIUS_M,
     DETAIL_RADIUS_PX,
     NEAR_M,
-    TOUCH_M,
 )
 from framegate.renderer.worlds.layout import Layout
-
-
-class Placing(NamedTuple):
-    meshes: Array
-    is_countable: Array  # by class
-    px_per_radian: float
-    rooms: Array  # (things + 1, foot and overhead, low and high, 3): space to work in
-
-
-@step
-def _set_room(proposal: np.void, mesh: np.void, room: Array) -> None:
-    to_world = affine(proposal["world_from_mesh"])
-    for part in range(2):
-        low, high = vector(mesh["room_low"][part]), vector(mesh["room_high"][part])
-        middle, reach = box_round(to_world, low, high)
-        for axis in range(3):
-            room[part, 0, axis] = middle[axis] - reach[axis]
-            room[part, 1, axis] = middle[axis] + reach[axis]
-
-
-@step
-def _collide(one: Array, other: Array) -> bool:
-    for mine in one:
-        for theirs in other:
-            overlap = np.inf
-            for axis in range(3):
-                start = max(mine[0, axis], theirs[0, axis])
-                end = min(mine[1, axis], theirs[1, axis])
-                overlap = min(overlap, end - start)
-            if overlap > TOUCH_M:
-                return True
-    return False
 
 
 @step
@@ -79,25 +44,17 @@ def _level(instance: np.void, mesh: np.void, eye: Vector, px_per_radian: float) 
 
 
 @kernel
-def place(layout: Layout, count: int, placing: Placing) -> int:
+def place(layout: Layout, count: int, is_countable: Array, px_per_radian: float) -> int:
     """Add instances after the first `count`, and return how many there then are."""
-    meshes, rooms, eye = placing.meshes, placing.rooms, axis_of(affine(layout.world_from_camera), 3)
-    for part, corner, axis in np.ndindex(2, 2, 3):
-        rooms[0, part, corner, axis] = layout.camera_room[corner, axis]
-    taken, next_id = 1, 1
-    for row, proposal in enumerate(layout.proposals):
-        first, free = proposal["mesh"], layout.fits[row]
-        _set_room(proposal, meshes[first], rooms[taken])
-        for other in range(taken):
-            free = free and not _collide(rooms[taken], rooms[other])
-        if not free:
-            continue
-        taken += 1
+    meshes, eye, next_id = layout.meshes, axis_of(affine(layout.world_from_camera), 3), 1
+    for row in layout.placed[: layout.progress[0]["placed"]]:
+        proposal = layout.proposals[row]
+        first = proposal["mesh"]
         for mesh in range(first, first + 1 + meshes[first]["has_next_part"]):
             instance, count = layout.instances[count], count + 1
             instance["mesh"], instance["owner"] = mesh, row + 1
             store_affine(instance["world_from_mesh"], affine(proposal["world_from_mesh"]))
-            instance["level"] = _level(instance, meshes[mesh], eye, placing.px_per_radian)
-            if placing.is_countable[meshes[mesh]["label"]]:
+            instance["level"] = _level(instance, meshes[mesh], eye, px_per_radian)
+            if is_countable[meshes[mesh]["label"]]:
                 instance["instance"], next_id = next_id, next_id + 1
     return count

@@ -35,7 +35,18 @@ from framegate.renderer.spec.worlds.yard import (
     Scene,
 )
 from framegate.renderer.worlds.camera import mount
-from framegate.renderer.worlds.layout import Draws, Layout, add_fixture, sized
+from framegate.renderer.worlds.layout import (
+    NO_OBSTACLE,
+    NO_SHELVES,
+    SHELF_ABOVE,
+    ZONE_EDGE,
+    Draws,
+    Layout,
+    add_fixture,
+    sized,
+)
+from framegate.renderer.worlds.relations import anchor_of, is_related, place_by
+from framegate.renderer.worlds.trying import next_try
 
 _SHELVES = ZONES.index("shelves")
 
@@ -134,12 +145,8 @@ def _zone(scene: np.void, thing: np.void) -> _Zone:
 
 
 @step
-def _orientation(scene: np.void, thing: np.void) -> Affine:
-    turn = turned(
-        np.float64(thing["heading_deg"]),
-        np.float64(thing["pitch_deg"]),
-        np.float64(thing["roll_deg"]),
-    )
+def _orientation(scene: np.void, thing: np.void, heading_deg: float) -> Affine:
+    turn = turned(heading_deg, np.float64(thing["pitch_deg"]), np.float64(thing["roll_deg"]))
     if not thing["leans"]:
         return turn
     uphill, slope = np.float64(scene["uphill_deg"]), np.float64(scene["slope_deg"])
@@ -160,25 +167,34 @@ def _heights(
 
 
 @step
-def _propose(
-    meshes: Array, vertices: Array, scene: np.void, thing: np.void, proposal: np.void
-) -> bool:
-    """Returns whether it fits its zone."""
-    to_world = sized(_orientation(scene, thing), thing)
-    zone = _zone(scene, thing)
-    mesh = meshes[proposal["mesh"]]
+def _propose(vertices: Array, scene: np.void, thing: np.void, layout: Layout, row: int) -> int:
+    """Returns what keeps it out of its zone, if anything does."""
+    proposal, anchor = layout.proposals[row], anchor_of(thing, layout)
+    heading_deg = layout.tries[row]["heading_deg"] = anchor.heading_deg + thing["heading_deg"]
+    to_world, zone = sized(_orientation(scene, thing, heading_deg), thing), _zone(scene, thing)
+    mesh = layout.meshes[proposal["mesh"]]
     low, high = mesh["room_low"], mesh["room_high"]
     middle, reach = box_round(to_world, _either(low, -1.0), _either(high, 1.0))
     spare_x = zone.high[0] - zone.low[0] - 2 * reach[0]
     spare_y = zone.high[1] - zone.low[1] - 2 * reach[1]
-    x = zone.low[0] + thing["along"] * spare_x + reach[0] - middle[0]
-    y = zone.low[1] + thing["across"] * spare_y + reach[1] - middle[1]
+    least_x, least_y = zone.low[0] + reach[0] - middle[0], zone.low[1] + reach[1] - middle[1]
+    x, y = least_x + thing["along"] * spare_x, least_y + thing["across"] * spare_y
+    obstacle, clear = int64(NO_OBSTACLE), min(spare_x, spare_y)
+    if is_related(thing, layout):
+        x, y, obstacle = place_by(anchor, thing, mesh, to_world)
+        clear = min(x - least_x, least_x + spare_x - x, y - least_y, least_y + spare_y - y)
     levelled = compose(_sloping(scene, -1.0), to_world)
-    lowest, highest = _heights(meshes, vertices, int64(proposal["mesh"]), levelled)
+    lowest, highest = _heights(layout.meshes, vertices, int64(proposal["mesh"]), levelled)
     z = zone.surface + thing["lift_m"] - lowest
     store_affine(proposal["world_from_mesh"], to_world)
     store_vector(proposal["world_from_mesh"][:, 3], apply(_sloping(scene, 1.0), (x, y, z)))
-    return bool(min(spare_x, spare_y, zone.ceiling - z - highest) > -TOUCH_M)
+    if obstacle:
+        return obstacle
+    if thing["zone"] == _SHELVES and not scene["shelves"]:
+        return NO_SHELVES
+    if clear <= -TOUCH_M:
+        return ZONE_EDGE
+    return SHELF_ABOVE if zone.ceiling - z - highest <= -TOUCH_M else NO_OBSTACLE
 
 
 @inline
@@ -193,13 +209,13 @@ def _either(corners: Array, sign: float) -> Vector:
 
 
 @kernel
-def _lay_out(
-    meshes: Array, vertices: Array, fixtures: _Fixtures, draws: Draws, layout: Layout
-) -> int:
+def _lay_out(vertices: Array, fixtures: _Fixtures, draws: Draws, layout: Layout) -> int:
     scene = draws.scene[0]
     _mount_camera(draws.camera[0], scene, layout)
-    for row, thing in enumerate(draws.things):
-        layout.fits[row] = _propose(meshes, vertices, scene, thing, layout.proposals[row])
+    row = next_try(draws, layout)
+    while row >= 0:
+        layout.tries[row]["obstacle"] = _propose(vertices, scene, draws.things[row], layout, row)
+        row = next_try(draws, layout)
     ground = _sloping(scene, 1.0)
     floor = stretched((np.float64(scene["length_m"]), np.float64(scene["width_m"]), 1.0), ORIGIN)
     count = add_fixture(layout, int64(0), fixtures.hillside, ground)
@@ -210,4 +226,4 @@ def _lay_out(
 
 def world(_: Scene, library: Library, packed: PackedLibrary) -> Callable[[Draws, Layout], int]:
     fixtures = _Fixtures._make(library.first_mesh[name] for name in _Fixtures._fields)
-    return partial(_lay_out, packed.meshes, packed.vertices, fixtures)
+    return partial(_lay_out, packed.vertices, fixtures)

@@ -76,9 +76,9 @@ def generate(
             for v in outcome.refused
         ]
         plain = {"folder": str(outcome.folder), "refused": refused, "peak_mb": _peak_mb()}
-        terminal.print_json(vars(outcome) | plain)
+        terminal.print_json(vars(outcome) | plain | {"populations": vars(outcome.populations)})
     else:
-        print(_summary(outcome, out))
+        print(*outcome.populations.lines(), _summary(outcome, out), sep="\n")
     if not outcome.passed:
         raise typer.Exit(RefusedError.status)
 

@@ -49,6 +49,6 @@ def preview(
 
     terminal.check_picture_path(out)
     loaded = load_config(config, settings or (), seed=seed)
-    page = pictures.preview(loaded, frames, labels=labels, renderer=renderer)
+    page, populations = pictures.preview(loaded, frames, labels=labels, renderer=renderer)
     save(out, drawing.png_bytes(page))
-    print(f"Wrote {out}")
+    print(*populations.lines(), f"Wrote {out}", sep="\n")

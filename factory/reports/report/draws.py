@@ -15,7 +15,7 @@ from framegate.factory.store.meanings import Draws
 from framegate.gate.record.knobs import outcomes_of
 from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import Array
-from framegate.renderer.record import DrawTable
+from framegate.renderer.record import FIRST, DrawTable, first_tries, unbiased
 from framegate.renderer.spec.distributions import Distribution
 
 MOST_CHARTS = 400
@@ -104,11 +104,15 @@ def _draw_table_of(table: Draws) -> DrawTable:
 
 
 class DrawCounts:
-    """Siblings share their scene's draws, which count once."""
+    """Siblings share their scene's draws, which count once.
+
+    Only first tries and first attempts count, since what is kept need not follow the declaration.
+    """
 
     def __init__(self, draws: Mapping[str, Draws], siblings: int) -> None:
         """Raises ValueError if a distribution cannot be read."""
-        self.draw_tables = {name: _draw_table_of(table) for name, table in draws.items()}
+        self.draw_tables = {name: _draw_table_of(draws[name]) for name in unbiased(draws)}
+        self.has_requirements = any(name.startswith(FIRST) for name in draws)
         self.frames, self._siblings = 0, siblings
         self._knobs = {
             (name, path): {
@@ -122,10 +126,10 @@ class DrawCounts:
     def add(self, stack: Stack) -> None:
         self.frames += len(stack)
         first_sibling = stack.numbers % self._siblings == 0
-        for name, table in (stack.record or {}).items():
-            draw_table = self.draw_tables[name]
-            per_scene = draw_table.seed == "scene"
-            rows = table.rows[first_sibling[table.owners()]] if per_scene else table.rows
+        for name, draw_table in self.draw_tables.items():
+            table = (stack.record or {})[name]
+            counted = first_sibling[table.owners()] | (draw_table.seed != "scene")
+            rows = table.rows[counted & first_tries(table) if name.endswith("things") else counted]
             for group, path in enumerate(draw_table.laws):
                 if len(own := rows[rows["group"] == group]):
                     for column, knob in self._knobs[name, path].items():

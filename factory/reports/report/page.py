@@ -6,6 +6,7 @@ from typing import Any
 
 from framegate.factory.protocol.history import amendments_of
 from framegate.factory.reports.pages.page import render_page
+from framegate.factory.reports.populations import HEADS
 from framegate.factory.reports.report.summary import Summary
 from framegate.factory.run.plugins import BUILT_IN
 
@@ -16,6 +17,7 @@ def page_of(summary: Summary) -> str:
     return render_page(
         Path(__file__).with_name("report.jinja"),
         summary=summary,
+        population_heads=HEADS,
         header=header,
         name=summary.release.folder.name,
         failed=failed,
@@ -40,4 +42,5 @@ def facts_of(summary: Summary) -> dict[str, Any]:
             for name, finding in summary.grid.findings.items()
         },
         "objects": summary.counts.tables(),
+        "populations": vars(summary.populations),
     }

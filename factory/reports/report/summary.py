@@ -9,9 +9,11 @@ from typing import Literal
 import numpy as np
 
 from framegate.factory.protocol.labbook import LabBook
+from framegate.factory.reports import populations
 from framegate.factory.reports.messages import describe_failure, frames_to_show
 from framegate.factory.reports.pages.gallery import Gallery, Plate
 from framegate.factory.reports.pages.grid import Grid
+from framegate.factory.reports.populations import PopulationCounts
 from framegate.factory.reports.report.counts import COLUMNS, ObjectCounts
 from framegate.factory.reports.report.draws import DrawCounts
 from framegate.factory.store.batches import Batch
@@ -55,6 +57,7 @@ class Summary:
     samples: list[Plate] = field(default_factory=list)
     draws: DrawCounts | None = None
     why_no_draws: str = ""
+    populations: PopulationCounts = field(default_factory=PopulationCounts)
 
     @property
     def frames(self) -> int:
@@ -134,14 +137,19 @@ def _prepare_draws(summary: Summary) -> None:
 
 
 def _count(summary: Summary, batch: Batch, verdict: Verdict, *, objects: bool, draws: bool) -> None:
-    tables = summary.draws.draw_tables if summary.draws and draws else ()
+    columns, tables = (
+        [*COLUMNS] * objects,
+        [*summary.draws.draw_tables] if summary.draws and draws else [],
+    )
+    if objects and draws:
+        columns, tables = [*columns, *populations.COLUMNS], [*tables, *populations.TABLES]
     for split in verdict.splits if objects or tables else ():
-        file = FrameFile(batch.path_of(split), batch.spec)
-        for stack in file.tables(COLUMNS if objects else (), tables):
+        for stack in FrameFile(batch.path_of(split), batch.spec).tables(columns, tables):
             if stack.objects is not None:
                 summary.counts.add(split, stack.objects.rows)
             if summary.draws and stack.record:
                 summary.draws.add(stack)
+            summary.populations.add(stack, summary.release.header.draws)
 
 
 def _add_refusal(summary: Summary, batch: Batch, verdict: Verdict, gallery: Gallery) -> None:

@@ -5,10 +5,13 @@ from typing import cast
 import numpy as np
 
 from framegate.gate.layout.proposed import Columns, Fixture, Judgement, Proposed
+from framegate.gate.layout.relations import related
 from framegate.gate.numeric.transforms import about, block, bounds, rotation, vectors
 from framegate.renderer.frame import Array
 from framegate.renderer.spec.constants import TOUCH_M
 from framegate.renderer.spec.worlds import street
+
+_ROAD, _PAVEMENT = street.ZONES.index("road"), street.ZONES.index("pavement")
 
 
 def ground(_scene: Columns) -> Array:
@@ -68,47 +71,72 @@ def _mount(camera: Columns, scene: Columns) -> tuple[Array, Array]:
     return eye, np.where(rides[:, None, None], vehicle, mount)
 
 
+def _edges(scene: Columns, zone: Array) -> tuple[Array, Array]:
+    """How far each zone's edges are from the centre line. The last zone spans the others."""
+    kerb = scene["road_width_m"] / 2
+    back = kerb + scene["pavement_width_m"]
+    end = back + street.FRONTAGE_DEPTH_M
+    return np.choose(zone, (-kerb, kerb, back, -kerb)), np.choose(zone, (kerb, back, end, end))
+
+
 def judge(proposed: Proposed) -> Judgement:
     camera, things, meshes = proposed.camera, proposed.things, proposed.meshes.rows
+    section, group = cast(street.Scene, proposed.section), things["group"].astype(int)
     scene = {name: values[proposed.frame] for name, values in proposed.scene.items()}
-    joins = (things["beside"] != 0) & (things["index"] > 0)
-    leader = np.maximum.accumulate(np.where(joins, 0, np.arange(len(joins))))
-    zone = things["zone"][leader].astype(int)
-    on_left = things["side"][leader] == street.SIDES.index("left")
-    turn = about(2, things["heading_deg"][leader] + 180 * on_left)
+    arranged = np.array(section.arrangements(), int)[group]
+    free, by_relation, tapers, on_road, on_zebra = (
+        arranged == street.ARRANGEMENTS.index(name)
+        for name in ("free", "related", "taper", "road", "zebra")
+    )
+    crosses, is_later, rows = on_road | on_zebra, things["index"] > 0, np.arange(len(group))
+    joins = free & (things["beside"] != 0) & is_later & proposed.first
+    leader = np.maximum.accumulate(np.where(joins | (tapers & is_later), 0, rows))
+    lead = {name: things[name][leader] for name in ("zone", "side", "along_m", "across", "taper_m")}
+
+    x, y, z = proposed.world_from_mesh[..., 3].T
+    on_left = np.where(by_relation, y > TOUCH_M, lead["side"] == street.SIDES.index("left"))
+    heading_deg = things["heading_deg"][np.where(joins, leader, rows)]
+    heading_deg += ~by_relation * (180 * on_left + 90 * crosses)
+    eye, room = _mount(camera, proposed.scene)
+    relations = related(proposed, heading_deg, on_left, eye, room)
+    turn = about(2, relations.heading_deg)
 
     foot = (meshes[name][proposed.mesh, 0] for name in ("room_low", "room_high"))
     half_length, half_width, _ = bounds(proposed.world_from_mesh, *foot)[1].T
-    x, y, z = proposed.world_from_mesh[..., 3].T
-    out, kerb = np.where(on_left, y, -y), scene["road_width_m"] / 2
-    back = kerb + scene["pavement_width_m"]
-    edges = -kerb, kerb, back, back + street.FRONTAGE_DEPTH_M
-    inner, outer = np.choose(zone, edges), np.choose(zone + 1, edges)
+    out, zone = np.where(on_left, y, -y), np.where(crosses, _ROAD, lead["zone"]).astype(int)
+    inner, outer = _edges(scene, zone)
+    nearest = np.where(crosses, outer - half_width, np.maximum(inner + half_width, 0))
+    furthest = np.where(crosses, inner + half_width, outer - half_width)
+    share = tapers * things["index"] / np.maximum(proposed.count - 1.0, 1)
+    drawn_across = np.where(tapers, 1 - share * (1 - lead["across"]), lead["across"])
+    across = out + tapers * things["aside_m"] - nearest - drawn_across * (furthest - nearest)
 
-    section = cast(street.Scene, proposed.section)
     stretches = np.array(section.stretches(), float).reshape(-1, 3)
-    _, origin, way = stretches[things["group"].astype(int)].T
+    _, origin, way = stretches[group].T
     row_ends = _row_ends(proposed, stretches[:, 0], joins, x + way * half_length)
-    nearest = np.maximum(inner + half_width, 0)
     along = x - np.where(np.isnan(row_ends), origin, row_ends + way * half_length)
-    along -= way * things["along_m"]
-    across = out - nearest - things["across"] * (outer - half_width - nearest)
+    along -= np.where(on_zebra, scene["crossing_at_m"], way * lead["along_m"])
+    along -= share * lead["taper_m"] + crosses * things["aside_m"]
     lengthwise = abs(turn[:, 1, 0]) > abs(turn[:, 0, 0]) + TOUCH_M
     steps = [values - np.roll(values, 1) for values in (x, out)]
     gaps = [half + np.roll(half, 1) + street.ABREAST_GAP_M for half in (half_length, half_width)]
     apart = abs(steps[0] - gaps[0] * lengthwise) + abs(steps[1] - gaps[1] * ~lengthwise)
-    raised = (zone == street.ZONES.index("pavement")) & (meshes["layer"][proposed.mesh] == 0)
-    errors = {
-        "is not as far along as was drawn": along * ~joins / (1 + abs(x)),
-        "is not as far across as was drawn": across * ~joins,
+
+    beyond = np.sum(abs(y) >= np.array(_edges(scene, np.full_like(zone, _PAVEMENT))), axis=0)
+    zone = np.where(zone == street.ZONES.index("any"), beyond, zone)
+    raised = (zone == _PAVEMENT) & (meshes["layer"][proposed.mesh] == 0)
+    errors = relations.errors | {
+        "is not as far along as was drawn": along * ~(joins | by_relation) / (1 + abs(x)),
+        "is not as far across as was drawn": across * ~(joins | by_relation),
         "is not abreast of the one that it joins": apart * joins / (1 + abs(x)),
         "does not stand on the ground": z - raised * scene["kerb_height_m"],
     }
 
+    inner, outer = _edges(scene, zone)
     on_side_road = scene["junction_width_m"] / 2 + half_length - abs(x - scene["junction_at_m"])
-    on_side_road[(scene["junction"] == 0) | (zone == street.ZONES.index("road"))] = -np.inf
-    overhang = np.max([inner - out + half_width, out + half_width - outer, on_side_road], axis=0)
-    eye, room = _mount(camera, proposed.scene)
+    on_side_road[(scene["junction"] == 0) | (zone == _ROAD)] = -np.inf
+    no_zebra = np.where(on_zebra & (scene["crossing"] == 0), np.inf, -np.inf)
+    over_edges = inner - out + half_width, out + half_width - outer
     return Judgement(
         rotation(camera["yaw_deg"], camera["pitch_deg"], camera["roll_deg"]),
         eye,
@@ -116,5 +144,5 @@ def judge(proposed: Proposed) -> Judgement:
         _fixtures(proposed.scene, proposed.meshes.first, section.start_m),
         turn,
         errors,
-        overhang,
+        np.max([*over_edges, on_side_road, no_zebra, relations.overhang_m], axis=0),
     )

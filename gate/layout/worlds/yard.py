@@ -3,6 +3,7 @@
 import numpy as np
 
 from framegate.gate.layout.proposed import Columns, Fixture, Judgement, Proposed
+from framegate.gate.layout.relations import related
 from framegate.gate.numeric.transforms import about, block, bounds, rotation, vectors
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import kernel
@@ -97,22 +98,27 @@ def judge(proposed: Proposed) -> Judgement:
     off = middle - half - low - spare * vectors(things["along"], things["across"])
     planes = np.einsum("ni,nij->nj", _height_over_ground(scene), to_world)
     _extremes(meshes.rows, meshes.vertices, proposed.mesh, np.ascontiguousarray(planes), heights)
-    errors = {
-        "is not as far along as was drawn": off[:, 0],
-        "is not as far across as was drawn": off[:, 1],
+    axes, eye = _camera(proposed.camera, proposed.scene)
+    room = np.stack([eye - yard.CAMERA_ROOM_M, eye + yard.CAMERA_ROOM_M], axis=1)
+    relations = related(proposed, things["heading_deg"], np.zeros(len(shelf)), eye, room)
+    errors = relations.errors | {
+        "is not as far along as was drawn": off[:, 0] * ~relations.chosen,
+        "is not as far across as was drawn": off[:, 1] * ~relations.chosen,
         "does not rest on the ground or its shelf": heights[:, 0] - shelf * gap - things["lift_m"],
     }
     ceiling = np.where(
         shelved & (shelf < shelves), (shelf + 1) * gap - yard.BOARD_THICKNESS_M, np.inf
     )
     lean = ground(scene | {"slope_deg": scene["slope_deg"] * things["leans"]})
-    axes, eye = _camera(proposed.camera, proposed.scene)
+    outside = np.maximum(low - middle + half, middle + half - high)
+    over_edges = np.where(relations.chosen[:, None], outside, -spare).max(axis=1)
+    no_shelves = np.where(shelved & (shelves == 0), np.inf, -np.inf)
     return Judgement(
         axes,
         eye,
-        np.stack([eye - yard.CAMERA_ROOM_M, eye + yard.CAMERA_ROOM_M], axis=1),
+        room,
         _fixtures(proposed.scene, meshes.first),
-        lean @ rotation(things["heading_deg"], things["pitch_deg"], things["roll_deg"]),
+        lean @ rotation(relations.heading_deg, things["pitch_deg"], things["roll_deg"]),
         errors,
-        np.maximum(-spare.min(axis=1), heights[:, 1] - ceiling),
+        np.max([over_edges, heights[:, 1] - ceiling, no_shelves, relations.overhang_m], axis=0),
     )

@@ -1,8 +1,8 @@
 """The street: a straight, level road along the world's x, with the camera over x = 0."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from framegate.renderer.spec.camera import CameraSection
 from framegate.renderer.spec.distributions import (
@@ -12,12 +12,14 @@ from framegate.renderer.spec.distributions import (
     chosen,
     drawn,
 )
+from framegate.renderer.spec.relations import RELATIONS, Place
 from framegate.renderer.spec.scene import Population, SceneSection
 
-ZONES = ("road", "pavement", "frontage")
+ZONES = ("road", "pavement", "frontage", "any")
 SIDES = ("right", "left")
 CENTRE_LINES = ("none", "dashed", "solid", "double")
 EDGE_LINES = ("none", "white", "yellow")
+ARRANGEMENTS = ("free", "related", "taper", "road", "zebra")  # the last two are crossings
 
 STREET_START_M = -100.0
 STREET_START_BEHIND_M = -250.0  # if it goes on behind the camera
@@ -43,7 +45,19 @@ class Stretch(NamedTuple):
     way: float
 
 
+class StreetPlace(Place):
+    KINDS = (*RELATIONS, "crossing", "taper_m")
+
+    crossing: Literal["road", "zebra"] | None = Field(
+        default=None, description="Crossing the road: at `along_m`, or on the zebra crossing."
+    )
+    taper_m: Distribution = drawn(0, -200, 200, "The length of a taper, from `along_m` onwards.")
+
+
 class StreetPopulation(Population):
+    PLACE = StreetPlace
+
+    place: StreetPlace | None = None
     zone: Distribution = chosen("pavement", ZONES, "The frontage is 20 m deep, past the pavement.")
     side: Distribution = chosen({"choice": {"left": 1, "right": 1}}, SIDES, "Of the centre line.")
     row_from_m: float | None = Field(
@@ -57,22 +71,54 @@ class StreetPopulation(Population):
     )
     across: Distribution = drawn(ANY_FRACTION, 0, 1, "From the zone's inner edge to its outer.")
     heading_deg: Distribution = drawn(0, -360, 360, "0 goes with right-hand traffic on its side.")
-    beside: Distribution = drawn(0, 0, 1, "If 1, it joins the one before, abreast.", whole=True)
+    beside: Distribution = drawn(
+        0, 0, 1, "If 1, it first tries to join the one before, abreast.", whole=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _zone_of_its_place(cls, written: Any) -> Any:
+        """Unless it says, a thing may stand wherever its anchor puts it, and the rest are in the
+        road."""
+        if not isinstance(written, dict):
+            return written
+        if isinstance(other := written.get("beside"), str) and other[:1].isalpha():
+            raise ValueError(
+                f"beside: is 0 or 1; to name a population, write place: {{beside: {other}}}"
+            )
+        if isinstance(place := written.get("place"), dict):
+            return {"zone": "any" if any(map(place.get, RELATIONS)) else "road"} | written
+        return written
+
+    @model_validator(mode="after")
+    def _placed_one_way(self) -> Self:
+        if self.place and self.row_from_m is not None:
+            raise ValueError("place: cannot be given for a row; write `row_from_m: null` too")
+        return self
 
     @property
-    def placed_first(self) -> bool:
-        """Rows are."""
-        return self.row_from_m is not None
+    def arrangement(self) -> str:
+        """One of `ARRANGEMENTS`."""
+        if self.place is None:
+            return "free"
+        return "related" if self.place.relation else self.place.crossing or "taper"
+
+    @property
+    def precedence(self) -> int:
+        """Tapers come first, and then rows."""
+        if self.arrangement == "taper":
+            return -2
+        return super().precedence if self.row_from_m is None else -1
 
     @property
     def stretch_behind(self) -> Stretch | None:
         """From where it starts, to as far behind the camera as it reaches ahead. Things that
-        stand at one distance, or reach behind the camera already, have none."""
+        stand at one distance, reach behind the camera already, or have a `place`, have none."""
         near, far = self.along_m.low, self.along_m.high
         if self.row_from_m is not None:
             is_near = self.row_from_m <= NEAR_THE_CAMERA_M
             return Stretch(self.row_from_m if is_near else -self.row_from_m, 0, -1)
-        if not 0 <= near < far:
+        if self.place or not 0 <= near < far:
             return None
         start = near if near <= NEAR_THE_CAMERA_M else -near
         way = (-far - start) / (far - near)
@@ -134,6 +180,10 @@ class Scene(SceneSection):
             group.stretch_behind if name.endswith(_BEHIND) else Stretch(group.row_from_m, 0, 1)
             for name, group in self.populations().items()
         ]
+
+    def arrangements(self) -> list[int]:
+        """By population, as positions in `ARRANGEMENTS`."""
+        return [ARRANGEMENTS.index(group.arrangement) for group in self.populations().values()]
 
     @property
     def start_m(self) -> float:

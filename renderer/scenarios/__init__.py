@@ -1,0 +1,1 @@
+"""Makes frames meet their requirements, and finds out beforehand whether they can."""
