@@ -34,10 +34,14 @@ scene:
     hidden_child:
       population: children
       height_px: [30, null]
-      visible_fraction: [0.3, 0.7]
+      visible_fraction: [0.35, 0.7]
       truncation: [0, 0]
       hidden_by: parked_cars
 
 look:
   paints:
-    top: {saturation: {uniform: [0.1, 0.9]}, value: {uniform: [0.25, 0.95]}}
+    top: {saturation: {uniform: [0.2, 0.95]}, value: {uniform: [0.35, 0.95]}}
+    bottom: {value: {uniform: [0.15, 0.7]}}
+
+sensor:
+  exposure: {uniform: [0.14, 0.3]}

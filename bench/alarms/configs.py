@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 
 from framegate.bench.alarms.cameras import Settings, random_camera
+from framegate.bench.alarms.scenarios import scenario
 from framegate.factory.config.loading import Config, load_config
 from framegate.renderer.spec.distributions import Section
 
@@ -122,6 +123,8 @@ def _knobs(section: object, path: str) -> Iterator[tuple[str, dict[str, Any]]]:
     """Every drawn field of a config, with its declared limits."""
     if isinstance(section, Section):
         for knob in section.knobs():
+            if knob in ("age", "posture") and "person" not in dict(section)["model"].names:
+                continue
             limits: Any = type(section).model_fields[knob].json_schema_extra
             yield f"{path}{knob}", limits
     if isinstance(section, Section | dict):
@@ -149,7 +152,7 @@ def wild_knobs(dice: Random, base: Config) -> Settings:
 
 THEMES: tuple[Theme, ...] = (
     *(night, fog, low_sun, saturation, starved_sensor, no_noise),
-    *(empty, crowded, steep_camera, rolled_camera, wild_knobs),
+    *(empty, crowded, steep_camera, rolled_camera, wild_knobs, scenario),
 )
 
 

@@ -10,11 +10,10 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
-from ruamel.yaml import YAML
-
 from framegate.bench.alarms.configs import random_config
+from framegate.bench.alarms.scenarios import runnable
 from framegate.bench.parallel import mapped
-from framegate.factory.config.loading import Config, load_config
+from framegate.factory.config.loading import Config
 from framegate.factory.reports.messages import describe_failure
 from framegate.factory.run.generating import generate
 from framegate.factory.run.releasing import Releaser
@@ -106,9 +105,9 @@ def _count_in_random(keep: Path | None, any_camera: bool, seed: int) -> Count:
     size = "{width}x{height}".format_map(document["camera"])
     count = Count(", ".join([document["extends"], size, *themes]), seed)
     with _kept_if_alarmed(count, keep) as folder:
-        YAML().dump(document, folder / "config.yaml")
+        config = runnable(document, folder / "config.yaml")
         try:
-            _run(load_config(folder / "config.yaml"), folder / "run", count, 1, ignore_progress)
+            _run(config, folder / "run", count, 1, ignore_progress)
         except UnfinishedError as error:
             count.alarms.append(f"did not finish: {error}")
     return count

@@ -24,7 +24,7 @@ def faults(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="study (default), field, labels, subtle, trust, export, all; or camera.",
+            help="study (default), field, labels, subtle, trust, export, all; camera; scenarios.",
         ),
     ] = None,
     fault: Annotated[

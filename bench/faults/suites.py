@@ -8,6 +8,7 @@ from framegate.bench.faults.export import EXPORT_FAULTS, ExportFault
 from framegate.bench.faults.field import FIELD
 from framegate.bench.faults.injection import Fault
 from framegate.bench.faults.labels import LABELS
+from framegate.bench.faults.scenarios import SCENARIOS
 from framegate.bench.faults.study import STUDY
 from framegate.bench.faults.subtle import SUBTLE
 from framegate.bench.faults.trust import TRUST
@@ -20,9 +21,11 @@ SUITES = {
     "subtle": SUBTLE,
     "trust": TRUST,
     "camera": CAMERA,
+    "scenarios": SCENARIOS,
 }
 FAULTS = {name: fault for suite in SUITES.values() for name, fault in suite.items()}
-_ALL = [name for name in FAULTS if name not in CAMERA]  # which need a config of their own
+# The others need a config of their own.
+_ALL = [name for name in FAULTS if name not in CAMERA and name not in SCENARIOS]
 
 
 def select(suites: Sequence[str], names: Sequence[str]) -> list[Fault]:

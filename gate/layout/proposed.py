@@ -32,7 +32,7 @@ class Proposed(NamedTuple):
     world_from_mesh: Array
     first: Array  # whether it is its thing's first try
     placed: Array
-    count: Array  # of its population, in its frame
+    members: Array  # how many things its population has in its frame
 
 
 class Fixture(NamedTuple):

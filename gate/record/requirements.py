@@ -48,8 +48,12 @@ def lacking(
     given, found = {*provides, *(f"objects.{column}" for column in columns)}, {}
     for path, each in _requirements(program).items():
         needs = ["objects"] * each.is_about_objects
-        needs += [f"objects.{_COLUMNS.get(key, key)}" for key in each.keys if key in RANGES]
-        if each.light or {*each.keys} & {*OF_DRAWS} or each.hidden_by in program.scene.things:
+        needs += [f"objects.{_COLUMNS.get(key, key)}" for key in each.object_keys if key in RANGES]
+        if (
+            each.light
+            or {*each.object_keys} & {*OF_DRAWS}
+            or each.hidden_by in program.scene.things
+        ):
             needs += ["record"]
         if each.hidden_by:
             needs += ["instance", "semantic", program.camera.lens.lens_model.distance_map]
@@ -114,7 +118,7 @@ def _why_unmet(evidence: Evidence, position: int, requirement: Requirement) -> s
         return ""
     objects, (least, most) = evidence.objects.of(position), limits_of(requirement.count)
     objects = objects[objects["pixels"] >= evidence.program.labels.visible_min_pixels]
-    for key in requirement.keys:
+    for key in requirement.object_keys:
         objects = objects[_passing(evidence, position, objects, key, getattr(requirement, key))]
         if len(objects) < least:
             return f"{len(objects)} visible objects are left once {key} is applied"

@@ -39,7 +39,7 @@ def _sitting(dice: Dice) -> Pose:
     left, right = dice.between(95, 138), dice.between(95, 138)
     legs = (left, right), (2 * left - 177, 2 * right - 177)
     if dice.chance(0.5):
-        return Pose(*legs, (-28, -28), (4, 4), dice.between(-26, -18), 0.12)
+        return Pose(*legs, (-36, -36), (4, 4), dice.between(-20, -14), 0.12)
     arms, elbows = (dice.between(25, 45), dice.between(25, 45)), (45, 45)
     return Pose(*legs, arms, elbows, dice.between(2, 14), 0.12, 0.3)
 

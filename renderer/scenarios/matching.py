@@ -80,7 +80,7 @@ class Matcher:
         """The visible objects; then, for each key in turn, those that meet it too."""
         assert frame.objects is not None
         yield (objects := frame.objects[frame.objects["visible"]])
-        for key in self.requirement.keys:
+        for key in self.requirement.object_keys:
             yield (objects := objects[self._meet(key, objects, scene, frame)])
 
     def is_met(self, scene: Scene, frame: Frame) -> bool:

@@ -37,7 +37,7 @@ class _Funnel:
     """How many scenes still meet one requirement, as its keys are added one by one."""
 
     def __init__(self, matcher: Matcher) -> None:
-        self._matcher, self._keys = matcher, matcher.requirement.keys
+        self._matcher, self._keys = matcher, matcher.requirement.object_keys
         self._scenes = 0
         self._left = np.zeros(len(self._keys) + 2, int)  # before any key, after each, and at last
         self._values: dict[str, list[Array]] = {key: [] for key in self._keys if key in RANGES}

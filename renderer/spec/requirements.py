@@ -76,13 +76,13 @@ class Requirement(Section):
     light: Name | None = Field(default=None, description="The frame's group of `look.light`.")
 
     @property
-    def keys(self) -> list[str]:
+    def object_keys(self) -> list[str]:
         """Those of `OF_OBJECTS` that it gives."""
         return [key for key in OF_OBJECTS if getattr(self, key) is not None]
 
     @property
     def is_about_objects(self) -> bool:
-        return bool(self.keys) or self.count != Requirement.model_fields["count"].default
+        return bool(self.object_keys) or self.count != Requirement.model_fields["count"].default
 
 
 # By each one's path in the config. A frame is given at most one requirement of each quota, and an

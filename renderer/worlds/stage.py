@@ -64,9 +64,15 @@ class SceneStage:
 
         tries, sampler = scene.most_tries, Sampler(things)
         values = np.zeros((tries, 2 + len(things.columns)), np.float32)
-        self._of_things = (
-            *(np.frombuffer(values, things.dtype), values, sampler.knobs, sampler.outcomes),
-            *(len(Population.knobs()) - 1, *variants_of(library, scene.pool_names())),
+        self.draws = Draws(
+            np.zeros(0, tables["camera"].dtype),
+            np.zeros(0, tables["scene"].dtype),
+            np.frombuffer(values, things.dtype),
+            values,
+            sampler.knobs,
+            sampler.outcomes,
+            sum(column in Population.knobs() for column in things.columns),
+            *variants_of(library, scene.pool_names()),
         )
         most = int(sum(group.count.high for group in scene.populations().values()))
         self._layout = Layout(
@@ -104,7 +110,7 @@ class SceneStage:
         instances = blank_rows(MOST_FIXTURES + 2 * int(counts.sum()), INSTANCE)
         layout = self._layout._replace(world_from_camera=np.zeros((4, 4)), instances=instances)
         layout.populations["count"], layout.progress[0] = counts, (seed, 0, 0, -1)
-        draws = Draws._make((record["camera"], record["scene"], *self._of_things))
+        draws = self.draws._replace(camera=record["camera"], scene=record["scene"])
         fixtures = self._world(draws, layout)
 
         lens, px_per_radian = self._lens(record["camera"][0])

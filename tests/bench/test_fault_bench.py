@@ -115,6 +115,25 @@ def test_each_fault_of_a_camera_trips_its_clause(tmp_path):
     assert caught == dict.fromkeys(OF_THE_CAMERA, True)
 
 
+OF_SCENARIOS = {
+    "unmet-requirement": "requirements",
+    "wrong-share": "quotas",
+    **dict.fromkeys(("kept-as-first", "biased-behind-requirement"), "rate"),
+    **dict.fromkeys(("given-up-early", "wrong-relation", "another-thing-again"), "layout"),
+    "same-try-again": "draws",
+}
+
+
+@pytest.mark.slow
+def test_each_fault_of_a_scenario_trips_its_clause_alone():
+    faults = select(["scenarios"], [])
+    control, grades = grade_faults(bench_config("lab", faults, 300), faults, workers=1)
+    assert not control.caught
+    assert {grade.name: grade.fired.keys() for grade in grades} == {
+        name: {clause} for name, clause in OF_SCENARIOS.items()
+    }
+
+
 def test_over_exposure_is_three_percent_of_linear_light(clean):
     config, seeds, frames = clean
     faulty = FaultyRenderer(FAULTS["over-exposure"], config)

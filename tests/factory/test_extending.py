@@ -30,18 +30,21 @@ from framegate.renderer.numeric.jit import kernel
 from framegate.renderer.numeric.vectors import apply, store_affine, store_vector, turned
 from framegate.renderer.worlds.camera import mount
 from framegate.renderer.worlds.layout import add_fixture, sized
+from framegate.renderer.worlds.trying import next_try
 
 @kernel
 def _lay_out(terrain, draws, layout):
     camera = draws.camera[0]
     body = turned(camera["yaw_deg"], camera["pitch_deg"], camera["roll_deg"])
     mount(body, (0.0, 0.0, camera["height_m"] * 1.0), layout.world_from_camera)
-    for row, thing in enumerate(draws.things):
+    row = next_try(draws, layout)
+    while row >= 0:
+        thing = draws.things[row]
         turn = turned(thing["bearing_deg"], 0.0, 0.0)
         to_world = layout.proposals[row]["world_from_mesh"]
         store_affine(to_world, sized(turn, thing))
         store_vector(to_world[:, 3], apply(turn, (draws.scene[0]["radius_m"] * 1.0, 0.0, 0.0)))
-        layout.fits[row] = True
+        row = next_try(draws, layout)
     return add_fixture(layout, 0, terrain, turned(0.0, 0.0, 0.0))
 
 def world(scene, library, packed):

@@ -6,14 +6,16 @@ from framegate.gate.record.catalogue import PUBLISHED, hashes_of
 from framegate.renderer import Program
 from framegate.renderer.models.catalogue import build_library
 from framegate.renderer.spec.look import PATTERNS
-from framegate.renderer.spec.models import MODELS
+from framegate.renderer.spec.models import AGES, MODELS, POSTURES
 from framegate.renderer.spec.scene import WORLDS
 
 
 def built_in():
     hashes = {}
     for world in WORLDS:
-        scene = {"world": world, "things": {"all": {"model": {"choice": dict.fromkeys(MODELS, 1)}}}}
+        names = {"model": MODELS, "age": AGES, "posture": POSTURES}
+        every = {key: {"choice": dict.fromkeys(names[key], 1)} for key in names}
+        scene = {"world": world, "things": {"all": every}}
         look = {"paints": {"wall": {"pattern": {"choice": dict.fromkeys(PATTERNS, 1)}}}}
         program = Program.model_validate({"scene": scene, "look": look})
         hashes |= hashes_of(build_library(program), world)

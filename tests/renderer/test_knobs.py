@@ -4,6 +4,7 @@ from framegate.factory import load_config
 from framegate.renderer import Program, Seeds, StreetRenderer
 from framegate.renderer.record import sheets
 from framegate.renderer.spec.models import MODELS
+from framegate.renderer.spec.worlds.street import StreetPlace
 
 # A street in which every knob has something to act on.
 BUSY = {
@@ -62,6 +63,7 @@ KNOBS = [
     for table in sheets(Program.model_validate(base)).values()
     for path, declared in table.laws.items()
     for knob in declared
+    if knob not in StreetPlace.knobs()  # test_placing.py has those
     if (
         path in PATHS or path.startswith("look.paints")
         if base is BUSY

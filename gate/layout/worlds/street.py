@@ -107,7 +107,7 @@ def judge(proposed: Proposed) -> Judgement:
     inner, outer = _edges(scene, zone)
     nearest = np.where(crosses, outer - half_width, np.maximum(inner + half_width, 0))
     furthest = np.where(crosses, inner + half_width, outer - half_width)
-    share = tapers * things["index"] / np.maximum(proposed.count - 1.0, 1)
+    share = tapers * things["index"] / np.maximum(proposed.members - 1.0, 1)
     drawn_across = np.where(tapers, 1 - share * (1 - lead["across"]), lead["across"])
     across = out + tapers * things["aside_m"] - nearest - drawn_across * (furthest - nearest)
 

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from framegate.bench.alarms.configs import random_config
+from framegate.bench.alarms.scenarios import runnable
 from framegate.factory import load_config
 from framegate.gate.clause import Declared
 from framegate.gate.clauses import clauses_for
@@ -56,7 +57,10 @@ def main(folder):
     small = {"width": 97, "height": 41}
     configs = [config | {"camera": small | config.get("camera", {})} for config in AT_THE_LIMITS]
     failures = 0
-    for config in configs + [random_config(seed)[1] for seed in range(16)]:
+    random = [random_config(seed)[1] for seed in range(16)]
+    for document in random:
+        runnable(document, folder / "program.yaml")
+    for config in configs + random:
         (folder / "program.yaml").write_text(json.dumps(config))
         for result in refusals(folder / "program.yaml"):
             print(config, result, sep="\n")
