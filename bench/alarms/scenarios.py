@@ -41,7 +41,7 @@ def scenario(dice: Random, base: Config) -> Settings:
         taper = {"taper_m": {"uniform": [-30, 30]}, "aside_m": {"uniform": [-0.1, 0.2]}}
         things["works"] = {"count": {"poisson": 6}, "model": "bollard", "place": taper}
         crossing = {"crossing": dice.choice(("road", "zebra")), "aside_m": {"uniform": [-1, 1]}}
-        things["crossers"] = {"count": 2, "place": crossing}
+        things["crossers"] = {"count": 2, "model": "person", "place": crossing}
     for name in ("x1", "x2", "x3", "x4"):
         things[name] = _related(dice, [*base.scene.things, *things])
     hidden = {"visible_fraction": [0.05, 0.95], "hidden_by": dice.choice(("car", *things))}
