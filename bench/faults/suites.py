@@ -9,6 +9,7 @@ from framegate.bench.faults.field import FIELD
 from framegate.bench.faults.injection import Fault
 from framegate.bench.faults.labels import LABELS
 from framegate.bench.faults.models import MODELS
+from framegate.bench.faults.scenarios import SCENARIOS
 from framegate.bench.faults.study import STUDY
 from framegate.bench.faults.subtle import SUBTLE
 from framegate.bench.faults.trust import TRUST
@@ -22,9 +23,10 @@ SUITES = {
     "trust": TRUST,
     "models": MODELS,
     "camera": CAMERA,
+    "scenarios": SCENARIOS,
 }
 FAULTS = {name: fault for suite in SUITES.values() for name, fault in suite.items()}
-_ALL = [name for name in FAULTS if name not in CAMERA | MODELS]  # which need other configs
+_ALL = [name for name in FAULTS if name not in CAMERA | MODELS | SCENARIOS]  # need other configs
 
 
 def select(suites: Sequence[str], names: Sequence[str]) -> list[Fault]:

@@ -10,6 +10,7 @@ from framegate.factory.config.yamlfile import Document, Keys, Places, annotation
 from framegate.renderer.spec.distributions import Distribution, Kind
 from framegate.renderer.spec.lens import INTRINSICS, LensSection
 from framegate.renderer.spec.look import FROM_A_PICTURE
+from framegate.renderer.spec.relations import Place
 
 # Two ways to say one thing: giving either drops what was inherited of the other.
 _ALTERNATIVES = {
@@ -17,7 +18,7 @@ _ALTERNATIVES = {
     "camera.ego": ({"shape"}, {"mask", "runs"}),
     "scene.assets": ({"length_m"}, {"height_m"}),
 }
-_OPTIONAL_SECTIONS = ("calibration", "ego", "picture", "photos")  # which `null` removes
+_OPTIONAL_SECTIONS = ("calibration", "ego", "picture", "photos", "place")  # `null` removes them
 
 
 def _outdated(layer: dict[Any, Any], base: dict[Any, Any], under: Keys) -> list[Keys]:
@@ -64,6 +65,9 @@ class Layers:
         one, other = _ALTERNATIVES.get(".".join(map(str, under[:2])), (set(), set()))
         if _is_section(annotation_at(self._model, under)):
             for key in (other if given & one else set()) | (one if given & other else set()):
+                base.pop(key, None)
+        if _is_place(section := annotation_at(self._model, under)) and given & set(section.KINDS):
+            for key in section.KINDS:  # another relation replaces the inherited one
                 base.pop(key, None)
         self._given |= {(*under, key) for key in layer}
         self._drop(set(_outdated(layer, base, under)) - self._given)
@@ -121,6 +125,10 @@ class Layers:
 
 def _is_section(annotation: Any) -> bool:
     return hasattr(annotation, "model_fields") and annotation is not Distribution
+
+
+def _is_place(annotation: Any) -> bool:
+    return _is_section(annotation) and issubclass(annotation, Place)
 
 
 def _is_distribution(keys: Keys, value: dict[Any, Any]) -> bool:
