@@ -22,7 +22,7 @@ lint: .venv/tools
 	$(BIN)/mypy
 	PYTHONPATH=.typing $(BIN)/lint-imports
 
-# Rewrites the tables of docs/config.md and docs/clauses.md from the source.
+# Rewrites the reference tables in docs/ from the source.
 docs: .venv/product
 	$(BIN)/python docs/tables.py
 

@@ -1,4 +1,4 @@
-"""Rewrites the reference tables of config.md and clauses.md from the source. Run by `make docs`."""
+"""Rewrites the reference tables of these pages from the source. Run by `make docs`."""
 
 import json
 import re
@@ -15,6 +15,7 @@ from framegate.gate.clauses import (
     FOR_ALL_FRAMES,
     OF_A_CAMERAS_PARTS,
     OF_OPTIONAL_OUTPUTS,
+    OF_REQUIREMENTS,
     WITH_A_RECORD,
     WITHOUT_A_RECORD,
 )
@@ -27,9 +28,12 @@ from framegate.renderer.spec import (
     look,
     models,
     pictures,
+    relations,
+    requirements,
     scene,
     sensor,
 )
+from framegate.renderer.spec.worlds import street
 
 DOCS = Path(__file__).parent
 
@@ -94,6 +98,9 @@ TABLES = {
         f"{world} population": _keys(scene.scene_section_of(world).POPULATION, scene.Population)
         for world in scene.WORLDS
     },
+    "place": _keys(relations.Place),
+    "street place": _keys(street.StreetPlace, relations.Place),
+    "requirement": _keys(requirements.Requirement),
     "models": ", ".join(f"`{name}`" for name in models.MODELS) + "\n",
     "asset": _keys(assets.Asset),
     "class": _keys(classes.Class),
@@ -109,6 +116,7 @@ TABLES = {
     "all frames": _clauses(FOR_ALL_FRAMES),
     "with a record": _clauses(WITH_A_RECORD),
     "of a camera's parts": _clauses(OF_A_CAMERAS_PARTS.values()),
+    "of requirements": _clauses(OF_REQUIREMENTS),
     "without a record": _clauses([*WITHOUT_A_RECORD, *OF_OPTIONAL_OUTPUTS.values()]),
 }
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from framegate.bench.alarms.cameras import Settings, random_camera
 from framegate.bench.alarms.scenarios import scenario
+from framegate.bench.faults.models import OWN
 from framegate.factory.config.loading import Config, load_config
 from framegate.renderer.spec.distributions import Section
 
@@ -108,6 +109,27 @@ def crowded(dice: Random, base: Config) -> Settings:
     return {f"scene.things.crowd.{knob}": distribution for knob, distribution in crowd.items()}
 
 
+def own_files(dice: Random, base: Config) -> Settings:
+    """A model with cut-outs and glass, a photograph, a picture of the sky, and new classes."""
+    things = {"model": "barrier", "count": {"poisson": 5}, "heading_deg": {"uniform": [-180, 180]}}
+    things |= {"scale": _distribution(dice, 0.2, 1), "zone": "floor"}
+    if base.scene.world == "street":
+        things |= {"zone": "road", "along_m": {"log_uniform": [3, 80]}}
+    photos = {"file": str(OWN / "paving.png"), "width_m": _between(dice, 0.05, 20)}
+    return {
+        "classes.barrier.kind": dice.choice(("object", "stuff")),
+        "classes.marking.models": ["markings"],
+        "scene.assets.barrier": {
+            "file": str(OWN / "barrier.gltf"),
+            "label": "barrier",
+            "unit_m": 1,
+        },
+        **{f"scene.things.barriers.{knob}": value for knob, value in things.items()},
+        f"look.paints.{dice.choice(('road', 'wall', 'top'))}.photos": photos,
+        "look.light.own.picture.file": str(OWN / "sky.hdr"),
+    }
+
+
 def steep_camera(dice: Random, _base: Config) -> Settings:
     return {
         "camera.pitch_deg": _distribution(dice, -90, 90),
@@ -152,7 +174,7 @@ def wild_knobs(dice: Random, base: Config) -> Settings:
 
 THEMES: tuple[Theme, ...] = (
     *(night, fog, low_sun, saturation, starved_sensor, no_noise),
-    *(empty, crowded, steep_camera, rolled_camera, wild_knobs, scenario),
+    *(empty, crowded, steep_camera, rolled_camera, wild_knobs, scenario, own_files),
 )
 
 

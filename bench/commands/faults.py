@@ -24,7 +24,8 @@ def faults(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="study (default), field, labels, subtle, trust, export, all; camera; scenarios.",
+            help="study (default), field, labels, subtle, trust, export, or all of those; "
+            "camera, models or scenarios.",
         ),
     ] = None,
     fault: Annotated[

@@ -24,17 +24,17 @@ from framegate.renderer.shading.shadows import ShadowMaps, Shadows
 
 MODELS = Suite()
 
-_OWN, _BARRIER = Path(__file__).with_name("own"), 40
+OWN, _BARRIER = Path(__file__).with_name("own"), 40
 _NEAR = {"zone": "road", "along_m": {"uniform": [5, 14]}}
 # A barrier is cut-out bars, with vertex colours and a normal map, under a pane of glass.
 _BARRIERS = {
     "classes.barrier": {"id": _BARRIER},
-    "scene.assets.barrier": {"file": str(_OWN / "barrier.gltf"), "label": "barrier", "unit_m": 1},
+    "scene.assets.barrier": {"file": str(OWN / "barrier.gltf"), "label": "barrier", "unit_m": 1},
     "scene.things.barriers": {"model": "barrier", "count": 2, **_NEAR},
 }
 _LIGHTS = {"scene.things.signals": {"model": "traffic_light", "count": 2, **_NEAR}}
-_PHOTOS = {"look.paints.road.photos": {"file": str(_OWN / "paving.png"), "width_m": 2}}
-_SKY = {"look.light": {}, "look.light.own.picture.file": str(_OWN / "sky.hdr")}
+_PHOTOS = {"look.paints.road.photos": {"file": str(OWN / "paving.png"), "width_m": 2}}
+_SKY = {"look.light": {}, "look.light.own.picture.file": str(OWN / "sky.hdr")}
 
 
 def _without_holes(sound: Sound) -> Geometry:

@@ -8,15 +8,16 @@ import numpy as np
 from PIL import Image
 
 from framegate.gate.witness.lens import declared_lens
-from framegate.renderer.classes import BUILT_IN_CLASSES
+from framegate.renderer.classes import Classes
 from framegate.renderer.frame import Frame
 from framegate.renderer.spec.program import Program
 
 _STEM = "{split}/{frame}_{scene}"
-_BOXED = sorted(BUILT_IN_CLASSES.countable_ids)
 
 
-def write_frame(root: Path, frame: Frame, number: int, split: str, scene: int) -> None:
+def write_frame(
+    root: Path, classes: Classes, frame: Frame, number: int, split: str, scene: int
+) -> None:
     assert frame.depth_mm is not None and frame.objects is not None and frame.record is not None
     assert frame.image is not None and frame.camera is not None
     stem = root / _STEM.format(split=split, frame=f"{number:06d}", scene=f"{scene:x}")
@@ -26,13 +27,13 @@ def write_frame(root: Path, frame: Frame, number: int, split: str, scene: int) -
     maps = {"image": frame.image, "depth": packed, "class": frame.semantic, "id": frame.instance}
     for name, pixels in maps.items():
         Image.fromarray(np.asarray(pixels)).save(f"{stem}.{name}.png", compress_level=1)
-    lines = []
+    lines, boxed = [], sorted(classes.countable_ids)
     things = frame.objects
     below_threshold = ~things["visible"] & (things["pixels"] > 0)
     for thing in things[things["box"].any(axis=1) & ~below_threshold]:
         corners = thing["box"].reshape(2, 2) / [width, height]
         numbers = *corners.mean(axis=0), *(corners[1] - corners[0])
-        lines.append(f"{_BOXED.index(thing['label'])} {' '.join(f'{n:.6f}' for n in numbers)}\n")
+        lines.append(f"{boxed.index(thing['label'])} {' '.join(f'{n:.6f}' for n in numbers)}\n")
     Path(f"{stem}.txt").write_text("".join(lines))
     camera = {
         "pose": frame.camera.world_from_camera.tolist(),
@@ -44,6 +45,7 @@ def write_frame(root: Path, frame: Frame, number: int, split: str, scene: int) -
 def layout_of(program: Program) -> dict[str, Any]:
     """What someone who knew the program, and had no record of any frame, would declare."""
     fx, fy, cx, cy = declared_lens(program.camera, program.camera.lens_values())[0].item()[:4]
+    classes = program.class_table
     layout: dict[str, Any] = {
         "image": {"files": f"{_STEM}.image.png"},
         "depth": {
@@ -52,12 +54,12 @@ def layout_of(program: Program) -> dict[str, Any]:
             "unit_m": 0.001,
             "meaning": "planar",
         },
-        "semantic": {"files": f"{_STEM}.class.png", "classes": dict(BUILT_IN_CLASSES.names)},
+        "semantic": {"files": f"{_STEM}.class.png", "classes": dict(classes.names)},
         "instance": {"files": f"{_STEM}.id.png"},
         "boxes": {
             "files": f"{_STEM}.txt",
             "format": "yolo",
-            "names": [BUILT_IN_CLASSES.names[label] for label in _BOXED],
+            "names": [classes.names[label] for label in sorted(classes.countable_ids)],
             "min_pixels": program.labels.visible_min_pixels,
         },
         "camera": {

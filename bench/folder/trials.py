@@ -59,12 +59,12 @@ class _Trial:
     def check(
         self, name: str, stacks: Iterable[tuple[Manifest, Stack]], workers: int | None
     ) -> Outcome:
-        splits = sorted(self.config.splits)
+        splits, classes = sorted(self.config.splits), self.config.class_table
         with TemporaryDirectory(prefix="framegate-folder-") as folder:
             for rows, stack in stacks:
                 for position, row in enumerate(np.searchsorted(rows.frame, stack.numbers)):
                     place = rows.frame[row], splits[rows.split[row]], rows.scene_seed[row]
-                    write_frame(Path(folder), stack.frame(position), *place)
+                    write_frame(Path(folder), classes, stack.frame(position), *place)
             verdict = check_folder(write_layout(Path(folder), self.layout), workers=workers).verdict
         return Outcome(name, verdict.stop, fired_in([verdict]))
 

@@ -1,4 +1,4 @@
-# And last a small fisheye with an image circle, mounted anywhere and facing any way.
+# Then a small fisheye with an image circle, mounted anywhere and facing any way.
 extends: fisheye
 seed: 16090
 frames: 32

@@ -18,7 +18,7 @@ STAGES = {
     "shading": ("shading/*",),
     "sensor": ("sensor/*",),
     "labels": ("labels/*",),
-    "layout": ("worlds/*",),
+    "layout": ("worlds/*", "scenarios/*"),
     "arithmetic": ("numeric/*",),
     "library": ("data/*",),
     "models": ("models/*",),

@@ -31,7 +31,8 @@ from framegate.renderer.numeric.cache import cache_folder
 from framegate.renderer.record import sheets
 
 PROBES = [
-    Path(__file__).with_name(f"{name}.yaml") for name in ("street", "yard", "dashcam", "fisheye")
+    Path(__file__).with_name(f"{name}.yaml")
+    for name in ("street", "yard", "dashcam", "fisheye", "scenario")
 ]
 FATES = ("crashed", "unchanged", "reseeded", "caught", "survived")
 

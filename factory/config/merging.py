@@ -12,11 +12,11 @@ from framegate.renderer.spec.lens import INTRINSICS, LensSection
 from framegate.renderer.spec.look import FROM_A_PICTURE
 from framegate.renderer.spec.relations import Place
 
-# Two ways to say one thing: giving either drops what was inherited of the other.
+# Ways to say one thing: giving one drops what was inherited of the others.
 _ALTERNATIVES = {
-    "camera": ({"fov_deg"}, {"fx_px", "fy_px"}),
-    "camera.ego": ({"shape"}, {"mask", "runs"}),
-    "scene.assets": ({"length_m"}, {"height_m"}),
+    "camera": [{"fov_deg"}, {"fx_px", "fy_px"}],
+    "camera.ego": [{"shape"}, {"mask", "runs"}],
+    "scene.assets": [{"length_m"}, {"height_m"}, {"unit_m"}],
 }
 _OPTIONAL_SECTIONS = ("calibration", "ego", "picture", "photos", "place")  # `null` removes them
 
@@ -62,12 +62,9 @@ class Layers:
         self, base: dict[Any, Any], layer: dict[Any, Any], under: Keys, places: Places, path: int
     ) -> None:
         given = {key for key, value in layer.items() if value is not None}
-        one, other = _ALTERNATIVES.get(".".join(map(str, under[:2])), (set(), set()))
-        if _is_section(annotation_at(self._model, under)):
-            for key in (other if given & one else set()) | (one if given & other else set()):
-                base.pop(key, None)
-        if _is_place(section := annotation_at(self._model, under)) and given & set(section.KINDS):
-            for key in section.KINDS:  # another relation replaces the inherited one
+        ways = _alternatives(annotation_at(self._model, under), under)
+        if any(way & given for way in ways):
+            for key in (key for way in ways if not way & given for key in way):
                 base.pop(key, None)
         self._given |= {(*under, key) for key in layer}
         self._drop(set(_outdated(layer, base, under)) - self._given)
@@ -127,8 +124,12 @@ def _is_section(annotation: Any) -> bool:
     return hasattr(annotation, "model_fields") and annotation is not Distribution
 
 
-def _is_place(annotation: Any) -> bool:
-    return _is_section(annotation) and issubclass(annotation, Place)
+def _alternatives(section: Any, under: Keys) -> list[set[str]]:
+    if not _is_section(section):
+        return []
+    if issubclass(section, Place):
+        return [{kind} for kind in section.KINDS]
+    return _ALTERNATIVES.get(".".join(map(str, under[:2])), [])
 
 
 def _is_distribution(keys: Keys, value: dict[Any, Any]) -> bool:

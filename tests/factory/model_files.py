@@ -211,7 +211,10 @@ _LIMBS = [
     ("knee", "hip", (0.1, 0.5, 0)),
     ("ankle", "knee", (0.1, 0.1, 0)),
 ]
-MIXAMO = "mixamorig:Head mixamorig:{Side}Arm mixamorig:{Side}ForeArm mixamorig:{Side}Hand mixamorig:{Side}UpLeg mixamorig:{Side}Leg mixamorig:{Side}Foot"
+MIXAMO = (
+    "mixamorig:Head mixamorig:{Side}Arm mixamorig:{Side}ForeArm mixamorig:{Side}Hand "
+    "mixamorig:{Side}UpLeg mixamorig:{Side}Leg mixamorig:{Side}Foot"
+)
 
 
 def figure(names=MIXAMO):

@@ -1,6 +1,5 @@
 """Splits an OBJ or MTL file into statements."""
 
-import codecs
 import io
 import math
 from collections.abc import Iterator
@@ -8,11 +7,9 @@ from collections.abc import Iterator
 
 def statements(data: bytes) -> Iterator[tuple[int, str, str]]:
     """The line number, keyword in lower case, and rest of each."""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("latin-1")
+    text = data.decode("utf-8-sig", errors="replace")  # comments come in any encoding
+    if "\0" in text:
+        raise ValueError("an OBJ or MTL file must be UTF-8 text, and this is binary or UTF-16")
     begun: list[str] = []
     for number, line in enumerate(io.StringIO(text + "\n\n", newline=None), 1):
         line = line.strip()

@@ -39,11 +39,16 @@ def test_texture_options(load, options, shows):
     assert load(mtl=f"Kd 0 0 0\nmap_Kd {options} maps\\2 by 2.png").quarters() == shows
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "latin-1"])
 def test_byte_order_marks_line_ends_comments_and_negative_indices(load, encoding):
     obj = CARD.replace("f 1/1 2/2 3/3 4/4", "# é\nf\t-4/-4 -3/-3 \\\n -2/-2 -1/-1 # a face")
     model = load(obj.replace("\n", "\r\n"), "map_Kd maps/2 by 2.png\r\n", encoding)
     assert model.quarters() == [RED, GREEN, BLUE, WHITE]
+
+
+def test_utf_16_is_refused_as_that(load):
+    with pytest.raises(ValueError, match="must be UTF-8 text"):
+        load(encoding="utf-16")
 
 
 def test_a_path_on_its_authors_disk_is_looked_for_beside_the_model(tmp_path, load):

@@ -79,10 +79,13 @@ def test_a_pose_has_the_scale_of_the_figure_at_rest_and_moves_its_keypoints(load
     [
         MIXAMO,
         "head upperarm_{s} lowerarm_{s} hand_{s} thigh_{s} calf_{s} foot_{s}",
-        "DEF-spine.006 DEF-upper_arm.{S} DEF-forearm.{S} DEF-hand.{S} DEF-thigh.{S} DEF-shin.{S} DEF-foot.{S}",
-        "J_Bip_C_Head J_Bip_{S}_UpperArm J_Bip_{S}_LowerArm J_Bip_{S}_Hand J_Bip_{S}_UpperLeg J_Bip_{S}_LowerLeg J_Bip_{S}_Foot",
+        "DEF-spine.006 DEF-upper_arm.{S} DEF-forearm.{S} DEF-hand.{S} "
+        "DEF-thigh.{S} DEF-shin.{S} DEF-foot.{S}",
+        "J_Bip_C_Head J_Bip_{S}_UpperArm J_Bip_{S}_LowerArm J_Bip_{S}_Hand "
+        "J_Bip_{S}_UpperLeg J_Bip_{S}_LowerLeg J_Bip_{S}_Foot",
         "head upperarm.{s} lowerarm.{s} wrist.{s} upperleg.{s} lowerleg.{s} foot.{s}",
-        "Head_06 {Side}Arm_09 {Side}ForeArm_010 {Side}Hand_011 {Side}UpLeg_2 {Side}Leg_3 {Side}Foot_4",
+        "Head_06 {Side}Arm_09 {Side}ForeArm_010 {Side}Hand_011 "
+        "{Side}UpLeg_2 {Side}Leg_3 {Side}Foot_4",
         "head {s}ShldrBend {s}ForearmBend {s}Hand {s}ThighBend {s}Shin {s}Foot",
         "head {Side}_shoulder {Side}_elbow {Side}_wrist {Side}_hip {Side}_knee {Side}_ankle",
     ],

@@ -10,7 +10,6 @@ from model_files import REFUSED, Loaded, samples, shared_models
 from numpy.testing import assert_allclose
 
 from framegate.factory import generate, load_config, open_release
-from framegate.renderer import Seeds, StreetRenderer
 from framegate.renderer.classes import KEYPOINTS
 from framegate.renderer.data.library import CUT_OUT
 
