@@ -93,7 +93,7 @@ def things_placed(renderer: StreetRenderer, seeds: Sequence[Seeds]) -> float:
 
 def crowded(name: str, things: float, seeds: Sequence[Seeds]) -> StreetRenderer:
     """The config with people and clutter added ahead, until it places this many things."""
-    count = int(things / 2)
+    count = int(things / 4)
     while True:
         crowd = {
             "count": count,

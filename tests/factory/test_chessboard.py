@@ -9,7 +9,7 @@ from PIL import Image
 from framegate.factory import load_config
 from framegate.renderer import Seeds, StreetRenderer
 
-CORNERS, VIEWS, FOCAL_PX = (9, 6), 24, 420.0
+CORNERS, VIEWS, FOCAL_PX = (9, 6), 48, 420.0
 
 
 @pytest.fixture(scope="module")

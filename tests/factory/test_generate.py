@@ -337,7 +337,7 @@ def test_a_renderer_cannot_change_what_is_declared(tmp_path):
         def __init__(self, program):
             name, things = next(iter(program.scene.things.items()))
             program.scene.things[name] = type(things).model_validate(
-                things.model_dump() | {"scale": 3}
+                things.model_dump() | {"scale": 0.5}
             )
             super().__init__(program)
 

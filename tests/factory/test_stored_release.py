@@ -17,7 +17,7 @@ from toy_runs import TOY, flip_a_bit, tree
 from framegate.factory import export, generate, load_config, open_release, verify
 from framegate.factory.exports.formats import FORMATS
 from framegate.factory.run import batch, seeding
-from framegate.renderer.classes import BUILT_IN_CLASSES
+from framegate.renderer.classes import ROAD_USERS
 from framegate.renderer.data.archives import digest_of, read_arrays
 
 HERE = Path(__file__).parent
@@ -94,7 +94,7 @@ def test_an_old_release_and_a_new_one_export_together(tmp_path):
     new = generate(load_config(TOY), tmp_path / "new", renderer="toys:Toy", workers=1).folder
     summary = export([FORMAT_1 / "amended", new], "coco", tmp_path / "out")
     assert [release["generator"] == 1 for release in summary["releases"]] == [True, False]
-    assert summary["options"]["classes"] == tuple(BUILT_IN_CLASSES.countable)
+    assert summary["options"]["classes"] == tuple(ROAD_USERS)  # format 1 counts no signs
 
 
 USE = f"""

@@ -64,6 +64,8 @@ KNOBS = [
     for path, declared in table.laws.items()
     for knob in declared
     if knob not in StreetPlace.knobs()  # test_placing.py has those
+    # These act on imported models and photographs, and are tested with those.
+    if not (path == "look.paints.custom" or (path.startswith("look.paints") and knob == "variant"))
     if (
         path in PATHS or path.startswith("look.paints")
         if base is BUSY

@@ -32,4 +32,5 @@ def configs(
     elif name:
         print(texts[name], end="")
     else:
-        print("\n".join(f"{known:<12}{about}" for known, about in abouts.items()))
+        width = max(map(len, abouts))
+        print("\n".join(f"{known:<{width}}  {about}" for known, about in abouts.items()))

@@ -113,7 +113,7 @@ def resize(path):
         ("depth.png", lambda p: Image.new("L", (128, 64)).save(p), "{} has one channel"),
         ("txt", lambda path: path.write_text("0 0.5 0.5"), "{} line 1 is no yolo row"),
         ("txt", lambda path: path.write_text("9 0.5 0.5 1 1"), "class 9 is not in boxes.names"),
-        ("txt", lambda path: path.write_text("0 nan 0.5 1 1"), "has a person box with the sides"),
+        ("txt", lambda path: path.write_text("0 nan 0.5 1 1"), "box with the sides [nan"),
         ("json", lambda path: path.write_text('{"pose": [1]}'), "{} has 1 numbers where"),
         ("json", lambda path: path.write_text('{"a": 1}'), "{} has no 'pose'; it holds a"),
     ],
