@@ -111,8 +111,8 @@ def crowded(dice: Random, base: Config) -> Settings:
 
 def own_files(dice: Random, base: Config) -> Settings:
     """A model with cut-outs and glass, a photograph, a picture of the sky, and new classes."""
-    things = {"model": "barrier", "count": {"poisson": 5}, "heading_deg": {"uniform": [-180, 180]}}
-    things |= {"scale": _distribution(dice, 0.2, 1), "zone": "floor"}
+    things: Settings = {"model": "barrier", "count": {"poisson": 5}, "zone": "floor"}
+    things |= {"scale": _distribution(dice, 0.2, 1), "heading_deg": {"uniform": [-180, 180]}}
     if base.scene.world == "street":
         things |= {"zone": "road", "along_m": {"log_uniform": [3, 80]}}
     photos = {"file": str(OWN / "paving.png"), "width_m": _between(dice, 0.05, 20)}
