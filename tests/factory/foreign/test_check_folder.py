@@ -35,7 +35,7 @@ def frames():
 @pytest.fixture
 def layout(tmp_path, frames):
     for number, frame in enumerate(frames):
-        write_frame(tmp_path, frame, number, STEMS[number].split("/")[0], number)
+        write_frame(tmp_path, BUILT_IN_CLASSES, frame, number, STEMS[number].split("/")[0], number)
     return layout_of(PROGRAM)
 
 
@@ -90,7 +90,7 @@ def test_the_command_writes_its_files_and_changes_nothing(
 
 def test_workers_do_not_change_the_verdict(check, layout, tmp_path, frames):
     for number in range(4, 54):
-        write_frame(tmp_path, frames[number % 3], number, "train", number)
+        write_frame(tmp_path, BUILT_IN_CLASSES, frames[number % 3], number, "train", number)
     one, two = check(layout), check(layout, workers=2)
     assert (one.verdict, one.flaws) == (two.verdict, two.flaws)
     assert len(one.results["dup"].frames) == 50
