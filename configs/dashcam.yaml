@@ -22,13 +22,6 @@ camera:
   turn_deg_per_s: {normal: [0, 5], within: [-25, 25]}
   readout_ms: {uniform: [16, 30]}
 
-scene:
-  things:
-    traffic: {speed_mps: {uniform: [0, 14]}}
-    cyclists: {speed_mps: {uniform: [3, 7]}}
-    jaywalkers: &walking {speed_mps: {uniform: [0, 1.8]}}
-    pedestrians: *walking
-
 sensor:
   exposure_ms: {log_uniform: [1, 12]}
   instants: 3

@@ -14,6 +14,7 @@ camera:
   roll_deg: {normal: [0, 1], within: [-3, 3]}
   yaw_deg: {normal: [0, 9], within: [-30, 30]}
   across: {uniform: [-0.65, 0.65]}
+  speed_mps: {uniform: [4, 12]}  # speeds show only in a clip, or through a slow shutter
 
 scene:
   road_width_m: {uniform: [5.5, 12]}
@@ -91,6 +92,7 @@ scene:
       along_m: {uniform: [6, 45]}
       across: {uniform: [0.5, 0.95]}
       heading_deg: {normal: [0, 5], within: [-20, 20]}
+      speed_mps: {uniform: [3, 7]}
     garden_trees:
       count: {poisson: 14}
       tries: 1  # many on open land, and few among buildings
@@ -108,6 +110,7 @@ scene:
       scale: {normal: [1, 0.055], within: [0.85, 1.15]}
       girth: {uniform: [0.92, 1.1]}
       beside: {chance: 0.25}
+      speed_mps: {choice: {0: 2, 1: 1, 1.3: 3, 1.6: 2}}
     pedestrians:
       <<: *people
       count: {choice: {0: 0.3, 3: 2, 8: 3, 14: 2}}
@@ -132,6 +135,7 @@ scene:
       along_m: {uniform: [7, 80]}
       across: {uniform: [0.4, 0.7]}
       heading_deg: {normal: [0, 2], within: [-8, 8]}
+      speed_mps: {uniform: [6, 14]}
 
 look:
   shadow_texels: 512

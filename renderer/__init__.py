@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from framegate.renderer.frame import Camera, Frame, Seeds
+from framegate.renderer.frame import Camera, Frame, Seeds, Sweep
 from framegate.renderer.spec.program import Program
 
 if TYPE_CHECKING:
     from framegate.renderer.pipeline import StreetRenderer
 
-__all__ = ["Camera", "Frame", "Program", "Seeds", "StreetRenderer"]
+__all__ = ["Camera", "Frame", "Program", "Seeds", "StreetRenderer", "Sweep"]
 
 
 def __getattr__(name: str) -> object:

@@ -6,10 +6,13 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from framegate.renderer.classes import EGO_VEHICLE
 from framegate.renderer.data.lens import PINHOLE, Lens, LensModel
 from framegate.renderer.data.outputs import OUTPUTS
 
 Array = NDArray[Any]
+
+_RECTIFIED = 1e-6  # metres and radians
 
 
 def blank_rows(count: int, dtype: np.dtype) -> Array:
@@ -17,8 +20,16 @@ def blank_rows(count: int, dtype: np.dtype) -> Array:
     return np.frombuffer(bytearray(count * dtype.itemsize), dtype)
 
 
+def copy_rows(rows: Array) -> Array:
+    """So does `ndarray.copy`."""
+    return np.frombuffer(bytearray(rows.tobytes()), rows.dtype)
+
+
 class Seeds(NamedTuple):
-    """Three unsigned 64-bit integers that decide a frame, given the code and the program."""
+    """Three unsigned 64-bit integers that decide a frame, given the code and the program.
+
+    In a clip, the frame's step is its sensor seed modulo the clip's length.
+    """
 
     scene: int
     look: int
@@ -81,8 +92,39 @@ OBJECT = np.dtype(
         ("rotation", "f4", (3, 3)),  # its own axes in the world, as columns: ahead, left, up
         ("extent_m", "f4", 3),  # along those axes, about `centre_m`
         ("state", "u1"),  # what a traffic light shows: 1 red, 2 amber, 3 green; else 0
+        ("velocity_mps", "f4", 3),  # in the world
+        ("base_width_m", "f4"),  # of its lower part, and so without wing mirrors
+        ("rides", "u2"),  # the `instance` of a rider's bicycle; else 0
     ]
 )
+
+
+# A row of `Sweep.points`.
+POINT = np.dtype(
+    [
+        ("position_m", "f4", 3),  # in the lidar's frame
+        ("range_m", "f4"),  # as measured, from where the lidar was as it fired
+        ("intensity", "f4"),  # from 0 to 1
+        ("time_s", "f4"),  # after the step's own instant
+        ("firing", "u2"),  # counted through the turn
+        ("ring", "u1"),  # counted from the lowest beam
+        ("label", "u1"),
+        ("instance", "u2"),
+    ]
+)
+
+
+@dataclass
+class Sweep:
+    """One turn of a lidar. In its own frame x points ahead, y left and z up."""
+
+    points: Array  # structured rows, see POINT
+    world_from_sensor: Array  # (4, 4) float64, at the step's own instant
+
+    @property
+    def points_m(self) -> Array:
+        """(N, 3) in its own frame."""
+        return self.points["position_m"]
 
 
 @dataclass
@@ -100,6 +142,11 @@ class Frame:
     normal: Array | None = None  # (H, W, 3) int8, 127 x the camera-frame normal, if labels.normals
     raw: Array | None = None  # (H, W) uint16, before an image processor, behind a colour filter
     raw_rgb: Array | None = None  # (H, W, 3) uint16, before one, with no colour filter
+    flow: Array | None = None  # (H, W, 2) float32 pixels to the next step, if labels.flow
+    flow_backward: Array | None = None  # likewise, to the previous step
+    occlusion: Array | None = None  # (H, W) uint8, 0 where the point can be seen at the next step
+    occlusion_backward: Array | None = None
+    rig: dict[str, Any] | None = None  # by name: a camera's `Frame`, or a lidar's `Sweep`
 
     @property
     def distance_mm(self) -> Array | None:
@@ -116,6 +163,37 @@ class Frame:
         rows, columns = np.arange(len(distance_mm))[:, None], np.arange(distance_mm.shape[1])
         metres = np.where(distance_mm > 0, distance_mm / 1000, np.nan)
         return np.asarray(self.camera.rays(columns, rows) * metres[..., None])
+
+    def baseline_m(self, name: str) -> float:
+        """How far to the right a camera of the rig is, if the two are a rectified pair."""
+        own, other = self.camera, getattr((self.rig or {}).get(name), "camera", None)
+        if own is None or other is None:
+            raise ValueError(f"the frame's rig has no camera {name!r}")
+        between = np.linalg.solve(own.world_from_camera, other.world_from_camera)
+        baseline_m, between[0, 3] = float(between[0, 3]), 0
+        if not (
+            own.model.is_pinhole
+            and own.lens.key == other.lens.key
+            and np.allclose(between, np.eye(4), rtol=0, atol=_RECTIFIED)
+            and abs(baseline_m) > _RECTIFIED
+        ):
+            raise ValueError(
+                f"{name} and the main camera are no rectified pair: that takes pinholes with the "
+                "same intrinsics, which differ only in `left_m`"
+            )
+        return baseline_m
+
+    def disparity(self, name: str) -> Array:
+        """(H, W) float32: how many pixels further left each pixel's point is in that camera.
+
+        It is 0 for the sky, and NaN for the ego vehicle.
+        """
+        baseline_mm = 1000 * self.baseline_m(name)
+        if self.camera is None or self.depth_mm is None:
+            raise ValueError("disparity needs a frame with depth")
+        depth_mm = np.where(self.depth_mm > 0, self.depth_mm, np.inf)
+        depth_mm[self.semantic == EGO_VEHICLE] = np.nan
+        return np.asarray(self.camera.lens.focal_px[0] * baseline_mm / depth_mm, np.float32)
 
 
 # Every registered output is a field, though only those above can be given by position.

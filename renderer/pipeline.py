@@ -1,116 +1,116 @@
-"""The built-in renderer: its stages, in order."""
+"""The built-in renderer: its stages, in order. Those of a camera are in `camera.py`."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
+from framegate.renderer.camera import CameraStages, Shot
+from framegate.renderer.clips.posing import Posing
+from framegate.renderer.clips.stage import MotionStage
 from framegate.renderer.data.packed import packed_from
 from framegate.renderer.data.scene import Scene
 from framegate.renderer.frame import Array, Frame, Seeds
-from framegate.renderer.labels.stage import LabelStage
+from framegate.renderer.labels.lanes import lanes_of
 from framegate.renderer.models.catalogue import build_library
 from framegate.renderer.numeric.draws import Sampler
-from framegate.renderer.raster.blocked import UNLIT
-from framegate.renderer.raster.shutter import at_instant, other_instants_s
 from framegate.renderer.raster.triangles import geometry_of
-from framegate.renderer.raster.view import View
-from framegate.renderer.raster.visibility import Visibility
-from framegate.renderer.record import sensor_table
+from framegate.renderer.record import METER, clip_and_rig_tables, sensor_table
+from framegate.renderer.rig import Rig
 from framegate.renderer.scenarios.pilot import ScenarioError
 from framegate.renderer.scenarios.room import check_room
 from framegate.renderer.scenarios.search import Search
-from framegate.renderer.sensor.halos import add_halos
-from framegate.renderer.sensor.processor import ImageProcessor
-from framegate.renderer.sensor.stage import SensorStage
-from framegate.renderer.shading.ego import EgoShader
-from framegate.renderer.shading.glass import Glass
-from framegate.renderer.shading.look import Look, LookStage
-from framegate.renderer.shading.shader import Shader
-from framegate.renderer.shading.shadows import ShadowMaps, Shadows
+from framegate.renderer.sensor.light_meter import LightMeter, adapted
+from framegate.renderer.shading.look import LookStage
 from framegate.renderer.spec.program import Program
 from framegate.renderer.worlds.stage import SceneStage
 
+Tables = dict[str, Array]
 
-class StreetRenderer:
+
+class StreetRenderer(CameraStages):
     """Renders frames of one program, in any world. It reuses buffers: give each thread its own."""
 
     def __init__(self, program: Program) -> None:
-        self.program, camera = program, program.camera
         self.library = build_library(program)
-        self.packed = packed_from(self.library)
-        geometry = geometry_of(self.packed)
+        things = sum(group.count.high for group in program.scene.populations().values())
+        packed = packed_from(self.library, bent=2 * int(things) if program.clip else 0)
+        geometry, posing = geometry_of(packed), Posing(packed)
+        super().__init__(program, geometry, packed, posing)
         self.scene = SceneStage(
-            camera, program.scene, program.class_table, self.library, self.packed
+            program.camera, program.scene, program.class_table, self.library, packed
         )
-        self.look = LookStage(program.look, self.library, self.packed)
-        self.visibility = Visibility(camera, geometry)
-        self.shadows = ShadowMaps(program.look.shadow_texels, camera.shadow_lead, geometry)
-        self.shading = Shader(camera, self.packed)
-        self.glass = Glass(camera, geometry, self.packed)
-        self.ego = EgoShader(camera)
-        self.sensor_draws = Sampler(sensor_table(program.sensor)).one_of_each
-        self.halos = partial(add_halos, self.packed.meshes)
-        self.processor = ImageProcessor(program.sensor)
-        self._raw_output = program.sensor.raw_output
-        self.sensor = SensorStage(program.sensor, camera.width, camera.height)
-        self.labels = LabelStage(program.labels, camera, geometry)
         self.search = Search(program)
+        self.motion = MotionStage(program, self.library, packed.meshes)
+        self.look = LookStage(program.look, self.library, packed)
+        self.light_meter = LightMeter(geometry, packed) if program.clip else None
+        self.sensor_draws = Sampler(sensor_table(program.sensor)).one_of_each
+        self.lanes = partial(lanes_of, self.library, packed.meshes)
+        self.rig = Rig(program, geometry, packed, posing)
+        tables = clip_and_rig_tables(program)
+        self._samplers = {name: (table.seed, Sampler(table)) for name, table in tables.items()}
+        self._clips: dict[int, Callable[[int], Scene]] = {}  # the latest, by its scene seed
 
     def render(self, seeds: Seeds) -> Frame:
         """The same seeds give the same frame, bit for bit, on any CPU."""
-        seeds, attempts = self.search(seeds, self.scene, self.labels_of)
-        scene = self.scene(np.uint64(seeds.scene))
-        look, look_draws = self.look(scene, np.uint64(seeds.look))
-        shadows = self.shadows(scene, look)
-        draws = self.sensor_draws(np.uint64(seeds.sensor))
+        step = int(seeds.sensor) % self.program.steps
+        of_clip = seeds._replace(sensor=int(seeds.sensor) - step)
+        drawn = self._draw(of_clip)
+        kept, attempts = self.search(of_clip, self.scene, partial(self._first_labels, drawn))
+        scene_at = self._clip(int(seeds.scene), np.uint64(kept.scene), drawn)
+        scene, look_seed = scene_at(step), np.uint64(kept.look)
+        look, look_draws = self.look(scene, look_seed)
+        draws = self.sensor_draws(np.uint64(of_clip.sensor))
+        record = scene.record | drawn | look_draws | attempts | {"sensor": draws}
+        record["instances"] = scene.instances
+        light = self._meter(kept, step, scene_at, record)
 
-        view, radiance = self._expose(scene, look, shadows, float(draws["exposure_ms"][0]))
-        self.ego(view, scene.record["camera"][0], look, shadows, radiance)
-        frame = self.labels(scene, view)
-        self.halos(scene, look, draws[0], frame, radiance)
-        exposure = self._capture(radiance, view, draws, np.uint64(seeds.sensor), frame)
-
-        derived = {"sensor": draws, "exposure": exposure, "instances": scene.instances}
-        frame.record = scene.record | look_draws | derived | attempts
+        shot = Shot(seeds.scene, step, scene_at, look, draws, np.uint64(seeds.sensor), light)
+        frame, record["exposure"] = self.photograph(shot)
+        if self.program.labels.lanes:
+            record["lanes"] = self.lanes(scene, frame.semantic)
+        if self.program.rig:
+            frame.rig = self.rig(shot, lambda seen: self.look(seen, look_seed)[0], record)
+        frame.record = record
         return frame
 
     def pilot(self) -> list[ScenarioError]:
         """Raises ScenarioError if trial scenes do not give what is asked. Returns any warnings."""
         warnings = check_room(self.program.scene, self.scene)
-        self.search.pilot(self.scene, self.labels_of)
+        self.search.pilot(self.scene, partial(self._first_labels, self._draw(Seeds(0, 0, 0))))
         return warnings
 
-    def labels_of(self, scene: Scene) -> Frame:
-        """A frame with no image, which is much quicker to make."""
-        return self.labels(scene, self.visibility(scene))
+    def _draw(self, seeds: Seeds) -> Tables:
+        """For the clip and the rig. No requirement has these drawn again."""
+        return {
+            name: sampler.one_of_each(np.uint64(getattr(seeds, seed)))
+            for name, (seed, sampler) in self._samplers.items()
+        }
 
-    def _expose(
-        self, scene: Scene, look: Look, shadows: Shadows, exposure_ms: float
-    ) -> tuple[View, Array]:
-        """The view at the scene's own instant, and the mean radiance while the shutter is open."""
-        others = other_instants_s(scene, exposure_ms, self.program.sensor.instants)
-        total = sum(self._see(at_instant(scene, time_s), look, shadows)[1] for time_s in others)
-        view, radiance = self._see(scene, look, shadows)
-        return view, (total + radiance) / np.float32(len(others) + 1) if others else radiance
+    def _first_labels(self, drawn: Tables, still: Scene) -> Frame:
+        """Requirements are on a clip's first step."""
+        return self.labels_of(self.motion(still._replace(record=still.record | drawn), 0)(0))
 
-    def _see(self, scene: Scene, look: Look, shadows: Shadows) -> tuple[View, Array]:
-        view = self.visibility(scene)
-        radiance = self.shading(view, look, shadows)
-        self.glass(scene, view, look, shadows, radiance)
-        return view, radiance
+    def _clip(self, name: int, seed: np.uint64, drawn: Tables) -> Callable[[int], Scene]:
+        if name not in self._clips or not self.program.clip:
+            still = self.scene(seed)
+            self._clips = {
+                name: self.motion(still._replace(record=still.record | drawn), self.program.steps)
+            }
+        return self._clips[name]
 
-    def _capture(
-        self, radiance: Array, view: View, draws: Array, seed: np.uint64, frame: Frame
-    ) -> Array:
-        """Give the frame its image and any raw values, and return the exposure."""
-        unlit = view.blocked.kinds == UNLIT
-        if unlit.size:
-            radiance[unlit] = 0
-        image, exposure = self.sensor(radiance, draws, seed, unlit)
-        if self._raw_output:
-            setattr(frame, self._raw_output, image)
-            image = self.processor(image, draws[0])
-        if unlit.size:
-            image[unlit] = 0
-        frame.image = image
-        return exposure
+    def _meter(
+        self, seeds: Seeds, step: int, scene_at: Callable[[int], Scene], record: Tables
+    ) -> Array | None:
+        """In a clip, the light that exposure has adapted to. The readings go into the record."""
+        if not ((light_meter := self.light_meter) and self.program.clip):
+            return None
+
+        def read(at: int) -> Array:
+            look, _ = self.look(scene := scene_at(at), np.uint64(seeds.look))
+            return light_meter.read(posed := self.posing(scene), look, self.shadows(posed, look))
+
+        steps = range(step, max(step - self.program.clip.adapt_steps, -1), -1)
+        readings = light_meter.readings((seeds.scene, seeds.look), steps, read)
+        record["meter"] = readings.view(METER).ravel()
+        return adapted(readings)

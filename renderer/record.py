@@ -33,8 +33,24 @@ EXPOSURE = np.dtype(
 )
 ATTEMPTS = np.dtype([("scene", "i4"), ("look", "i4")])  # how many were drawn, the kept one included
 
+METER = np.dtype([("light", "f4", 3)])  # what a clip's light meter read at one step
+LANE_POINT = np.dtype(
+    [
+        ("line", "u1"),  # the points of one polyline follow each other
+        ("kind", "u1"),  # its position in `LANE_LINES`
+        ("position_m", "f4", 3),  # in the world
+        ("pixel", "f4", 3),  # column, row and flag, as a keypoint's
+    ]
+)
+
+# A clip's record has `ego` and `movers` for its own step, and with these names before them for the
+# steps on each side. They are given here with how far ahead each is.
+NEIGHBOURS = {"next": 1, "previous": -1}
+
 FIRST = "first_"  # before a table's name: that table of the first attempt
 REDRAWN = ("camera", "scene", "counts", "things", "look")
+
+_SEEDS_OF_A_MOUNT: dict[str, Seed] = {"camera": "scene", "sensor": "sensor", "lidar": "sensor"}
 
 
 @functools.cache
@@ -108,6 +124,21 @@ def sensor_table(sensor: SensorSection) -> DrawTable:
     return _of_all_knobs("sensor", {"sensor": sensor})
 
 
+def rig_table(sensor: str, table: str) -> str:
+    """The name in the record of a table that belongs to one sensor of the rig."""
+    return f"rig_{sensor}_{table}"
+
+
+def clip_and_rig_tables(program: Program) -> dict[str, DrawTable]:
+    tables = {"clip": _of_all_knobs("scene", {"clip": program.clip})} if program.clip else {}
+    for name, mount in sorted(program.rig.items()):
+        tables[rig_table(name, "mount")] = _of_all_knobs("scene", {f"rig.{name}": mount})
+        for key, seed in _SEEDS_OF_A_MOUNT.items():
+            if section := getattr(mount, key):
+                tables[rig_table(name, key)] = _of_all_knobs(seed, {f"rig.{name}.{key}": section})
+    return tables
+
+
 def requirements_table(quotas: Quotas) -> DrawTable:
     """Which requirement of each quota a scene was dealt."""
     laws = {
@@ -124,6 +155,7 @@ def sheets(program: Program) -> dict[str, DrawTable]:
         scene_tables(program.camera, program.scene)
         | look_tables(program.look)
         | {"sensor": sensor_table(program.sensor)}
+        | clip_and_rig_tables(program)
     )
     if quotas := program.scene.all_quotas():
         tables |= {FIRST + name: tables[name] for name in REDRAWN}

@@ -13,7 +13,7 @@ import xxhash
 
 from framegate.factory.config.loading import Config
 from framegate.factory.run.generating import Outcome, generate
-from framegate.factory.run.seeding import stream_start
+from framegate.factory.run.seeding import first_sensor_seed
 from framegate.renderer import Frame, Program, Seeds, StreetRenderer
 
 Stage = Callable[..., Any]
@@ -26,7 +26,7 @@ class Sound(StreetRenderer):
     def __init__(self, config: Config) -> None:
         super().__init__(config.program)
         self.config = config
-        self._first_seed = stream_start(config.seed, "sensor")
+        self._first_seed = first_sensor_seed(config)
 
     def number_of(self, seeds: Seeds) -> int:
         """The golden frame has no number of its own, and borrows one."""

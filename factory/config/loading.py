@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, PrivateAttr, create_model, field_validator
+from pydantic import Field, PrivateAttr, ValidationInfo, create_model, field_validator
 
 from framegate.factory.config.identity import identity_of
 from framegate.factory.config.merging import Layers
@@ -43,8 +43,15 @@ class Config(Program):
     seed: int = Field(
         0, ge=0, lt=2**64, description="Decides the scenes. If left out, it follows from the rest."
     )
-    frames: int = Field(1000, ge=1, le=MAX_FRAMES, description="How many, siblings included.")
-    siblings: int = Field(1, ge=1, le=10_000, description="How many frames share each scene.")
+    frames: int = Field(
+        1000,
+        ge=1,
+        le=MAX_FRAMES,
+        description="How many, with siblings and steps; rounded up to whole clips.",
+    )
+    siblings: int = Field(
+        1, ge=1, le=10_000, description="How many frames, or clips, share each scene."
+    )
     batch_size: int = Field(
         256, ge=1, le=MAX_BATCH_SIZE, description="How many frames are gated and released at once."
     )
@@ -71,13 +78,26 @@ class Config(Program):
             raise ValueError(f"the fractions sum to {total:g}, not 1")
         return dict(sorted(splits.items()))
 
+    @field_validator("frames", "batch_size")
+    @classmethod
+    def _of_whole_clips(cls, frames: int, info: ValidationInfo) -> int:
+        """Rounded up."""
+        steps = clip.length if (clip := info.data.get("clip")) else 1
+        return (
+            min(
+                -(-frames // steps),
+                (MAX_FRAMES if info.field_name == "frames" else MAX_BATCH_SIZE) // steps,
+            )
+            * steps
+        )
+
     @property
     def program(self) -> Program:
         return Program(**{name: getattr(self, name) for name in Program.model_fields})
 
     @property
     def numbering(self) -> Numbering:
-        return Numbering(self.siblings)
+        return Numbering(self.siblings, self.steps)
 
     @property
     def places(self) -> Places:

@@ -18,7 +18,8 @@ _ALTERNATIVES = {
     "camera.ego": [{"shape"}, {"mask", "runs"}],
     "scene.assets": [{"length_m"}, {"height_m"}, {"unit_m"}],
 }
-_OPTIONAL_SECTIONS = ("calibration", "ego", "picture", "photos", "place")  # `null` removes them
+# Which `null` removes.
+_OPTIONAL_SECTIONS = ("calibration", "ego", "picture", "photos", "place", "clip")
 
 
 def _outdated(layer: dict[Any, Any], base: dict[Any, Any], under: Keys) -> list[Keys]:

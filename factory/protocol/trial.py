@@ -59,11 +59,12 @@ def dry_run(
     """
     rows = fresh_rows(config, "dry run", CANARY_FRAMES if detector else _GATED_FRAMES)
     stacks = list(source.stacks(rows.take(slice(_GATED_FRAMES)), siblings=config.siblings))
-    saw = failing_clauses(gate, with_wrong_labels(stacks, config.siblings))
+    of_a_scene = config.numbering.frames_sharing("scene")
+    saw = failing_clauses(gate, with_wrong_labels(stacks, of_a_scene))
     # A clause that measures the same on the right labels saw something other than the wrong ones.
     saw_anyway = failing_clauses(gate, stacks)
     gate = replace(gate, tolerances=protocol.tolerances)
-    refused_by = failing_clauses(gate, with_wrong_labels(stacks, config.siblings))
+    refused_by = failing_clauses(gate, with_wrong_labels(stacks, of_a_scene))
     faults = [
         f"non-null reading: {name} would pass frames that have another scene's labels"
         for name, measured in saw.items()

@@ -162,7 +162,8 @@ def preview(
     scale = room // max(width, height) or room / max(width, height)
     size = max(1, round(width * scale)), max(1, round(height * scale))
     count = count or columns * min(8, max(2, 1440 // size[1]))
-    firsts = range(0, count * config.siblings, config.siblings)
+    each = config.numbering.frames_sharing("scene")
+    firsts = range(0, count * each, each)
     rows, flaws = Manifest.join([plan_rows(config, first, first + 1) for first in firsts]), Flaws()
     layers = drawing.label_layers(config.class_table) if labels else []
     source = FrameSource(plugin, config.program, places=config.places)

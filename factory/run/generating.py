@@ -186,7 +186,8 @@ def _drive(
     book.check_kept(former)
     release_cleared(release, job.staging, book)
     existing = existing_steps(release, former, config.frames, rehash=rehash)
-    batch_size = min(config.batch_size, release.header.form.longest_batch)
+    longest = max(release.header.form.longest_batch // config.steps, 1) * config.steps
+    batch_size = min(config.batch_size, longest)
 
     def steps() -> Iterator[Step]:
         return all_steps(existing, config.frames, batch_size)

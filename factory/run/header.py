@@ -67,6 +67,7 @@ def header_of(
         protocol=protocol.stored(),
         seed=config.seed,
         siblings=config.siblings,
+        steps=config.steps,
         splits=config.splits,
         form=source.spec,
         classes=config.class_table,

@@ -20,6 +20,11 @@ def lineage_of(seed: int, splits: Mapping[str, float]) -> Lineage:
     return Lineage(splits, stream_start(seed, "split"), first_seeds)
 
 
+def first_sensor_seed(config: Config) -> int:
+    """A whole number of clips, so that a frame's sensor seed tells its step."""
+    return stream_start(config.seed, "sensor") // config.steps * config.steps
+
+
 def plan_rows(config: Config, first: int, stop: int) -> Manifest:
     """The manifest of frames [first, stop), but for its digests."""
     rows = Manifest.blank(first, stop)
@@ -28,5 +33,7 @@ def plan_rows(config: Config, first: int, stop: int) -> Manifest:
     rows.scene_seed, rows.split = lineage.scenes(scope("scene", numbers))
     looks = [stream_start(config.seed, f"look of {name}") for name in sorted(config.splits)]
     rows.look_seed = np.array(looks, np.uint64)[rows.split] + scope("look", numbers)
-    rows.sensor_seed = stream_start(config.seed, "sensor") + scope("sensor", numbers)
+    rows.sensor_seed = first_sensor_seed(config) + numbers
+    if config.clip:
+        rows.more = dict(zip(("clip", "step"), np.divmod(rows.frame, config.steps), strict=True))
     return rows

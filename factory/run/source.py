@@ -72,7 +72,7 @@ class FrameSource:
         if places and self._built_in:
             _pilot(self._built_in, places)
         golden = self._render(GOLDEN_SEEDS, "the golden frame")
-        self.own_spec = spec_of(golden, self.provides, program.camera)
+        self.own_spec = spec_of(golden, self.provides, program)
         columns = self.own_spec.objects_dtype.names or ()
         for path, need in lacking(program, self.provides, columns).items():
             if places:

@@ -11,26 +11,39 @@ from framegate.factory.store.spec import (
     STACK_BYTES,
     FrameSpec,
     columns_of,
+    dtype_of,
 )
 from framegate.gate.clause import Result
 from framegate.renderer.data.outputs import FIELDS, OUTPUTS
-from framegate.renderer.data.stack import Rows, Stack
-from framegate.renderer.frame import OBJECT, Array
-from framegate.renderer.spec.camera import CameraSection
+from framegate.renderer.data.stack import Rows, Stack, Sweeps
+from framegate.renderer.frame import OBJECT, POINT, Array
+from framegate.renderer.spec.program import Program
 
 _ESSENTIAL = ("instance", "label", "box", "pixels")
 
 
-def spec_of(sample: object, provides: frozenset[str], camera: CameraSection) -> FrameSpec:
+def _sensor_of(frame: object, name: str) -> object:
+    rig = getattr(frame, "rig", None)
+    return rig.get(name) if isinstance(rig, dict) else None
+
+
+def spec_of(sample: object, provides: frozenset[str], program: Program) -> FrameSpec:
     """The spec of a run's frames, with the tables' columns as one frame has them.
 
     Where the sample's tables cannot be stored, the spec keeps its defaults, which that renderer's
     frames will then be found not to have.
     """
+    camera, provides = program.camera, provides - ({"rig"} if not program.rig else set())
     plain: dict[str, Any] = {"height": camera.height, "width": camera.width}
     plain["fields"] = [name for name in FIELDS if name in provides]
     plain["outputs"] = {name: OUTPUTS[name]._asdict() for name in OUTPUTS if name in provides}
     plain["lens"] = camera.lens.lens_model
+    if "rig" in provides:
+        plain["lidars"] = dict.fromkeys(program.lidars, columns_of(POINT))
+        plain["rig"] = {
+            name: spec_of(_sensor_of(sample, name), program.provides_to(name, provides), own)
+            for name, own in program.rig_cameras.items()
+        }
     if "objects" in provides:
         plain["objects"] = columns_of(OBJECT)
         with suppress(AttributeError, ValueError):
@@ -66,6 +79,16 @@ class Flaws:
         return Result("fields", "frame", "fail", len(frames), 0, "frames", detail, frames)
 
 
+class _FlawsOfSensor(Flaws):
+    """Whatever is wrong with one sensor is wrong with the rig."""
+
+    def __init__(self, flaws: Flaws, name: str) -> None:
+        self._flaws, self._name = flaws, name
+
+    def note(self, field: str, frame: int, problem: str) -> None:
+        self._flaws.note("rig", frame, f"{self._name}: {field} {problem}")
+
+
 class StackBuilder:
     """Copies each frame at once, as a renderer may reuse its buffers. A flawed field is zeros."""
 
@@ -78,6 +101,12 @@ class StackBuilder:
         }
         self._objects: list[bytes] = []
         self._record: dict[str, list[bytes]] = defaultdict(list)
+        self._rig = {
+            name: StackBuilder(camera, room, _FlawsOfSensor(flaws, name))
+            for name, camera in spec.rig.items()
+        }
+        self._points: dict[str, list[bytes]] = defaultdict(list)
+        self._poses = {name: np.zeros((room, 4, 4)) for name in spec.lidars}
         self._table_bytes = 0
         self._seen: dict[str, np.dtype] = {}  # comparing structured types is slow
 
@@ -96,7 +125,8 @@ class StackBuilder:
                 self._maps[name][at] = 0
                 self._flaws.note(name, number, f"is {_described(value)}, not {shape} {dtype}")
         if "camera" in spec.fields:
-            self._add_camera(at, getattr(frame, "camera", None))
+            for name, matrices in self._cameras.items():
+                self._copy("camera", getattr(frame, "camera", None), name, matrices[at])
         if "objects" in spec.fields:
             table = getattr(frame, "objects", None)
             self._objects.append(self._bytes_of("objects", "", table, spec.objects_dtype, before))
@@ -109,15 +139,23 @@ class StackBuilder:
             for name, dtype in spec.record_dtypes.items():
                 rows = self._bytes_of("record", name, record.get(name), dtype, before)
                 self._record[name].append(rows)
+        for name, builder in self._rig.items():
+            builder.add(number, _sensor_of(frame, name))
+        for name, columns in spec.lidars.items():
+            sweep = _sensor_of(frame, name)
+            points = getattr(sweep, "points", None)
+            self._points[name].append(
+                self._bytes_of("rig", name, points, dtype_of(columns), before)
+            )
+            self._copy("rig", sweep, "world_from_sensor", self._poses[name][at])
 
-    def _add_camera(self, at: int, camera: object) -> None:
-        for name, matrices in self._cameras.items():
-            value, shape = getattr(camera, name, None), matrices.shape[1:]
-            if isinstance(value, np.ndarray) and value.shape == shape and value.dtype.kind in "fiu":
-                matrices[at] = value
-            else:
-                problem = f"{name} is {_described(value)}, not {shape} float64"
-                self._flaws.note("camera", self._numbers[-1], problem)
+    def _copy(self, field: str, holder: object, name: str, matrix: Array) -> None:
+        value, shape = getattr(holder, name, None), matrix.shape
+        if isinstance(value, np.ndarray) and value.shape == shape and value.dtype.kind in "fiu":
+            matrix[:] = value
+        else:
+            problem = f"{name} is {_described(value)}, not {shape} float64"
+            self._flaws.note(field, self._numbers[-1], problem)
 
     def _bytes_of(self, field: str, part: str, table: Any, dtype: np.dtype, before: int) -> bytes:
         if not isinstance(table, np.ndarray) or table.ndim != 1:
@@ -153,6 +191,10 @@ class StackBuilder:
             stack.objects = _joined(self._objects, spec.objects_dtype)
         if "record" in spec.fields:
             stack.record = {n: _joined(self._record[n], t) for n, t in spec.record_dtypes.items()}
+        stack.rig = {name: builder.finish() for name, builder in self._rig.items()}
+        for name, columns in spec.lidars.items():
+            points = _joined(self._points[name], dtype_of(columns))
+            stack.sweeps[name] = Sweeps(points, self._poses[name][:count])
         return stack
 
 

@@ -4,22 +4,22 @@ Arrays go through their buffers: `pyarrow.array` would import pandas wherever th
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 
 from framegate.factory.store import maps, png
-from framegate.factory.store.spec import FrameSpec
-from framegate.renderer.data.stack import Rows, Stack
+from framegate.factory.store.spec import FrameSpec, dtype_of
+from framegate.renderer.data.stack import Rows, Stack, Sweeps
 from framegate.renderer.frame import Array
 
 _HUGGING_FACE = json.dumps({"info": {"features": {"image": {"_type": "Image"}}}})
 
 
-def schema_of(spec: FrameSpec) -> pa.Schema:
-    types = {"frame": pa.int64()} | dict.fromkeys(spec.maps, pa.binary())
+def _types_of(spec: FrameSpec) -> dict[str, pa.DataType]:
+    types = dict.fromkeys(spec.maps, pa.binary())
     types["image"] = pa.struct({"bytes": pa.binary(), "path": pa.string()})
     if "camera" in spec.fields:
         camera = np.dtype([(name, float, shape) for name, shape in spec.camera_shapes.items()])
@@ -28,52 +28,94 @@ def schema_of(spec: FrameSpec) -> pa.Schema:
         types["objects"] = pa.list_(to_arrow(np.empty(0, spec.objects_dtype)).type)
     if spec.record:
         types["record"] = pa.struct(dict.fromkeys(spec.record, pa.binary()))
-    return pa.schema(types, {"huggingface": _HUGGING_FACE, "framegate": spec.model_dump_json()})
+    if "rig" in spec.fields:
+        sensors = {name: _types_of(camera) for name, camera in spec.rig.items()}
+        for name, columns in spec.lidars.items():
+            points = pa.list_(to_arrow(np.empty(0, dtype_of(columns))).type)
+            sensors[name] = {
+                "points": points,
+                "world_from_sensor": to_arrow(np.empty((0, 4, 4))).type,
+            }
+        types["rig"] = pa.struct({name: pa.struct(own) for name, own in sensors.items()})
+    return types
 
 
-def table_of(stack: Stack, spec: FrameSpec, schema: pa.Schema) -> pa.Table:
-    columns = {"frame": to_arrow(stack.numbers)}
-    for name, values in stack.maps.items():
-        output = spec.outputs[name]
+def schema_of(spec: FrameSpec) -> pa.Schema:
+    metadata = {"huggingface": _HUGGING_FACE, "framegate": spec.model_dump_json()}
+    return pa.schema({"frame": pa.int64()} | _types_of(spec), metadata)
+
+
+def _list_of(table: Rows) -> pa.Array:
+    return pa.ListArray.from_arrays(to_arrow(table.starts.astype(np.int32)), to_arrow(table.rows))
+
+
+def _columns_of(stack: Stack, spec: FrameSpec) -> dict[str, pa.Array]:
+    """In the order of their types."""
+    columns = {}
+    for name, output in spec.outputs.items():
+        values = stack.maps[name]
         blobs = png.encode(values) if output.codec == "png" else maps.encode(output, values)
         columns[name] = binary_of(blobs)
     columns["image"] = _struct(bytes=columns["image"], path=pa.nulls(len(stack), pa.string()))
     if "camera" in spec.fields:
         columns["camera"] = _struct(**{n: to_arrow(getattr(stack, n)) for n in spec.camera_shapes})
     if stack.objects is not None:
-        starts = to_arrow(stack.objects.starts.astype(np.int32))
-        columns["objects"] = pa.ListArray.from_arrays(starts, to_arrow(stack.objects.rows))
+        columns["objects"] = _list_of(stack.objects)
     if stack.record:
         tables = {
             name: _binary(table.starts * table.rows.itemsize, table.rows.view(np.uint8))
             for name, table in stack.record.items()
         }
         columns["record"] = _struct(**tables)
-    return pa.Table.from_arrays([columns[name] for name in schema.names], schema=schema)
+    if "rig" in spec.fields:
+        sensors = {name: _columns_of(stack.rig[name], own) for name, own in spec.rig.items()}
+        for name in spec.lidars:
+            points, poses = stack.sweeps[name]
+            sensors[name] = {"points": _list_of(points), "world_from_sensor": to_arrow(poses)}
+        columns["rig"] = _struct(**{name: _struct(**own) for name, own in sensors.items()})
+    return columns
+
+
+def table_of(stack: Stack, spec: FrameSpec, schema: pa.Schema) -> pa.Table:
+    columns = to_arrow(stack.numbers), *_columns_of(stack, spec).values()
+    return pa.Table.from_arrays(list(columns), schema=schema)
+
+
+def _listed_rows(lists: pa.Array, dtype: np.dtype) -> Rows:
+    starts = _offsets(lists)
+    rows = np.empty(starts[-1] - starts[0], dtype)
+    for name in dtype.names or ():
+        rows[name] = to_numpy(lists.values.field(name).slice(starts[0], len(rows)))
+    return Rows(rows, starts - starts[0])
 
 
 def stack_of(table: pa.RecordBatch, spec: FrameSpec) -> Stack:
     """Everything is copied out of the table, so the stack may be written to."""
-    stack = Stack(to_numpy(table["frame"]).copy(), {})
+    return _stack_of(to_numpy(table["frame"]).copy(), table.column, spec)
+
+
+def _stack_of(numbers: Array, column: Callable[[str], pa.Array], spec: FrameSpec) -> Stack:
+    stack = Stack(numbers, {})
     for name, output in spec.outputs.items():
         if output.codec == "png":
-            files = _blobs(table[name].field("bytes"))
+            files = _blobs(column(name).field("bytes"))
             stack.maps[name] = png.decode(files, spec.height, spec.width)
         else:
-            stack.maps[name] = maps.decode(output, _blobs(table[name]), spec.height, spec.width)
+            stack.maps[name] = maps.decode(output, _blobs(column(name)), spec.height, spec.width)
     if "camera" in spec.fields:
         for name in spec.camera_shapes:
-            setattr(stack, name, to_numpy(table["camera"].field(name)).copy())
+            setattr(stack, name, to_numpy(column("camera").field(name)).copy())
         stack.lens_model = spec.lens
     if "objects" in spec.fields:
-        starts, structs = _offsets(table["objects"]), table["objects"].values
-        rows = np.empty(starts[-1] - starts[0], spec.objects_dtype)
-        for name in rows.dtype.names or ():
-            rows[name] = to_numpy(structs.field(name).slice(starts[0], len(rows)))
-        stack.objects = Rows(rows, starts - starts[0])
+        stack.objects = _listed_rows(column("objects"), spec.objects_dtype)
     if "record" in spec.fields:
         dtypes = spec.record_dtypes.items()
-        stack.record = {name: _rows(table["record"].field(name), dtype) for name, dtype in dtypes}
+        stack.record = {name: _rows(column("record").field(name), dtype) for name, dtype in dtypes}
+    for name, camera in spec.rig.items():
+        stack.rig[name] = _stack_of(numbers, column("rig").field(name).field, camera)
+    for name, columns in spec.lidars.items():
+        points, poses = map(column("rig").field(name).field, ("points", "world_from_sensor"))
+        stack.sweeps[name] = Sweeps(_listed_rows(points, dtype_of(columns)), to_numpy(poses).copy())
     return stack
 
 

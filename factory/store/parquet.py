@@ -1,5 +1,6 @@
 """The Parquet files of a batch: its manifest, and a file of frames for each split."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,8 @@ from framegate.factory.store.spec import (
 from framegate.gate.provenance.manifest import Manifest
 from framegate.renderer.data.stack import Stack
 
+# Pixels are compressed frame by frame, and these columns as a whole.
+_TABLE = re.compile(r"(rig\.\w+\.)?(frame|camera|objects|record|points)\b")
 _COUNTING = ("frame", "sensor_seed")  # the other seeds jump from one split's to another's
 _MANIFEST_COLUMNS = (
     {"frame": pa.int64()}
@@ -91,8 +94,7 @@ def _is_a_manifest(schema: pa.Schema) -> bool:
 def frame_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
     """Each table given to `write_table` becomes a row group."""
     leaves = [leaf for field in schema for leaf in _leaves(field.name, field.type)]
-    tables = ("frame", "camera", "objects", "record")  # pixels are compressed frame by frame
-    compression = {leaf: "zstd" if leaf.startswith(tables) else "none" for leaf in leaves}
+    compression = {leaf: "zstd" if _TABLE.match(leaf) else "none" for leaf in leaves}
     return pq.ParquetWriter(
         path, schema, compression=compression, use_dictionary=False, write_statistics=["frame"]
     )

@@ -19,6 +19,7 @@ from framegate.gate.provenance.manifest import Manifest
 from framegate.gate.verdict import Checksum, Verdict
 from framegate.renderer.classes import Classes
 from framegate.renderer.data.library import Library
+from framegate.renderer.data.numbering import Numbering
 
 HEADER, SEAL = "run.json", "release.json"
 LIBRARY, RELEASED, QUARANTINE, LABBOOK = "library", "released", "quarantine", "labbook"
@@ -45,6 +46,7 @@ class Header(BaseModel):
     protocol: dict[str, Any]
     seed: int
     siblings: int = Field(ge=1)
+    steps: int = Field(1, ge=1)  # of each clip
     splits: dict[SplitName, Annotated[float, Field(ge=0, le=1)]] = Field(
         min_length=1, max_length=32
     )
@@ -64,6 +66,10 @@ class Header(BaseModel):
             return format1.described(stored)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise ValueError(f"it is not a header of format 1: {error!r}") from None
+
+    @property
+    def numbering(self) -> Numbering:
+        return Numbering(self.siblings, self.steps)
 
     @model_validator(mode="after")
     def _draws_are_recorded(self) -> Self:

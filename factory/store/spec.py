@@ -14,11 +14,12 @@ from pydantic import BaseModel, Field, StringConstraints, model_validator
 from framegate.renderer.data.lens import PINHOLE, LensModel
 from framegate.renderer.data.outputs import TABLES
 from framegate.renderer.spec.lens import MAX_PIXELS, MAX_SIDE_PX
+from framegate.renderer.spec.rig import MAX_SENSORS, SensorName
 
 # A stack is one row group on disk. It is closed when it reaches either of these.
 STACK_BYTES = 16 * 2**20
 STACK_FRAMES = 256
-MAX_TABLE_BYTES = 32 * 2**20  # the objects and record of one frame
+MAX_TABLE_BYTES = 32 * 2**20  # the objects, record and lidar points of one frame
 MAX_FRAMES = 10**9
 MAX_BATCH_SIZE = 1_000_000
 _LONGEST_BATCH = 100_000  # a verdict may list every frame under every clause
@@ -43,13 +44,14 @@ class StoredOutput(BaseModel, frozen=True):
 
     dtype: Number
     channels: Shape  # after the height and the width
-    codec: Literal["png", "zstd", "differences"]
+    codec: Literal["png", "zstd", "differences", "fixed_point"]
     meaning: str = ""
     clauses: list[str] = []  # those that judge it
 
     @model_validator(mode="after")
     def _fits_its_codec(self) -> Self:
         held = {"png": ("uint8", [3]), "differences": ("uint32", [])}.get(self.codec)
+        held = ("float32", [2]) if self.codec == "fixed_point" else held
         if held not in (None, (self.dtype, self.channels)):
             raise ValueError(f"{self.codec} does not hold that type and shape")
         return self
@@ -67,6 +69,9 @@ class FrameSpec(BaseModel, frozen=True):
     objects: Columns | None = None
     record: dict[Name, Columns] = Field(default={}, max_length=256)
     lens: LensModel = PINHOLE  # that each frame's intrinsics and coefficients belong to
+    # The rig's cameras, and the columns of each of its lidars' points.
+    rig: dict[SensorName, "FrameSpec"] = Field(default={}, max_length=MAX_SENSORS)
+    lidars: dict[SensorName, Columns] = Field(default={}, max_length=MAX_SENSORS)
 
     @model_validator(mode="after")
     def _can_be_stored(self) -> Self:
@@ -77,13 +82,17 @@ class FrameSpec(BaseModel, frozen=True):
             raise ValueError("the image, and nothing else, must be a PNG")
         if ("objects" in self.fields) != (self.objects is not None):
             raise ValueError("objects must be described if, and only if, they are stored")
+        if ("rig" in self.fields) != bool(self.rig or self.lidars) or self.rig.keys() & self.lidars:
+            raise ValueError("a rig's sensors must each be described once, if they are stored")
+        if any({"rig", "record"} & set(camera.fields) for camera in self.rig.values()):
+            raise ValueError("a camera of the rig has no rig or record of its own")
         if len(self.lens.coefficient_names) > _MAX_COEFFICIENTS:
             raise ValueError(f"a lens is over the limit of {_MAX_COEFFICIENTS} coefficients")
         if self.height * self.width > MAX_PIXELS:
             raise ValueError(f"the frames are over the limit of {MAX_PIXELS:,} pixels")
-        if self.frame_bytes > _MAX_PIXEL_BYTES * self.height * self.width:
+        if self._own_bytes > _MAX_PIXEL_BYTES * self.height * self.width:
             raise ValueError(f"a pixel is over the limit of {_MAX_PIXEL_BYTES} bytes")
-        for columns in filter(None, [self.objects, *self.record.values()]):
+        for columns in filter(None, [self.objects, *self.record.values(), *self.lidars.values()]):
             if sum(np.dtype(t).itemsize * math.prod(s) for _, t, s in columns) > _MAX_ROW_BYTES:
                 raise ValueError(f"a table's row is over the limit of {_MAX_ROW_BYTES:,} bytes")
             dtype_of(columns)
@@ -122,7 +131,8 @@ class FrameSpec(BaseModel, frozen=True):
             name: [column for column in columns if column in self.record.get(name, ())]
             for name, columns in other.record.items()
         }
-        words = {"outputs": {"__all__": {"meaning", "clauses"}}}
+        words: Any = {"outputs": {"__all__": {"meaning", "clauses"}}}
+        words |= {"rig": {"__all__": dict(words)}}
         within = other.model_dump(exclude=words) | {"record": narrowed}
         return self.model_dump(exclude=words) == within
 
@@ -141,10 +151,14 @@ class FrameSpec(BaseModel, frozen=True):
     def record_dtypes(self) -> dict[str, np.dtype]:
         return {name: dtype_of(columns) for name, columns in self.record.items()}
 
+    @property
+    def _own_bytes(self) -> int:
+        return sum(dtype.itemsize * math.prod(shape) for dtype, shape in self.maps.values())
+
     @cached_property
     def frame_bytes(self) -> int:
-        """Of one frame's per-pixel fields."""
-        return sum(dtype.itemsize * math.prod(shape) for dtype, shape in self.maps.values())
+        """Of one frame's per-pixel fields, in all its cameras."""
+        return self._own_bytes + sum(camera.frame_bytes for camera in self.rig.values())
 
     @property
     def stack_frames(self) -> int:

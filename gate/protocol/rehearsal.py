@@ -76,10 +76,10 @@ def failing_clauses(gate: Gate, stacks: Iterable[Stack]) -> dict[str, float | No
     return {r.clause: r.measured for r in results if r.status == "fail"}
 
 
-def with_wrong_labels(stacks: Sequence[Stack], siblings: int) -> Iterator[Stack]:
+def with_wrong_labels(stacks: Sequence[Stack], of_a_scene: int) -> Iterator[Stack]:
     """Each frame with the image of another scene, and with any raw values that go with that."""
     pictures = {
-        name: np.roll(np.concatenate([stack.maps[name] for stack in stacks]), siblings, axis=0)
+        name: np.roll(np.concatenate([stack.maps[name] for stack in stacks]), of_a_scene, axis=0)
         for name in stacks[0].maps.keys() & {"image", "raw", "raw_rgb"}
     }
     for stack in stacks:

@@ -17,6 +17,13 @@ class Digests(NamedTuple):
 
 def digests_of(stack: Stack) -> Digests:
     """The labels' digest is the hash of their parts' hashes, in the order of the parts' names."""
+    parts = _parts(stack)
+    image = parts.pop("image")
+    labels = np.array([parts[name] for name in sorted(parts)], "<u8").reshape(-1, len(stack))
+    return Digests(image, _of_each(labels.T))
+
+
+def _parts(stack: Stack) -> dict[str, Array]:
     parts = {name: _of_each(maps) for name, maps in stack.maps.items()}
     if stack.intrinsics is not None and stack.world_from_camera is not None:
         parts["camera.intrinsics"] = _of_each(stack.intrinsics)
@@ -26,9 +33,12 @@ def digests_of(stack: Stack) -> Digests:
     if stack.objects is not None:
         parts["objects"] = _of_rows(stack.objects)
     parts |= {f"record.{name}": _of_rows(rows) for name, rows in (stack.record or {}).items()}
-    image = parts.pop("image")
-    labels = np.array([parts[name] for name in sorted(parts)], "<u8").reshape(-1, len(stack))
-    return Digests(image, _of_each(labels.T))
+    for sensor, own in stack.rig.items():
+        parts |= {f"rig.{sensor}.{name}": part for name, part in _parts(own).items()}
+    for sensor, (points, poses) in stack.sweeps.items():
+        parts[f"rig.{sensor}.points"] = _of_rows(points)
+        parts[f"rig.{sensor}.world_from_sensor"] = _of_each(poses)
+    return parts
 
 
 def _of_each(arrays: Array) -> Array:

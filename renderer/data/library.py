@@ -25,12 +25,29 @@ CUT_OUT, GLASS = 1, 2
 # A material's `maps`.
 NORMAL_MAP, METALLIC_ROUGHNESS_MAP, EMISSION_MAP = range(MAPS := 3)
 
+# A mesh bends at its joints, which all turn about its y. Joint 0 is its body, and never turns. A
+# person's come in pairs, left then right, and a vehicle's wheels are the first pair.
+THIGH, SHIN, FOOT, UPPER_ARM, FOREARM = range(1, JOINTS := 11, 2)
+PARENTS = (0, 0, 0, THIGH, THIGH + 1, SHIN, SHIN + 1, 0, 0, UPPER_ARM, UPPER_ARM + 1)
+# The joint that carries each keypoint.
+KEYPOINT_JOINTS = (0,) * 7 + tuple(
+    joint and joint + side for joint in (UPPER_ARM, FOREARM, 0, THIGH, SHIN) for side in (0, 1)
+)
+# A mesh's `motion`. What walks stands still when it stops, and keeps its lower foot on the ground.
+RIGID, ROLLS, WALKS = range(3)
+# A joint's angle from how it was built, in degrees and with the lower end going forward, after its
+# mesh has travelled s at a phase of p = 360 s / cycle_m, is
+#     spin x s + still + swing x (gait . (1, sin p, cos p, sin 2p, cos 2p)).
+# It counts from the body, not from the joint's parent. `swing` is 1, or less in a slow walk.
+JOINT = np.dtype([("pivot", "f4", 3), ("spin", "f4"), ("still", "f4"), ("gait", "f4", 5)])
+
 VERTEX = np.dtype(
     [
         ("position", "f4", 3),
         ("normal", "f4", 3),
         ("uv", "f4", 2),
         ("colour", "u1", 4),  # coded as a texel is; only a `pbr` material reads it
+        ("joint", "i4"),
     ]
 )
 TRIANGLE = np.dtype(
@@ -75,6 +92,10 @@ MESH = np.dtype(
         ("has_keypoints", "i4"),
         ("lamp", "f4", 3),
         ("keypoints", "f4", (17, 3)),
+        ("motion", "i4"),
+        ("cycle_m", "f4"),
+        ("joints", JOINT, JOINTS),
+        ("base_width_m", "f4"),
         ("low", "f4", 3),  # its bounds
         ("high", "f4", 3),
         ("room_low", "f4", (2, 3)),  # the room that all its parts take: their foot, which is
@@ -124,6 +145,7 @@ def _indexes_safely(model: Model) -> bool:
         and _within(vertices, 1, 3 * MAX_TRIANGLES + 1)
         and _within(starts, 0, len(triangles) - counts + 1)
         and _within(meshes["first_vertex"].ravel(), 0, len(model.vertices) - vertices + 1)
+        and _within(model.vertices["joint"], 0, JOINTS)
         and _within(triangles["material"], 0, len(model.materials))
         and _within(model.materials["paint"], -1, len(model.paints))
         and _within(model.materials["texture"], -1, len(model.textures))

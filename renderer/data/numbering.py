@@ -11,17 +11,17 @@ class Numbering(NamedTuple):
     """A frame is one step of a clip, and a still is a clip of one step. Frames are numbered step
     by step, and the clips that share a scene (its *siblings*) follow one another.
 
-    Each of a frame's seeds has a scope: the scene, the clip, or the frame itself.
+    The draws of each seed have a scope: the scene, or the clip. Only the noise is a frame's own.
     """
 
     siblings: int = 1
     steps: int = 1
 
     def frames_sharing(self, seed: Seed) -> int:
-        return {"scene": self.siblings * self.steps, "look": self.steps, "sensor": 1}[seed]
+        return self.steps * (self.siblings if seed == "scene" else 1)
 
     def scope(self, seed: Seed, frames: Array) -> Array:
-        """The number of each frame's scene, of its clip, or its own."""
+        """The number of each frame's scene, or of its clip."""
         return frames // self.frames_sharing(seed)
 
     def is_first(self, seed: Seed, frames: Array) -> Array:

@@ -8,13 +8,16 @@ class Output(NamedTuple):
 
     dtype: str
     channels: tuple[int, ...]  # after the height and the width
-    codec: Literal["png", "zstd", "differences"]
+    codec: Literal["png", "zstd", "differences", "fixed_point"]
     meaning: str
     clauses: tuple[str, ...]  # if none of these judges a batch, its verdict says "not checked"
     switch: str | None = None  # the key under `labels` that asks for it
 
 
 _RAW = "the sensor's linear values, {} for each pixel; 1024 is black and 16383 white"
+# What the names of a flow and its occlusion mask end in, by the step that they lead to.
+FLOWS = {"": "next", "_backward": "previous"}
+VISIBLE, HIDDEN, OUTSIDE, NO_STEP = range(4)
 
 OUTPUTS = {
     "image": Output(
@@ -51,13 +54,41 @@ OUTPUTS = {
         ("normals",),
         switch="normals",
     ),
+    **{
+        f"flow{suffix}": Output(
+            "float32",
+            (2,),
+            "fixed_point",
+            f"pixels, x then y, to where each pixel's point is at the {step} step",
+            ("flow", "flow-rays"),
+            switch="flow",
+        )
+        for suffix, step in FLOWS.items()
+    },
+    **{
+        f"occlusion{suffix}": Output(
+            "uint8",
+            (),
+            "zstd",
+            f"at the {step} step that point is: 0 visible, 1 hidden, 2 out of the picture; or 3 if "
+            "the clip has no such step",
+            ("occlusion",),
+            switch="flow",
+        )
+        for suffix, step in FLOWS.items()
+    },
     "raw": Output("uint16", (), "zstd", _RAW.format("one colour"), ("colour", "noise")),
     "raw_rgb": Output("uint16", (3,), "zstd", _RAW.format("RGB"), ("colour", "noise")),
 }
 USUAL = ("image", "depth_mm", "instance", "semantic")  # under a config's defaults
 
 # The other fields of `Frame`, and the clauses that judge each.
-TABLES = {"camera": ("camera",), "objects": ("label", "boxes"), "record": ("support",)}
+TABLES = {
+    "camera": ("camera",),
+    "objects": ("label", "boxes"),
+    "record": ("support",),
+    "rig": ("extrinsics",),
+}
 FIELDS = (*OUTPUTS, *TABLES)
 
 # The same for the columns of `objects`.
@@ -67,6 +98,7 @@ OBJECT_COLUMNS = {
     **dict.fromkeys(("amodal_box", "amodal_pixels", "visible_fraction", "truncation"), ("amodal",)),
     **dict.fromkeys(("centre_m", "size_m"), ("box-3d", "range")),
     **dict.fromkeys(("heading_deg", "rotation", "extent_m", "state"), ("box-3d",)),
+    **dict.fromkeys(("velocity_mps", "base_width_m", "rides"), ("box-3d",)),
     "range_m": ("range",),
     "keypoints": ("keypoints",),
 }

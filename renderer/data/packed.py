@@ -22,6 +22,7 @@ class PackedLibrary(NamedTuple):
     texels: Array  # uint32 RGBA, a rip map after another
     first_texel: Array  # by texture, in the order of `textures_of`
     texture_side: Array
+    spare: tuple[int, int]  # the first mesh and the first vertex that are not the library's
 
 
 def textures_of(library: Library) -> dict[str, Array]:
@@ -38,7 +39,16 @@ def _paints_on(meshes: Array, paint_of_triangle: Array) -> Array:
     return has_paint[:, :-1].copy()
 
 
-def packed_from(library: Library) -> PackedLibrary:
+def _with_room(rows: Array, more: int) -> Array:
+    if not more:
+        return rows
+    longer = np.zeros(len(rows) + more, rows.dtype)  # memory that no scene reaches costs nothing
+    longer.view(np.uint8)[: rows.nbytes] = rows.view(np.uint8)
+    return longer
+
+
+def packed_from(library: Library, bent: int = 0) -> PackedLibrary:
+    """With spare room for so many bent meshes."""
     textures, models = textures_of(library), library.models.values()
     meshes, vertices, triangles, materials = (
         Rows.join([model[part] for model in models]) for part in range(4)
@@ -54,13 +64,15 @@ def packed_from(library: Library) -> PackedLibrary:
             positions = np.array([*map(order.index, names), -1])
             materials.of(number)[column] = positions[model.materials[column]]
     maps = [rip_map(image) for image in textures.values()]
+    largest = meshes.rows["vertex_count"][meshes.rows["motion"] > 0].sum(axis=1).max(initial=0)
     return PackedLibrary(
-        meshes.rows,
-        vertices.rows,
+        _with_room(meshes.rows, bent),
+        _with_room(vertices.rows, bent * int(largest)),
         triangles.rows,
         materials.rows,
         _paints_on(meshes.rows, materials.rows["paint"][triangles.rows["material"]]),
         np.concatenate(maps),
         np.cumsum([0, *map(len, maps[:-1])], dtype=np.int32),
         np.array([len(image) for image in textures.values()], np.int32),
+        (len(meshes.rows), len(vertices.rows)),
     )

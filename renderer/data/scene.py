@@ -20,6 +20,29 @@ INSTANCE = np.dtype(
 # Where a world proposed to put one row of `things`, whether or not there was room for it.
 PROPOSAL = np.dtype([("mesh", "i4"), ("world_from_mesh", "f8", (3, 4))])
 
+# The vehicle that carries the sensors, at one step. Its x is ahead and its z up, from the ground
+# under the main camera.
+EGO = np.dtype(
+    [
+        ("time_s", "f8"),  # from its clip's first step
+        ("world_from_vehicle", "f8", (4, 4)),
+        ("velocity_mps", "f8", 3),
+        ("turn_deg_per_s", "f8"),
+        ("travelled_m", "f8"),
+    ]
+)
+
+# A thing that can move or change, at one step of a clip.
+MOVER = np.dtype(
+    [
+        ("owner", "i4"),  # as an instance's
+        ("mesh", "i4"),  # of its first part
+        ("world_from_mesh", "f8", (3, 4)),
+        ("velocity_mps", "f8", 3),
+        ("travelled_m", "f8"),  # along its path; negative if it goes backwards
+    ]
+)
+
 
 class Motion(NamedTuple):
     """How a scene changes about its own instant: steadily, and along straight lines."""
@@ -27,7 +50,12 @@ class Motion(NamedTuple):
     velocities: Array  # (instances, 3): against the camera's, along the world's axes
     turn_deg_per_s: float  # the camera's, about the world's z
     row_times_s: Array  # the middle of each row's exposure; all 0 under a global shutter
+    camera_velocity: Array
     instant_s: float = 0.0  # how far it has moved already, if it is a part of a motion blur
+
+    @property
+    def world_velocities(self) -> Array:
+        return np.asarray(self.velocities + self.camera_velocity)
 
     @property
     def moves(self) -> bool:
@@ -46,3 +74,4 @@ class Scene(NamedTuple):
     record: dict[str, Array]  # its draws and proposals
     motion: Motion
     obstacles: Array  # by row of `things`: why there was no room for it, or 0 if it was placed
+    camera_room: Array  # (2, 3): the corners of the box that no thing was placed in

@@ -1,14 +1,14 @@
 """Several frames of one size as whole arrays, so that the store and the gate work in bulk."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from framegate.renderer.data.lens import PINHOLE, LensModel
 from framegate.renderer.data.outputs import OUTPUTS
-from framegate.renderer.frame import Array, Camera, Frame
+from framegate.renderer.frame import Array, Camera, Frame, Sweep
 
 
 class Rows(NamedTuple):
@@ -34,6 +34,13 @@ class Rows(NamedTuple):
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
 
+class Sweeps(NamedTuple):
+    """One lidar's, for all frames."""
+
+    points: Rows
+    world_from_sensor: Array  # (n, 4, 4)
+
+
 @dataclass
 class Stack:
     """Frames in any order. Arrays are C-contiguous and writable: each kernel is compiled once."""
@@ -46,6 +53,8 @@ class Stack:
     record: dict[str, Rows] | None = None
     lens_model: LensModel = PINHOLE
     coefficients: Array | None = None  # (n, as many as the model names), if it names any
+    rig: dict[str, "Stack"] = field(default_factory=dict)  # the rig's cameras
+    sweeps: dict[str, Sweeps] = field(default_factory=dict)  # and its lidars
 
     @classmethod
     def of(cls, numbers: Sequence[int] | Array, frames: Sequence[Frame]) -> Self:
@@ -67,6 +76,13 @@ class Stack:
         records = [frame.record for frame in frames if frame.record is not None]
         if len(records) == len(frames):
             stack.record = {name: Rows.join([r[name] for r in records]) for name in records[0]}
+        rigs = [frame.rig or {} for frame in frames]
+        for name in (name for name in rigs[0] if all(name in rig for rig in rigs)):
+            if isinstance((sensors := [rig[name] for rig in rigs])[0], Sweep):
+                poses = np.array([sweep.world_from_sensor for sweep in sensors], float)
+                stack.sweeps[name] = Sweeps(Rows.join([sweep.points for sweep in sensors]), poses)
+            else:
+                stack.rig[name] = cls.of(numbers, sensors)
         return stack
 
     @classmethod
@@ -94,4 +110,8 @@ class Stack:
             frame.objects = self.objects.of(position)
         if self.record is not None:
             frame.record = {name: table.of(position) for name, table in self.record.items()}
+        if self.rig or self.sweeps:
+            frame.rig = {name: stack.frame(position) for name, stack in self.rig.items()}
+            for name, (points, poses) in self.sweeps.items():
+                frame.rig[name] = Sweep(points.of(position), poses[position])
         return frame

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from framegate.renderer.data.scene import Scene
-from framegate.renderer.frame import OBJECT, Array
+from framegate.renderer.frame import Array, copy_rows
 from framegate.renderer.labels.amodal import (
     count_on_scanlines,
     count_on_tiles,
@@ -136,6 +136,7 @@ def _boxes_3d(to_world: Affine, mesh: np.void, eye: Vector, row: np.void) -> Non
     centre = box_round(to_world, low, high)[0]
     store_vector(row["centre_m"], centre)
     store_vector(row["size_m"], scaled(box_round(facing_x, low, high)[1], 2.0))
+    row["base_width_m"] = mesh["base_width_m"] * length(axis_of(to_world, 1))
     row["range_m"] = length(minus(centre, eye))
 
 
@@ -143,6 +144,7 @@ def _boxes_3d(to_world: Affine, mesh: np.void, eye: Vector, row: np.void) -> Non
 def _finish(
     meshes: Array,
     instances: Array,
+    velocities: Array,
     pose: Array,
     size: tuple[int, int],
     visible_min_pixels: int,
@@ -150,12 +152,15 @@ def _finish(
 ) -> int:
     """Move the rows of objects that would cover a pixel to the start, and return how many."""
     count = 0
-    for instance in instances:
+    for number, instance in enumerate(instances):
         row, mesh = seen[instance["instance"]], meshes[instance["mesh"]]
         if not instance["instance"] or not row["amodal_pixels"]:
             continue
         row["instance"], row["label"] = instance["instance"], mesh["label"]
         row["state"] = mesh["state"]
+        is_rider = mesh["has_next_part"] and mesh["has_keypoints"]
+        row["rides"] = instances[number + 1]["instance"] if is_rider else 0
+        store_vector(row["velocity_mps"], vector(velocities[number]))
         row["visible"] = row["pixels"] >= visible_min_pixels
         row["visible_fraction"] = row["pixels"] / row["amodal_pixels"]
         left, top, right, bottom = row["amodal_box"]
@@ -216,9 +221,10 @@ class ObjectLabels:
         count = _finish(
             geometry.meshes,
             instances,
+            scene.motion.world_velocities,
             view.world_from_camera,
             self._size,
             self._visible_min_pixels,
             seen,
         )
-        return np.frombuffer(bytearray(seen[:count].tobytes()), OBJECT)
+        return copy_rows(seen[:count])

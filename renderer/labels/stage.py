@@ -4,7 +4,7 @@ import numpy as np
 
 from framegate.renderer.data.outputs import OUTPUTS
 from framegate.renderer.data.scene import Scene
-from framegate.renderer.frame import OBJECT, Frame, blank_rows
+from framegate.renderer.frame import OBJECT, Array, Frame, blank_rows
 from framegate.renderer.labels.maps import OPTIONAL_MAPS, label_pixels
 from framegate.renderer.labels.objects import ObjectLabels
 from framegate.renderer.raster.triangles import Geometry
@@ -24,12 +24,17 @@ class LabelStage:
         }
         self._objects = ObjectLabels(labels.visible_min_pixels, camera, geometry)
 
-    def __call__(self, scene: Scene, view: View) -> Frame:
-        """A frame that lacks only its image and its record."""
+    def maps(self, scene: Scene, view: View) -> tuple[Array, Array, Array, Array]:
+        """Distances, ids and classes; and by id, a row of `OBJECT` with its box and pixels."""
         names = self._distance_map, "instance", "semantic"
         distance_mm, instance, semantic = (np.empty(self._size, OUTPUTS[n].dtype) for n in names)
         seen = blank_rows(len(scene.instances) + 1, OBJECT)
         label_pixels(view, self._meshes, scene.instances, (distance_mm, instance, semantic), seen)
+        return distance_mm, instance, semantic, seen
+
+    def __call__(self, scene: Scene, view: View) -> Frame:
+        """A frame that lacks only its image and its record."""
+        distance_mm, instance, semantic, seen = self.maps(scene, view)
         objects = self._objects(scene, view, distance_mm, seen)
         frame = Frame(None, None, instance, semantic, scene.camera, objects)
         setattr(frame, self._distance_map, distance_mm)

@@ -2,23 +2,34 @@
 
 import numpy as np
 
-from framegate.renderer.models.people import Figure, Pose
-from framegate.renderer.models.shapes import Dice, Material, Mesh, Shape, at_each_level, grey
+from framegate.renderer.models.gaits import PEDALLING, Pose
+from framegate.renderer.models.people import Figure
+from framegate.renderer.models.shapes import (
+    Dice,
+    Material,
+    Mesh,
+    Shape,
+    at_each_level,
+    grey,
+    on_wheels,
+)
 from framegate.renderer.numeric.exact import sin_cos
 
 _FRAME = Material(paint="vehicle", gloss=0.5)
 _RUBBER = Material(grey(0.015))
 _WHEEL_M = 0.34
+_HUBS = ((-0.52, 0, _WHEEL_M), (0.54, 0, _WHEEL_M))
 _SADDLE = (-0.22, 0, 0.92)
 
 
 def _build(shape: Shape, level: int) -> None:
-    rear, front, crank = (-0.52, 0, _WHEEL_M), (0.54, 0, _WHEEL_M), (-0.08, 0, 0.29)
+    (rear, front), crank = _HUBS, (-0.08, 0, 0.29)
     head, bars = (0.36, 0, 0.85), (0.32, 0, 1.04)
     thickness, segments = (0.022, 0.026, 0.04)[level], (14, 10, 6)[level]
     sin, cos = sin_cos(np.arange(segments + 1) * 360 / segments)
-    for hub in (rear, front):
-        shape.tube(hub + np.stack([cos, 0 * cos, sin], 1) * _WHEEL_M, thickness, 3, _RUBBER)
+    for joint, hub in enumerate(_HUBS, 1):
+        with shape.on(joint):
+            shape.tube(hub + np.stack([cos, 0 * cos, sin], 1) * _WHEEL_M, thickness, 3, _RUBBER)
     for bar in (
         (crank, _SADDLE),
         (crank, head),
@@ -33,15 +44,13 @@ def _build(shape: Shape, level: int) -> None:
 
 
 def bicycle(_: Dice) -> list[Mesh]:
-    return [Mesh("bicycle", at_each_level(_build))]
+    return [Mesh("bicycle", at_each_level(_build), skeleton=on_wheels(_HUBS, _WHEEL_M))]
 
 
 def cyclist(dice: Dice) -> list[Mesh]:
-    sin, cos = sin_cos(dice.between(0, 360))
-    thighs = (48 + 20 * sin, 48 - 20 * sin)
-    knees = (72 + 32 * sin - 14 * cos, 72 - 32 * sin + 14 * cos)
+    legs = PEDALLING.legs(dice.between(0, 360))
     lean = dice.between(15, 32)
-    figure = Figure(dice, Pose(thighs, knees, (48 - lean, 48 - lean), (22, 22), lean, 0.06))
+    figure = Figure(dice, Pose(*legs, (48 - lean, 48 - lean), (22, 22), lean, 0.06))
     figure.skirt, figure.hem = 0.0, min(figure.hem, 0.1)
     figure.bag = figure.bag if figure.bag == "back" else None
-    return [figure.mesh("rider", shift=(_SADDLE[0], 0, 1.02)), *bicycle(dice)]
+    return [figure.mesh("rider", PEDALLING, shift=(_SADDLE[0], 0, 1.02)), *bicycle(dice)]

@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from framegate.renderer.frame import Array
-from framegate.renderer.models.people import Figure, Pose, busy_hands, standing, walking
+from framegate.renderer.models.gaits import RUNNING, WALKING, Pose, running_legs
+from framegate.renderer.models.people import Figure, busy_hands, standing, walking
 from framegate.renderer.models.shapes import Dice, Material, Mesh, Shape, grey
 from framegate.renderer.numeric.exact import sin_cos
 from framegate.renderer.spec.models import AGES, POSTURES, figure_name
@@ -17,10 +18,9 @@ _SCALES = {"child": (0.58, 0.8), "adult": (1.0, 1.0), "elderly": (0.93, 0.99)}
 
 
 def _running(dice: Dice) -> Pose:
-    sin, cos = sin_cos(dice.between(35, 145) + dice.pick((0, 180)))  # the legs are well apart
+    phase = dice.between(35, 145) + dice.pick((0, 180))  # the legs are well apart
     stride, swing = dice.between(30, 42), dice.between(30, 50)
-    thighs = (16 + stride * sin, 16 - stride * sin)
-    knees = (52 + 34 * cos - 8 * sin, 52 - 34 * cos + 8 * sin)
+    (thighs, knees), (sin, _) = running_legs(phase, stride), sin_cos(phase)
     arms = (-8 - swing * sin, -8 + swing * sin)
     elbows = (dice.between(75, 105), dice.between(75, 105))
     return Pose(thighs, knees, arms, elbows, dice.between(8, 18), 0.0, 0.15)
@@ -60,6 +60,7 @@ _POSES: dict[str, Callable[[Dice], Pose]] = {
     "sitting": _sitting,
     "lying": _lying,
 }
+_GAITS = {"standing": WALKING, "walking": WALKING, "running": RUNNING}
 
 
 class _Elder(Figure):
@@ -116,7 +117,7 @@ def _figure(age: str, posture: str, dice: Dice) -> list[Mesh]:
         on_foot = upright or posture == "running"
         figure.bag = "back" if figure.bag == "back" and on_foot else None
 
-    mesh = figure.mesh("person", scale)
+    mesh = figure.mesh("person", _GAITS.get(posture), scale)
     if posture == "lying":
         for rows in (rows for shape in mesh.levels for rows in shape.vertices):
             rows[:, :3], rows[:, 3:6] = _on_its_back(rows[:, :3]), _on_its_back(rows[:, 3:6])

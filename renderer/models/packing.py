@@ -9,6 +9,7 @@ from framegate.renderer.data.library import CUT_OUT, GLASS, MATERIAL, MESH, TRIA
 from framegate.renderer.frame import Array
 from framegate.renderer.models.detail import error_between
 from framegate.renderer.models.shapes import Material, Mesh, Pbr, Shape
+from framegate.renderer.spec.constants import BASE_SHARE
 
 _OVERHEAD_M = 2.2
 _FLAT_ROOM_M = 0.01  # below the ground, so that flat things keep clear of each other alone
@@ -32,7 +33,13 @@ def _vertices(shape: Shape) -> Array:
     vertices["position"], vertices["normal"], vertices["uv"] = np.split(rows[:, :8], [3, 6], 1)
     coded = np.column_stack([np.sqrt(rows[:, 8:11]), rows[:, 11]])
     vertices["colour"] = np.floor(255 * coded + 0.5)
+    vertices["joint"] = np.concatenate(shape.joints)
     return vertices
+
+
+def _base_width(shape: Shape) -> float:
+    _, y, z = np.concatenate(shape.vertices)[:, :3].T
+    return float(np.ptp(y[z - z.min() <= BASE_SHARE * np.ptp(z)]))
 
 
 def _see_through(material: Material) -> int:
@@ -112,6 +119,10 @@ class _Packer:
             packed["stretches"], packed["has_next_part"] = mesh.stretches, mesh is not group[-1]
             packed["casts_shadow"], packed["error_m"] = mesh.casts_shadow, _errors(mesh)
             packed["state"] = STATES.index(mesh.state)
+            packed["base_width_m"] = _base_width(mesh.levels[0])
+            if mesh.skeleton:
+                packed["motion"], packed["joints"], packed["cycle_m"] = mesh.skeleton
+                packed["joints"]["pivot"] -= shift
             if mesh.lamp is not None:
                 packed["has_lamp"], packed["lamp"] = 1, mesh.lamp - shift
             if mesh.keypoints is not None:

@@ -1,11 +1,19 @@
 """People: a jointed skeleton in a pose, skinned with smooth tubes and dressed."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from framegate.renderer.data.library import FOOT, FOREARM, SHIN, THIGH, UPPER_ARM
 from framegate.renderer.frame import Array
-from framegate.renderer.models.shapes import Dice, Material, Mesh, Shape, at_each_level, grey
+from framegate.renderer.models.gaits import WALKING, Gait, Pose, skeleton_of, walking_legs
+from framegate.renderer.models.shapes import (
+    Dice,
+    Material,
+    Mesh,
+    Points,
+    Shape,
+    at_each_level,
+    grey,
+)
 from framegate.renderer.numeric.exact import sin_cos
 
 _TOP = Material(paint="top", gloss=0.03, tile_m=0.6)
@@ -26,25 +34,10 @@ def _swing(start: Array, length: float, forward_deg: float, outward: float = 0.0
     return np.asarray(start + length * np.array([sin, outward, -cos]))
 
 
-@dataclass
-class Pose:
-    """Angles in degrees from hanging straight down, forward positive; left then right."""
-
-    thighs: tuple[float, float]
-    knees: tuple[float, float]  # the bend
-    arms: tuple[float, float]
-    elbows: tuple[float, float]
-    lean: float
-    stance: float  # how far the legs splay
-    tuck: float = 0.0  # how far the forearms turn in
-
-
 def walking(dice: Dice) -> Pose:
-    sin, cos = sin_cos(dice.between(0, 360))
+    sin, _ = sin_cos(phase := dice.between(0, 360))
     stride, swing = dice.between(12, 23), dice.between(5, 24)
-    thighs = (5 + stride * sin, 5 - stride * sin)
-    knees = (10 + 45 * max(cos, 0) - 8 * sin, 10 + 45 * max(-cos, 0) + 8 * sin)
-    arms = (-swing * sin, swing * sin)
+    (thighs, knees), arms = walking_legs(phase, stride), (-swing * sin, swing * sin)
     elbows = (dice.between(8, 35), dice.between(8, 35))
     return Pose(thighs, knees, arms, elbows, dice.between(1, 8), dice.between(-0.04, 0.02))
 
@@ -84,7 +77,7 @@ class Figure:
         self.trousers = dice.between(0.9, 1.2)
         self.hair_material = _HAIR
 
-        self.pelvis = np.zeros(3)
+        self.pose, self.pelvis = pose, np.zeros(3)
         self.neck = _swing(self.pelvis, -_TORSO_M, -pose.lean)
         self.head = self.neck + (0.025, 0, 0.06 + 0.11 * self.head_size)
         self.legs, self.arms = [], []
@@ -121,8 +114,8 @@ class Figure:
         plump = (1.04, 1.1, 1.25)[level]  # a polygon is thinner than the circle round it
         self._torso(shape, level, sides, plump)
         for side in (0, 1):
-            self._leg(shape, level, self.legs[side], sides, plump)
-            self._arm(shape, level, self.arms[side], max(sides - 2, 4), plump)
+            self._leg(shape, level, side, sides, plump)
+            self._arm(shape, level, side, max(sides - 2, 4), plump)
         self._head(shape, level, sides, plump)
         self._bag(shape)
 
@@ -149,43 +142,42 @@ class Figure:
             radii = np.array([(depth * 0.9, hips * 0.97), (depth * 0.8, hips * 0.92)]) * plump
             shape.tube([(0, 0, 0.03), (0, 0, -0.12)], radii, sides, _BOTTOM)
 
-    def _leg(self, shape: Shape, level: int, joints: Array, sides: int, plump: float) -> None:
-        hip, knee, ankle = joints
+    def _leg(self, shape: Shape, level: int, side: int, sides: int, plump: float) -> None:
+        (hip, knee, ankle), thigh, shin = self.legs[side], THIGH + side, SHIN + side
         cloth = 0.85 if self.skirt else self.trousers
         radii = np.array([0.082 * self.build, 0.061 * cloth, 0.06 * cloth, 0.043 * cloth]) * plump
         path = np.array([hip, knee, knee + (ankle - knee) * 0.35, ankle - (0, 0, 0.02)])
+        joints = np.array([thigh, thigh, shin, shin])
+        pieces = [([0, 1, 3] if level else [0, 1, 2, 3], 1.0, _BOTTOM)]
         if self.bare_shins:
-            shape.tube(path[:2], radii[:2], sides, _BOTTOM)
-            shape.tube(path[1:], radii[1:] * 0.85, sides, _SKIN)
-        else:
-            kept = [0, 1, 3] if level else [0, 1, 2, 3]
-            shape.tube(path[kept], radii[kept], sides, _BOTTOM)
+            pieces = [([0, 1], 1.0, _BOTTOM), ([1, 2, 3], 0.85, _SKIN)]
+        for rings, girth, material in pieces:
+            with shape.on(*joints[rings]):
+                shape.tube(path[rings], radii[rings] * girth, sides, material)
         tip = max(ankle[0] - knee[0], -0.3) * 0.35
         sole = ankle + np.array(
             [(-0.07, 0, -0.035), (0.04, 0, -0.035 + tip / 3), (0.18, 0, -0.05 + tip)]
         )
-        shape.tube(
-            sole[::2] if level else sole,
-            (0.055, 0.04) if level else (0.05, 0.055, 0.03),
-            max(sides - 2, 4),
-            _SHOE,
-            cap=True,
-        )
+        widths = (0.055, 0.04) if level else (0.05, 0.055, 0.03)
+        with shape.on(FOOT + side):
+            shape.tube(sole[::2] if level else sole, widths, max(sides - 2, 4), _SHOE, cap=True)
 
-    def _arm(self, shape: Shape, level: int, joints: Array, sides: int, plump: float) -> None:
-        shoulder, elbow, wrist = joints
+    def _arm(self, shape: Shape, level: int, side: int, sides: int, plump: float) -> None:
+        (shoulder, elbow, wrist), upper, lower = self.arms[side], UPPER_ARM + side, FOREARM + side
         radii = np.array([0.03, 0.054, 0.047, 0.037]) * plump * (self.build + 0.3 * self.hem)
         path = np.array(
             [shoulder * (1, 0.7, 1) + (0, 0, 0.035), shoulder - (0, 0, 0.02), elbow, wrist]
         )
+        pieces = [(slice(level // 2, 4), 1.0, _TOP)]
         if self.bare_arms:
-            shape.tube(path[:3], radii[:3], sides, _TOP)
-            shape.tube(path[1:], radii[1:] * 0.78, sides, _SKIN)
-        else:
-            shape.tube(path[level // 2 :], radii[level // 2 :], sides, _TOP)
+            pieces = [(slice(3), 1.0, _TOP), (slice(1, 4), 0.78, _SKIN)]
+        for rings, girth, material in pieces:
+            with shape.on(*(0, upper, upper, lower)[rings]):
+                shape.tube(path[rings], radii[rings] * girth, sides, material)
         if level < 2:
             hand = wrist + np.outer((-0.05, 0.2, 0.5), wrist - elbow)
-            shape.tube(hand, (0.028, 0.042, 0.012), 4, _SKIN)
+            with shape.on(lower):
+                shape.tube(hand, (0.028, 0.042, 0.012), 4, _SKIN)
 
     def _head(self, shape: Shape, level: int, sides: int, plump: float) -> None:
         radii = np.array([0.094 * plump, 0.075 * plump, 0.115]) * self.head_size
@@ -208,16 +200,29 @@ class Figure:
             shape.tube(path, [(0.04, 0.1), (0.1, 0.17), (0.09, 0.16), (0.02, 0.06)], 6, _ACCESSORY)
         elif self.bag == "hand":
             x, y, z = self.arms[self.bag_side][2]
-            shape.box((x - 0.16, x + 0.18), (y, y + side * 0.12), (z - 0.42, z - 0.08), _ACCESSORY)
+            sides = (x - 0.16, x + 0.18), (y, y + side * 0.12), (z - 0.42, z - 0.08)
+            with shape.on(FOREARM + self.bag_side):
+                shape.box(*sides, _ACCESSORY)
         elif self.bag == "shoulder":
             y = side * self.hip_width * self.build
             shape.box((-0.2, 0.1), (y, y + side * 0.12), (-0.1, 0.16), _ACCESSORY)
 
-    def mesh(self, label: str, scale: float = 1.0, shift: tuple[float, ...] = (0, 0, 0)) -> Mesh:
+    def mesh(
+        self, label: str, gait: Gait | None, scale: float = 1.0, shift: Points = (0, 0, 0)
+    ) -> Mesh:
         levels = at_each_level(self.skin)
         for rows in (rows for shape in levels for rows in shape.vertices):
             rows[:, :3] = rows[:, :3] * scale + shift
-        return Mesh(label, levels, keypoints=self.keypoints() * scale + shift)
+        mesh = Mesh(label, levels, keypoints=self.keypoints() * scale + shift)
+        if gait:
+            bones = ((self.legs, 3), (self.arms, 2))
+            starts = [
+                pair[side][n] for pair, count in bones for n in range(count) for side in (0, 1)
+            ]
+            pivots = np.array([self.pelvis, *starts]) * scale + shift
+            start_deg = 3600 * self.build  # so that no two are in step
+            mesh.skeleton = skeleton_of(gait, self.pose, pivots, scale, start_deg)
+        return mesh
 
 
 def person(dice: Dice) -> list[Mesh]:
@@ -227,4 +232,4 @@ def person(dice: Dice) -> list[Mesh]:
     figure = Figure(dice, pose, child)
     lowest = min(leg[2, 2] for leg in figure.legs) - _ANKLE_M
     scale = dice.between(0.6, 0.8) if child else 1.0
-    return [figure.mesh("person", scale, (0, 0, -lowest * scale))]
+    return [figure.mesh("person", WALKING, scale, (0, 0, -lowest * scale))]

@@ -1,12 +1,13 @@
 """Builds meshes from quads, boxes and lofts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from framegate.renderer.data.library import LEVELS, ONE_SIDED
+from framegate.renderer.data.library import JOINT, JOINTS, LEVELS, ONE_SIDED, ROLLS
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.exact import sin_cos
 
@@ -100,6 +101,7 @@ class Shape:
 
     vertices: list[Array] = field(default_factory=list)  # position, normal, uv and RGBA
     faces: list[tuple[Array, Material, int]] = field(default_factory=list)  # a surface each
+    joints: list[Array] = field(default_factory=list)  # for each vertex of each surface
     size: int = 0
 
     def add(
@@ -117,7 +119,16 @@ class Shape:
         rows[:, :3], rows[:, 3:6], rows[:, 6:8], rows[:, 8:] = positions, normals, uvs, colours
         self.vertices.append(rows)
         self.faces.append((np.asarray(corners) + self.size, material, two_sided))
+        self.joints.append(np.zeros(len(rows), np.int32))
         self.size += len(rows)
+
+    @contextmanager
+    def on(self, *joints: int) -> Iterator[None]:
+        """What is added meanwhile moves with this joint; or a tube's rings, each with its own."""
+        first = len(self.joints)
+        yield
+        for own in self.joints[first:]:
+            own[:] = np.repeat(joints, len(own) // len(joints))
 
     def polygon(self, corners: Points, material: Material, uvs: Points = None) -> None:
         """A flat, convex face, anticlockwise from outside. A quad with a texture of its own shows
@@ -219,6 +230,21 @@ class Shape:
         self.polygon(corners, material, np.stack([0.5 + sin / 2, 0.5 + cos / 2], 1))
 
 
+class Skeleton(NamedTuple):
+    """How a mesh bends as it travels, as the library has it."""
+
+    motion: int
+    joints: Array
+    cycle_m: float = 1.0
+
+
+def on_wheels(hubs: Points, radius: float) -> Skeleton:
+    """Two hubs, whose wheels are on the joints 1 and 2."""
+    joints = np.zeros(JOINTS, JOINT)
+    joints["pivot"][1:3], joints["spin"][1:3] = hubs, -180 / np.pi / radius
+    return Skeleton(ROLLS, joints)
+
+
 @dataclass
 class Mesh:
     """A labelled shape at every level of detail."""
@@ -231,6 +257,7 @@ class Mesh:
     keypoints: Points = None
     casts_shadow: bool = True
     state: str = "none"
+    skeleton: Skeleton | None = None
 
 
 def at_each_level(build: Callable[[Shape, int], object]) -> list[Shape]:

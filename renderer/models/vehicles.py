@@ -12,9 +12,11 @@ from framegate.renderer.models.shapes import (
     Material,
     Mesh,
     Shape,
+    Skeleton,
     at_each_level,
     cross,
     grey,
+    on_wheels,
     unit,
 )
 
@@ -132,30 +134,27 @@ class _Vehicle:
             ]
             shape.polygon(corners + out, _GLASS)
 
+    @property
+    def _axles(self) -> tuple[float, float]:
+        return 0.19 * self.length, self.length - 2.6 * self.wheel
+
+    @property
+    def skeleton(self) -> Skeleton:
+        return on_wheels([(x, 0, self.wheel) for x in self._axles], self.wheel)
+
     def _wheels(self, shape: Shape, level: int) -> None:
-        sides, half = (12, 8, 6)[level], self.width / 2
-        for x in (0.19 * self.length, self.length - 2.6 * self.wheel):
+        sides, half, radius = (12, 8, 6)[level], self.width / 2, self.wheel
+        for joint, x in enumerate(self._axles, 1):
             for side, facing in ((-1, "-y"), (1, "+y")):
-                axle = [
-                    (x, side * (half - 0.24), self.wheel),
-                    (x, side * (half + 0.01), self.wheel),
-                ]
-                shape.tube(axle, self.wheel, sides, _TYRE, cap=True)
+                with shape.on(joint):
+                    axle = [(x, side * (half - 0.24), radius), (x, side * (half + 0.01), radius)]
+                    shape.tube(axle, radius, sides, _TYRE, cap=True)
+                    if level < 2:
+                        hub = x, side * (half + 0.015), radius
+                        shape.disc(facing, hub, 0.68 * radius, sides, _HUB)
                 if level < 2:
-                    shape.disc(
-                        facing,
-                        (x, side * (half + 0.015), self.wheel),
-                        0.68 * self.wheel,
-                        sides,
-                        _HUB,
-                    )
-                    shape.disc(
-                        facing,
-                        (x, side * (half + 0.004), 1.2 * self.wheel),
-                        1.08 * self.wheel,
-                        sides,
-                        _TYRE,
-                    )
+                    arch = x, side * (half + 0.004), 1.2 * radius
+                    shape.disc(facing, arch, 1.08 * radius, sides, _TYRE)
 
     def _ends(self, shape: Shape, level: int) -> None:
         floor, nose = 0.6 * self.wheel, min(self.waist - self.nose_drop - 0.04, 1.0)
@@ -191,7 +190,7 @@ def car(dice: Dice) -> list[Mesh]:
         windows=[0.03, 0.5, 1] if style in ("saloon", "hatchback") else [0, 0.28, 0.6, 1],
         plate=dice.pick(_PLATES),
     )
-    return [Mesh("car", at_each_level(vehicle.build))]
+    return [Mesh("car", at_each_level(vehicle.build), skeleton=vehicle.skeleton)]
 
 
 def _livery(
@@ -225,7 +224,7 @@ def van(dice: Dice) -> list[Mesh]:
         if sign:
             _livery(shape, (0.5, 0.55 * length), 0.9, (1.3, 1.75), sign)
 
-    return [Mesh("car", at_each_level(build))]
+    return [Mesh("car", at_each_level(build), skeleton=vehicle.skeleton)]
 
 
 def truck(dice: Dice) -> list[Mesh]:
@@ -253,7 +252,7 @@ def truck(dice: Dice) -> list[Mesh]:
         shape.box((-0.03, length - 1.95), (-1.2, 1.2), (1.2, height), cargo)
         _livery(shape, (0.6, length - 2.6), 1.21, (1.7, height - 0.4), sign)
 
-    return [Mesh("truck", at_each_level(build))]
+    return [Mesh("truck", at_each_level(build), skeleton=vehicle.skeleton)]
 
 
 def bus(dice: Dice) -> list[Mesh]:
@@ -276,4 +275,4 @@ def bus(dice: Dice) -> list[Mesh]:
         vehicle.build(shape, level)
         _livery(shape, (0.3 * length, 0.75 * length), 1.26, (0.6, 1.15), "sign_3")
 
-    return [Mesh("bus", at_each_level(build))]
+    return [Mesh("bus", at_each_level(build), skeleton=vehicle.skeleton)]

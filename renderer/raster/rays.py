@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from framegate.renderer.data.lens import Lens
-from framegate.renderer.data.scene import Scene
+from framegate.renderer.data.scene import Motion
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, kernel, step
 from framegate.renderer.numeric.lanes import LANES, aligned_zeros
@@ -179,10 +179,13 @@ class RayTables:
             self._lens = lens.key
         return self._still
 
-    def __call__(self, scene: Scene) -> RayTable:
-        motion = scene.motion
-        pose = scene.camera.world_from_camera
-        still = self.still(scene.camera.lens)
+    def fix(self, rays: Array) -> None:
+        """Take (rows, columns, 3) rays that no lens gives, and that have no samples beside them."""
+        self._still[:, :, 0], self._still[:, :, 1:], self._lens = rays, 0, "fixed"
+
+    def __call__(self, pose: Array, motion: Motion) -> RayTable:
+        """Of the rays that it was last given."""
+        still = self._still
         angles_deg = motion.turn_deg_per_s * motion.row_times_s
         turns = bool(angles_deg[0])
         table = RayTable(self._turned if turns else still, motion.row_times_s, self._nodes)

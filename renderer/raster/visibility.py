@@ -244,12 +244,19 @@ class Visibility:
             self._by_lens = {lens.key: (pinhole_screen(lens) if straight else None, blocked)}
         return self._by_lens[lens.key]
 
+    def _screen(self, scene: Scene) -> tuple[Screen, Blocked]:
+        (screen, blocked), motion = self._through(scene.camera.lens), scene.motion
+        if screen is None or motion.rolls:
+            self._tables.still(scene.camera.lens)
+            screen = table_screen(
+                self._tables(scene.camera.world_from_camera, motion), motion.rolls
+            )
+        return screen, blocked
+
     def _draw(self, scene: Scene) -> View:
         geometry, lists, target = self._geometry, self._lists, self._target
         instances, pose, motion = scene.instances, scene.camera.world_from_camera, scene.motion
-        screen, blocked = self._through(scene.camera.lens)
-        if screen is None or motion.rolls:
-            screen = table_screen(self._tables(scene), motion.rolls)
+        screen, blocked = self._screen(scene)
         placed = np.empty(len(instances), PLACED)
         faces = _place(
             geometry.meshes, instances, motion.velocities, screen.from_camera, pose, placed

@@ -25,6 +25,7 @@ _OBSTACLES = {
     layout.NARROW_GAP: "two of scene.things.{other} are too close for it and its gap_m",
     layout.SIDE_ROAD: "it is in the side road",
     layout.NO_ZEBRA: "the scene has no zebra crossing (scene.crossing)",
+    layout.NO_JUNCTION: "the scene has no junction (scene.junction)",
     layout.NO_SHELVES: "the scene has no shelves (scene.shelves)",
     layout.SHELF_ABOVE: "it is too tall for the shelf above (scene.shelf_gap_m)",
 }

@@ -3,7 +3,7 @@
 import numpy as np
 
 from framegate.renderer.frame import Array
-from framegate.renderer.numeric.jit import int64, step
+from framegate.renderer.numeric.jit import kernel, step
 from framegate.renderer.spec.constants import (
     METER_FLOOR,
     METER_GRID,
@@ -30,16 +30,26 @@ def _metered(radiance: Array, unlit: Array, channel: int) -> float:
     return mean * mean
 
 
+@kernel
+def _meter(radiance: Array, unlit: Array, light: Array) -> None:
+    for channel in range(3):
+        light[channel] = _metered(radiance, unlit, channel)
+
+
+def meter(radiance: Array, unlit: Array) -> Array:
+    """The light in each channel. `unlit` marks any pixels outside the image circle."""
+    _meter(radiance, unlit, light := np.empty(3))
+    return light
+
+
 @step
-def meter(drawn: np.void, radiance: Array, unlit: Array, exposure: np.void) -> None:
-    green = _metered(radiance, unlit, int64(1))
+def expose(drawn: np.void, light: Array, exposure: np.void) -> None:
+    green = light[1]
     level = drawn["exposure"] / (green if drawn["auto_exposure"] else 1.0)
     gain = drawn["gain"] * min(max(level / drawn["longest_exposure"], 1.0), MOST_AUTO_GAIN)
     level = min(level, drawn["longest_exposure"] * MOST_AUTO_GAIN)
     set_balance = (drawn["red_gain"], F(1), drawn["blue_gain"])
     for c in range(3):
-        to_grey = min(
-            max(green / _metered(radiance, unlit, c), 1 / MOST_WHITE_BALANCE), MOST_WHITE_BALANCE
-        )
+        to_grey = min(max(green / light[c], 1 / MOST_WHITE_BALANCE), MOST_WHITE_BALANCE)
         balance = set_balance[c] * (1.0 + drawn["auto_white_balance"] * (to_grey - 1.0))
         exposure["level"][c], exposure["gain"][c] = level * balance, gain * balance

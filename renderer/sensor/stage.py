@@ -1,4 +1,4 @@
-"""The sensor stage: metering, optics, vignetting, shot and read noise, and gain.
+"""The sensor stage: exposure, optics, vignetting, shot and read noise, and gain.
 
 It gives raw values for the image processor. Where there is none, it gives grey levels itself.
 """
@@ -14,7 +14,7 @@ from framegate.renderer.numeric.jit import inline, kernel, step
 from framegate.renderer.numeric.lanes import aligned_zeros
 from framegate.renderer.numeric.streams import bits_at, key_of, stream_of
 from framegate.renderer.record import EXPOSURE
-from framegate.renderer.sensor.metering import meter
+from framegate.renderer.sensor.metering import expose
 from framegate.renderer.sensor.optics import Blur, blur_for, blur_row, fringe_row, set_taps
 from framegate.renderer.spec.constants import (
     GAMMA_STEPS,
@@ -47,7 +47,7 @@ class _Workspace(NamedTuple):
 
 
 @kernel
-def _fill_normals(normals: Array) -> None:
+def fill_normals(normals: Array) -> None:
     """Equally likely quantiles, scaled to a variance of exactly 1."""
     half, total = len(normals) // 2, 0.0
     for level in range(half):
@@ -125,13 +125,13 @@ def _capture(
     draws: Array,
     seed: np.uint64,
     radiance: Array,
-    unlit: Array,
+    light: Array,
     space: _Workspace,
     exposure: Array,
     out: Array,
 ) -> None:
     (height, width), drawn = radiance.shape[:2], draws[0]
-    meter(drawn, radiance, unlit, exposure[0])
+    expose(drawn, light, exposure[0])
     _set_gains(drawn, exposure[0], space.gains)
     radius = set_taps(np.float64(drawn["blur_px"]), space.blur.taps)
     stream, rows = stream_of(seed, _NOISE_KEY), radiance.reshape(height, 3 * width)
@@ -162,7 +162,7 @@ class SensorStage:
         self._output = sensor.raw_output or "image"
         normals, values = np.zeros(NOISE_LEVELS, F), 3 * width
         if sensor.noise:
-            _fill_normals(normals)
+            fill_normals(normals)
         from_middle = np.arange(max(width, height)) - (np.array([[width], [height]]) - 1) / 2
         across, down = (4 * from_middle * from_middle / (width * width + height * height)).astype(F)
         self._space = _Workspace(
@@ -178,14 +178,12 @@ class SensorStage:
         )
 
     def __call__(
-        self, radiance: Array, draws: Array, seed: np.uint64, unlit: Array
+        self, radiance: Array, draws: Array, seed: np.uint64, light: Array
     ) -> tuple[Array, Array]:
-        """What it reads of an (H, W, 3) float32 radiance, and the exposure that it chose.
-
-        `unlit` marks the pixels outside the image circle. It may be empty.
-        """
+        """What it reads of an (H, W, 3) float32 radiance, and the exposure that it chose
+        for this metered light."""
         output, exposure = OUTPUTS[self._output], blank_rows(1, EXPOSURE)
         values = np.empty((*radiance.shape[:2], *output.channels), output.dtype)
         rows = values.reshape(len(values), -1)
-        _capture(draws, seed, radiance, unlit, self._space, exposure, rows)
+        _capture(draws, seed, radiance, light, self._space, exposure, rows)
         return values, exposure

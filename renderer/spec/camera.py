@@ -1,5 +1,6 @@
 """The `camera` section: the lens, where it is mounted, how it moves, and what it rides on."""
 
+import functools
 import math
 from typing import Literal, Self
 
@@ -7,11 +8,22 @@ import numpy as np
 from pydantic import Field, PositiveInt, model_validator
 
 from framegate.renderer.frame import Array
-from framegate.renderer.spec.constants import EGO_SHAPES, SHADOW_LEAD
+from framegate.renderer.spec.constants import (
+    EGO_SHAPES,
+    LIGHT_METER_FOV_DEG,
+    METER_GRID,
+    SHADOW_LEAD,
+)
 from framegate.renderer.spec.distributions import Distribution, Drawable, Section, drawn, ends_of
 from framegate.renderer.spec.lens import DEFAULT_FOV_DEG, Optics
 
 EGO_COLOUR = ("ego_red", "ego_green", "ego_blue")
+
+# The keys that say where the main camera is, and how it moves.
+PLACING = (
+    *("height_m", "across", "yaw_deg", "pitch_deg", "roll_deg"),
+    *("speed_mps", "turn_deg_per_s"),
+)
 
 _AHEAD_DEG = 80  # a view within this of straight ahead sees nothing beside the camera
 
@@ -79,7 +91,9 @@ class CameraSection(Optics):
         3,
         "In a street, leftwards: the kerbs are at -1 and 1, pavements end at 2, frontages at 3.",
     )
-    speed_mps: Distribution = drawn(0, -70, 70, "Its speed along the world's x, however it faces.")
+    speed_mps: Distribution = drawn(
+        0, -70, 70, "Along the world's x, however it faces. In a clip, the speed that it tries for."
+    )
     turn_deg_per_s: Distribution = drawn(0, -180, 180, "How fast it turns to the left.")
     readout_ms: Distribution = drawn(
         0, -100, 100, "From the top row's exposure to the bottom row's; 0 is a global shutter."
@@ -126,3 +140,10 @@ class CameraSection(Optics):
         # Rounded, so that the last bit of a CPU's own functions decides nothing.
         across, down = np.degrees(angles).round(3).tolist()
         return across, down
+
+
+@functools.cache
+def light_meter() -> CameraSection:
+    """A clip's, which stands where the main camera does."""
+    size = dict(zip(("width", "height"), METER_GRID, strict=True))
+    return CameraSection.model_validate(size | {"fov_deg": LIGHT_METER_FOV_DEG, "samples": 1})

@@ -82,6 +82,7 @@ SKY_PICTURE_RANGE = 64.0
 # The sensor.
 BLUR_REACH_SD = 2.5
 METER_GRID = (6, 4)  # columns, rows
+LIGHT_METER_FOV_DEG = 60  # a clip's meter has a pixel for each point of that grid
 METER_FLOOR = 1e-6
 MOST_AUTO_GAIN = 64.0
 MOST_WHITE_BALANCE = 2.0
@@ -100,3 +101,26 @@ LAMP_HEAD_M = 0.6  # a lamp is wholly hidden by what is twice as far in front of
 
 # A keypoint is hidden by anything more than its own flesh in front of it: face, then body.
 KEYPOINT_DEPTH_M = (0.04,) * 5 + (0.14, 0.14, 0.1, 0.1, 0.08, 0.08, 0.22, 0.22) + (0.14,) * 4
+
+# An object's `base_width_m` is that of this share of its height, which is under any wing mirror.
+BASE_SHARE = 0.45
+
+# Traffic.
+ACCELERATION_MPS2 = 2.0
+BRAKING_MPS2 = 3.0
+TURNING_RADIUS_M = (4.5, 0.4)  # the least: of a vehicle, and of a person
+STOP_LINE_M = 1.5  # before a traffic light
+SIGNAL_REACH_M = 12.0  # a light controls the traffic that it faces this far to each side
+SIGNAL_CYCLE = (("red", 8.0), ("green", 10.0), ("amber", 3.0))  # seconds
+KERB_RAMP_M = 0.3  # what leaves the pavement comes down over this distance
+PITCH_BUMPS = 1.618  # a vehicle pitches once in so many bounces
+FULL_STRIDE_MPS = 0.8  # slower than this, a person's limbs swing less
+
+# Flow is in whole parts of a pixel. A point is hidden by what is nearer by more than this share.
+FLOW_PARTS = 256
+FLOW_MOST_PX = 2**14
+OCCLUSION_MARGIN = 0.01
+SKY_M = 1e12  # the distance that stands for the sky's
+
+# A lane line has a point at each whole metre along it, as far as this from the camera.
+LANE_REACH_M = 100

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field, create_model
 
-from framegate.renderer.data.outputs import OUTPUTS, TABLES, USUAL
+from framegate.renderer.data.outputs import OUTPUTS, USUAL
 from framegate.renderer.spec.distributions import Section
 from framegate.renderer.spec.lens import MAX_PIXELS
 
@@ -15,16 +15,21 @@ class Labels(Section):
     visible_min_pixels: int = Field(
         default=20, ge=1, le=MAX_PIXELS, description="An object with this many pixels is `visible`."
     )
+    lanes: bool = Field(default=False, description="Adds lane lines, as polylines.")
 
     def fields(self) -> frozenset[str]:
         """Those of `Frame` that are to be filled."""
         asked = (name for name, o in OUTPUTS.items() if o.switch and getattr(self, o.switch))
-        return frozenset({*USUAL, *asked, *TABLES})
+        return frozenset({*USUAL, *asked, "camera", "objects", "record"})
+
+
+def _added_by(switch: str) -> str:
+    return ", ".join(f"`{name}`" for name, output in OUTPUTS.items() if output.switch == switch)
 
 
 _SWITCHES: dict[str, Any] = {
-    output.switch: (bool, Field(False, description=f"Adds `{name}`."))
-    for name, output in OUTPUTS.items()
+    output.switch: (bool, Field(False, description=f"Adds {_added_by(output.switch)}."))
+    for output in OUTPUTS.values()
     if output.switch
 }
 LabelsSection: Any = create_model(

@@ -8,9 +8,8 @@ MODELS = (
 )
 
 # What the street paints on its road. `arrow` is also stop lines and hatching.
-MARKINGS = (
-    *("dashed_line", "solid_line", "double_line", "white_line", "yellow_line", "zebra", "arrow"),
-)
+LANE_LINES = ("dashed_line", "solid_line", "double_line", "white_line", "yellow_line")
+MARKINGS = (*LANE_LINES, "zebra", "arrow")
 
 ANY = "any"
 AGES = (ANY, "child", "adult", "elderly")

@@ -8,15 +8,18 @@ from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, mod
 from framegate.renderer.classes import CLASSES, Classes
 from framegate.renderer.spec.camera import CameraSection
 from framegate.renderer.spec.classes import NO_MODELS, Class, check_classes, table_of
+from framegate.renderer.spec.clip import ClipSection
 from framegate.renderer.spec.distributions import Name, Section
 from framegate.renderer.spec.labels import LabelsSection
 from framegate.renderer.spec.look import LookSection
 from framegate.renderer.spec.models import MARKINGS
 from framegate.renderer.spec.requirements import check_names
+from framegate.renderer.spec.rig import MAX_LIDAR_RAYS, MAX_SENSORS, Lidar, Mount, SensorName
 from framegate.renderer.spec.scene import DEFAULT_WORLD, SceneSection, scene_section_of
 from framegate.renderer.spec.sensor import SensorSection
 
 _NO_KEYS: Any = {}
+_LOWEST_SENSOR_M = 0.2
 
 
 class Program(Section):
@@ -26,6 +29,10 @@ class Program(Section):
         default={}, max_length=200, description="Your own, added to the built-in ones."
     )
     camera: CameraSection = CameraSection()
+    clip: ClipSection | None = Field(default=None, description="Makes clips in place of stills.")
+    rig: dict[SensorName, Mount] = Field(
+        default={}, max_length=MAX_SENSORS, description="More sensors, by names that you choose."
+    )
     scene: SerializeAsAny[SceneSection] = _NO_KEYS
     look: LookSection = LookSection()
     sensor: SensorSection = SensorSection()
@@ -48,7 +55,10 @@ class Program(Section):
     @field_validator("scene")
     @classmethod
     def _for_its_camera(cls, scene: SceneSection, info: ValidationInfo) -> SceneSection:
-        return scene.seen_from(info.data["camera"]) if "camera" in info.data else scene
+        if (camera := info.data.get("camera")) is None:
+            return scene
+        mounts = info.data.get("rig", {}).values()
+        return scene.seen(camera.looks_aside or any(m.looks_aside(camera) for m in mounts))
 
     @field_validator("scene")
     @classmethod
@@ -76,6 +86,55 @@ class Program(Section):
         check_names(self.scene.all_quotas(), self.scene.things, self.class_table, self.look.light)
         return self
 
+    @model_validator(mode="after")
+    def _has_a_next_step(self) -> Self:
+        if self.labels.flow and not self.clip:
+            raise ValueError("labels.flow: needs a `clip`, such as `clip: {length: 2}`")
+        return self
+
+    @model_validator(mode="after")
+    def _can_be_stored(self) -> Self:
+        if sum(lidar.beams * lidar.firings for lidar in self.lidars.values()) > MAX_LIDAR_RAYS:
+            raise ValueError(
+                f"rig: its lidars have over the limit of {MAX_LIDAR_RAYS:,} rays in all"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _above_the_ground(self) -> Self:
+        for name, mount in self.rig.items():
+            if self.camera.height_m.low + mount.up_m.low < _LOWEST_SENSOR_M:
+                raise ValueError(
+                    f"rig.{name}.up_m: can put it under {_LOWEST_SENSOR_M} m above the ground, "
+                    f"since camera.height_m can be {self.camera.height_m.low:g}"
+                )
+        return self
+
+    @property
+    def steps(self) -> int:
+        """Of a clip. A still is a clip of one step."""
+        return self.clip.length if self.clip else 1
+
+    @property
+    def rig_cameras(self) -> dict[str, "Program"]:
+        """For each of the rig's cameras, the program in which it is the only one."""
+        return {
+            name: self.model_copy(
+                update={
+                    "camera": mount.camera or self.camera,
+                    "sensor": mount.sensor or self.sensor,
+                    "labels": self.labels.model_copy(update={"lanes": False}),
+                    "rig": {},
+                }
+            )
+            for name, mount in sorted(self.rig.items())
+            if not mount.lidar
+        }
+
+    @property
+    def lidars(self) -> dict[str, Lidar]:
+        return {name: mount.lidar for name, mount in sorted(self.rig.items()) if mount.lidar}
+
     @property
     def class_table(self) -> Classes:
         table, posed = table_of(self.classes), {"person"}
@@ -98,7 +157,12 @@ class Program(Section):
         }
         return changed | {name: asset.label for name, asset in self.scene.assets.items()}
 
+    def provides_to(self, camera: str, promised: frozenset[str]) -> frozenset[str]:
+        """The fields of a camera of the rig, if the main camera has those that are promised."""
+        left_out = self.provides() - promised | {"record"}
+        return self.rig_cameras[camera].provides() - left_out
+
     def provides(self) -> frozenset[str]:
         """The `Frame` fields that the built-in renderer fills under this program."""
         made = self.labels.fields() - {"depth_mm"} | {self.camera.lens.lens_model.distance_map}
-        return frozenset(filter(None, [*made, self.sensor.raw_output]))
+        return frozenset(filter(None, [*made, self.sensor.raw_output, "rig" * bool(self.rig)]))

@@ -10,7 +10,6 @@ from typing import Any, ClassVar, Self
 from pydantic import Field, model_validator
 
 from framegate.renderer.spec.assets import Asset
-from framegate.renderer.spec.camera import CameraSection
 from framegate.renderer.spec.distributions import (
     ANY_FRACTION,
     Distribution,
@@ -46,7 +45,9 @@ class Population(Section):
     variant: Distribution = drawn(ANY_FRACTION, 0, 1, "Which of the model's shapes and poses.")
     scale: Distribution = drawn(1, 0.1, 5, "Times the model's real size; a person is 1.72 m.")
     girth: Distribution = drawn(1, 0.3, 3, "Times its length and width alone.")
-    speed_mps: Distribution = drawn(0, -70, 70, "The way that it faces, while the shutter is open.")
+    speed_mps: Distribution = drawn(
+        0, -70, 70, "The way that it faces. In a clip, the speed that it tries for."
+    )
     tries: int | None = Field(
         default=None,
         ge=1,
@@ -185,8 +186,8 @@ class SceneSection(Section):
             if quota
         }
 
-    def seen_from(self, camera: CameraSection) -> Self:
-        """With whatever it leaves to the camera decided."""
+    def seen(self, all_round: bool) -> Self:
+        """With whatever it leaves to the sensors decided, by whether one can see beside itself."""
         return self
 
     def model_names(self) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ NO_MESH = -1
 # Why a try has no room: one of these, or else 1 + the group of the thing that it would touch.
 NO_OBSTACLE = 0
 ZONE_EDGE, CAMERA_ROOM, NO_ANCHOR, NO_PARTNER, NARROW_GAP = range(-1, -6, -1)
-SIDE_ROAD, NO_ZEBRA, NO_SHELVES, SHELF_ABOVE = range(-6, -10, -1)
+SIDE_ROAD, NO_ZEBRA, NO_JUNCTION, NO_SHELVES, SHELF_ABOVE = range(-6, -11, -1)
 
 TRY = np.dtype(
     [

@@ -6,30 +6,25 @@ from collections.abc import Callable
 import numpy as np
 
 from framegate.renderer.classes import Classes
-from framegate.renderer.data.lens import Lens
 from framegate.renderer.data.library import Library
 from framegate.renderer.data.packed import PackedLibrary
 from framegate.renderer.data.scene import INSTANCE, PROPOSAL, Motion, Scene
-from framegate.renderer.frame import Array, Camera, blank_rows
+from framegate.renderer.frame import Array, blank_rows, copy_rows
 from framegate.renderer.numeric.draws import Sampler
 from framegate.renderer.numeric.jit import kernel
 from framegate.renderer.numeric.vectors import length, scaled, store_vector, vector
 from framegate.renderer.record import scene_tables
 from framegate.renderer.spec.camera import CameraSection
-from framegate.renderer.spec.distributions import values_of
 from framegate.renderer.spec.scene import Population, SceneSection
 from framegate.renderer.worlds.layout import MOST_FIXTURES, PROGRESS, TRY, Draws, Layout
 from framegate.renderer.worlds.placing import place
 from framegate.renderer.worlds.trying import population_rows, variants_of
+from framegate.renderer.worlds.viewpoint import Viewpoint
 
 # Fills in a layout, and returns the count of fixtures. Each world's module has a function
-# `world(section, library, packed)` that returns one of these.
+# `world(section, library, packed)` that returns one of these. For clips it also has `ground_m`, and
+# may have `set_routes`.
 World = Callable[[Draws, Layout], int]
-
-
-def _copy(rows: Array) -> Array:
-    """`ndarray.copy` takes microseconds over each field."""
-    return np.frombuffer(bytearray(rows.tobytes()), rows.dtype)
 
 
 @kernel
@@ -53,14 +48,10 @@ class SceneStage:
         tables = scene_tables(camera, scene)
         things = tables.pop("things")
         self._samplers = {name: Sampler(table) for name, table in tables.items()}
-        self._camera, self._is_countable = camera, classes.is_countable()
+        self._is_countable = classes.is_countable()
         module = importlib.import_module(f"{__package__}.{scene.world}")
         self._world: World = module.world(scene, library, packed)
-        self._drawables = camera.lens_drawables()
-        self._lenses: dict[object, tuple[Lens, float]] = {}
-        self._rows = (np.arange(camera.height) - (camera.height - 1) / 2) / max(
-            camera.height - 1, 1
-        )
+        self.viewpoint = Viewpoint(camera, packed.meshes)
 
         tries, sampler = scene.most_tries, Sampler(things)
         values = np.zeros((tries, 2 + len(things.columns)), np.float32)
@@ -88,22 +79,6 @@ class SceneStage:
             np.zeros(1, PROGRESS),
         )
 
-    def _lens(self, drawn: np.void) -> tuple[Lens, float]:
-        """And its resolution."""
-        values = values_of(self._drawables, drawn)
-        if (key := tuple(values.values())) not in self._lenses:
-            lens = self._camera.lens_of(values)
-            self._lenses = {
-                key: (lens, lens.px_per_radian(self._camera.width, self._camera.height))
-            }
-        return self._lenses[key]
-
-    def _motion(self, drawn: np.void, things: Array, instances: Array) -> Motion:
-        velocities = np.empty((len(instances), 3))
-        _set_velocities(float(drawn["speed_mps"]), things, instances, velocities)
-        row_times_s = self._rows * (float(drawn["readout_ms"]) / 1000)
-        return Motion(velocities, float(drawn["turn_deg_per_s"]), row_times_s)
-
     def __call__(self, seed: np.uint64) -> Scene:
         record = {n: self._samplers[n].one_of_each(seed) for n in ("camera", "scene", "counts")}
         counts = record["counts"]["count"]
@@ -113,13 +88,20 @@ class SceneStage:
         draws = self.draws._replace(camera=record["camera"], scene=record["scene"])
         fixtures = self._world(draws, layout)
 
-        lens, px_per_radian = self._lens(record["camera"][0])
-        instances = instances[: place(layout, fixtures, self._is_countable, px_per_radian)]
+        instances = instances[: place(layout, fixtures, self._is_countable)]
         made = slice(layout.progress["rows"][0])
-        record |= {"things": _copy(draws.things[made]), "proposals": _copy(layout.proposals[made])}
+        record |= {
+            "things": copy_rows(draws.things[made]),
+            "proposals": copy_rows(layout.proposals[made]),
+        }
         identities, obstacles = (
             layout.tries[name][made].copy() for name in ("identity", "obstacle")
         )
-        camera = Camera.of(lens, layout.world_from_camera)
-        motion = self._motion(record["camera"][0], record["things"], instances)
-        return Scene(camera, instances, identities, record, motion, obstacles)
+        drawn, velocities = record["camera"][0], np.empty((len(instances), 3))
+        camera, row_times_s = self.viewpoint(drawn, layout.world_from_camera, instances)
+        own = np.array([drawn["speed_mps"], 0, 0], float)
+        _set_velocities(own[0], record["things"], instances, velocities)
+        motion = Motion(velocities, float(drawn["turn_deg_per_s"]), row_times_s, own)
+        return Scene(
+            camera, instances, identities, record, motion, obstacles, layout.camera_room.copy()
+        )

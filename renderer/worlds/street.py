@@ -31,7 +31,10 @@ from framegate.renderer.spec.worlds.street import (
 )
 from framegate.renderer.worlds.camera import mount
 from framegate.renderer.worlds.layout import NO_MESH, Draws, Layout, add_fixture
+from framegate.renderer.worlds.street_routes import ground_m, set_routes
 from framegate.renderer.worlds.street_things import propose_things
+
+__all__ = ["ground_m", "set_routes", "world"]
 
 
 class _Fixtures(NamedTuple):

@@ -23,6 +23,7 @@ from framegate.renderer.spec.worlds.street import (
     ZONES,
 )
 from framegate.renderer.worlds.layout import (
+    NO_JUNCTION,
     NO_OBSTACLE,
     NO_ZEBRA,
     SIDE_ROAD,
@@ -35,7 +36,9 @@ from framegate.renderer.worlds.relations import anchor_of, place_by
 from framegate.renderer.worlds.trying import next_try
 
 _ROAD, _PAVEMENT, _FRONTAGE, _ANY = map(ZONES.index, ("road", "pavement", "frontage", "any"))
-_FREE, _RELATED, _TAPER, _ZEBRA = map(ARRANGEMENTS.index, ("free", "related", "taper", "zebra"))
+_FREE, _RELATED, _JUNCTION, _TAPER, _ZEBRA = map(
+    ARRANGEMENTS.index, ("free", "related", "junction", "taper", "zebra")
+)
 _LEFT = SIDES.index("left")
 
 
@@ -127,6 +130,9 @@ def propose_things(stretches: Array, arrangements: Array, draws: Draws, layout: 
         elif arrangement == _RELATED:
             x, y, obstacle = place_by(anchor, thing, mesh, to_world)
             side = 1.0 if y > TOUCH_M else -1.0
+        elif arrangement == _JUNCTION:
+            x = scene["junction_at_m"] + side * (scene["junction_width_m"] / 2 + x)
+            obstacle = NO_OBSTACLE if scene["junction"] else NO_JUNCTION
         elif arrangement == _TAPER:
             share = thing["index"] / max(layout.populations[group]["count"] - 1.0, 1.0)
             x += share * lead["taper_m"]

@@ -224,6 +224,12 @@ def _lay_out(vertices: Array, fixtures: _Fixtures, draws: Draws, layout: Layout)
     return _lay_shelves(scene, fixtures.shelf_slab, layout, count)
 
 
+def ground_m(scene: np.void, x: Array, y: Array) -> Array:
+    """For clips, in which all goes straight on."""
+    by_x, by_y, _, _ = _sloping(scene, 1.0)[2]
+    return by_x * x + by_y * y
+
+
 def world(_: Scene, library: Library, packed: PackedLibrary) -> Callable[[Draws, Layout], int]:
     fixtures = _Fixtures._make(library.first_mesh[name] for name in _Fixtures._fields)
     return partial(_lay_out, packed.vertices, fixtures)

@@ -13,6 +13,7 @@ from scipy.special import ndtr
 from framegate.factory.reports.pages.charts import bar_chart, histogram
 from framegate.factory.store.meanings import Draws
 from framegate.gate.record.knobs import outcomes_of
+from framegate.renderer.data.numbering import Numbering
 from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import Array
 from framegate.renderer.record import FIRST, DrawTable, first_tries, unbiased
@@ -104,16 +105,16 @@ def _draw_table_of(table: Draws) -> DrawTable:
 
 
 class DrawCounts:
-    """Siblings share their scene's draws, which count once.
+    """Siblings and a clip's steps share draws, which count once.
 
     Only first tries and first attempts count, since what is kept need not follow the declaration.
     """
 
-    def __init__(self, draws: Mapping[str, Draws], siblings: int) -> None:
+    def __init__(self, draws: Mapping[str, Draws], numbering: Numbering) -> None:
         """Raises ValueError if a distribution cannot be read."""
         self.draw_tables = {name: _draw_table_of(draws[name]) for name in unbiased(draws)}
         self.has_requirements = any(name.startswith(FIRST) for name in draws)
-        self.frames, self._siblings = 0, siblings
+        self.frames, self._numbering = 0, numbering
         self._knobs = {
             (name, path): {
                 column: _Knob.of(draw_table, column, distribution)
@@ -125,10 +126,9 @@ class DrawCounts:
 
     def add(self, stack: Stack) -> None:
         self.frames += len(stack)
-        first_sibling = stack.numbers % self._siblings == 0
         for name, draw_table in self.draw_tables.items():
             table = (stack.record or {})[name]
-            counted = first_sibling[table.owners()] | (draw_table.seed != "scene")
+            counted = self._numbering.is_first(draw_table.seed, stack.numbers)[table.owners()]
             rows = table.rows[counted & first_tries(table) if name.endswith("things") else counted]
             for group, path in enumerate(draw_table.laws):
                 if len(own := rows[rows["group"] == group]):

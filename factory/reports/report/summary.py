@@ -131,7 +131,7 @@ def _prepare_draws(summary: Summary) -> None:
         summary.why_no_draws = "These frames hold no record of the draws that the config declares."
         return
     try:
-        summary.draws = DrawCounts(header.draws, header.siblings)
+        summary.draws = DrawCounts(header.draws, header.numbering)
     except ValueError:
         summary.why_no_draws = "This framegate does not know one of the declared distributions."
 

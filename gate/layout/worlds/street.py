@@ -84,9 +84,9 @@ def judge(proposed: Proposed) -> Judgement:
     section, group = cast(street.Scene, proposed.section), things["group"].astype(int)
     scene = {name: values[proposed.frame] for name, values in proposed.scene.items()}
     arranged = np.array(section.arrangements(), int)[group]
-    free, by_relation, tapers, on_road, on_zebra = (
+    free, by_relation, at_junction, tapers, on_road, on_zebra = (
         arranged == street.ARRANGEMENTS.index(name)
-        for name in ("free", "related", "taper", "road", "zebra")
+        for name in ("free", "related", "junction", "taper", "road", "zebra")
     )
     crosses, is_later, rows = on_road | on_zebra, things["index"] > 0, np.arange(len(group))
     joins = free & (things["beside"] != 0) & is_later & proposed.first
@@ -113,6 +113,11 @@ def judge(proposed: Proposed) -> Judgement:
 
     stretches = np.array(section.stretches(), float).reshape(-1, 3)
     _, origin, way = stretches[group].T
+    towards = np.where(on_left, 1, -1)
+    origin = origin + at_junction * (
+        scene["junction_at_m"] + towards * scene["junction_width_m"] / 2
+    )
+    way = np.where(at_junction, towards, way)
     row_ends = _row_ends(proposed, stretches[:, 0], joins, x + way * half_length)
     along = x - np.where(np.isnan(row_ends), origin, row_ends + way * half_length)
     along -= np.where(on_zebra, scene["crossing_at_m"], way * lead["along_m"])
@@ -135,7 +140,8 @@ def judge(proposed: Proposed) -> Judgement:
     inner, outer = _edges(scene, zone)
     on_side_road = scene["junction_width_m"] / 2 + half_length - abs(x - scene["junction_at_m"])
     on_side_road[(scene["junction"] == 0) | (zone == _ROAD)] = -np.inf
-    no_zebra = np.where(on_zebra & (scene["crossing"] == 0), np.inf, -np.inf)
+    lacking = (on_zebra & (scene["crossing"] == 0)) | (at_junction & (scene["junction"] == 0))
+    nowhere = np.where(lacking, np.inf, -np.inf)
     over_edges = inner - out + half_width, out + half_width - outer
     return Judgement(
         rotation(camera["yaw_deg"], camera["pitch_deg"], camera["roll_deg"]),
@@ -144,5 +150,5 @@ def judge(proposed: Proposed) -> Judgement:
         _fixtures(proposed.scene, proposed.meshes.first, section.start_m),
         turn,
         errors,
-        np.max([*over_edges, on_side_road, no_zebra, relations.overhang_m], axis=0),
+        np.max([*over_edges, on_side_road, nowhere, relations.overhang_m], axis=0),
     )

@@ -4,7 +4,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from framegate.renderer.spec.camera import CameraSection
+from framegate.renderer.spec.clip import TURNS
 from framegate.renderer.spec.distributions import (
     ANY_FRACTION,
     Distribution,
@@ -19,7 +19,7 @@ ZONES = ("road", "pavement", "frontage", "any")
 SIDES = ("right", "left")
 CENTRE_LINES = ("none", "dashed", "solid", "double")
 EDGE_LINES = ("none", "white", "yellow")
-ARRANGEMENTS = ("free", "related", "taper", "road", "zebra")  # the last two are crossings
+ARRANGEMENTS = ("free", "related", "junction", "taper", "road", "zebra")  # the last two cross
 
 STREET_START_M = -100.0
 STREET_START_BEHIND_M = -250.0  # if it goes on behind the camera
@@ -46,10 +46,13 @@ class Stretch(NamedTuple):
 
 
 class StreetPlace(Place):
-    KINDS = (*RELATIONS, "crossing", "taper_m")
+    KINDS = (*RELATIONS, "crossing", "taper_m", "before")
 
     crossing: Literal["road", "zebra"] | None = Field(
         default=None, description="Crossing the road: at `along_m`, or on the zebra crossing."
+    )
+    before: Literal["junction"] | None = Field(
+        default=None, description="`along_m` before the side road, as its side's traffic comes."
     )
     taper_m: Distribution = drawn(0, -200, 200, "The length of a taper, from `along_m` onwards.")
 
@@ -74,6 +77,7 @@ class StreetPopulation(Population):
     beside: Distribution = drawn(
         0, 0, 1, "If 1, it first tries to join the one before, abreast.", whole=True
     )
+    turn: Distribution = chosen("straight", TURNS, "In a clip, a vehicle's way at the junction.")
 
     @model_validator(mode="before")
     @classmethod
@@ -86,7 +90,7 @@ class StreetPopulation(Population):
             raise ValueError(
                 f"beside: is 0 or 1; to name a population, write place: {{beside: {other}}}"
             )
-        if isinstance(place := written.get("place"), dict):
+        if isinstance(place := written.get("place"), dict) and not place.get("before"):
             return {"zone": "any" if any(map(place.get, RELATIONS)) else "road"} | written
         return written
 
@@ -101,12 +105,14 @@ class StreetPopulation(Population):
         """One of `ARRANGEMENTS`."""
         if self.place is None:
             return "free"
-        return "related" if self.place.relation else self.place.crossing or "taper"
+        if self.place.relation:
+            return "related"
+        return self.place.crossing or self.place.before or "taper"
 
     @property
     def precedence(self) -> int:
-        """Tapers come first, and then rows."""
-        if self.arrangement == "taper":
+        """Tapers and what stands at the junction come first, and then rows."""
+        if self.arrangement in ("taper", "junction"):
             return -2
         return super().precedence if self.row_from_m is None else -1
 
@@ -163,8 +169,8 @@ class Scene(SceneSection):
         description="Whether the populations go on behind the camera; so if it can see there.",
     )
 
-    def seen_from(self, camera: CameraSection) -> Self:
-        if self.behind is None and camera.looks_aside:
+    def seen(self, all_round: bool) -> Self:
+        if self.behind is None and all_round:
             return self.model_validate(dict(self) | {"behind": True})
         return self
 

@@ -1,0 +1,1 @@
+"""The clauses on what changes in time: traffic, tracks and flow."""
