@@ -12,8 +12,9 @@ from types import ModuleType
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
-from framegate.factory.exports.exporting import plan_export, read_back, write_export
+from framegate.factory.exports.exporting import read_back, write_export
 from framegate.factory.exports.options import Options
+from framegate.factory.exports.planning import plan_export
 from framegate.factory.exports.writers import coco, kitti, yolo
 
 

@@ -7,22 +7,23 @@ import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict, replace
+from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from framegate.factory.exports import SUMMARY
 from framegate.factory.exports.formats import FORMATS, Format
 from framegate.factory.exports.options import Options
-from framegate.factory.exports.plan import Plan, chosen_classes, open_sources, refuse_leaks
+from framegate.factory.exports.plan import Plan
+from framegate.factory.exports.planning import notes_on, plan_export
 from framegate.factory.exports.readers.comparison import differences
-from framegate.factory.exports.readers.found import Found
-from framegate.factory.exports.renaming import Renaming
 from framegate.factory.exports.writers.samples import Sample, sample_of
 from framegate.factory.store.files import publish, sync
 from framegate.factory.store.release import check_outside_releases
 from framegate.gate.errors import InputError, RefusedError, UnfinishedError
 
+_Read = TypeVar("_Read")
 Advance = Callable[[int], None]
 Progress = Callable[[str, int], AbstractContextManager[Advance]]
 
@@ -75,43 +76,6 @@ def export(
     return summary
 
 
-def plan_export(
-    releases: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
-    format: str,
-    options: Options,
-    *,
-    partial: bool = False,
-) -> Plan:
-    if format not in FORMATS:
-        raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}")
-    kind = FORMATS[format]
-    if options.boxes not in (None, *kind.boxes):
-        raise InputError(f"--boxes {options.boxes}: {format} holds masks of visible pixels only")
-    folders = [releases] if isinstance(releases, str | os.PathLike) else releases
-    sources = open_sources(folders, partial=partial)
-    renaming = Renaming([source.release.header.classes for source in sources], options.rename)
-    options = replace(
-        options,
-        classes=chosen_classes(renaming.classes, options.classes),
-        rename=dict(options.rename),
-        boxes=options.boxes or kind.boxes[0],
-        min_pixels=kind.min_pixels if options.min_pixels is None else options.min_pixels,
-        ignore_regions=options.ignore_regions and kind.can_ignore,
-    )
-    needs = {*kind.needs, *(f"objects.{column}" for column in options.needs)}
-    for source in sources:
-        if missing := sorted(needs - source.provides):
-            raise InputError(f"{source.name}: has no {', '.join(missing)}, which this export needs")
-        if kind.only_pinholes and not (lens := source.release.header.form.lens).is_pinhole:
-            raise InputError(
-                f"{source.name}: its lens is of the model {lens.name}, and {format} can describe "
-                "only a pinhole. Export it as webdataset, which keeps the lens, or as coco, "
-                "yolo or cityscapes, which need none; or generate it with a pinhole lens"
-            )
-    refuse_leaks(sources)
-    return Plan(sources, options, renaming)
-
-
 def _free_folder(out: Path) -> Path:
     target = Path(os.path.realpath(out))
     if os.path.lexists(target) and (not target.is_dir() or any(target.iterdir())):
@@ -130,7 +94,7 @@ def write_export(folder: Path, format: str, plan: Plan, advance: Advance) -> dic
 
     def samples(split: str) -> Iterator[Sample]:
         for exported in plan.frames(split):
-            yield sample_of(exported, plan.options, counts)
+            yield sample_of(exported, plan, counts)
             advance(1)
 
     for split in plan.splits:
@@ -142,6 +106,7 @@ def write_export(folder: Path, format: str, plan: Plan, advance: Advance) -> dic
         "splits": plan.splits,
         "labelled": {name: counts.pop(name, 0) for name in plan.options.classes},
         "not_labelled": dict(sorted(counts.items())),
+        "notes": list(notes_on(plan, format)),
         "releases": [
             {
                 "name": source.release.folder.name,
@@ -173,7 +138,11 @@ def read_back(folder: Path, format: str, plan: Plan, advance: Advance) -> Iterat
                 found = _next(reader, where)
                 if found is None or found.number != exported.number:
                     raise ReadBackError(where, "it is missing or out of order")
-                if problem := next(differences(found, exported, plan.options, holds), None):
+                problems = chain(
+                    differences(found, exported, plan, holds),
+                    kind.differences(found, exported, plan),
+                )
+                if problem := _next(problems, where):
                     yield ReadBackError(where, problem)
                 advance(1)
             if extra := _next(reader, split):
@@ -188,7 +157,7 @@ def _held(kind: Format, plan: Plan) -> set[str]:
     return {"image", *(name for name in held if sources.get(name, name) in plan.provides)}
 
 
-def _next(reader: Iterator[Found], where: str) -> Found | None:
+def _next(reader: Iterator[_Read], where: str) -> _Read | None:
     """What a file's content can cause is a difference. A failing disk stays an OSError."""
     try:
         return next(reader, None)

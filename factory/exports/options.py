@@ -1,4 +1,4 @@
-"""Which objects an export labels, and with which box."""
+"""Which camera and objects an export labels, and with which box."""
 
 import re
 from collections.abc import Mapping
@@ -26,6 +26,8 @@ class Options:
     ignore_regions: bool = True
     # New names by old. Classes that get one name are merged, and `classes` lists the new names.
     rename: Mapping[str, str] = field(default_factory=dict)
+    camera: str | None = None  # of the rig, to export instead of the main one
+    level_boxes: bool = False  # KITTI's 3D boxes stay upright, and `P2` holds the camera's tilt
 
     def __post_init__(self) -> None:
         if len(set(self.classes)) < len(self.classes):

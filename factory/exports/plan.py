@@ -1,26 +1,20 @@
-"""What goes into an export: the releases' batches, checked not to leak, and their numbering."""
+"""What goes into an export: its releases' frames, with one numbering and one table of classes."""
 
-import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
-from typing import Any, NamedTuple
-
-import numpy as np
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 from framegate.factory.exports.options import Options
 from framegate.factory.exports.renaming import Renaming
-from framegate.factory.protocol.labbook import LabBook
-from framegate.factory.reports.messages import list_frames, shortest
-from framegate.factory.store.frames import Frames
-from framegate.factory.store.release import LABBOOK, RELEASED, Release, Span, split_totals
-from framegate.gate.errors import InputError, RefusedError
-from framegate.gate.provenance.joins import in_two_splits, overlaps
-from framegate.gate.provenance.manifest import Manifest
+from framegate.factory.exports.sources import Source
+from framegate.factory.exports.unseen import UnseenObjects
 from framegate.renderer.classes import Classes
 from framegate.renderer.frame import Array, Frame
+
+_WITH_MIRRORS = ("car", "truck", "bus")
 
 
 class Exported(NamedTuple):
@@ -28,80 +22,16 @@ class Exported(NamedTuple):
     frame: Frame
     scene_seed: int
     classes: Classes  # the export's
-
-
-@dataclass(frozen=True)
-class Source:
-    """A release's frame n is number `offset + n` in the export."""
-
-    release: Release
-    spans: list[Span]
-    refused: dict[tuple[int, int], str]  # by range of frames, the clauses that fail
-    offset: int
+    step: int  # in its clip; a still is a clip of one step
+    rate_hz: float | None  # if all the releases have clips
+    unseen: Array | None  # rows for the scene's other objects, where the export needs them
+    with_mirrors: frozenset[int]  # the instances that are vehicles, whatever their new name
+    following: Frame | None = None  # the next step, in an export of pairs
 
     @property
-    def name(self) -> str:
-        return shortest(self.release.folder)
-
-    @property
-    def provides(self) -> set[str]:
-        """Scene seeds, its frames' fields, and its objects' columns as `objects.NAME`."""
-        spec = self.release.header.form
-        columns = (f"objects.{name}" for name, _, _ in spec.objects or ())
-        return {"scene_seed", *spec.fields, *columns}
-
-    @property
-    def licence(self) -> str | None:
-        seal = self.release.seal
-        return seal.licence if seal else self.release.header.config.get("licence")
-
-    @cached_property
-    def splits(self) -> Counter[str]:
-        """How many frames it gives to each."""
-        counts = Counter(split_totals(self.spans))
-        for rows in self._stored().manifests() if len(self._in_two_splits) else ():
-            skipped = rows.take(np.isin(rows.frame, self._in_two_splits))
-            counts -= Counter(skipped.counts(self.release.splits))
-        return counts
-
-    @property
-    def withheld(self) -> int:
-        """How many frames it does not give, since another split has their image."""
-        return sum(span.withheld for span in self.spans) + len(self._in_two_splits)
-
-    @cached_property
-    def _in_two_splits(self) -> Array:
-        """Format 1 could hold an image in two splits. Only the first split's are exported."""
-        return in_two_splits(self._stored().manifests() if self.release.header.format == 1 else ())
-
-    def _stored(self, split: str | None = None) -> Frames:
-        return Frames(self.release, self.spans, split)
-
-    def rows(self) -> Manifest:
-        rows = self._stored().rows()
-        return rows.take(~np.isin(rows.frame, self._in_two_splits))
-
-    def frames(self, split: str) -> Iterator[tuple[int, Frame, int]]:
-        """Each with its number in the export before it, and its scene seed after."""
-        stored = self._stored(split)
-        scene_seeds = (seed for rows in stored.manifests() for seed in rows.scene_seed.tolist())
-        for stack in stored.stacks():
-            skipped = np.isin(stack.numbers, self._in_two_splits)
-            for at, number in enumerate(stack.numbers.tolist()):
-                seed = next(scene_seeds)
-                if not skipped[at]:
-                    yield self.offset + number, stack.frame(at), seed
-
-    def left_out(self) -> Iterator[dict[str, Any]]:
-        """The ranges of its run that are not among `spans`, and why."""
-        made = sorted([*((span.first, span.stop) for span in self.spans), *self.refused])
-        seal = self.release.seal
-        asked = seal.frames if seal else self.release.header.config.get("frames", 0)
-        for (first, stop), clauses in self.refused.items():
-            yield {"first": first, "stop": stop, "why": f"refused by {clauses}"}
-        for (_, first), (stop, _) in zip([(0, 0), *made], [*made, (asked, 0)], strict=True):
-            if first < stop:
-                yield {"first": first, "stop": stop, "why": "not released"}
+    def clip(self) -> int:
+        """A clip is known by the number of its first step."""
+        return self.number - self.step
 
 
 @dataclass(frozen=True)
@@ -109,10 +39,14 @@ class Plan:
     sources: list[Source]
     options: Options
     renaming: Renaming
+    pairs: bool  # only the frames that have a next step, each with that step
+    boxes_3d: bool  # as driving datasets draw them: without mirrors, and a rider with the bicycle
+    hidden: bool  # whether objects that show no pixel are listed
 
     @cached_property
     def splits(self) -> dict[str, int]:
-        return dict(sorted(sum((source.splits for source in self.sources), Counter()).items()))
+        counts = (source.pairs if self.pairs else source.splits for source in self.sources)
+        return dict(sorted(sum(counts, Counter()).items()))
 
     @cached_property
     def provides(self) -> set[str]:
@@ -122,86 +56,56 @@ class Plan:
     @cached_property
     def outputs(self) -> list[str]:
         """The fields with a value for each pixel that all of the releases have."""
-        spec = self.sources[0].release.header.form
-        return [name for name in spec.outputs if name in self.provides]
+        return [name for name in self.sources[0].spec.outputs if name in self.provides]
 
     @property
     def classes(self) -> Classes:
         return self.renaming.classes
 
+    def named(self, part: str) -> list[str]:
+        """The cameras under `rig`, or the lidars under `lidar`, that all of the releases have."""
+        prefix = f"{part}."
+        return sorted(n.removeprefix(prefix) for n in self.provides if n.startswith(prefix))
+
     def short_name(self, split: str) -> str:
-        """KITTI's and Cityscapes' loaders know the validation split as `val`."""
+        """Most loaders know the validation split as `val`."""
         return "val" if split == "validation" and "val" not in self.splits else split
 
     def frames(self, split: str) -> Iterator[Exported]:
         """A split's frames by rising number, each checked against its digests."""
-        for release, source in enumerate(self.sources):
-            unshared = set(source.release.header.form.fields) - self.provides
-            for number, frame, scene_seed in source.frames(split):
-                self.renaming.apply(release, frame)
-                for name in unshared:
-                    setattr(frame, name, None)
-                yield Exported(number, frame, scene_seed, self.classes)
+        frames = (each for at in range(len(self.sources)) for each in self._frames_of(at, split))
+        if not self.pairs:
+            return frames
+        return (
+            one._replace(following=other.frame)
+            for one, other in pairwise(frames)
+            if (other.clip, other.step) == (one.clip, one.step + 1)
+        )
 
+    @cached_property
+    def _unseen(self) -> list[UnseenObjects]:
+        return [UnseenObjects(source.release) for source in self.sources]
 
-def open_sources(folders: Sequence[str | os.PathLike[str]], *, partial: bool) -> list[Source]:
-    sources, offset = [], 0
-    for folder in folders:
-        release = Release(folder, check=True)
-        if release.seal is None and not partial:
-            raise InputError(
-                f"{folder}: is not sealed: its run is unfinished or was refused. Run the same "
-                "`framegate generate` again, or export its released batches with --partial"
+    def _frames_of(self, release: int, split: str) -> Iterator[Exported]:
+        source = self.sources[release]
+        header, sensors = source.release.header, [*self.named("rig"), *self.named("lidar")]
+        vehicles = [header.classes.ids.get(name) for name in _WITH_MIRRORS]
+        rate_hz = source.rate_hz if "clips" in self.provides else None
+        # Only a row tells the state of a light that a lidar alone sees.
+        renames_points = "lidar" in self.provides and self.options.rename
+        completes = "objects.rides" in self.provides and (self.boxes_3d or renames_points)
+        for number, whole, scene_seed in source.frames(split):
+            rig = whole.rig or {}
+            frame = rig[source.camera] if source.camera else whole
+            listed = frame.objects if completes else None
+            unseen = None if listed is None else self._unseen[release](whole, listed)
+            frame.record, frame.rig = whole.record, {name: rig[name] for name in sensors} or None
+            for name in set(source.spec.fields) - self.provides:
+                setattr(frame, name, None)
+            rows = chain(*(rows for rows in (frame.objects, unseen) if rows is not None))
+            mirrored = frozenset(
+                int(row["instance"]) for row in rows if self.boxes_3d and row["label"] in vehicles
             )
-        spans, refused = _standing(release) if partial else (release.spans(), {})
-        if not spans:
-            raise InputError(f"{folder}: has no released batch")
-        sources.append(Source(release, spans, refused, offset))
-        offset += spans[-1].stop
-    if not sources:
-        raise InputError("name at least one release to export")
-    return sources
-
-
-def chosen_classes(table: Classes, asked: Sequence[str]) -> tuple[str, ...]:
-    """Those asked for, or else all that the releases count."""
-    known = tuple(table.countable)
-    if unknown := [name for name in asked if name not in known]:
-        raise InputError(f"--classes: {unknown[0]!r} is not one of {', '.join(known)}")
-    return tuple(asked) or known
-
-
-def _standing(release: Release) -> tuple[list[Span], dict[tuple[int, int], str]]:
-    """The released batches and the refused ones. An amendment can refuse one that was released."""
-    book = LabBook(release) if (release.folder / LABBOOK).exists() else None
-    spans, refused = [], {}
-    for batch in sorted(release.batches() + release.refused(), key=lambda batch: batch.first):
-        verdict = book.standing(batch.verdict()) if book else batch.verdict()
-        if not verdict.passed:
-            clauses = dict.fromkeys(result.clause for result in verdict.failures)
-            refused[verdict.first, verdict.stop] = ", ".join(clauses)
-        elif batch.folder.parent.name == RELEASED:
-            spans.append(Span.of(verdict))
-    return spans, refused
-
-
-def refuse_leaks(sources: Sequence[Source]) -> None:
-    """No scene or image may be in one split of one release and in another split of another."""
-    for one, other in combinations(sources, 2):
-        if one.release.header.identity == other.release.header.identity:
-            raise InputError(
-                f"{one.name} and {other.name} are the same run, so they hold the same frames; "
-                "export the longer one, or make the other with another --seed"
-            )
-        rows, other_rows = one.rows(), other.rows()
-        leaks = [
-            f"\n  {found.split} of {one.name} shares {found.kind} with {found.other_split} of "
-            f"{other.name}: {list_frames(found.frames.tolist())}"
-            for found in overlaps(rows, one.release.splits, other_rows, other.release.splits)
-            if found.leaks
-        ]
-        if leaks:
-            raise RefusedError(
-                f"the releases leak into each other's splits:{''.join(leaks)}\n"
-                "Make one of them again under another --seed, or with more variety"
-            )
+            self.renaming.apply(release, frame, unseen)
+            step = (number - source.offset) % header.steps
+            yield Exported(number, frame, scene_seed, self.classes, step, rate_hz, unseen, mirrored)

@@ -1,11 +1,13 @@
 """An export's one table of classes: those of all its releases, merged and renamed as asked."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from framegate.factory.exports.sensors import cameras_of, sweeps_of
 from framegate.gate.errors import InputError
 from framegate.renderer.classes import Classes
 from framegate.renderer.frame import Array, Frame
@@ -77,18 +79,24 @@ class Renaming:
             states=states,
         )
 
-    def apply(self, release: int, frame: Frame) -> None:
-        """Give a frame of that release the export's ids."""
-        labels, objects = self._labels[release], frame.objects
-        if (labels == np.arange(256)[:, None]).all():
+    @cached_property
+    def _keeps_ids(self) -> Array:
+        """By release."""
+        return np.asarray((self._labels == np.arange(256)[:, None]).all(axis=(1, 2)))
+
+    def apply(self, release: int, frame: Frame, unseen: Array | None) -> None:
+        """Give the export's ids to a frame of that release, its rig, and the rows it lacks."""
+        if self._keeps_ids[release]:
             return
-        if frame.semantic is not None:
-            frame.semantic = labels[frame.semantic, 0]
-        if objects is None:
-            return
-        states: Array | int = objects["state"] if "state" in (objects.dtype.names or ()) else 0
-        frame.objects, usual = objects.copy(), labels[objects["label"], 0]
-        frame.objects["label"] = labels[objects["label"], states]
-        if frame.semantic is not None and frame.instance is not None:
-            for row in frame.objects[frame.objects["label"] != usual]:
-                frame.semantic[frame.instance == row["instance"]] = row["label"]
+        labels, cameras = self._labels[release], [frame, *cameras_of(frame).values()]
+        tables = [rows for rows in (unseen, *(c.objects for c in cameras)) if rows is not None]
+        states = np.zeros(2**16, np.uint8)  # by instance
+        for rows in tables:
+            if "state" in (rows.dtype.names or ()):
+                states[rows["instance"]] = rows["state"]
+        for camera in cameras:
+            if camera.semantic is not None:
+                state = 0 if camera.instance is None else states[camera.instance]
+                camera.semantic = labels[camera.semantic, state]
+        for rows in [*tables, *(sweep.points for sweep in sweeps_of(frame).values())]:
+            rows["label"] = labels[rows["label"], states[rows["instance"]]]

@@ -16,7 +16,13 @@ def register(app: typer.Typer) -> None:
 
 def export(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Sealed releases.")],
-    format: Annotated[str, typer.Option(help="coco, yolo, kitti, cityscapes or webdataset.")],
+    format: Annotated[
+        str,
+        typer.Option(
+            help="coco, yolo, kitti, cityscapes or webdataset; from clips and rigs also mot, "
+            "kitti-stereo, kitti-flow or nuscenes."
+        ),
+    ],
     out: Annotated[Path, typer.Option(metavar="DIR2", help="A new or empty folder.")],
     classes: Annotated[
         list[str] | None,
@@ -29,7 +35,9 @@ def export(
     boxes: Annotated[
         Any,
         typer.Option(
-            metavar="visible|amodal", parser=str, help="By default visible, or for KITTI amodal."
+            metavar="visible|amodal",
+            parser=str,
+            help="By default visible, or for kitti and mot amodal.",
         ),
     ] = None,
     min_height: Annotated[int, typer.Option(metavar="PX", help="Of an object's box.")] = 0,
@@ -43,6 +51,13 @@ def export(
     ignore_regions: Annotated[
         bool, typer.Option(help="Mark objects below a minimum as regions to ignore, or drop them.")
     ] = True,
+    camera: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A camera of the rig, instead of the main one."),
+    ] = None,
+    level_boxes: Annotated[
+        bool, typer.Option("--level-boxes", help="For kitti: upright boxes, with the tilt in P2.")
+    ] = False,
     partial: Annotated[
         bool, typer.Option("--partial", help="Take the released batches of an unsealed run.")
     ] = False,
@@ -56,7 +71,15 @@ def export(
     if classes and not names:
         raise InputError("--classes must name at least one class")
     options = Options(
-        names, boxes, min_height, min_visibility, min_pixels, ignore_regions, _renames(rename or [])
+        names,
+        boxes,
+        min_height,
+        min_visibility,
+        min_pixels,
+        ignore_regions,
+        _renames(rename or []),
+        camera,
+        level_boxes,
     )
     summary = exporting.export(
         folders, format, out, options, partial=partial, progress=terminal.progress
@@ -88,6 +111,7 @@ def _lines(summary: dict[str, Any], out: Path) -> Iterator[str]:
     )
     yield f"Objects labelled: {listed(summary['labelled'])}."
     yield f"Objects not labelled: {listed(summary['not_labelled'])}."
+    yield from summary["notes"]
     for release in summary["releases"]:
         for gap in release["left_out"]:
             frames = f"frames {gap['first']} to {gap['stop'] - 1} of {release['name']}"

@@ -7,10 +7,22 @@ from pathlib import Path
 
 import numpy as np
 
+from framegate.factory.exports.plan import Exported, Plan
 from framegate.factory.exports.readers.found import Found, Thing, pixels_of, require
-from framegate.factory.formats.coco import Annotation, Category, Image, mask_pixels, read_each
+from framegate.factory.formats import coco
+from framegate.factory.formats.coco import Category, mask_pixels, read_each
 from framegate.renderer.classes import STATES
 from framegate.renderer.frame import Array
+
+
+class Image(coco.Image):
+    video_id: int | None = None
+    frame_id: int | None = None
+
+
+class Annotation(coco.Annotation):
+    track_id: int | None = None
+    instance_id: int | None = None
 
 
 def read(folder: Path, split: str) -> Iterator[Found]:
@@ -19,6 +31,7 @@ def read(folder: Path, split: str) -> Iterator[Found]:
     names = {
         category.id: category.name for category in read_each(instances, "categories", Category)
     }
+    videos = {video.id for video in read_each(instances, "videos", Category)}
     poses = _by_image(people) if people.exists() else repeat(None)
     for (image, entries), posed in zip(_by_image(instances), poses, strict=people.exists()):
         pixels = pixels_of(folder / "images" / split / image.file_name)
@@ -34,7 +47,19 @@ def read(folder: Path, split: str) -> Iterator[Found]:
         found = Found(number, {"image": pixels}, list(things.values()), listed_size=size)
         require(image.scene_seed is not None, f"{image.file_name} has no scene_seed")
         found.scene_seed = image.scene_seed
+        require(image.video_id is None or str(image.video_id) in videos, "its video is not listed")
+        found.more["place"] = image.video_id, image.frame_id
+        for entry in entries if image.video_id else ():
+            require(entry.track_id == entry.instance_id, "an object has two track ids")
+            clip, things[entry.id].columns["instance"] = divmod(entry.track_id or 0, 2**16)
+            require(clip + 1 == image.video_id, f"track {entry.track_id} is another video's")
         yield found
+
+
+def differences(found: Found, exported: Exported, plan: Plan) -> Iterator[str]:
+    due = (exported.clip + 1, exported.step) if exported.rate_hz else (None, None)
+    if found.more["place"] != due:
+        yield f"its video_id and frame_id are {found.more['place']}, not {due}"
 
 
 def _by_image(path: Path) -> Iterator[tuple[Image, list[Annotation]]]:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from framegate.factory.exports.options import Options
-from framegate.factory.exports.plan import Exported
+from framegate.factory.exports.plan import Exported, Plan
 from framegate.factory.exports.readers.found import Found, Thing
+from framegate.factory.exports.readers.road_users import due_objects
 from framegate.renderer.frame import Array, Camera, Frame
 
 _BOX_ROUNDING_PX = 0.01  # seven decimals of the longest side, with room
@@ -17,7 +17,7 @@ _FLOAT32_ROUNDING = 2.0**-22
 
 
 def differences(
-    found: Found, exported: Exported, options: Options, holds: Collection[str]
+    found: Found, exported: Exported, plan: Plan, holds: Collection[str]
 ) -> Iterator[str]:
     """`holds` names the fields, and the objects' columns, that the export must have."""
     frame = exported.frame
@@ -30,17 +30,21 @@ def differences(
         yield f"its width and height are listed as {found.listed_size}, but are {size}"
     if frame.camera is not None:
         yield from _camera(found, frame.camera, holds)
+    if not plan.options.boxes:
+        return
     waiting: dict[tuple[int, ...], list[Thing]] = defaultdict(list)
     for thing in found.things:
         box = tuple(round(float(side)) for side in thing.box)
         if max(abs(a - b) for a, b in zip(box, thing.box, strict=True)) > _BOX_ROUNDING_PX:
             yield f"a box lies between pixels, at {[round(side, 2) for side in thing.box]}"
         waiting[box].append(thing)
-    for name, box, ignored, row in _due(exported, options):
+    for name, box, ignored, row in _due(exported, plan):
         fitting = (
             place
             for place, thing in enumerate(waiting[box])
-            if thing.ignored == ignored and name in (thing.classes or [name])
+            if thing.ignored == ignored
+            and name in (thing.classes or [name])
+            and thing.columns.get("instance", row["instance"]) == row["instance"]
         )
         if (place := next(fitting, None)) is None:
             yield f"the {name} at {list(box)} is missing or misplaced"
@@ -58,7 +62,7 @@ def _same_map(found: Found, name: str, due: Array) -> bool:
     if name == "depth_mm" and found.depth_step_mm:
         due = np.where(due <= found.depth_reach_mm, due, 0)
         return bool(np.abs(values - due).max() <= found.depth_step_mm / 2)
-    return values.dtype == due.dtype and np.array_equal(values, due)
+    return values.dtype == due.dtype and np.array_equal(values, due, equal_nan=True)
 
 
 def _camera(found: Found, camera: Camera, holds: Collection[str]) -> Iterator[str]:
@@ -68,19 +72,17 @@ def _camera(found: Found, camera: Camera, holds: Collection[str]) -> Iterator[st
     model = camera.model._asdict() | {"coefficient_names": list(camera.model.coefficient_names)}
     if "camera.lens" in holds and found.camera.get("lens") != model:
         yield "its lens model is not the release's"
-    if found.camera_from_labels is not None:
-        world_from_labels = camera.world_from_camera[:3, :3] @ found.camera_from_labels
-        if np.abs(world_from_labels[:, 1] - [0, 0, -1]).max() > 1e-6:
-            yield "its labels' y axis does not point straight down"
 
 
-def _due(exported: Exported, options: Options) -> Iterator[tuple[str, tuple[int, ...], bool, Any]]:
-    frame = exported.frame
+def _due(exported: Exported, plan: Plan) -> Iterator[tuple[str, tuple[int, ...], bool, Any]]:
+    frame, options = exported.frame, plan.options
     assert frame.image is not None
     height, width = frame.image.shape[:2]
-    for row in [] if frame.objects is None else frame.objects:
+    for row in due_objects(exported, plan):
         name = exported.classes.names.get(row["label"])
-        if name is None or name not in options.classes or row["pixels"] == 0:
+        if name is None or name not in options.classes:
+            continue
+        if row["amodal_pixels" if plan.hidden else "pixels"] == 0:
             continue
         left, top, right, bottom = row["box"].tolist()
         if options.boxes == "amodal":
@@ -113,8 +115,9 @@ def _wrong_parts(
         pose = frame.camera.world_from_camera
         world_from_labels = pose[:3, :3] @ found.camera_from_labels
         columns["centre_m"] = world_from_labels @ columns["centre_m"] + pose[:3, 3]
-        x, y, _ = world_from_labels @ columns.pop("heading")
-        turned = math.atan2(y, x) - math.radians(row["heading_deg"])
+        heading = math.radians(row["heading_deg"])
+        x, _, z = [math.cos(heading), math.sin(heading), 0] @ world_from_labels
+        turned = math.atan2(x, z) - math.pi / 2 - columns.pop("heading")
         if not abs(math.remainder(turned, math.tau)) <= thing.within["heading"]:
             yield "heading"
     for name, value in columns.items():

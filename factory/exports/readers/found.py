@@ -38,6 +38,7 @@ class Found:
     camera_from_labels: Array | None = None
     depth_step_mm: float = 0
     depth_reach_mm: float = np.inf  # anything farther is stored as nothing
+    more: dict[str, Any] = field(default_factory=dict)  # for the format's own `differences`
 
 
 def require(condition: object, problem: str) -> None:

@@ -17,6 +17,7 @@ from framegate.renderer.frame import Array
 
 Entry = dict[str, Any]
 
+_TRACKS_IN_A_CLIP = 2**16
 _SKELETON = [
     [16, 14], [14, 12], [17, 15], [15, 13], [12, 13], [6, 12], [7, 13], [6, 7], [6, 8], [7, 9],
     [8, 10], [9, 11], [2, 3], [1, 2], [1, 3], [2, 4], [3, 5], [4, 6], [5, 7],
@@ -51,13 +52,16 @@ def write(folder: Path, plan: Plan, split: str, samples: Iterable[Sample]) -> No
 
 
 def image_entry(sample: Sample) -> Entry:
-    return {
+    entry = {
         "id": sample.number + 1,
         "file_name": f"{sample.name}.png",
         "width": sample.width,
         "height": sample.height,
         "scene_seed": str(sample.scene_seed),  # as text, since a double would round it
     }
+    if sample.exported.rate_hz:
+        entry |= {"video_id": sample.exported.clip + 1, "frame_id": sample.exported.step}
+    return entry
 
 
 def annotate(sample: Sample) -> list[tuple[Label, Entry]]:
@@ -71,6 +75,9 @@ def annotate(sample: Sample) -> list[tuple[Label, Entry]]:
             "area": int(label.row["pixels"]),
             "iscrowd": int(label.ignored),
         }
+        if sample.exported.rate_hz:  # TAO's name and CocoVID's; no two videos may share one
+            track = sample.exported.clip * _TRACKS_IN_A_CLIP + int(label.row["instance"])
+            entry |= {"track_id": track, "instance_id": track}
         if label.state:
             entry["attributes"] = {"state": label.state}
         if sample.frame.instance is not None:
@@ -112,8 +119,11 @@ def _document(
     }
     with path.open("w") as images, tempfile.TemporaryFile("w+", dir=path.parent) as annotations:
         separators = {images: "\n", annotations: "\n"}
+        videos: set[int] = set()
 
         def add(image: Entry, entries: list[Entry]) -> None:
+            if "video_id" in image:
+                videos.add(image["video_id"])
             for file, entry in [(images, image), *((annotations, entry) for entry in entries)]:
                 file.write(separators[file] + json.dumps(entry, separators=(",", ":")))
                 separators[file] = ",\n"
@@ -123,4 +133,5 @@ def _document(
         images.write('\n],\n"annotations": [')
         annotations.seek(0)
         shutil.copyfileobj(annotations, images)
-        images.write("\n]}\n")
+        listed = [{"id": video, "name": f"{video - 1:06d}"} for video in sorted(videos)]
+        images.write(f'\n],\n"videos": {json.dumps(listed)}}}\n' if videos else "\n]}\n")

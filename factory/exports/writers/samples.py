@@ -9,7 +9,8 @@ import numpy as np
 from PIL import Image
 
 from framegate.factory.exports.options import Options
-from framegate.factory.exports.plan import Exported
+from framegate.factory.exports.plan import Exported, Plan
+from framegate.factory.exports.writers.road_users import road_users, sightings
 from framegate.factory.store import png
 from framegate.renderer.frame import Array, Frame
 
@@ -30,6 +31,7 @@ class Sample(NamedTuple):
     width: int
     height: int
     labels: list[Label]
+    exported: Exported
 
     @property
     def name(self) -> str:
@@ -40,27 +42,53 @@ class Sample(NamedTuple):
         return [label for label in self.labels if not label.ignored]
 
     def png(self) -> bytes:
-        assert self.frame.image is not None
-        return png.encode(self.frame.image[None])[0]
+        return png_of(self.frame)
 
 
-def sample_of(exported: Exported, options: Options, counts: Counter[str]) -> Sample:
+def png_of(frame: Frame) -> bytes:
+    assert frame.image is not None
+    return png.encode(frame.image[None])[0]
+
+
+def sample_of(exported: Exported, plan: Plan, counts: Counter[str]) -> Sample:
     """`counts` gains each object, under its class or under why it is not labelled."""
-    number, frame, scene_seed, _ = exported
+    frame = exported.frame
     assert frame.image is not None
     height, width = frame.image.shape[:2]
-    labels = list(_labels(exported, width, height, options, counts))
-    return Sample(number, frame, scene_seed, width, height, labels)
+    labels = []
+    if frame.objects is not None:
+        objects = road_users(exported, plan.options) if plan.boxes_3d else frame.objects
+        if plan.options.boxes:
+            labels = list(_in_the_image(objects, exported, (width, height), plan, counts))
+        else:
+            labels = list(_in_the_world(objects, exported, plan.options, counts))
+    return Sample(exported.number, frame, exported.scene_seed, width, height, labels, exported)
 
 
-def _labels(
-    exported: Exported, width: int, height: int, options: Options, counts: Counter[str]
+def _in_the_world(
+    objects: Array, exported: Exported, options: Options, counts: Counter[str]
 ) -> Iterator[Label]:
-    if (objects := exported.frame.objects) is None:
-        return
+    """Those that any sensor sees. They have no box in an image."""
+    for row, sighting in zip(objects, sightings(exported.frame, objects), strict=True):
+        name = exported.classes.names.get(int(row["label"]), "")
+        if name not in options.classes:
+            counts["of other classes"] += 1
+        elif not (sighting.pixels or sighting.points):
+            counts["seen by no sensor"] += 1
+        else:
+            counts[name] += 1
+            yield Label(name, options.classes.index(name), [], False, row, None)
+
+
+def _in_the_image(
+    objects: Array, exported: Exported, size: tuple[int, int], plan: Plan, counts: Counter[str]
+) -> Iterator[Label]:
+    options = plan.options
+    if exported.unseen is not None:
+        objects = objects[objects["amodal_pixels"] > 0]
     boxes = objects["amodal_box" if options.boxes == "amodal" else "box"]
     if options.boxes == "amodal":
-        boxes = np.clip(boxes, 0, [width, height, width, height])
+        boxes = np.clip(boxes, 0, [*size, *size])
     enough = boxes[:, 3] - boxes[:, 1] >= options.min_height_px
     if options.min_visibility:
         enough &= objects["visible_fraction"] >= np.float32(options.min_visibility)
@@ -72,7 +100,7 @@ def _labels(
         name = exported.classes.names.get(int(row["label"]), "")
         if name not in options.classes:
             counts["of other classes"] += 1
-        elif not row["pixels"]:
+        elif not (row["pixels"] or plan.hidden):
             counts["wholly hidden"] += 1
         else:
             counts[name if kept else "below a minimum"] += 1

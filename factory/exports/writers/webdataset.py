@@ -3,6 +3,7 @@
 import io
 import json
 import tarfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -11,7 +12,10 @@ from typing import Any
 import numpy as np
 
 from framegate.factory.exports.plan import Plan
-from framegate.factory.exports.writers.samples import Label, Sample
+from framegate.factory.exports.sensors import cameras_of, sweeps_of
+from framegate.factory.exports.writers.samples import Label, Sample, sample_of
+from framegate.renderer.data.outputs import OUTPUTS
+from framegate.renderer.frame import Array
 
 SHARD_BYTES = 256 * 2**20
 
@@ -30,23 +34,53 @@ def write(folder: Path, plan: Plan, split: str, samples: Iterable[Sample]) -> No
 
 
 def _members(sample: Sample, plan: Plan) -> Iterator[tuple[str, bytes]]:
-    """Maps are arrays, since WebDataset's image decoders cut values to 8 bits."""
-    yield "png", sample.png()
-    for name in plan.outputs:
+    frame, exported, labels = sample.frame, sample.exported, _labels(sample, plan)
+    yield from _maps(sample, "", plan.outputs)
+    if exported.rate_hz:
+        labels |= {"clip": exported.clip, "step": exported.step}
+    if frame.record and "record.ego" in plan.provides:
+        labels["ego"] = _columns(frame.record["ego"][0])
+    if frame.record and "record.lanes" in plan.provides:
+        yield "lanes.npy", _npy(frame.record["lanes"])
+    for name, camera in cameras_of(frame).items():
+        seen = sample_of(exported._replace(frame=camera), plan, Counter())
+        outputs = [output for output in OUTPUTS if getattr(camera, output) is not None]
+        yield from _maps(seen, f"rig.{name}.", outputs)
+        labels.setdefault("rig", {})[name] = _labels(seen, plan)
+    for name, sweep in sweeps_of(frame).items():
+        yield f"rig.{name}.points.npy", _npy(sweep.points)
+        labels.setdefault("rig", {})[name] = {"world_from_sensor": sweep.world_from_sensor.tolist()}
+    yield "json", json.dumps(labels, separators=(",", ":")).encode()
+
+
+def _maps(sample: Sample, prefix: str, outputs: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    """They are arrays, since WebDataset's image decoders cut values to 8 bits."""
+    yield f"{prefix}png", sample.png()
+    for name in outputs:
         if name != "image":
-            buffer = io.BytesIO()
-            np.save(buffer, getattr(sample.frame, name))
-            yield f"{name}.npy", buffer.getvalue()
+            yield f"{prefix}{name}.npy", _npy(getattr(sample.frame, name))
+
+
+def _npy(values: Array) -> bytes:
+    np.save(buffer := io.BytesIO(), values)
+    return buffer.getvalue()
+
+
+def _labels(sample: Sample, plan: Plan) -> dict[str, Any]:
     labels: dict[str, Any] = {"objects": [_object(label, plan) for label in sample.labels]}
     if camera := sample.frame.camera:
         labels["camera"] = {name: matrix.tolist() for name, matrix in camera.matrices().items()}
         labels["camera"]["lens"] = camera.model._asdict()
-    yield "json", json.dumps(labels, separators=(",", ":")).encode()
+    return labels
+
+
+def _columns(row: Any) -> dict[str, Any]:
+    return {name: row[name].tolist() for name in row.dtype.names}
 
 
 def _object(label: Label, plan: Plan) -> dict[str, Any]:
-    columns = [name for name in label.row.dtype.names if f"objects.{name}" in plan.provides]
-    return {name: label.row[name].tolist() for name in columns} | {
+    columns = _columns(label.row).items()
+    return {name: value for name, value in columns if f"objects.{name}" in plan.provides} | {
         "class": label.name,
         "class_index": label.class_index,
         "xyxy": label.box,
