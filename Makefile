@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# Tests open exports with these. Their own requirements would bring numpy 1 and a second OpenCV.
+CONSUMERS := nuscenes-devkit trackeval
 
 .PHONY: demo test test-slow lint docs catalogue
 
@@ -37,4 +39,5 @@ catalogue: .venv/product
 
 .venv/tools: .venv/product
 	$(PIP) --editable ".[test]"
+	$(PIP) --no-deps $(CONSUMERS)
 	touch $@

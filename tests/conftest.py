@@ -26,6 +26,23 @@ def tilted_street(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def short_drive(tmp_path_factory):
+    """Three small clips of three steps, with flow, a right and a rear camera and a lidar."""
+    from framegate.factory import generate, load_config
+
+    settings = {
+        **{"camera.width": 256, "camera.height": 96, "camera.pitch_deg": 2, "clip.length": 3},
+        **{"rig.lidar.lidar.beams": 32, "rig.lidar.lidar.firings": 512},
+        "rig.rear": {"yaw_deg": 180, "camera": {"width": 96, "height": 48}},
+        "scene.things.cyclists.count": 2,
+        "splits": {"train": 0.6, "validation": 0.4},
+        "batch_size": 9,
+    }
+    config = load_config("drive", settings, frames=9)
+    return generate(config, tmp_path_factory.mktemp("short") / "drive", workers=1).folder
+
+
+@pytest.fixture(scope="session")
 def lab_target(tmp_path_factory):
     """A sealed release to grade `lab` frames on. Copy it to change it."""
     from framegate.factory import generate

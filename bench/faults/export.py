@@ -12,23 +12,34 @@ from types import ModuleType
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
+import numpy as np
+
 from framegate.factory.exports.exporting import read_back, write_export
+from framegate.factory.exports.formats import FORMATS
 from framegate.factory.exports.options import Options
 from framegate.factory.exports.planning import plan_export
-from framegate.factory.exports.writers import coco, kitti, yolo
+from framegate.factory.exports.sources import open_sources
+from framegate.factory.exports.writers import (
+    coco,
+    kitti,
+    kitti_2015,
+    mot,
+    nuscenes,
+    road_users,
+    yolo,
+)
+from framegate.factory.exports.writers.disparity import disparity_of
+from framegate.renderer.frame import Array
 
 
 @dataclass(frozen=True)
 class ExportFault:
     name: str
     about: str
+    format: str
     writer: ModuleType
     function: str
-    spoil: Callable[[Any], Any]  # from what that function returns to what it returns instead
-
-    @property
-    def format(self) -> str:
-        return self.writer.__name__.rpartition(".")[2]
+    spoil: Callable[..., Any]  # from that function's result and arguments to its wrong result
 
     def injected(self, on_change: Callable[[], None]) -> Any:
         """A context in which the writer has this fault."""
@@ -36,48 +47,183 @@ class ExportFault:
 
         def wrong(*arguments: Any) -> Any:
             due = right(*arguments)
-            if (spoilt := self.spoil(due)) != due:
+            if not _same(spoilt := self.spoil(due, *arguments), due):
                 on_change()
             return spoilt
 
         return patch.object(self.writer, self.function, wrong)
 
 
+def _same(one: Any, other: Any) -> bool:
+    try:
+        np.testing.assert_equal(one, other)
+    except AssertionError:
+        return False
+    return True
+
+
+def _tilt_in_p2(matrices: dict[str, Array], *_: Any) -> dict[str, Array]:
+    camera_from_level = np.eye(4)
+    camera_from_level[:3, :3] = matrices["Tr_velo_to_cam"][:, [1, 2, 0]] * [-1, -1, 1]
+    return matrices | {"P2": matrices["P2"] @ camera_from_level}
+
+
+def _negated_in_x(coded: Array, *_: Any) -> Array:
+    return np.dstack([-coded[..., 0], coded[..., 1:]])
+
+
 EXPORT_FAULTS = (
     ExportFault(
         "dropped-class",
         "The first class is taken for background and loses its annotations.",
+        "coco",
         coco,
         "annotate",
-        lambda entries: [(label, entry) for label, entry in entries if label.class_index],
+        lambda entries, *_: [(label, entry) for label, entry in entries if label.class_index],
     ),
     ExportFault(
         "swapped-size",
         "COCO's width and height are exchanged.",
+        "coco",
         coco,
         "image_entry",
-        lambda image: image | {"width": image["height"], "height": image["width"]},
+        lambda image, *_: image | {"width": image["height"], "height": image["width"]},
     ),
     ExportFault(
         "rounded-seed",
         "COCO's scene seeds pass through a double.",
+        "coco",
         coco,
         "image_entry",
-        lambda image: image | {"scene_seed": f"{float(image['scene_seed']):.0f}"},
+        lambda image, *_: image | {"scene_seed": f"{float(image['scene_seed']):.0f}"},
     ),
     ExportFault(
         "yolo-corner",
         "YOLO rows hold the corner, not the centre.",
+        "yolo",
         yolo,
         "place_of",
-        lambda box: (box[0] - box[2] / 2, box[1] - box[3] / 2, *box[2:]),
+        lambda box, *_: (box[0] - box[2] / 2, box[1] - box[3] / 2, *box[2:]),
     ),
     ExportFault(
         "kitti-axes",
         "Locations are (forward, right, up), not (right, down, forward).",
+        "kitti",
         kitti,
         "location_of",
-        lambda place: [place[2], place[0], -place[1]],
+        lambda place, *_: [place[2], place[0], -place[1]],
+    ),
+    ExportFault(
+        "kitti-tilt",
+        "P2 holds the camera's tilt, though the labels are in its own frame.",
+        "kitti",
+        kitti,
+        "calibration_of",
+        _tilt_in_p2,
+    ),
+    ExportFault(
+        "kitti-cloud",
+        "The points in velodyne/ have y to the right.",
+        "kitti",
+        kitti,
+        "cloud_of",
+        lambda cloud, *_: cloud * np.array([1, -1, 1, 1], "f4"),
+    ),
+    ExportFault(
+        "with-mirrors",
+        "A vehicle's width includes its wing mirrors.",
+        "kitti",
+        road_users,
+        "widths_of",
+        lambda _, rows, __: rows["size_m"][:, 1],
+    ),
+    ExportFault(
+        "no-bicycle",
+        "A cyclist's 3D box holds the rider alone.",
+        "kitti",
+        road_users,
+        "box_round",
+        lambda _, rider, __: (rider["centre_m"], rider["size_m"]),
+    ),
+    ExportFault(
+        "mot-from-zero",
+        "MOTChallenge's boxes count their pixels from 0.",
+        "mot",
+        mot,
+        "row_of",
+        lambda row, *_: (*row[:2], row[2] - 1, row[3] - 1, *row[4:]),
+    ),
+    ExportFault(
+        "mot-visibility",
+        "The share that is hidden stands for the share that shows.",
+        "mot",
+        mot,
+        "row_of",
+        lambda row, *_: (*row[:8], 1 - row[8]),
+    ),
+    ExportFault(
+        "disparity-scale",
+        "Disparity is stored in 255ths of a pixel.",
+        "kitti-stereo",
+        kitti_2015,
+        "in_256ths",
+        lambda steps, _: steps - steps // 256,
+    ),
+    ExportFault(
+        "nothing-occluded",
+        "disp_noc keeps what the other camera cannot see.",
+        "kitti-stereo",
+        kitti_2015,
+        "shows_on_the_right",
+        lambda shows, *_: np.ones_like(shows),
+    ),
+    ExportFault(
+        "flow-mirrored",
+        "The stored flow is negated in x.",
+        "kitti-flow",
+        kitti_2015,
+        "coded_flow",
+        _negated_in_x,
+    ),
+    ExportFault(
+        "flow-as-bgr",
+        "The flow's channels are in OpenCV's order.",
+        "kitti-flow",
+        kitti_2015,
+        "coded_flow",
+        lambda coded, _: coded[..., ::-1],
+    ),
+    ExportFault(
+        "stale-disparity",
+        "The next step's disparity is the present one's.",
+        "kitti-flow",
+        kitti_2015,
+        "next_disparity",
+        lambda _, frame, __, baseline_m: disparity_of(frame, baseline_m),
+    ),
+    ExportFault(
+        "scalar-last",
+        "nuScenes' poses have their quaternions as x, y, z, w.",
+        "nuscenes",
+        nuscenes,
+        "pose_of",
+        lambda pose, _: pose | {"rotation": [*pose["rotation"][1:], pose["rotation"][0]]},
+    ),
+    ExportFault(
+        "length-first",
+        "nuScenes' sizes are length, width, height.",
+        "nuscenes",
+        nuscenes,
+        "box_of",
+        lambda box, _: box | {"size": [box["size"][n] for n in (1, 0, 2)]},
+    ),
+    ExportFault(
+        "lidar-unturned",
+        "The points keep x ahead, though their calibration has it to the right.",
+        "nuscenes",
+        nuscenes,
+        "cloud_of",
+        lambda cloud, sweep: np.column_stack([sweep.points_m, cloud[:, 3:]]),
     ),
 )
 
@@ -91,7 +237,12 @@ class ExportTrial(NamedTuple):
 
 
 def try_export(release: Path, format: str, fault: ExportFault | None = None) -> ExportTrial:
-    """Export a sealed release with a fault, or with none, and read all of it back."""
+    """Export a sealed release with a fault, or with none, and read all of it back.
+
+    A fault has no effect on a release that lacks what its format needs.
+    """
+    if not open_sources([release], None, partial=False)[0].provides >= set(FORMATS[format].needs):
+        return ExportTrial(set(), set(), "")
     plan = plan_export(release, format, Options())
     changes, findings, evidence = _Marks(), _Marks(), ""
     with tempfile.TemporaryDirectory() as folder:

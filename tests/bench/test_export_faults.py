@@ -6,11 +6,22 @@ from typer.testing import CliRunner
 from framegate.bench.faults.export import EXPORT_FAULTS, try_export
 from framegate.factory.cli.app import build_app
 
+OF_STILLS = ("dropped-class", "swapped-size", "rounded-seed", "yolo-corner", "kitti-axes")
 
-@pytest.mark.parametrize("fault", EXPORT_FAULTS, ids=lambda fault: fault.name)
+
+@pytest.mark.parametrize("fault", EXPORT_FAULTS[: len(OF_STILLS)], ids=lambda fault: fault.name)
 def test_reading_back_flags_exactly_the_frames_that_an_exporter_fault_touches(tilted_street, fault):
     trial = try_export(tilted_street, fault.format, fault)
     assert trial.flagged == trial.touched and len(trial.touched) > 8
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", EXPORT_FAULTS[len(OF_STILLS) :], ids=lambda fault: fault.name)
+def test_reading_back_flags_every_step_of_a_drive_that_an_exporter_fault_spoils(short_drive, fault):
+    trial = try_export(short_drive, fault.format, fault)
+    assert trial.flagged and trial.flagged <= trial.touched
+    # These two may touch only objects that are not labelled.
+    assert trial.flagged == trial.touched or fault.name in ("with-mirrors", "no-bicycle")
 
 
 def test_the_fault_bench_has_an_export_suite():
@@ -18,7 +29,6 @@ def test_the_fault_bench_has_an_export_suite():
     result = CliRunner().invoke(build_app(), arguments.split(), catch_exceptions=False)
     found = json.loads(result.stdout)
     assert result.exit_code == 0 and not found["control"]["caught"]
-    assert [(row["name"], row["caught_by"], row["c"]) for row in found["faults"]] == [
-        (name, ["read-back"], 1)
-        for name in ("dropped-class", "swapped-size", "rounded-seed", "yolo-corner", "kitti-axes")
+    assert [(row["name"], row["caught_by"], row["c"]) for row in found["faults"][:5]] == [
+        (name, ["read-back"], 1) for name in OF_STILLS
     ]

@@ -15,7 +15,6 @@ from stored_values import read_values, values_of
 from toy_runs import TOY, flip_a_bit, tree
 
 from framegate.factory import export, generate, load_config, open_release, verify
-from framegate.factory.exports.formats import FORMATS
 from framegate.factory.run import batch, seeding
 from framegate.renderer.classes import ROAD_USERS
 from framegate.renderer.data.archives import digest_of, read_arrays
@@ -113,7 +112,7 @@ for number, folder in enumerate(map(Path, sys.argv[1:])):
     run("verify", folder)
     run("show", folder, 0, "--out", f"out/{{number}}.png")
     run("report", folder, "--out", f"out/{{number}}.html")
-    for format in {list(FORMATS)}:
+    for format in ("coco", "yolo", "kitti", "cityscapes", "webdataset"):
         if folder.name != "amended" or format != "kitti":
             run("export", folder, "--format", format, "--out", f"out/{{number}}-{{format}}")
     if folder.name == "amended":

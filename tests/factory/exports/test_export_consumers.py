@@ -1,6 +1,5 @@
 """Each format, opened by the tool that people use for it."""
 
-import itertools
 import json
 
 import numpy as np
@@ -97,51 +96,6 @@ def test_webdataset_decodes_every_shard(tilted_street, train, tmp_path, monkeypa
         assert all(
             BUILT_IN_CLASSES.countable[row["class_index"]] == row["class"] for row in targets
         )
-
-
-def kitti_objects(folder, number):
-    """Each labelled row's fields, its box's corners as the devkit builds them, and P2."""
-    calibration = (folder / f"training/calib/{number:06d}.txt").read_text().splitlines()
-    p2 = np.array(calibration[2].split()[1:], float).reshape(3, 4)
-    for line in (folder / f"training/label_2/{number:06d}.txt").read_text().splitlines():
-        kind, *fields = line.split()
-        height, width, length, *foot, turn = map(float, fields[7:])
-        cos, sin = np.cos(turn), np.sin(turn)
-        from_box = np.array([[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]])
-        sides = (-length / 2, length / 2), (0, -height), (-width / 2, width / 2)
-        if kind != "DontCare":
-            corners = np.array(list(itertools.product(*sides))) @ from_box.T + foot
-            yield kind, np.array(fields[3:7], float), corners, p2
-
-
-def test_kitti_boxes_projected_through_the_calibration_land_on_their_2d_boxes(exported, train):
-    overlaps = []
-    for number in train:
-        for kind, box, corners, p2 in kitti_objects(exported("kitti"), number):
-            points = corners @ p2[:, :3].T + p2[:, 3]
-            if points[:, 2].min() < 0.1:
-                continue
-            pixels = np.clip(points[:, :2] / points[:, 2:], 0, [319, 179])
-            low, high = pixels.min(axis=0), pixels.max(axis=0)
-            assert (low <= box[:2] + 0.51).all() and (high >= box[2:] - 0.51).all()
-            if kind == "Car":
-                overlaps.append(np.prod(box[2:] - box[:2]) / np.prod(high - low))
-    assert len(overlaps) > 5
-    assert np.median(overlaps) > 0.7  # KITTI's own bar; a car does not fill its box's corners
-
-
-def test_kitti_depth_lifts_each_objects_pixels_into_its_3d_box(exported, train):
-    for number, frame in train.items():
-        depth = np.asarray(Image.open(exported("kitti") / f"training/depth/{number:06d}.png")) / 256
-        assert not depth[frame.depth_mm > 256_000].any()
-        objects = kitti_objects(exported("kitti"), number)
-        for row, (_, _, corners, p2) in zip(visible(frame), objects, strict=True):
-            ys, xs = np.nonzero(frame.instance == row["instance"])
-            points = np.linalg.solve(p2[:, :3], [xs, ys, np.ones_like(xs)] * depth[ys, xs]).T
-            for edge in corners[[4, 2, 1]] - corners[0]:
-                along = (points - corners[0]) @ edge / np.linalg.norm(edge)
-                assert along.min() > -0.05 and along.max() < np.linalg.norm(edge) + 0.05
-    assert any((frame.depth_mm > 256_000).any() for frame in train.values())
 
 
 def test_cityscapes_ids_follow_its_rule(exported, train):

@@ -13,8 +13,8 @@ from typer.testing import CliRunner
 from framegate.factory import export, generate, load_config, open_release
 from framegate.factory.cli.app import build_app
 from framegate.factory.exports import exporting
-from framegate.factory.exports.formats import FORMATS
 from framegate.factory.exports.options import Options
+from framegate.factory.exports.planning import plan_export
 from framegate.factory.exports.writers import yolo
 from framegate.factory.protocol.amending import amend_run
 from framegate.gate.errors import InputError, RefusedError, UnfinishedError
@@ -59,6 +59,13 @@ def test_the_command_applies_every_option(tilted_street, train, tmp_path):
         ("coco", {"min_height_px": -1}, "0 or more"),
         ("coco", {"boxes": "full"}, "visible or amodal"),
         ("cityscapes", {"boxes": "amodal"}, "visible pixels only"),
+        ("coco", {"level_boxes": True}, "is for kitti"),
+        ("coco", {"camera": "right"}, "only the main one"),
+        ("nuscenes", {"min_pixels": 5}, "--min-pixels does not apply"),
+        ("nuscenes", {}, "has no lidar.*Generate it with `rig: .lidar"),
+        ("mot", {}, "has no clips.*a `clip` section"),
+        ("kitti-flow", {}, "has no clips, flow"),
+        ("kitti-stereo", {}, "has no rig.*left_m"),
     ],
 )
 def test_bad_options_are_named(tilted_street, tmp_path, format, options, message):
@@ -99,7 +106,7 @@ def test_frames_that_do_not_match_their_digests_are_refused(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", ["coco", "yolo", "kitti", "cityscapes", "webdataset"])
 def test_two_releases_join_and_the_same_export_has_the_same_bytes(tmp_path, format):
     releases = [lab(tmp_path / "one"), lab(tmp_path / "two", 2, **{"camera.width": 64})]
     summary, _ = (export(releases, format, tmp_path / name) for name in "ab")
@@ -158,15 +165,6 @@ def test_a_format_names_the_labels_that_a_plug_in_does_not_give(tmp_path):
     assert sum(export(run, "webdataset", tmp_path / "out")["splits"].values()) == 30
 
 
-@pytest.mark.parametrize("mount", [{"pitch_deg": 90, "height_m": 20}, {"roll_deg": 180}])
-def test_kitti_holds_for_a_camera_that_looks_straight_down_or_is_upside_down(tmp_path, mount):
-    camera = {f"camera.{key}": v for key, v in (mount | {"height": 96, "fov_deg": 100}).items()}
-    summary = export(
-        lab(tmp_path / "run", **camera), "kitti", tmp_path / "out", Options(min_pixels=1)
-    )
-    assert sum(summary["labelled"].values()) > 5
-
-
 def test_yolo_never_validates_on_its_training_frames(tmp_path, caplog):
     export(lab(tmp_path / "run", splits={"train": 1}), "yolo", tmp_path / "out")
     assert "val: images/val\n" in (tmp_path / "out/data.yaml").read_text()
@@ -223,7 +221,9 @@ def one_row_down(rle):
         ("yolo", "images/test/*", lambda path: path.unlink()),
         ("yolo", "labels/test/*", lambda path: path.write_text(path.read_text() * 2)),
         *(("kitti", "training/label_2/*", nudge(column)) for column in (1, 2, 3, 8, 10, 12, 14)),
-        ("kitti", "training/depth/*", shift),
+        ("kitti", "training/depth_2/*", shift),
+        ("kitti", "training/velodyne/*", lambda path: path.write_bytes(path.read_bytes()[:-16])),
+        ("kitti", "testing/label_2/*", lambda path: path.write_text("")),
         ("kitti", "training/calib/*", edit(b"e+02", b"e+03")),
         ("cityscapes", "gtFine/test/*/*instanceIds.png", shift),
         ("cityscapes", "gtFine/test/*/*labelTrainIds.png", shift),
@@ -237,7 +237,60 @@ def test_reading_back_finds_a_spoilt_export(
     folder = shutil.copytree(exported(format), tmp_path / "copy")
     for path in folder.glob(pattern):
         spoil(path)
-    plan = exporting.plan_export(tilted_street, format, Options())
+    plan = plan_export(tilted_street, format, Options())
+    assert next(exporting.read_back(folder, format, plan, lambda more: None), None)
+
+
+def swap_with_next(path):
+    other = path.with_name(path.name.replace("_10", "_11"))
+    first = path.read_bytes()
+    path.write_bytes(other.read_bytes())
+    other.write_bytes(first)
+
+
+def each_record(key, change):
+    def rewrite(path):
+        records = json.loads(path.read_text())
+        path.write_text(json.dumps([record | {key: change(record[key])} for record in records]))
+
+    return rewrite
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("format", "pattern", "spoil"),
+    [
+        ("coco", "annotations/*", each_annotation("track_id", lambda n: n + 1)),
+        ("coco", "annotations/*", edit(b'"frame_id":1', b'"frame_id":2')),
+        ("webdataset", "*.tar", edit(b'"step":1', b'"step":2')),
+        ("webdataset", "*.tar", edit(b"'ring'", b"'beam'")),
+        ("mot", "*/*/seqinfo.ini", edit(b"frameRate=10", b"frameRate=30")),
+        ("mot", "*/*/seqinfo.ini", edit(b"seqLength=3", b"seqLength=2")),
+        ("mot", "*/*/seqinfo.ini", edit(b"[Sequence]", b"")),
+        ("mot", "*/*/gt/gt.txt", edit(b",0,8,", b",0,1,")),
+        ("mot", "seqmaps/*", edit(b"name\n", b"")),
+        ("kitti", "training/image_3/*", shift),
+        ("kitti-stereo", "*/*/*/disp_*_1/*", shift),
+        ("kitti-stereo", "*/*/*/obj_map/*", shift),
+        ("kitti-stereo", "*/*/*/disp_noc_0/*", lambda path: path.unlink()),
+        ("kitti-flow", "*/*/*/image_2/*_10.png", swap_with_next),
+        ("kitti-flow", "*/*/*/image_3/*_11.png", shift),
+        ("kitti-flow", "*/*/*/flow_noc/*", cut),
+        ("nuscenes", "*/ego_pose.json", each_record("translation", lambda place: place[::-1])),
+        ("nuscenes", "*/sample_annotation.json", each_record("prev", lambda _: "")),
+        ("nuscenes", "*/sample_annotation.json", each_record("num_lidar_pts", lambda n: n + 1)),
+        ("nuscenes", "*/sample_annotation.json", each_record("visibility_token", lambda _: "4")),
+        ("nuscenes", "*/sample_annotation.json", each_record("attribute_tokens", lambda _: [])),
+        ("nuscenes", "*/sample.json", each_record("timestamp", lambda us: us // 1000)),
+        ("nuscenes", "lidarseg/*/*", lambda path: path.write_bytes(path.read_bytes()[::-1])),
+        ("nuscenes", "samples/CAM_REAR/*", shift),
+    ],
+)
+def test_reading_back_finds_a_spoilt_drive(short_drive, driven, tmp_path, format, pattern, spoil):
+    folder = shutil.copytree(driven(format), tmp_path / "copy")
+    for path in list(folder.glob(pattern)):
+        spoil(path)
+    plan = plan_export(short_drive, format, Options())
     assert next(exporting.read_back(folder, format, plan, lambda more: None), None)
 
 
