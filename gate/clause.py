@@ -1,6 +1,6 @@
 """What a clause is, what it may look at, and what it answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -14,6 +14,7 @@ from framegate.renderer.data.library import Library
 from framegate.renderer.data.numbering import STILLS, Numbering
 from framegate.renderer.data.stack import Rows, Stack
 from framegate.renderer.frame import Array, Camera
+from framegate.renderer.record import rig_table
 from framegate.renderer.spec.program import Program
 
 Shared = TypeVar("Shared")
@@ -22,6 +23,8 @@ Shared = TypeVar("Shared")
 NOTHING = -np.inf
 
 DISTANCES = "depth or range"  # a fact: whichever of the two maps the lens stores
+
+_OF_A_CAMERA = ("camera", "sensor", "exposure", "instances")  # tables of the record
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,21 @@ class Declared:
             assumptions = replace(assumptions, hollow=hollow, carried=frozenset({EGO_VEHICLE}))
         return self.stated_assumptions or assumptions
 
+    @cached_property
+    def rig(self) -> dict[str, "Declared"]:
+        """What each of the rig's cameras is said to be. It shares any record."""
+        if not (self.program and "rig" in self.provides):
+            return {}
+        return {
+            name: replace(
+                self,
+                provides=self.program.provides_to(name, self.provides) | self.provides & {"record"},
+                program=program,
+                stated_assumptions=None,
+            )
+            for name, program in self.program.rig_cameras.items()
+        }
+
     @property
     def lens_model(self) -> LensModel:
         return self.program.camera.lens.lens_model if self.program else PINHOLE
@@ -84,6 +102,9 @@ class Declared:
             "a distorting lens": not self.lens_model.is_pinhole,
             "an ego vehicle": self.program and self.program.camera.ego,
             "an image processor": self.program and self.program.sensor.raw_output,
+            "a clip": self.program and self.program.clip,
+            "a lidar": self.program and self.program.lidars,
+            "lane lines": self.program and self.program.labels.lanes,
             DISTANCES: self.lens_model.distance_map in self.provides,
             "boxes_3d": self.program,  # if its objects have those fields
             "mask": self.provides & {"instance", "semantic"},
@@ -100,10 +121,34 @@ class Declared:
 class Evidence:
     """Some stored frames and their declaration, with the work that clauses share."""
 
-    def __init__(self, stack: Stack, declared: Declared) -> None:
-        self.stack = stack
-        self.declared = declared
+    def __init__(
+        self, stack: Stack, declared: Declared, sensor: str = "", main: "Evidence | None" = None
+    ) -> None:
+        """A camera of the rig has a name, and knows the main camera's evidence."""
+        self.stack, self.declared, self.sensor, self._main = stack, declared, sensor, main
+        self.before: Evidence | None = None  # in a clip, that of the stack before
         self._shared: dict[object, Any] = {}
+
+    @property
+    def main(self) -> "Evidence":
+        return self._main or self
+
+    def of_rig(self, name: str) -> "Evidence":
+        """A camera's own tables take the place of the main camera's in its record."""
+        stack = self.stack.rig[name]
+        if record := self.stack.record:
+            own = {key: record.get(rig_table(name, key), record.get(key)) for key in _OF_A_CAMERA}
+            stack = replace(stack, record=record | {k: v for k, v in own.items() if v is not None})
+        return Evidence(stack, self.declared.rig[name], name, self)
+
+    def consecutive(self) -> Iterator[tuple["Evidence", int, int]]:
+        """For each step that follows another of its clip: that one's evidence and position, and
+        its own position."""
+        numbers, steps = self.stack.numbers.tolist(), self.declared.numbering.steps
+        for at, number in enumerate(numbers):
+            earlier = self if at else self.before
+            if earlier and number % steps and earlier.stack.numbers[at - 1] == number - 1:
+                yield earlier, (at - 1) % len(earlier.stack), at
 
     def shared(self, derive: Callable[["Evidence"], Shared]) -> Shared:
         """`derive(self)`, worked out once however many clauses ask."""
@@ -193,6 +238,7 @@ class FrameClause:
     needs: frozenset[str]
     tolerance: Tolerance
     measure: Callable[[Evidence], Reading]
+    of_each_camera: bool = True  # or else of the main one, which stands for the whole step
 
 
 @dataclass(frozen=True)
@@ -205,6 +251,7 @@ class PooledClause:
     tolerance: Tolerance
     tally: Callable[[Evidence], Array]  # float64; tallies of different frames add up
     judge: Callable[[Array, Declared], tuple[float, str]]  # the measure, and what it was
+    of_each_camera: bool = True
 
 
 Clause = FrameClause | PooledClause

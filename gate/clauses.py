@@ -15,14 +15,17 @@ from framegate.gate.checks import (
     registration,
 )
 from framegate.gate.clause import Clause, Declared
+from framegate.gate.clips import flow, flow_rays, occlusion, tracks, traffic
 from framegate.gate.layout.clause import LAYOUT
 from framegate.gate.record import catalogue, draws, requirements, twins
+from framegate.gate.rig import agreement, extrinsics, lidar, lidar_noise
 from framegate.gate.witness import (
     amodal,
     coverage,
     detail,
     ego,
     exposure,
+    lanes,
     noise,
     objects,
     pixels,
@@ -55,12 +58,29 @@ OF_A_CAMERAS_PARTS = {
     "an image processor": processor.PROCESSOR,
 }
 OF_REQUIREMENTS: tuple[Clause, ...] = (requirements.REQUIREMENTS, requirements.QUOTAS)
+# By what the frames must have for them to apply.
+OF_CLIPS_AND_RIGS: dict[str, tuple[Clause, ...]] = {
+    "a clip": (traffic.TRAFFIC, tracks.TRACKS),
+    "flow": (flow.FLOW, flow_rays.FLOW_RAYS, occlusion.OCCLUSION),
+    "lane lines": (lanes.LANES,),
+    "rig": (extrinsics.EXTRINSICS, agreement.AGREEMENT),
+    "a lidar": (lidar.LIDAR, lidar_noise.LIDAR_NOISE),
+}
 
 
 def clauses_for(declared: Declared) -> tuple[Clause, ...]:
+    """All that judge the main camera, or any of the rig's."""
+    of_rig = (c for own in declared.rig.values() for c in of_camera(own) if c.of_each_camera)
+    return tuple(dict.fromkeys([*of_camera(declared), *of_rig]))
+
+
+def of_camera(declared: Declared) -> tuple[Clause, ...]:
     """With a record, the witness knows what the other checks can only estimate."""
     of_parts = (clause for part, clause in OF_A_CAMERAS_PARTS.items() if part in declared.facts)
     required = OF_REQUIREMENTS if declared.program and declared.program.scene.all_quotas() else ()
+    required += tuple(
+        c for fact, own in OF_CLIPS_AND_RIGS.items() if fact in declared.facts for c in own
+    )
     if "record" in declared.provides:
         return (*FOR_ALL_FRAMES, *WITH_A_RECORD, *of_parts, *required)
     optional = (clause for name, clause in OF_OPTIONAL_OUTPUTS.items() if name in declared.provides)

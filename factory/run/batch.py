@@ -82,6 +82,7 @@ class Staged(NamedTuple):
 def unchecked_in(spec: FrameSpec, results: Iterable[Result]) -> list[str]:
     outputs = {name: output.clauses for name, output in spec.outputs.items()}
     tables = [name for name in spec.fields if name not in outputs]
+    outputs |= {f"rig.{name}": ["lidar"] for name in spec.lidars}
     return not_checked(outputs, tables, spec.objects_dtype.names or (), results)
 
 

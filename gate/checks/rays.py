@@ -15,7 +15,7 @@ class StoredRays(NamedTuple):
     of_frame: Array  # which table each frame has
 
 
-@functools.lru_cache(maxsize=1)
+@functools.lru_cache(maxsize=6)
 def _tables(lenses: tuple[tuple[bytes, LensModel, bytes], ...], height: int, width: int) -> Array:
     tables, (rows, columns) = np.empty((len(lenses), height, width, 3)), np.ogrid[:height, :width]
     for table, (intrinsics, model, coefficients) in zip(tables, lenses, strict=True):

@@ -9,7 +9,7 @@ from framegate.gate.clause import Declared, Evidence, FrameClause, Reading, Tole
 from framegate.gate.layout.proposed import ROUNDING, Judgement, Proposed, columns_of, invariants_of
 from framegate.gate.layout.room import intrusion_m
 from framegate.gate.layout.tries import try_errors
-from framegate.gate.numeric.transforms import vectors
+from framegate.gate.numeric.transforms import numbered, vectors
 from framegate.gate.record.meshes import meshes_of
 from framegate.gate.record.tables import tables_of
 from framegate.renderer.data.stack import Rows
@@ -31,18 +31,11 @@ def _differing(one: _Table, other: _Table, frames: int, share: float = 0) -> Arr
     return np.asarray(differs)
 
 
-def _numbered(counts: Array) -> Array:
-    """0 to n - 1 for each n in turn."""
-    return np.asarray(np.arange(counts.sum()) - (np.cumsum(counts) - counts).repeat(counts))
-
-
 def _miscounted(evidence: Evidence, counts: Rows, things: Rows) -> Array:
     each = np.clip(counts.rows["count"], 0, len(things.rows) + 1).astype(int)
-    members = np.column_stack([counts.rows["group"].repeat(each), _numbered(each)])
-    listed, first = (
-        np.column_stack([things.rows["group"], things.rows["index"]]),
-        first_tries(things),
-    )
+    members = np.column_stack([counts.rows["group"].repeat(each), numbered(each)])
+    listed = np.column_stack([things.rows["group"], things.rows["index"]])
+    first = first_tries(things)
     tables = (members, counts.owners().repeat(each)), (listed[first], things.owners()[first])
     uncounted = np.diff(counts.starts) != len(evidence.program.scene.populations())
     return np.asarray(uncounted | _differing(*tables, len(evidence.stack)))
@@ -92,10 +85,10 @@ def _due_instances(evidence: Evidence, proposed: Proposed, judged: Judgement) ->
     )
     parts = 1 + meshes["has_next_part"][proposed.mesh[placed]]
     row = np.flatnonzero(placed).repeat(parts)
-    mesh, frame = proposed.mesh[row] + _numbered(parts), proposed.frame[row]
+    mesh, frame = proposed.mesh[row] + numbered(parts), proposed.frame[row]
     countable = evidence.declared.classes.is_countable()[meshes["label"][mesh]]
     number = np.zeros(len(row))
-    number[countable] = 1 + _numbered(np.bincount(frame[countable], minlength=frames))
+    number[countable] = 1 + numbered(np.bincount(frame[countable], minlength=frames))
     owner = 1 + row - np.searchsorted(proposed.frame, frame)
     rows = (
         _as_numbers(fixed[fixed >= 0], 0, 0, maps[fixed >= 0]),
@@ -106,17 +99,19 @@ def _due_instances(evidence: Evidence, proposed: Proposed, judged: Judgement) ->
     return np.concatenate(rows)[order], frame[order]
 
 
-def _unlike_its_sibling(evidence: Evidence, instances: Rows) -> Array:
+def _unlike_its_sibling(evidence: Evidence) -> Array:
     """The frames whose scene is not that of the sibling before them in the stack."""
     scenes = evidence.declared.numbering.scope("scene", evidence.stack.numbers)
-    poses, unlike = evidence.world_from_camera, np.zeros(len(scenes), bool)
+    tables, unlike = evidence.shared(tables_of), np.zeros(len(scenes), bool)
     for at in np.flatnonzero(np.diff(scenes) == 0).tolist():
-        same_things = instances.of(at).tobytes() == instances.of(at + 1).tobytes()
-        unlike[at + 1] = not same_things or poses[at].tobytes() != poses[at + 1].tobytes()
+        unlike[at + 1] = any(
+            tables[name].of(at).tobytes() != tables[name].of(at + 1).tobytes()
+            for name in ("camera", "scene", "proposals")
+        )
     return unlike
 
 
-def _proposed(evidence: Evidence) -> Proposed:
+def proposed_of(evidence: Evidence) -> Proposed:
     tables, section = evidence.shared(tables_of), evidence.program.scene
     proposals, instances, counts = tables["proposals"], tables["instances"], tables["counts"]
     camera, scene, things = (columns_of(tables[n].rows) for n in ("camera", "scene", "things"))
@@ -132,14 +127,41 @@ def _proposed(evidence: Evidence) -> Proposed:
     )
 
 
-def _layout(evidence: Evidence) -> Reading:
-    tables, frames, proposed = evidence.shared(tables_of), len(evidence.stack), _proposed(evidence)
-    things, placed, to_world = proposed.things, proposed.placed, proposed.world_from_mesh
+def judgement_of(evidence: Evidence) -> Judgement:
+    proposed = evidence.shared(proposed_of)
     judged: Judgement = invariants_of(proposed.section).judge(proposed)
-    instances, intrusion = (
-        tables["instances"],
-        intrusion_m(proposed, judged, tables["things"].starts),
-    )
+    return judged
+
+
+def _carried(evidence: Evidence, judged: Judgement) -> Array:
+    """(frames, 3, 4): the camera's pose. It is `height_m` over the origin of any vehicle."""
+    tables, pose = evidence.shared(tables_of), judged.pose()
+    if "ego" not in tables:
+        return pose
+    pose[..., 3] = vectors(0, 0, tables["camera"].rows["height_m"])
+    vehicle = tables["ego"].rows["world_from_vehicle"][:, :3]
+    return np.asarray(vehicle[..., :3] @ pose + vehicle * (0, 0, 0, 1))
+
+
+def _moved(evidence: Evidence, proposed: Proposed) -> Proposed:
+    """With each thing as it is at its frame's step. The clause `traffic` judges that."""
+    if not evidence.program.clip:
+        return proposed
+    tables = evidence.shared(tables_of)
+    movers, mesh, to_world = tables["movers"], proposed.mesh.copy(), proposed.world_from_mesh.copy()
+    rows = tables["proposals"].starts[movers.owners()] + movers.rows["owner"] - 1
+    mesh[rows], to_world[rows] = movers.rows["mesh"], movers.rows["world_from_mesh"]
+    return proposed._replace(mesh=mesh, world_from_mesh=to_world)
+
+
+def _layout(evidence: Evidence) -> Reading:
+    tables = evidence.shared(tables_of)
+    frames = len(evidence.stack)
+    proposed = evidence.shared(proposed_of)
+    things, placed, to_world = proposed.things, proposed.placed, proposed.world_from_mesh
+    judged = evidence.shared(judgement_of)
+    instances = tables["instances"]
+    intrusion = intrusion_m(proposed, judged, tables["things"].starts)
     start, stop = _variant_ranges(evidence.declared)[_pools(proposed), proposed.mesh].T
     scale = things["scale"][:, None] * vectors(things["girth"], things["girth"], 1)
     errors: dict[str, Any] = judged.errors | try_errors(proposed)
@@ -160,10 +182,10 @@ def _layout(evidence: Evidence) -> Reading:
     recorded = _as_numbers(
         *(instances.rows[name] for name in ("mesh", "owner", "instance", "world_from_mesh"))
     )
-    due = _due_instances(evidence, proposed, judged)
+    due = _due_instances(evidence, _moved(evidence, proposed), judged)
     problems |= {
         "the camera's pose is not the drawn one": ~(
-            abs(judged.pose() - evidence.world_from_camera[:, :3]) <= ROUNDING
+            abs(_carried(evidence, judged) - evidence.world_from_camera[:, :3]) <= ROUNDING
         ).all(axis=(1, 2)),
         "the things are not as many as were drawn": np.any(
             [
@@ -176,7 +198,7 @@ def _layout(evidence: Evidence) -> Reading:
         "the instances are not the fixtures and the placed things": _differing(
             due, (recorded, instances.owners()), frames, ROUNDING
         ),
-        "its sibling has another scene": _unlike_its_sibling(evidence, instances),
+        "its sibling has another scene": _unlike_its_sibling(evidence),
     }
     return Reading(
         np.sum(list(problems.values()), axis=0, dtype=float),
@@ -191,4 +213,5 @@ LAYOUT = FrameClause(
     frozenset({"record", "camera"}),
     Tolerance(0, "problems", "positions agree to float64 rounding"),
     _layout,
+    of_each_camera=False,
 )

@@ -14,7 +14,7 @@ from framegate.renderer.spec.scene import SceneSection
 
 ROUNDING = 1e-9  # of float64, in metres or as a share
 
-_BODY_FROM_CAMERA = np.array([(0, 0, 1), (-1, 0, 0), (0, -1, 0)])  # a body has x ahead and z up
+BODY_FROM_CAMERA = np.array([(0, 0, 1), (-1, 0, 0), (0, -1, 0)])  # a body has x ahead and z up
 
 Columns = dict[str, Array]  # of a table of draws, in float64
 
@@ -54,7 +54,7 @@ class Judgement(NamedTuple):
     overhang_m: Array  # how far it reaches out of its zone
 
     def pose(self) -> Array:
-        return np.dstack([self.camera_axes @ _BODY_FROM_CAMERA, self.eye])
+        return np.dstack([self.camera_axes @ BODY_FROM_CAMERA, self.eye])
 
 
 def invariants_of(section: SceneSection) -> ModuleType:

@@ -35,3 +35,8 @@ def bounds(world_from_mesh: Array, low: Array, high: Array) -> tuple[Array, Arra
     linear, half = world_from_mesh[..., :3], (high.astype(float) - low) / 2
     middle = np.einsum("...ij,...j->...i", linear, low + half) + world_from_mesh[..., 3]
     return middle, np.einsum("...ij,...j->...i", abs(linear), half)
+
+
+def numbered(counts: Array) -> Array:
+    """0 to n - 1 for each n in turn."""
+    return np.asarray(np.arange(counts.sum()) - (np.cumsum(counts) - counts).repeat(counts))

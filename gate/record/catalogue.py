@@ -74,4 +74,5 @@ CATALOGUE = PooledClause(
     Tolerance(0, "entries", "exact"),
     lambda _: np.zeros(1),
     lambda _, declared: _compare(declared),
+    of_each_camera=False,
 )

@@ -194,6 +194,7 @@ SUPPORT = FrameClause(
     frozenset({"record"}),
     Tolerance(0, "draws", "exact"),
     _support,
+    of_each_camera=False,
 )
 RATE = PooledClause(
     "rate",
@@ -202,6 +203,7 @@ RATE = PooledClause(
     one_share(_ORIGIN),
     functools.partial(_tally, counts=True),
     functools.partial(_judge, counts=True),
+    of_each_camera=False,
 )
 DRAWS = PooledClause(
     "draws",
@@ -210,4 +212,5 @@ DRAWS = PooledClause(
     one_share(f"{_ORIGIN}; for later tries, a bound that holds under optional stopping"),
     functools.partial(_tally, counts=False),
     functools.partial(_judge, counts=False),
+    of_each_camera=False,
 )

@@ -128,7 +128,8 @@ def _why_unmet(evidence: Evidence, position: int, requirement: Requirement) -> s
 def _answers(evidence: Evidence) -> tuple[Array, Array]:
     """By frame and requirement: whether it was dealt, and why it is unmet.
 
-    Without a record, a frame counts as dealt all that it meets.
+    Without a record, a frame counts as dealt all that it meets. Only a clip's first step is held
+    to them.
     """
     program, provides = evidence.program, evidence.declared.provides
     columns = evidence.objects.rows.dtype.names or () if "objects" in provides else ()
@@ -141,7 +142,8 @@ def _answers(evidence: Evidence) -> tuple[Array, Array]:
         dealt[:], (rows,) = False, np.nonzero(table.rows["requirement"])
         dealt[table.owners()[rows], table.rows["requirement"][rows].astype(int) - 1] = True
     reasons = np.full(dealt.shape, "", object)
-    for position, number in np.argwhere(dealt).tolist():
+    is_first = evidence.declared.numbering.is_first("look", evidence.stack.numbers)
+    for position, number in np.argwhere(dealt & is_first[:, None]).tolist():
         reasons[position, number] = _why_unmet(evidence, position, requirements[number])
     return dealt if "record" in provides else reasons == "", reasons
 
@@ -193,6 +195,7 @@ REQUIREMENTS = FrameClause(
     frozenset(),
     Tolerance(0, "requirements", "exact"),
     _requirements_met,
+    of_each_camera=False,
 )
 QUOTAS = PooledClause(
     "quotas",
@@ -201,4 +204,5 @@ QUOTAS = PooledClause(
     one_share("Chernoff's bound, over all requirements; siblings count once"),
     _tally,
     _judge,
+    of_each_camera=False,
 )

@@ -56,4 +56,5 @@ TWINS = PooledClause(
     one_share("an exact binomial tail, doubled to stand for the multinomial one"),
     _tally,
     _judge,
+    of_each_camera=False,
 )

@@ -4,7 +4,7 @@ import numpy as np
 
 from framegate.gate.checks.rays import StoredRays, bent_rays
 from framegate.gate.clause import DISTANCES, Evidence, FrameClause, Reading, Tolerance
-from framegate.gate.record.meshes import meshes_of
+from framegate.gate.record.posing import posed_of
 from framegate.gate.record.tables import tables_of
 from framegate.gate.witness.geometry import Geometry, camera_from_meshes, geometry_of
 from framegate.gate.witness.lens import centre_ray, lenses_of
@@ -98,7 +98,7 @@ def _recount(
 
 def _silhouettes(evidence: Evidence, listed: Array) -> Array:
     """One for each countable instance. `listed` has any stored amodal box, by instance."""
-    instances, meshes = evidence.shared(tables_of)["instances"], meshes_of(evidence.library)
+    instances, (meshes, mesh) = evidence.shared(tables_of)["instances"], posed_of(evidence)
     rows = np.flatnonzero(instances.rows["instance"])
     camera = evidence.program.camera
     maps = evidence.stack.maps
@@ -110,7 +110,7 @@ def _silhouettes(evidence: Evidence, listed: Array) -> Array:
     found["instance"] = instances.rows["instance"][rows]
     found["camera_from_mesh"] = evidence.shared(camera_from_meshes)[rows]
     for name in _MESH:
-        found[name] = meshes.rows[name][instances.rows["mesh"][rows], instances.rows["level"][rows]]
+        found[name] = meshes.rows[name][mesh[rows], instances.rows["level"][rows]]
     found["extent"] = found["reach"] = _NO_BOX
     project_outlines(lenses, shutters, meshes.vertices, meshes.triangles, found)
     found["extent"] = found["extent"].clip(-_FURTHEST_PX, _FURTHEST_PX)

@@ -5,18 +5,67 @@ import numpy as np
 from framegate.gate.checks.rays import is_lit
 from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
 from framegate.gate.record.tables import tables_of
+from framegate.gate.witness.ego import ego_of
 from framegate.gate.witness.grey_levels import CHANNELS
-from framegate.gate.witness.sampling import TRACED, meter_pixels, metered_of
+from framegate.gate.witness.halos import Halos
+from framegate.gate.witness.lens import declared_lens
+from framegate.gate.witness.sampling import TRACED, meter_pixels, metered_of, radiances_at
+from framegate.gate.witness.tracer import tracer_of
 from framegate.renderer.frame import Array
-from framegate.renderer.spec.constants import METER_FLOOR, MOST_AUTO_GAIN, MOST_WHITE_BALANCE
+from framegate.renderer.spec.camera import light_meter
+from framegate.renderer.spec.constants import (
+    METER_FLOOR,
+    METER_GRID,
+    MOST_AUTO_GAIN,
+    MOST_WHITE_BALANCE,
+)
 
 _NAMES = [f"{name} in {channel}" for name in ("level", "gain") for channel in CHANNELS]
 
 
-def _bounds(drawn: Array, radiance: Array, lit: Array) -> Array:
-    """(frames, low and high, 6): the level in each channel, then the gain."""
+def _light(radiance: Array, lit: Array) -> Array:
+    """(frames, low and high, RGB): the squared mean root over the points that are lit."""
     roots, count = np.sqrt(np.maximum(radiance, 0) + METER_FLOOR) * lit, lit.sum(axis=1)
-    metered = np.where(count, roots.sum(axis=1) / np.maximum(count, 1), 1) ** 2
+    return np.asarray(np.where(count, roots.sum(axis=1) / np.maximum(count, 1), 1) ** 2)
+
+
+def _light_meter(evidence: Evidence) -> Array:
+    """What a clip's own meter reads at each frame's step."""
+    camera, tracer, frames = light_meter(), evidence.shared(tracer_of), len(evidence.stack)
+    shutters = tracer.shutters.copy()
+    shutters["row_s"] = shutters["exposure_s"] = 0
+    tracer = tracer._replace(
+        lenses=declared_lens(camera, camera.lens_values()).repeat(frames),
+        shutters=shutters,
+        ego=ego_of(camera),
+        halos=Halos(tracer.halos.rows, np.zeros(frames + 1, np.int64)),
+        offsets=tracer.offsets[:1],
+        size=METER_GRID,
+        rays=tracer.rays[:1],
+        radiances=np.full_like(tracer.radiances, -1),
+    )
+    pixels = np.tile(np.indices(METER_GRID).reshape(2, -1).T, (frames, 1, 1)).copy()
+    return _light(radiances_at(tracer, pixels), np.ones((*pixels.shape[:2], 1, 1)))
+
+
+def _adapted(evidence: Evidence) -> tuple[Array, Array]:
+    """The light that the recorded readings give, and how far off the newest of those is."""
+    assert evidence.program.clip
+    (rows, starts), clip = evidence.shared(tables_of)["meter"], evidence.program.clip
+    counts = np.minimum(evidence.stack.numbers % clip.length + 1, clip.adapt_steps)
+    if not np.array_equal(np.diff(starts), counts):
+        raise ValueError("a record is malformed: meter has not a row for each step that counts")
+    means = np.add.reduceat(np.sqrt(rows["light"], dtype=float), starts[:-1]) / counts[:, None]
+    off = _outside(rows["light"][starts[:-1]], evidence.main.shared(_light_meter))
+    return np.stack([means**2] * 2, axis=1), off
+
+
+def _outside(values: Array, bounds: Array) -> Array:
+    return np.asarray(np.maximum(1 - values / bounds[:, 0], values / bounds[:, 1] - 1))
+
+
+def _bounds(drawn: Array, metered: Array) -> Array:
+    """(frames, low and high, 6): the level in each channel, then the gain."""
     wanted = drawn["exposure"] / np.where(drawn["auto_exposure"], metered[:, ::-1, 1], 1)
     lengthening = np.minimum(wanted / drawn["longest_exposure"], MOST_AUTO_GAIN)
     level = drawn["longest_exposure"] * lengthening
@@ -32,13 +81,19 @@ def _bounds(drawn: Array, radiance: Array, lit: Array) -> Array:
 
 def _exposure(evidence: Evidence) -> Reading:
     tables = evidence.shared(tables_of)
-    lit = is_lit(evidence, np.arange(len(evidence.stack)), meter_pixels(evidence))[..., None, None]
-    bounds = _bounds(tables["sensor"].rows[:, None], evidence.shared(metered_of), lit)
+    if evidence.program.clip:
+        light, misread = _adapted(evidence)
+    else:
+        lit = is_lit(evidence, np.arange(len(evidence.stack)), meter_pixels(evidence))
+        light = _light(evidence.shared(metered_of), lit[..., None, None])
+        misread = np.zeros((len(light), 3))
+    bounds = _bounds(tables["sensor"].rows[:, None], light)
     stored = np.column_stack([tables["exposure"].rows["level"], tables["exposure"].rows["gain"]])
-    off = np.maximum(1 - stored / bounds[:, 0], stored / bounds[:, 1] - 1)
+    off = np.column_stack([_outside(stored, bounds), misread])
 
     def explain(position: int) -> str:
-        worst = off[position].argmax()
+        if (worst := off[position].argmax()) >= len(_NAMES):
+            return f"the light meter's reading is {off[position, worst]:.2%} off"
         value, (low, high) = stored[position, worst], bounds[position, :, worst]
         return f"the {_NAMES[worst]} is {value:.5g}, where metering gives {low:.5g} to {high:.5g}"
 
@@ -47,7 +102,8 @@ def _exposure(evidence: Evidence) -> Reading:
 
 EXPOSURE = FrameClause(
     "exposure",
-    "The recorded exposure, gain and white balance are what metering the scene gives.",
+    "The recorded exposure, gain and white balance are what metering the scene gives; in a clip, "
+    "over its latest steps.",
     TRACED,
     Tolerance(1e-5, "of the value", "float32 arithmetic, beyond the witness's own bounds"),
     _exposure,

@@ -8,7 +8,8 @@ import numpy as np
 from framegate.gate.clause import Evidence
 from framegate.gate.numeric.transforms import bounds
 from framegate.gate.record.meshes import Meshes, meshes_of
-from framegate.gate.record.tables import first_owners, tables_of
+from framegate.gate.record.posing import posed_of
+from framegate.gate.record.tables import by_owner, tables_of
 from framegate.gate.witness.cutouts import CUT
 from framegate.gate.witness.motion import motion_of
 from framegate.gate.witness.textures import Textures, textures_of
@@ -55,10 +56,20 @@ class _Forest:
     """A library's trees. Each is built when it is first needed."""
 
     def __init__(self, meshes: Meshes, textures: Textures) -> None:
-        self._meshes, self.textures, count = meshes, textures, len(meshes.triangles)
+        self._meshes, self.textures, self._own = meshes, textures, len(meshes.triangles)
+        self._allocate(self._own)
+
+    def _allocate(self, count: int) -> None:
         self.cuts = np.empty(count, CUT)
         self.nodes, self.faces = np.empty(2 * count, NODE), np.empty(count, FACE)
         self._built = np.zeros(count, bool)  # by first triangle
+
+    def extend(self, meshes: Meshes) -> None:
+        """To the bent meshes of one stack, whose trees take the place of the last stack's."""
+        if meshes is not self._meshes:
+            self._meshes, self._built[self._own :] = meshes, False
+        if len(meshes.triangles) > len(self._built):
+            self._allocate(2 * len(meshes.triangles))
 
     def roots(self, mesh: Array, level: Array) -> Array:
         rows = self._meshes.rows
@@ -105,12 +116,21 @@ def _inverses(maps: Array) -> Array:
 
 
 def geometry_of(evidence: Evidence) -> Geometry:
-    recorded, meshes = evidence.shared(tables_of)["instances"], meshes_of(evidence.library).rows
-    rows, forest = recorded.rows, forest_of(evidence.library)
+    """As its camera sees it."""
+    shutters, velocities = evidence.shared(motion_of)
+    longest_s = abs(shutters["row_s"]) * shutters["middle_row"] + abs(shutters["exposure_s"]) / 2
+    level = evidence.shared(tables_of)["instances"].rows["level"]
+    return geometry_for(evidence, level, velocities, longest_s)
+
+
+def geometry_for(evidence: Evidence, level: Array, velocities: Array, longest_s: Array) -> Geometry:
+    """For a sensor whose rays are, by frame, at most so long before or after the step's instant."""
+    recorded, (posed, mesh) = evidence.shared(tables_of)["instances"], posed_of(evidence)
+    rows, meshes, forest = recorded.rows, posed.rows, forest_of(evidence.library)
+    forest.extend(posed)
     if not np.diff(recorded.starts).all():
         raise ValueError("a record is malformed: it has no instances")
-    mesh, level, to_world = rows["mesh"], rows["level"], rows["world_from_mesh"].copy()
-    placed = np.empty(len(rows), PLACED)
+    to_world, placed = rows["world_from_mesh"].copy(), np.empty(len(rows), PLACED)
     placed["world_from_mesh"], placed["mesh_from_world"] = to_world, _inverses(to_world)
     placed["bias"] = 1 / (1 + DECAL_BIAS * meshes["layer"][mesh])
     sides = np.linalg.norm(to_world[..., :2], axis=1)
@@ -119,12 +139,11 @@ def geometry_of(evidence: Evidence) -> Geometry:
     placed["first_vertex"] = meshes["first_vertex"][mesh, level]
     placed["casts_shadow"], placed["label"] = meshes["casts_shadow"][mesh], meshes["label"][mesh]
     placed["instance"] = rows["instance"]
-    placed["owner"] = first_owners(evidence)[recorded.owners()] + rows["owner"]
+    placed["owner"] = by_owner(evidence, recorded)
 
     roots = forest.nodes[placed["root"]]
     middle, half = bounds(to_world, roots["low"], roots["high"])
-    shutters, placed["velocity"] = evidence.shared(motion_of)
-    longest_s = abs(shutters["row_s"]) * shutters["middle_row"] + abs(shutters["exposure_s"]) / 2
+    placed["velocity"] = velocities
     half += abs(placed["velocity"]) * longest_s[recorded.owners(), None]
     items, top = items_of(middle - half, middle + half), np.empty(2 * len(rows), NODE)
     build(items, recorded.starts, 1, items[:1].copy(), top)

@@ -185,6 +185,8 @@ def residuals_of(evidence: Evidence) -> Residuals:
     pooled = seen.used & unbiased & (slack < _MOST_SLACK_SD) & (seen.linear < 1 + 4 * seen.sd)
     start = np.where(pooled, ndtr((edges[:-1][seen.stored] - seen.linear) / seen.sd), 0)
     end = np.where(pooled, ndtr((edges[1:][seen.stored] - seen.linear) / seen.sd), 1)
-    within = uniforms("noise", evidence.stack.numbers, start[0].size).reshape(start.shape)
+    within = uniforms(f"noise{evidence.sensor}", evidence.stack.numbers, start[0].size).reshape(
+        start.shape
+    )
     score = ndtri(np.clip(start + within * (end - start), 1e-15, 1 - 1e-15))
     return Residuals(score, pooled, np.where(pooled, slack, 0))

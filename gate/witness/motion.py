@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from framegate.gate.clause import Evidence
-from framegate.gate.record.tables import tables_of
+from framegate.gate.numeric.transforms import vectors
+from framegate.gate.record.tables import mover_of, tables_of
 from framegate.gate.witness.lens import distance_of, lenses_of, pixel_of
 from framegate.gate.witness.vectors import Vector, keep, moved, times, times_transposed, vector
 from framegate.renderer.frame import Array
@@ -29,21 +30,41 @@ class Motion(NamedTuple):
     velocities: Array  # by instance: against the camera's, along the world's axes
 
 
+def velocities_of(evidence: Evidence) -> Array:
+    """By instance, in the world: as a clip records them, or else as they were drawn."""
+    tables = evidence.shared(tables_of)
+    instances, things = tables["instances"], tables["things"]
+    if evidence.program.clip:
+        recorded = np.vstack([tables["movers"].rows["velocity_mps"], np.zeros(3)])
+        return np.asarray(recorded[mover_of(evidence, instances)])
+    owner, ahead = instances.rows["owner"], instances.rows["world_from_mesh"][..., 0]
+    thing = np.where(owner > 0, things.starts[instances.owners()] + owner, 0)
+    speed = np.append(0.0, things.rows["speed_mps"])[thing]
+    return np.asarray(ahead * (speed / np.linalg.norm(ahead, axis=1))[:, None])
+
+
+def own_motion(evidence: Evidence, poses: Array) -> tuple[Array, Array]:
+    """By frame: the velocity of a sensor with this pose, and its turning in radians a second."""
+    tables = evidence.shared(tables_of)
+    if "ego" not in tables:
+        drawn = tables["camera"].rows
+        return vectors(drawn["speed_mps"], 0, 0), np.radians(drawn["turn_deg_per_s"], dtype=float)
+    ego = tables["ego"].rows
+    turn = np.radians(ego["turn_deg_per_s"])
+    arm = poses[:, :3, 3] - ego["world_from_vehicle"][:, :3, 3]
+    return ego["velocity_mps"] + np.cross(vectors(0, 0, turn), arm), turn
+
+
 def motion_of(evidence: Evidence) -> Motion:
     tables, height = evidence.shared(tables_of), evidence.program.camera.height
-    camera, (instances, _), things = tables["camera"].rows, tables["instances"], tables["things"]
-    frame, ahead = tables["instances"].owners(), instances["world_from_mesh"][..., 0]
-    thing = np.where(instances["owner"] > 0, things.starts[frame] + instances["owner"], 0)
-    speed = np.append(0.0, things.rows["speed_mps"])[thing]
-    velocities = ahead * (speed / np.linalg.norm(ahead, axis=1))[:, None]
-    velocities[:, 0] -= camera["speed_mps"][frame]
-    moves = (
-        np.bincount(frame, velocities.any(axis=1), len(camera)) + abs(camera["turn_deg_per_s"]) > 0
-    )
+    camera, frame = tables["camera"].rows, tables["instances"].owners()
+    own, turn = own_motion(evidence, evidence.world_from_camera)
+    velocities = evidence.shared(velocities_of) - own[frame]
+    moves = np.bincount(frame, velocities.any(axis=1), len(camera)) + abs(turn) > 0
 
     shutters = np.empty(len(camera), SHUTTER)
     shutters["pose"], shutters["middle_row"] = evidence.world_from_camera, (height - 1) / 2
-    shutters["turn"] = np.radians(camera["turn_deg_per_s"], dtype=float)
+    shutters["turn"] = turn
     shutters["row_s"] = moves / 1000 * camera["readout_ms"] / max(height - 1, 1) * (height > 1)
     shutters["exposure_s"] = moves / 1000 * tables["sensor"].rows["exposure_ms"]
     return Motion(shutters, velocities)

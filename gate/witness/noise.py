@@ -47,22 +47,43 @@ def _noise(evidence: Evidence) -> Reading:
     return Reading(np.where(count > 0, measured, NOTHING), explain)
 
 
-def _independence(evidence: Evidence) -> Reading:
+def _anchor_noise(evidence: Evidence) -> tuple[Array, Array]:
+    """Each frame's, as a direction; and whether it is noise. What is left of a wrong colour is
+    not, and would be alike in every frame."""
     score = evidence.shared(residuals_of).score[:, 0].reshape(len(evidence.stack), -1)
-    directions = score / np.linalg.norm(score, axis=1, keepdims=True)
-    measured, twin = np.full(len(score), NOTHING), np.zeros(len(score), int)
-    # What is left of a wrong colour is no noise, and would be alike in every frame.
     is_noise = evidence.shared(comparison_of).deviation.max(axis=_VALUES) <= NOISE_REACH_SD
+    return score / np.linalg.norm(score, axis=1, keepdims=True), is_noise
+
+
+def _chance(likeness: Array, values: int) -> Array:
+    """That two directions among so many values have at least this squared cosine."""
+    return np.asarray(betainc((values - 1) / 2, 0.5, np.maximum(1 - likeness, 0)))
+
+
+def _independence(evidence: Evidence) -> Reading:
+    directions, is_noise = evidence.shared(_anchor_noise)
+    measured, twin = np.full(len(directions), NOTHING), np.zeros(len(directions), int)
     for sharing in sharing_an_anchor(evidence):
         group = sharing[is_noise[sharing]]
         if len(group) < 2:
             continue
         likeness = np.tril(directions[group] @ directions[group].T, -1)[1:] ** 2
-        unlike = np.maximum(1 - likeness.max(axis=1), 0)
-        p = betainc((score.shape[1] - 1) / 2, 0.5, unlike)
+        p = _chance(likeness.max(axis=1), directions.shape[1])
         measured[group[1:]] = surprise(p * np.arange(1, len(group)))
         twin[group[1:]] = evidence.stack.numbers[group[likeness.argmax(axis=1)]]
-    return Reading(measured, lambda position: f"it has the same noise as frame {twin[position]}")
+    if (
+        evidence.sensor
+        and (main := evidence.main.shared(_anchor_noise))[0].shape == directions.shape
+    ):
+        p = _chance((main[0] * directions).sum(axis=1) ** 2, directions.shape[1])
+        alike = np.where(is_noise & main[1], surprise(p), NOTHING)
+        twin[alike > measured], measured = -1, np.maximum(alike, measured) - np.log10(2)
+
+    def explain(position: int) -> str:
+        other = f"frame {twin[position]}" if twin[position] >= 0 else "the main camera"
+        return f"it has the same noise as {other}"
+
+    return Reading(measured, explain)
 
 
 NOISE = FrameClause(
@@ -74,7 +95,7 @@ NOISE = FrameClause(
 )
 INDEPENDENCE = FrameClause(
     "independence",
-    "No frame has the noise of another.",
+    "No frame has the noise of another, and no camera of a rig that of the main one.",
     SHADED,
     one_share("the exact beta tail of the angle between two frames' noise"),
     _independence,

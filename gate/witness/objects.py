@@ -15,11 +15,18 @@ from framegate.gate.clause import (
     worst_by_frame,
 )
 from framegate.gate.numeric.transforms import about, bounds
-from framegate.gate.record.meshes import meshes_of
+from framegate.gate.record.posing import posed_of
 from framegate.gate.record.tables import tables_of
 from framegate.gate.witness.geometry import camera_from_meshes
 from framegate.gate.witness.lens import centre_ray, lenses_of
-from framegate.gate.witness.motion import Motion, in_world, motion_of, projected, row_time
+from framegate.gate.witness.motion import (
+    Motion,
+    in_world,
+    motion_of,
+    projected,
+    row_time,
+    velocities_of,
+)
 from framegate.gate.witness.vectors import moved, origin_of, times, vector
 from framegate.renderer.classes import EGO_VEHICLE
 from framegate.renderer.frame import Array
@@ -66,9 +73,9 @@ def worst_object(evidence: Evidence, errors: dict[str, Array]) -> Reading:
 
 def _box_3d(evidence: Evidence) -> Reading:
     objects, (_, row, known) = evidence.objects.rows, evidence.shared(matches_of)
-    instances = evidence.shared(tables_of)["instances"].rows[row]
-    meshes, to_world = meshes_of(evidence.library).rows, instances["world_from_mesh"]
-    low, high, label = (meshes[name][instances["mesh"]] for name in ("low", "high", "label"))
+    instances, posed = evidence.shared(tables_of)["instances"].rows, posed_of(evidence)
+    meshes, to_world = posed.meshes.rows[posed.mesh[row]], instances["world_from_mesh"][row]
+    low, high, label = meshes["low"], meshes["high"], meshes["label"]
     scale = np.linalg.norm(to_world[..., :3], axis=1)
     facing_x = about(2, -objects["heading_deg"]) @ to_world
     ahead = facing_x[..., 0] / scale[:, :1]
@@ -84,11 +91,16 @@ def _box_3d(evidence: Evidence) -> Reading:
         "extent": off("extent_m", (high - low) * scale),
         "heading": turned,
         "size": off("size_m", 2 * bounds(facing_x, low, high)[1]),
+        "base width": off("base_width_m", meshes["base_width_m"] * scale[:, 1]),
+        "velocity": off("velocity_mps", evidence.shared(velocities_of)[row]),
     }
     unknown = ~known | (label != objects["label"])
     errors = {"the record has no such object, or it is of another class": unknown}
-    shown = meshes["state"][instances["mesh"]]
-    errors["its state is not the one that its model shows"] = objects["state"] != shown
+    errors["its state is not the one that its model shows"] = objects["state"] != meshes["state"]
+    rides = (
+        meshes["has_next_part"] * meshes["has_keypoints"] * np.roll(instances["instance"], -1)[row]
+    )
+    errors["it rides something else than its own bicycle"] = objects["rides"] != rides
     errors |= {f"its {name} is not the recorded instance's": by for name, by in differences.items()}
     return worst_object(evidence, errors)
 
@@ -162,9 +174,8 @@ def _range(evidence: Evidence) -> Reading:
 
 def _keypoints(evidence: Evidence) -> Reading:
     stored = evidence.objects.rows["keypoints"].astype(float)
-    (frame, row, _), meshes = evidence.shared(matches_of), meshes_of(evidence.library).rows
-    depth_mm = evidence.distances_mm
-    mesh = evidence.shared(tables_of)["instances"].rows["mesh"][row]
+    (frame, row, _), posed = evidence.shared(matches_of), posed_of(evidence)
+    depth_mm, meshes, mesh = evidence.distances_mm, posed.meshes.rows, posed.mesh[row]
     to_camera = evidence.shared(camera_from_meshes)[row]
     seen = meshes["keypoints"][mesh] @ to_camera[..., :3].swapaxes(1, 2) + to_camera[:, None, :, 3]
     seen = projected(evidence, frame, evidence.shared(motion_of).velocities[row], seen)
@@ -201,7 +212,7 @@ def _keypoints(evidence: Evidence) -> Reading:
 
 BOX_3D = FrameClause(
     "box-3d",
-    "Each object's class, state and 3D boxes are those of its recorded instance.",
+    "Each object's class, state, velocity and 3D boxes are those of its recorded instance.",
     LISTED,
     Tolerance(_ROUNDING_M, "m", "float32 rounding at up to 1 km"),
     _box_3d,

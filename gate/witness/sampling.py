@@ -15,7 +15,7 @@ from framegate.gate.record.tables import tables_of
 from framegate.gate.witness.geometry import camera_from_meshes
 from framegate.gate.witness.motion import motion_of, projected
 from framegate.gate.witness.radiance import trace_blurred
-from framegate.gate.witness.tracer import CENTRE, trace_centres, tracer_of
+from framegate.gate.witness.tracer import CENTRE, Tracer, trace_centres, tracer_of
 from framegate.renderer.classes import SKY
 from framegate.renderer.frame import Array, blank_rows
 from framegate.renderer.numeric.jit import kernel
@@ -131,13 +131,16 @@ def meter_pixels(evidence: Evidence) -> Array:
     return np.tile(places.astype(np.int64), (len(evidence.stack), 1, 1)).copy()
 
 
-def metered_of(evidence: Evidence) -> Array:
-    """(frames, points, low and high, RGB): the radiance that the exposure meter reads."""
-    pixels, frames = meter_pixels(evidence), len(evidence.stack)
-    out = np.zeros((*pixels.shape[:2], 4, 3))
-    no_blur = np.ones((frames, 2, 1)), np.zeros(frames, np.int64)
-    trace_blurred(evidence.shared(tracer_of), pixels, *no_blur, out)
+def radiances_at(tracer: Tracer, pixels: Array) -> Array:
+    """(frames, points, low and high, RGB), with no blur."""
+    out, frames = np.zeros((*pixels.shape[:2], 4, 3)), len(pixels)
+    trace_blurred(tracer, pixels, np.ones((frames, 2, 1)), np.zeros(frames, np.int64), out)
     return out[:, :, :2]
+
+
+def metered_of(evidence: Evidence) -> Array:
+    """The radiances that a still's exposure meter reads."""
+    return radiances_at(evidence.shared(tracer_of), meter_pixels(evidence))
 
 
 def _most_vivid(evidence: Evidence) -> Array:

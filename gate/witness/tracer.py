@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from framegate.gate.clause import Evidence
-from framegate.gate.record.meshes import meshes_of
+from framegate.gate.record.posing import posed_of
 from framegate.gate.record.tables import tables_of
 from framegate.gate.witness.ego import Ego, ego_of, meet_ego
 from framegate.gate.witness.geometry import Geometry, geometry_of
@@ -41,6 +41,9 @@ CENTRE = np.dtype(
         *((name, "i8") for name in ("frame", "column", "row", "instance", "label")),
         ("depth_m", "f8"),
         ("normal", "f8", 3),  # in the camera's frame
+        ("hit", "i8"),  # its row among the stack's instances, or -1
+        ("triangle", "i8"),
+        ("weights", "f8", 3),  # of its corners
         ("sure", "?"),
     ],
     align=True,
@@ -69,8 +72,8 @@ class Tracer(NamedTuple):
 
 
 def tracer_of(evidence: Evidence) -> Tracer:
-    meshes, camera = meshes_of(evidence.library), evidence.program.camera
-    lighting, rows = lighting_of(evidence), evidence.shared(tables_of)["camera"].rows
+    meshes, camera = posed_of(evidence).meshes, evidence.program.camera
+    lighting, rows = evidence.shared(lighting_of), evidence.shared(tables_of)["camera"].rows
     colours = [
         [camera.values(row)[part] for part in EGO_COLOUR] for row in (rows if camera.ego else ())
     ]
@@ -122,7 +125,7 @@ def trace_centres(tracer: Tracer, pixels: Array) -> None:
         ego = meet_ego(tracer.ego, column, row, way)
         shutter = tracer.shutters[frame]
         ray = tracer.rays[0]
-        pixel["sure"] &= ego.sure
+        pixel["sure"], pixel["hit"] = pixel["sure"] and ego.sure, -1
         if math.isnan(way[0]):
             pixel["label"] = UNLABELLED
             continue
@@ -142,3 +145,6 @@ def trace_centres(tracer: Tracer, pixels: Array) -> None:
             pixel["label"], pixel["instance"] = instance["label"], instance["instance"]
             pixel["depth_m"], pixel["sure"] = surface.depth, pixel["sure"] and surface.sure
             keep(pixel["normal"], times_transposed(shutter["pose"], surface.normal))
+            pixel["hit"] = ray["instance"]
+            pixel["triangle"] = tracer.geometry.faces[ray["face"]]["number"]
+            keep(pixel["weights"], surface.weights)

@@ -29,10 +29,8 @@ def ego_of(still: Scene) -> Array:
     ego = blank_rows(1, EGO)
     ego["world_from_vehicle"], height_m = np.eye(4), still.record["camera"]["height_m"][0]
     ego["world_from_vehicle"][0, :3, 3] = still.camera.world_from_camera[:3, 3] - (0, 0, height_m)
-    ego["velocity_mps"], ego["turn_deg_per_s"] = (
-        still.motion.camera_velocity,
-        still.motion.turn_deg_per_s,
-    )
+    ego["velocity_mps"] = still.motion.camera_velocity
+    ego["turn_deg_per_s"] = still.motion.turn_deg_per_s
     return ego
 
 

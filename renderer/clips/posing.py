@@ -69,10 +69,8 @@ def bends_of(meshes: Array, scene: Scene) -> Bends:
     instances, movers = scene.instances, scene.record["movers"]
     jointed = meshes["motion"][instances["mesh"]] > 0
     rows = np.flatnonzero(jointed & np.isin(instances["owner"], movers["owner"]))
-    own, maps = (
-        np.searchsorted(movers["owner"], instances["owner"][rows]),
-        np.empty((len(rows), JOINTS, 3, 4)),
-    )
+    own = np.searchsorted(movers["owner"], instances["owner"][rows])
+    maps = np.empty((len(rows), JOINTS, 3, 4))
     _bend_all(meshes, instances[rows], movers[own], maps)
     return Bends(rows, maps)
 

@@ -54,20 +54,14 @@ class MotionStage:
 
     def _moved(self, still: Scene, record: dict[str, Array]) -> Scene:
         instances, movers = copy_rows(still.instances), record["movers"]
-        moves, velocities = (
-            np.isin(instances["owner"], movers["owner"]),
-            np.zeros((len(instances), 3)),
-        )
+        moves = np.isin(instances["owner"], movers["owner"])
+        velocities = np.zeros((len(instances), 3))
         owners = instances["owner"][moves]
         own = movers[np.searchsorted(movers["owner"], owners)]
         is_later_part = np.diff(owners, prepend=0) == 0
-        instances["mesh"][moves], velocities[moves] = (
-            own["mesh"] + is_later_part,
-            own["velocity_mps"],
-        )
+        instances["mesh"][moves] = own["mesh"] + is_later_part
+        velocities[moves] = own["velocity_mps"]
         instances["world_from_mesh"][moves] = own["world_from_mesh"]
-        scene, pose = (
-            still._replace(instances=instances, record=record),
-            main_pose(still, record["ego"][0]),
-        )
+        scene = still._replace(instances=instances, record=record)
+        pose = main_pose(still, record["ego"][0])
         return seen_from(scene, self._viewpoint, record["camera"], pose, velocities)

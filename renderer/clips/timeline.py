@@ -101,11 +101,9 @@ class Timeline:
         self._movers = blank_rows(changes.sum(), MOVER)
         for name in ("owner", "mesh", "world_from_mesh"):
             self._movers[name] = firsts[name][changes]
-        self._moves, self._is_light, self._first_light = (
-            moves[changes],
-            is_light[changes],
-            first_light,
-        )
+        self._moves = moves[changes]
+        self._is_light = is_light[changes]
+        self._first_light = first_light
         self._ways = np.sign(speeds[moves])
 
     def _above_ground(self, boxes: Array) -> None:
@@ -151,9 +149,7 @@ class Timeline:
         maps[..., 3] += np.column_stack([now["x"], now["y"], self._rise_m(start, now)])
         sin, cos = sin_cos(now["heading_deg"])
         velocities = now["speed_mps"][:, None] * np.column_stack([cos, sin, 0 * sin])
-        movers["world_from_mesh"][self._moves], movers["velocity_mps"][self._moves] = (
-            maps,
-            velocities,
-        )
+        movers["world_from_mesh"][self._moves] = maps
+        movers["velocity_mps"][self._moves] = velocities
         movers["travelled_m"][self._moves] = now["travelled_m"] * self._ways
         return movers

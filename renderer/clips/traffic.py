@@ -42,12 +42,10 @@ def _to_stop_line(signals: Array, agent: np.void, time_s: float) -> float:
     """The distance to the nearest light that is not green, of those that it can stop for."""
     body, nearest = agent["body"], np.inf
     for signal in signals[: 0 if agent["is_person"] else len(signals)]:
-        x, y, cos, sin = (
-            signal["x"] - body["x"],
-            signal["y"] - body["y"],
-            signal["cos"],
-            signal["sin"],
-        )
+        x = signal["x"] - body["x"]
+        y = signal["y"] - body["y"]
+        cos = signal["cos"]
+        sin = signal["sin"]
         into_s = (signal["start_s"] + time_s) % (_RED_S + _GREEN_S + _AMBER_S)
         distance = x * cos + y * sin - body["half_length"] - STOP_LINE_M
         if (
@@ -90,10 +88,8 @@ def _advance(traffic: Traffic, number: int, time_s: float, tick_s: float) -> Non
     agent["speed_mps"] = max(then, speed - slowing, 0.0)
     agent["travelled_m"] += (speed + agent["speed_mps"]) / 2 * tick_s
 
-    passed, spacing_m = (
-        min(last_passed(agent), agent["reserved"] - 1),
-        SPACING_M[agent["is_person"]],
-    )
+    passed = min(last_passed(agent), agent["reserved"] - 1)
+    spacing_m = SPACING_M[agent["is_person"]]
     if passed >= 0:
         last, to = waypoint_of(traffic, number, passed), waypoint_of(traffic, number, passed + 1)
         share, body = agent["travelled_m"] / spacing_m - passed, agent["body"]

@@ -1,4 +1,4 @@
-"""A spinning lidar. To the rasteriser it is a camera with a rolling shutter, a row to each firing."""
+"""A spinning lidar. The rasteriser takes it for a rolling shutter, with a row to each firing."""
 
 import numpy as np
 
@@ -49,9 +49,10 @@ def _reflectances(packed: PackedLibrary) -> Array:
     """By material: its colour, times the mean of any texture of its own."""
     means = np.ones((len(packed.first_texel) + 1, 3))
     for texture in np.unique(packed.materials["texture"].clip(0)).tolist():
-        count = int(packed.texture_side[texture]) ** 2
-        texels = packed.texels[packed.first_texel[texture] :][:count].view(np.uint8).reshape(-1, 4)
-        means[texture] = (texels[:, :3].astype(np.int64) ** 2).sum(axis=0) / (255**2 * count)
+        side = int(packed.texture_side[texture])
+        rip_map = packed.texels[packed.first_texel[texture] :][: 4 * side**2].view(np.uint8)
+        texels = rip_map.reshape(2 * side, 2 * side, 4)[:side, :side, :3].astype(np.int64)
+        means[texture] = (texels**2).sum(axis=(0, 1)) / (255 * side) ** 2
     return np.asarray(packed.materials["colour"] * means[packed.materials["texture"]])
 
 
@@ -141,17 +142,10 @@ class LidarStage:
             scene.motion.world_velocities - velocity, turn_deg_per_s, self._times_s, velocity
         )
         scene = scene._replace(camera=Camera(np.eye(3), pose), instances=instances, motion=motion)
-        view, (returns, points) = (
-            self._scanner(scene),
-            blank_rows(2 * self._rays[..., 0].size, POINT).reshape(2, -1),
-        )
-        returns = returns.reshape(self._rays.shape[:2])
+        view, points = self._scanner(scene), blank_rows(lidar.firings * lidar.beams, POINT)
+        returns = copy_rows(points).reshape(lidar.firings, lidar.beams)
         _find_returns(view, self._packed, instances, self._colours, look.tints, returns)
-        rays = (
-            np.ascontiguousarray(view.screen.table.rays[:, :, 0])
-            if lidar.compensated
-            else self._rays
-        )
+        rays = view.screen.table.rays[:, :, 0].copy() if lidar.compensated else self._rays
         moving = pose, velocity * lidar.compensated, self._times_s
         limits_m = lidar.least_range_m, lidar.most_range_m
         count = _measure(returns, rays, moving, drawn, limits_m, (seed, self._normals), points)

@@ -8,7 +8,7 @@ from framegate.gate.layout.proposed import Columns, Fixture, Judgement, Proposed
 from framegate.gate.layout.relations import related
 from framegate.gate.numeric.transforms import about, block, bounds, rotation, vectors
 from framegate.renderer.frame import Array
-from framegate.renderer.spec.constants import TOUCH_M
+from framegate.renderer.spec.constants import KERB_RAMP_M, TOUCH_M
 from framegate.renderer.spec.worlds import street
 
 _ROAD, _PAVEMENT = street.ZONES.index("road"), street.ZONES.index("pavement")
@@ -16,6 +16,16 @@ _ROAD, _PAVEMENT = street.ZONES.index("road"), street.ZONES.index("pavement")
 
 def ground(_scene: Columns) -> Array:
     return np.eye(3)
+
+
+def surface_m(scene: Columns, x: Array, y: Array) -> Array:
+    """The height at which a thing moves, with a ramp just outside each edge of the pavement."""
+    kerb, back = _edges(scene, np.array(_PAVEMENT))
+    in_side_road = scene["junction_width_m"] / 2 - abs(x - scene["junction_at_m"])
+    outside = [kerb - abs(y), abs(y) - back, np.where(scene["junction"], in_side_road, 0)]
+    return np.asarray(
+        scene["kerb_height_m"] * np.interp(np.max(outside, axis=0), (0, KERB_RAMP_M), (1, 0))
+    )
 
 
 def _fixtures(scene: Columns, first_mesh: dict[str, int], start_m: float) -> list[Fixture]:

@@ -21,6 +21,11 @@ def _height_over_ground(scene: Columns) -> Array:
     return np.asarray(normal / normal[:, 2:])
 
 
+def surface_m(scene: Columns, x: Array, y: Array) -> Array:
+    """The height at which a thing moves."""
+    return np.asarray(-(_height_over_ground(scene) * vectors(x, y, 0)).sum(axis=1))
+
+
 def _fixtures(scene: Columns, first_mesh: dict[str, int]) -> list[Fixture]:
     length, width, depth = scene["length_m"], scene["width_m"], scene["shelf_depth_m"]
     shelves, gap, board = scene["shelves"], scene["shelf_gap_m"], yard.BOARD_THICKNESS_M

@@ -1,0 +1,252 @@
+"""The clause on how things and the camera move. It holds them to invariants, and drives nothing."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
+from framegate.gate.clips.bodies import Bodies, bodies_of, flat, overlap_m
+from framegate.gate.layout.clause import judgement_of, proposed_of
+from framegate.gate.layout.proposed import invariants_of
+from framegate.gate.numeric.transforms import about, block, rotation
+from framegate.gate.record.meshes import meshes_of
+from framegate.gate.record.tables import tables_of
+from framegate.renderer.classes import ROAD, SIDEWALK, STATES, TERRAIN
+from framegate.renderer.data.library import ROLLS, WALKS
+from framegate.renderer.frame import Array
+from framegate.renderer.spec import constants
+from framegate.renderer.spec.constants import ACCELERATION_MPS2, BRAKING_MPS2
+
+_ROUNDING = 1e-6
+_SLIP = 0.25  # radians: a path is a chain of straight pieces, which its heading rounds off
+_OVER_THE_LINE_M = 0.1  # traffic moves in ticks
+_STATES = np.array([STATES.index(name) for name, _ in constants.SIGNAL_CYCLE])
+_STARTS_S = np.cumsum([0, *(seconds for _, seconds in constants.SIGNAL_CYCLE)])
+
+Problems = Iterator[tuple[str, Any]]  # each with whether, or where, it is found
+
+
+class _Step(NamedTuple):
+    """The camera's vehicle and then the movers, at one step."""
+
+    number: int
+    ego: np.void
+    movers: Array
+    maps: Array  # the vehicle's has no bounce, pitch or panning, and carries the camera's room
+    velocities: Array  # x + iy
+    travelled_m: Array  # forwards is positive
+    bodies: Bodies
+
+
+def _is_solid(meshes: Array) -> Array:
+    return np.asarray((meshes["layer"] == 0) & ~np.isin(meshes["label"], (ROAD, SIDEWALK, TERRAIN)))
+
+
+class _Frame:
+    """What one frame's draws say of all that can move in it."""
+
+    def __init__(self, evidence: Evidence, at: int) -> None:
+        assert evidence.program.clip
+        self.tables = {name: table.of(at) for name, table in evidence.shared(tables_of).items()}
+        self.library, self.rate_hz = meshes_of(evidence.library).rows, evidence.program.clip.rate_hz
+        self.number = int(evidence.stack.numbers[at]) % evidence.program.steps
+        self.camera, proposed = self.tables["camera"][0], evidence.shared(proposed_of)
+        self._scene = {name: values[at : at + 1] for name, values in proposed.scene.items()}
+        self._world, judged = invariants_of(proposed.section), evidence.shared(judgement_of)
+        self.origin = judged.eye[at] - (0, 0, self.camera["height_m"])
+
+        things, proposals = self.tables["things"], self.tables["proposals"]
+        meshes = self.library[proposals["mesh"]]
+        speeds = things["speed_mps"] * _is_solid(meshes).astype(float)
+        states = self.library["state"][proposals["mesh"] + meshes["has_next_part"]]
+        changes = (speeds != 0) | (states > 0) | (meshes["motion"] == WALKS)
+        rows = np.flatnonzero(proposed.placed[proposed.frame == at] & changes)
+        self.owners = rows + 1
+        self.meshes = proposals["mesh"][rows]
+        self.states = states[rows]
+        own = meshes[rows]
+        self.variants = things["variant"][rows].astype(float)
+        self.wanted = np.append(self.camera["speed_mps"], speeds[rows])
+        self.is_person = np.append(False, (own["has_keypoints"] > 0) & (own["motion"] != ROLLS))
+        room = judged.camera_room[at] - self.origin
+        self.low = np.vstack([room[0], own["room_low"].min(axis=1)])
+        self.high = np.vstack([room[1], own["room_high"].max(axis=1)])
+        self.start = np.vstack(
+            [block(self.origin, np.ones(3))[None], proposals["world_from_mesh"][rows]]
+        )
+
+    def surface_m(self, places: Array) -> Array:
+        return np.asarray(self._world.surface_m(self._scene, places.real, places.imag))
+
+    def bumps(self, travelled_m: float) -> tuple[float, float]:
+        """The vehicle's bounce and pitch."""
+        drawn = self.tables["clip"][0]
+        angle = 2 * np.pi * travelled_m / float(drawn["bump_m"])
+        pitch_deg = drawn["pitch_deg"] * np.sin(angle / constants.PITCH_BUMPS)
+        return drawn["bounce_m"] * np.sin(angle), pitch_deg
+
+    def step(self, when: str, ahead: int) -> _Step:
+        ego, movers = self.tables[f"{when}ego"][0], self.tables[f"{when}movers"]
+        pose, panned_deg = ego["world_from_vehicle"], self.camera["turn_deg_per_s"] * ego["time_s"]
+        level = about(2, np.angle(flat(pose[:, 0]), deg=True) - panned_deg)
+        own = np.column_stack([level, pose[:3, 3] - (0, 0, self.bumps(ego["travelled_m"])[0])])
+        maps = np.vstack([own[None], movers["world_from_mesh"]])
+        velocities = flat(np.vstack([ego["velocity_mps"], movers["velocity_mps"]]))
+        travelled_m = np.append(
+            ego["travelled_m"], movers["travelled_m"] * np.sign(self.wanted[1:])
+        )
+        bodies = bodies_of(maps, self.low, self.high)
+        return _Step(self.number + ahead, ego, movers, maps, velocities, travelled_m, bodies)
+
+    def lights(self, step: _Step) -> Array:
+        """By mover, what it should show, or 0."""
+        phase = (self.states[:, None] == _STATES).argmax(axis=1)
+        start_s = _STARTS_S[phase] + 3 * self.variants % 1 * np.diff(_STARTS_S)[phase]
+        into_s = (start_s + step.number / self.rate_hz) % _STARTS_S[-1]
+        return np.asarray(
+            (self.states > 0) * _STATES[(into_s[:, None] >= _STARTS_S[:-1]).sum(axis=1) - 1]
+        )
+
+
+def _off(one: Any, other: Any) -> Array:
+    return np.asarray(~(abs(one - other) <= _ROUNDING))
+
+
+def _at_one_step(frame: _Frame, step: _Step) -> Problems:
+    yield "a time stamp is not its step's", _off(step.ego["time_s"], step.number / frame.rate_hz)
+    pose = step.ego["world_from_vehicle"]
+    axes = rotation(
+        np.angle(flat(pose[:, 0]), deg=True), frame.bumps(step.ego["travelled_m"])[1], 0
+    )
+    yield (
+        "the vehicle does not pitch as was drawn",
+        _off(pose[:, :3], np.vstack([axes, np.zeros(3)])),
+    )
+
+    start, speeds = bodies_of(frame.start, frame.low, frame.high), abs(step.velocities)
+    turns = step.maps[..., :3] @ np.linalg.inv(frame.start[..., :3])
+    yield (
+        "a thing tilts or changes its size",
+        _off(turns, about(2, np.angle(flat(turns[..., 0]), deg=True))),
+    )
+    rise_m = frame.surface_m(step.bodies.middle) - frame.surface_m(start.middle)
+    yield "a thing leaves the ground", _off(step.bodies.height_m - start.height_m, rise_m)
+    unmoved = (frame.wanted == 0) | (step.number == 0)
+    yield "a thing is not where it was placed", _off(step.maps, frame.start)[unmoved]
+    yield "a thing has travelled where it stands", _off(step.travelled_m, 0)[unmoved]
+    yield "a thing goes faster than was drawn", speeds > abs(frame.wanted) + _ROUNDING
+    ahead = flat(step.maps[..., 0]) * np.sign(frame.wanted)
+    rising = np.append(step.ego["velocity_mps"][2], step.movers["velocity_mps"][:, 2])
+    yield (
+        "a thing does not go the way that it faces",
+        _off(step.velocities * abs(ahead), speeds * ahead) | _off(rising, 0),
+    )
+    steering = np.radians(step.ego["turn_deg_per_s"] - frame.camera["turn_deg_per_s"])
+    yield (
+        "the vehicle turns too fast",
+        abs(steering) > speeds[0] / constants.TURNING_RADIUS_M[0] + _ROUNDING,
+    )
+
+    due, mesh = frame.lights(step), step.movers["mesh"]
+    shown = frame.library["state"][mesh + frame.library["has_next_part"][mesh]]
+    yield "a light is out of its cycle", shown != due
+    yield "a thing changes its model", (mesh != frame.meshes)[due == 0]
+
+
+def _between(frame: _Frame, one: _Step, other: _Step) -> Problems:
+    seconds, before, after = 1 / frame.rate_hz, abs(one.velocities), abs(other.velocities)
+    change = (after - before) / seconds
+    yield (
+        "a thing speeds up or brakes too hard",
+        (change > ACCELERATION_MPS2 + _ROUNDING) | (change < -BRAKING_MPS2 - _ROUNDING),
+    )
+    path_m = other.travelled_m - one.travelled_m
+    leeway_m = (ACCELERATION_MPS2 + BRAKING_MPS2) * seconds**2 / 8 + _ROUNDING
+    yield (
+        "what a thing travels does not fit its speed and the time",
+        abs(path_m - (before + after) / 2 * seconds) > leeway_m,
+    )
+    most_turn = path_m / np.take(constants.TURNING_RADIUS_M, frame.is_person.astype(int))
+    turns = other.maps[..., :3] @ np.linalg.inv(one.maps[..., :3])
+    yield "a thing turns too tightly", abs(np.angle(flat(turns[..., 0]))) > most_turn + _ROUNDING
+    chord = abs(other.bodies.middle - one.bodies.middle)
+    least_m = path_m * (1 - (most_turn + _SLIP) ** 2 / 8)
+    yield (
+        "a thing moves otherwise than it travels",
+        (chord > path_m + _ROUNDING) | (chord < least_m - _ROUNDING),
+    )
+
+
+def _at_lights(frame: _Frame, one: _Step, other: _Step) -> Problems:
+    stopping = [~np.isin(frame.lights(step), (0, STATES.index("green"))) for step in (one, other)]
+    lights = bodies_of(frame.start, 0 * frame.low, 0 * frame.high).take(
+        1 + np.flatnonzero(stopping[0] & stopping[1])
+    )
+    controlled, to_line_m = ~frame.is_person[:, None], []
+    for step in (one, other):
+        offset = (lights.middle - step.bodies.middle[:, None]) / lights.way
+        way = (step.bodies.way * np.sign(frame.wanted))[:, None] / lights.way
+        controlled = (
+            controlled & (way.real > 0.9) & (abs(offset.imag) < constants.SIGNAL_REACH_M - 1)
+        )
+        to_line_m.append(offset.real - step.bodies.half[:, :1] - constants.STOP_LINE_M)
+    could_stop = abs(one.velocities[:, None]) ** 2 <= 2 * BRAKING_MPS2 * to_line_m[0]
+    yield (
+        "a vehicle runs a light that it could stop for",
+        controlled & could_stop & (to_line_m[1] < -_OVER_THE_LINE_M),
+    )
+
+
+def _collisions(frame: _Frame, step: _Step) -> Problems:
+    instances = frame.tables["instances"]
+    meshes = frame.library[instances["mesh"]]
+    standing = _is_solid(meshes) & ~np.isin(instances["owner"], frame.owners[frame.wanted[1:] != 0])
+    standing &= (instances["owner"] == 0) | (np.diff(instances["owner"], prepend=0) != 0)
+    moved, maps, meshes = (
+        np.flatnonzero(step.travelled_m > 0),
+        instances["world_from_mesh"][standing],
+        meshes[standing],
+    )
+    others = np.flatnonzero(np.append(True, frame.wanted[1:] != 0))
+    depths = [
+        overlap_m(step.bodies.take(moved), step.bodies.take(others)) * (moved[:, None] != others)
+    ]
+    for part in range(2):
+        parts = bodies_of(maps, meshes["room_low"][:, part], meshes["room_high"][:, part])
+        depths.append(overlap_m(step.bodies.take(moved), parts))
+    yield "a thing passes through another", np.hstack(depths) > constants.TOUCH_M
+
+
+def _problems(frame: _Frame) -> Problems:
+    whens = {"previous_": -1, "": 0, "next_": 1}
+    if any(not np.array_equal(frame.tables[f"{w}movers"]["owner"], frame.owners) for w in whens):
+        yield "its movers are not the things that can move", True
+        return
+    before, now, after = (frame.step(*when) for when in whens.items())
+    for step in (before, now, after):
+        yield from _at_one_step(frame, step)
+    yield from _between(frame, before, now)
+    yield from _between(frame, now, after)
+    yield from _at_lights(frame, now, after)
+    yield from _collisions(frame, now)
+
+
+def _traffic(evidence: Evidence) -> Reading:
+    found = [
+        dict.fromkeys(text for text, where in _problems(_Frame(evidence, at)) if np.any(where))
+        for at in range(len(evidence.stack))
+    ]
+    return Reading(np.array(list(map(len, found)), float), lambda at: "; ".join(found[at]))
+
+
+TRAFFIC = FrameClause(
+    "traffic",
+    "The camera and every thing start where they were placed, and move on the ground as far as "
+    "their speeds and the time stamps say, within the declared limits. They stop at lights, and "
+    "pass through nothing.",
+    frozenset({"record", "camera", "a clip"}),
+    Tolerance(0, "problems", "the declared acceleration, braking and turning radius"),
+    _traffic,
+    of_each_camera=False,
+)
