@@ -1,1 +1,1 @@
-"""Reads a camera from the files that calibration tools and datasets write."""
+"""Reads cameras and sensors' poses from the files that calibration tools and datasets write."""

@@ -1,10 +1,11 @@
 """A camera as a file gives it, whatever the file's format."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from framegate.factory.calibrations.poses import Pose
+from framegate.factory.calibrations.values import numbers
 from framegate.renderer.frame import Array
 
 RECTIFIED = "rectified"  # a camera that must be asked for by name, as it is not the one calibrated
@@ -21,15 +22,16 @@ class Calibrated(NamedTuple):
 
 # By name. Each is read only if it is chosen, so that one that cannot be used is in nobody's way.
 Cameras = dict[str, Callable[[], Calibrated]]
+Poses = dict[str, Callable[[], Pose]]
 
 
-def numbers(value: Any) -> Array:
-    """A list, nested or not, or a matrix as OpenCV and ROS write one, as a flat array."""
-    data = value["data"] if isinstance(value, dict) else value
-    flat = np.array(data.split() if isinstance(data, str) else data, float).ravel()
-    if not np.isfinite(flat).all():
-        raise ValueError("it holds a value that is no finite number")
-    return flat
+@dataclass(frozen=True)
+class Sensors:
+    """What a file holds."""
+
+    cameras: Cameras
+    poses: Poses = field(default_factory=dict)  # of those cameras that it places
+    lidars: Poses = field(default_factory=dict)
 
 
 def intrinsics_of(value: Any) -> list[float]:

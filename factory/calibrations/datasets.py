@@ -1,7 +1,6 @@
-"""The calibrations of driving datasets: KITTI, nuScenes and WoodScape."""
+"""The calibrations of two driving datasets: nuScenes and WoodScape."""
 
 import json
-import re
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
@@ -9,47 +8,41 @@ from typing import Any
 
 from framegate.factory.calibrations.cameras import (
     Calibrated,
-    Cameras,
+    Poses,
+    Sensors,
     intrinsics_of,
-    numbers,
     unknown_model,
 )
-
-KITTI_CAMERA = re.compile(r"^(P\d|P_rect_\d\d|K_\d\d):[ \t]+[-+.\d]", re.MULTILINE)
-
-
-def _kitti(lines: dict[str, str], name: str) -> Calibrated:
-    size = lines.get(f"S{name[1:]}")
-    camera = Calibrated(
-        intrinsics_of(lines[name]), ("pinhole",), (), (size and numbers(size).tolist()) or None
-    )
-    if name.startswith("P"):
-        return camera
-    return camera._replace(models=("opencv",), coefficients=numbers(lines[f"D{name[1:]}"]).tolist())
+from framegate.factory.calibrations.poses import Pose, of_quaternion
+from framegate.factory.calibrations.values import numbers
 
 
-def kitti(text: str) -> Cameras:
-    """`K_02` is a camera as it was calibrated, and `P_rect_02` or `P2` the same one rectified."""
-    lines = dict(re.findall(r"^(\w+):(.*)", text, re.MULTILINE))
-    return {name: partial(_kitti, lines, name) for name in KITTI_CAMERA.findall(text)}
-
-
-def _nuscenes(rows: list[dict[str, Any]]) -> Calibrated:
+def _only(rows: list[dict[str, Any]], *keys: str) -> dict[str, Any]:
     """The rows of one channel are for several cars and days."""
-    distinct = {str([row["camera_intrinsic"], row.get("camera_distortion")]): row for row in rows}
+    distinct = {str([row.get(key) for key in keys]): row for row in rows}
     if len(distinct) > 1:
         tokens = ", ".join(str(row["token"]) for row in list(distinct.values())[:8])
         raise ValueError(
             f"it has {len(distinct)} calibrations; as `name` give a token, such as {tokens}"
         )
-    coefficients = numbers(rows[0].get("camera_distortion", [])).tolist()  # nuImages has them
+    return rows[0]
+
+
+def _nuscenes_pose(rows: list[dict[str, Any]]) -> Pose:
+    row = _only(rows, "rotation", "translation")
+    return Pose(of_quaternion(row["rotation"], row["translation"]))
+
+
+def _nuscenes(rows: list[dict[str, Any]]) -> Calibrated:
+    row = _only(rows, "camera_intrinsic", "camera_distortion")
+    coefficients = numbers(row.get("camera_distortion", [])).tolist()  # nuImages has them
     if any(coefficients[5:]):
         raise ValueError("its sixth coefficient is of no model that framegate draws")
     models = ("opencv" if coefficients else "pinhole",)
-    return Calibrated(intrinsics_of(rows[0]["camera_intrinsic"]), models, coefficients[:5])
+    return Calibrated(intrinsics_of(row["camera_intrinsic"]), models, coefficients[:5])
 
 
-def nuscenes(rows: list[dict[str, Any]], path: Path) -> Cameras:
+def nuscenes(rows: list[dict[str, Any]], path: Path) -> Sensors:
     """By channel, if the table of sensors lies beside it, and by token."""
     beside, channels = path.with_name(path.name.replace("calibrated_", "")), {}
     if beside != path and beside.is_file():
@@ -58,11 +51,21 @@ def nuscenes(rows: list[dict[str, Any]], path: Path) -> Cameras:
         raise ValueError(
             "its rows have no camera_intrinsic; of nuScenes, name calibrated_sensor.json"
         )
-    cameras, named = [row for row in rows if row.get("camera_intrinsic")], defaultdict(list)
-    for row in cameras if channels else ():
+    named = defaultdict(list)
+    for row in rows if channels else ():
         named[channels[row["sensor_token"]]].append(row)
-    named.update({row["token"]: [row] for row in cameras})
-    return {name: partial(_nuscenes, own) for name, own in named.items()}
+    named.update({row["token"]: [row] for row in rows})
+    cameras = {name: own for name, own in named.items() if own[0].get("camera_intrinsic")}
+    lidars = {
+        name: own
+        for name, own in named.items()
+        if name not in cameras and "RADAR" not in channels.get(own[0].get("sensor_token"), "")
+    }
+    return Sensors(
+        {name: partial(_nuscenes, own) for name, own in cameras.items()},
+        {name: partial(_nuscenes_pose, own) for name, own in cameras.items()},
+        {name: partial(_nuscenes_pose, own) for name, own in lidars.items()},
+    )
 
 
 def _woodscape(keys: dict[str, Any]) -> Calibrated:
@@ -75,5 +78,12 @@ def _woodscape(keys: dict[str, Any]) -> Calibrated:
     return Calibrated(intrinsics, ("woodscape",), [each / k[0] for each in k], [width, height])
 
 
-def woodscape(document: dict[str, Any]) -> Cameras:
-    return {str(document.get("name", "camera")): partial(_woodscape, document["intrinsic"])}
+def _woodscape_pose(keys: dict[str, Any]) -> Pose:
+    wxyz = numbers(keys["quaternion"])[[3, 0, 1, 2]]
+    return Pose(of_quaternion(wxyz, keys["translation"]), "WoodScape's vehicle")
+
+
+def woodscape(document: dict[str, Any]) -> Sensors:
+    name, placed = str(document.get("name", "camera")), document.get("extrinsic")
+    poses: Poses = {name: partial(_woodscape_pose, placed)} if placed else {}
+    return Sensors({name: partial(_woodscape, document["intrinsic"])}, poses)

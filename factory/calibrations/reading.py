@@ -1,16 +1,18 @@
-"""Tells a calibration file's format from its content, and finds one camera in it."""
+"""Tells a calibration file's format from its content, and finds one sensor in it."""
 
 import json
 import re
 import struct
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from framegate.factory.calibrations import datasets, opencv, slam
-from framegate.factory.calibrations.cameras import RECTIFIED, Calibrated, Cameras
+from framegate.factory.calibrations import datasets, kitti, opencv, slam
+from framegate.factory.calibrations.cameras import RECTIFIED, Calibrated, Sensors
+from framegate.factory.calibrations.poses import NotPlacedError, Pose
 from framegate.factory.config.yamlfile import parse_yaml
 from framegate.gate.errors import InputError
 
@@ -22,7 +24,7 @@ _MOST_NAMES = 12
 
 
 class CalibrationError(Exception):
-    """What is wrong, and the key of `camera.calibration` that it concerns."""
+    """What is wrong, and the key of `calibration` that it concerns."""
 
     def __init__(self, key: str, problem: str) -> None:
         super().__init__(problem)
@@ -41,7 +43,31 @@ def _yaml(text: str, name: str) -> Any:
     return parse_yaml(plain.replace(":[", ": [").encode(), name).data
 
 
-def _in_document(document: Any, path: Path) -> Cameras:
+def _content(path: Path) -> bytes:
+    with path.open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise ValueError(f"it is over the limit of {MAX_BYTES // 2**20} MB")
+    return content
+
+
+def _text(path: Path) -> str:
+    return "\n".join(_content(path).decode("utf-8-sig").splitlines())
+
+
+def _document(text: str, name: str) -> Any:
+    if text.lstrip().startswith("<"):
+        return _element(ElementTree.fromstring(text.lstrip()))
+    return json.loads(text) if text.lstrip().startswith(("{", "[")) else _yaml(text, name)
+
+
+def _extrinsics_beside(path: Path) -> Any:
+    """OpenCV's stereo sample writes intrinsics.yml and extrinsics.yml."""
+    beside = path.with_name(path.name.replace("intrinsic", "extrinsic"))
+    return _document(_text(beside), beside.name) if beside != path and beside.is_file() else {}
+
+
+def _in_document(document: Any, path: Path) -> Sensors:
     match document:
         case [dict(), *_]:
             return datasets.nuscenes(document, path)
@@ -50,33 +76,28 @@ def _in_document(document: Any, path: Path) -> Cameras:
         case {"intrinsic": {"cx_offset": _}}:
             return datasets.woodscape(document)
         case {"model_type": _, "projection_parameters": _}:
-            return slam.camodocal(document)
+            return Sensors(slam.camodocal(document))
         case {"camera_model": _, "intrinsics": _}:
             return slam.kalibr({"camera": document})
+        case dict() if (chain := slam.kalibr(document)).cameras:
+            return chain
         case dict():
-            return slam.kalibr(document) or opencv.cameras_in(document)
-    return {}
+            return opencv.sensors_in(document, partial(_extrinsics_beside, path))
+    return Sensors({})
 
 
-def _cameras(path: Path) -> Cameras:
-    with path.open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise ValueError(f"it is over the limit of {MAX_BYTES // 2**20} MB")
+def _sensors(path: Path) -> Sensors:
     if path.suffix == ".bin":
-        return slam.colmap_binary(content)
-    text = "\n".join(content.decode("utf-8-sig").splitlines())
-    if text.lstrip().startswith("<"):
-        return _in_document(_element(ElementTree.fromstring(text.lstrip())), path)
+        return Sensors(slam.colmap_binary(_content(path)), slam.colmap_rigs(path))
+    text = _text(path)
     if re.search(r"^[ \t]*\[image\]", text, re.MULTILINE):
-        return opencv.cameras_in_ini(text)
-    if text.lstrip().startswith(("{", "[")):
-        return _in_document(json.loads(text), path)
-    if datasets.KITTI_CAMERA.search(text):
-        return datasets.kitti(text)
-    if slam.COLMAP_LINE.search(text):
-        return slam.colmap(text)
-    return _in_document(_yaml(text, path.name), path)
+        return opencv.sensors_in_ini(text)
+    if not text.lstrip().startswith(("<", "{", "[")):
+        if kitti.CAMERA.search(text) or kitti.RAW_LIDAR.search(text):
+            return kitti.sensors_in(text)
+        if slam.COLMAP_LINE.search(text):
+            return Sensors(slam.colmap(text), slam.colmap_rigs(path))
+    return _in_document(_document(text, path.name), path)
 
 
 @contextmanager
@@ -108,34 +129,51 @@ def _blaming(what: str) -> Iterator[None]:
         ) from None
 
 
-def _chosen(cameras: Cameras, name: str | int | None, file: str) -> str:
+def _chosen(names: Collection[str], name: str | int | None, file: str, kind: str) -> str:
     """A number also stands for the one name that ends in it."""
     if name is None:
-        fitting = [known for known in cameras if known != RECTIFIED]
-    elif str(name) in cameras:
+        fitting = [known for known in names if known != RECTIFIED]
+    elif str(name) in names:
         fitting = [str(name)]
     else:
         fitting = [
             k
-            for k in cameras
+            for k in names
             if re.fullmatch(rf"\D*0*{re.escape(str(name))}", k) and str(name).isdigit()
         ]
     if len(fitting) == 1:
         return fitting[0]
-    more = f" and {len(cameras) - _MOST_NAMES} more" * (len(cameras) > _MOST_NAMES)
-    listed = ", ".join(list(cameras)[:_MOST_NAMES]) + more
-    asked = "has several cameras" if name is None or fitting else f"has no camera {name!r}"
+    more = f" and {len(names) - _MOST_NAMES} more" * (len(names) > _MOST_NAMES)
+    listed = ", ".join(list(names)[:_MOST_NAMES]) + more
+    asked = f"has several {kind}s" if name is None or fitting else f"has no {kind} {name!r}"
     raise CalibrationError("name", f"{file} {asked}; give as `name` one of {listed}")
 
 
-def read_camera(path: Path, name: str | int | None) -> Calibrated:
+def _find(path: Path, name: str | int | None, kind: str) -> tuple[Sensors, str, str]:
+    """The file's sensors, the name that it has for this one, and what a message calls that."""
     with _blaming(path.name):
-        cameras = _cameras(path)
-        if not cameras:
-            raise ValueError(f"it holds no camera as {_FORMATS} would write one")
-    chosen = _chosen(cameras, name, path.name)
-    with _blaming(f"{path.name}, camera {chosen}" if len(cameras) > 1 else path.name):
-        camera = cameras[chosen]()
+        sensors = _sensors(path)
+        if not (names := sensors.lidars if kind == "lidar" else sensors.cameras):
+            formats = "KITTI or nuScenes" if kind == "lidar" else _FORMATS
+            raise ValueError(f"it holds no {kind} as {formats} would write one")
+    chosen = _chosen(names, name, path.name, kind)
+    return sensors, chosen, f"{path.name}, {kind} {chosen}" if len(names) > 1 else path.name
+
+
+def read_pose(path: Path, name: str | int | None, kind: str) -> Pose | None:
+    """Of a "camera" or a "lidar", if the file places it."""
+    sensors, chosen, called = _find(path, name, kind)
+    if read := (sensors.lidars if kind == "lidar" else sensors.poses).get(chosen):
+        with _blaming(called), suppress(NotPlacedError):
+            pose = read()
+            return pose._replace(reference=pose.reference or str(path.resolve()))
+    return None
+
+
+def read_camera(path: Path, name: str | int | None) -> Calibrated:
+    sensors, chosen, called = _find(path, name, "camera")
+    with _blaming(called):
+        camera = sensors.cameras[chosen]()
         if len(camera.intrinsics) != 4:
             raise ValueError(f"it has {len(camera.intrinsics)} intrinsics, not 4")
         if camera.size and not (

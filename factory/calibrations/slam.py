@@ -4,9 +4,20 @@ import re
 import struct
 from collections.abc import Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from framegate.factory.calibrations.cameras import Calibrated, Cameras, numbers, unknown_model
+import numpy as np
+
+from framegate.factory.calibrations.cameras import (
+    Calibrated,
+    Cameras,
+    Poses,
+    Sensors,
+    unknown_model,
+)
+from framegate.factory.calibrations.poses import Pose, of_matrix, of_quaternion
+from framegate.factory.calibrations.values import numbers
 
 # By its camera model and its distortion model. The intrinsics start with any other coefficients.
 _KALIBR = {
@@ -82,17 +93,43 @@ def _kalibr(camera: dict[str, Any]) -> Calibrated:
     )
 
 
-def kalibr(document: dict[str, Any]) -> Cameras:
-    chain = (item for item in document.items() if isinstance(item[1], dict))
-    return {str(name): partial(_kalibr, keys) for name, keys in chain if "camera_model" in keys}
+def _on_imu(camera: dict[str, Any]) -> Pose:
+    if "T_BS" in camera:  # EuRoC has a file for each camera
+        return Pose(of_matrix(camera["T_BS"]), "EuRoC's body")
+    if "T_imu_cam" in camera:
+        return Pose(of_matrix(camera["T_imu_cam"]))
+    return Pose(np.linalg.inv(of_matrix(camera["T_cam_imu"])))
 
 
-def basalt(rig: dict[str, Any]) -> Cameras:
-    sizes = dict(enumerate(rig.get("resolution", ())))
-    return {
+def _in_chain(cameras: dict[str, Any], name: str) -> Pose:
+    """Each camera but cam0 has the way to it from the one before."""
+    own = np.eye(4)
+    for number in range(1, int(name.removeprefix("cam")) + 1):
+        own = of_matrix(cameras[f"cam{number}"]["T_cn_cnm1"]) @ own
+    return Pose(np.linalg.inv(own))
+
+
+def kalibr(document: dict[str, Any]) -> Sensors:
+    chain = {str(n): v for n, v in document.items() if isinstance(v, dict) and "camera_model" in v}
+    poses = Poses()
+    if all(keys.keys() & {"T_BS", "T_imu_cam", "T_cam_imu"} for keys in chain.values()):
+        poses = {name: partial(_on_imu, keys) for name, keys in chain.items()}
+    elif any("T_cn_cnm1" in keys for keys in chain.values()):
+        poses = {name: partial(_in_chain, chain, name) for name in chain}
+    return Sensors({name: partial(_kalibr, keys) for name, keys in chain.items()}, poses)
+
+
+def _basalt_pose(keys: dict[str, Any]) -> Pose:
+    return Pose(of_quaternion([keys[f"q{k}"] for k in "wxyz"], [keys[f"p{k}"] for k in "xyz"]))
+
+
+def basalt(rig: dict[str, Any]) -> Sensors:
+    sizes, placed = dict(enumerate(rig.get("resolution", ()))), rig.get("T_imu_cam", ())
+    cameras: Cameras = {
         f"cam{n}": partial(_by_keys, _BASALT, each["camera_type"], each["intrinsics"], sizes.get(n))
         for n, each in enumerate(rig["intrinsics"])
     }
+    return Sensors(cameras, {f"cam{n}": partial(_basalt_pose, p) for n, p in enumerate(placed)})
 
 
 def camodocal(document: dict[str, Any]) -> Cameras:
@@ -116,6 +153,23 @@ def _colmap(name: str, values: Sequence[float | str]) -> Calibrated:
 
 def colmap(text: str) -> Cameras:
     return {n: partial(_colmap, name, rest.split()) for n, name, rest in COLMAP_LINE.findall(text)}
+
+
+def _colmap_pose(rig: str, values: list[str]) -> Pose:
+    return Pose(np.linalg.inv(of_quaternion(values[:4], values[4:])), rig, in_metres=False)
+
+
+def colmap_rigs(path: Path) -> Poses:
+    """From the rigs.txt beside its cameras. A line's first sensor is the rig's origin."""
+    beside, poses = path.with_name("rigs.txt"), Poses()
+    text = beside.read_text("utf-8-sig") if beside.is_file() else ""
+    for number, origin, rest in re.findall(r"^(\d+) \d+ (\w+ \d+)(.*)", text, re.MULTILINE):
+        sensors = f"{origin} 1 1 0 0 0 0 0 0{rest}"
+        for name, values in re.findall(r"CAMERA (\d+) 1((?: \S+){7})", sensors):
+            poses[name] = partial(
+                _colmap_pose, f"rig {number} of {beside.resolve()}", values.split()
+            )
+    return poses
 
 
 def _records(content: bytes) -> Iterator[tuple[int, str, list[float]]]:

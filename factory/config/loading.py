@@ -11,7 +11,8 @@ from pydantic import Field, PrivateAttr, ValidationInfo, create_model, field_val
 
 from framegate.factory.config.identity import identity_of
 from framegate.factory.config.merging import Layers
-from framegate.factory.config.paths import file_holders
+from framegate.factory.config.paths import file_holders, sensor_file_holders
+from framegate.factory.config.sensors import complete_sensors, nest_lidar_keys
 from framegate.factory.config.yamlfile import Document, Places, parse_yaml, read_yaml
 from framegate.factory.store.spec import MAX_BATCH_SIZE, MAX_FRAMES, SplitName
 from framegate.gate.errors import InputError
@@ -66,6 +67,7 @@ class Config(Program):
 
     _places: Places = PrivateAttr(default_factory=lambda: Places({(): "the config"}))
     _seed_is_derived: bool = PrivateAttr(False)
+    _rounded_from: int | None = PrivateAttr(None)
 
     @field_validator("splits")
     @classmethod
@@ -109,6 +111,11 @@ class Config(Program):
         """Whether nobody wrote its seed, which then changes with every edit."""
         return self._seed_is_derived
 
+    @property
+    def rounded_from(self) -> int | None:
+        """The `frames` that were written, if they are no whole number of clips."""
+        return self._rounded_from
+
 
 def bundled_configs() -> dict[str, Path]:
     return {path.stem: path for path in sorted(BUNDLED.glob("*.yaml"), key=lambda p: p.stem)}
@@ -147,14 +154,11 @@ def load_config(
     written = "seed" in documents[-1].data or any(key == "seed" for key, _, _ in settings)
     if layers.data.get("seed") is None:
         layers.data["seed"], written = 0, False
-    camera = layers.data.get("camera")
-    if isinstance(camera, dict) and camera.keys() & {"calibration", "ego"}:
-        # It imports Pillow, which most commands do not need.
-        from framegate.factory.config.camera_files import load_camera_files
-
-        load_camera_files(camera, layers.places)
+    complete_sensors(layers)
     config = Config(**dict(layers.places.validate(schema, layers.data)))
     config._places = layers.places
+    if (asked := int(float(layers.data.get("frames", config.frames)))) != config.frames:
+        config._rounded_from = asked
     if config.scene.assets:
         # It imports numba, which is slow.
         from framegate.factory.assets.importing import load_assets
@@ -246,16 +250,15 @@ def _lineage(path: Path, children: tuple[Path, ...], read: list[Path]) -> list[D
 
 
 def _normalised(document: Document, folder: Path) -> Document:
-    """Spell `licence` one way, and make paths absolute: each is relative to its own file."""
+    """Spell `licence` and lidars one way, and make paths absolute from the file's own folder."""
     data, lines = document.data, document.places.lines
     if "license" in data:
         if "licence" in data:
             raise document.places.error(("license",), "duplicate key: licence is given too")
         data["licence"], lines["licence",] = data.pop("license"), lines.get(("license",), lines[()])
-    holders: list[tuple[Any, str]] = [(holder, "file") for holder in file_holders(data)]
-    if isinstance(camera := data.get("camera"), dict):
-        holders += [(camera.get("calibration"), "file"), (camera.get("ego"), "mask")]
-    for holder, key in [(data, "protocol"), *holders]:
-        if isinstance(holder, dict) and isinstance(holder.get(key), str):
+    nest_lidar_keys(document)
+    holders = [(holder, "file") for holder in file_holders(data)]
+    for holder, key in [(data, "protocol"), *holders, *sensor_file_holders(data)]:
+        if isinstance(holder.get(key), str):
             holder[key] = str((folder / os.path.expanduser(holder[key])).absolute())  # noqa: PTH111
     return document

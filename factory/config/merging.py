@@ -1,6 +1,8 @@
 """Lays one config over another, guided by the schema, and remembers where each key came from."""
 
 import copy
+import functools
+import operator
 from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel
@@ -11,6 +13,7 @@ from framegate.renderer.spec.distributions import Distribution, Kind
 from framegate.renderer.spec.lens import INTRINSICS, LensSection
 from framegate.renderer.spec.look import FROM_A_PICTURE
 from framegate.renderer.spec.relations import Place
+from framegate.renderer.spec.rig import Mount
 
 # Ways to say one thing: giving one drops what was inherited of the others.
 _ALTERNATIVES = {
@@ -20,17 +23,28 @@ _ALTERNATIVES = {
 }
 # Which `null` removes.
 _OPTIONAL_SECTIONS = ("calibration", "ego", "picture", "photos", "place", "clip")
+# In a rig these stay as `null`, so that nothing is put in their place later.
+_OPTIONAL_IN_A_RIG = ("camera", "sensor", "lidar", "calibration", "ego")
+
+
+def _in_section(keys: Keys) -> Keys:
+    """The keys of a rig's camera are those of the main one, under its entry."""
+    return keys[2:] if keys[:1] == ("rig",) else keys
 
 
 def _outdated(layer: dict[Any, Any], base: dict[Any, Any], under: Keys) -> list[Keys]:
     """The keys that describe another camera, sky or surface than this layer, if only inherited."""
-    sizes = [("camera", key) for key in ("width", "height")]
-    intrinsics = [("camera", key) for key in INTRINSICS]
-    lens = [("camera", "lens", key) for key in LensSection.model_fields]
-    if under == ("camera", "calibration") and layer.get("file"):
-        return [*sizes, *intrinsics, *lens, (*under, "name"), (*under, "size")]
-    if under == ("camera", "lens") and layer.get("model") not in (None, base.get("model")):
+    camera, section = under[:-1], _in_section(under)
+    sizes = [(*camera, key) for key in ("width", "height")]
+    intrinsics = [(*camera, key) for key in INTRINSICS]
+    lens = [(*camera, "lens", key) for key in LensSection.model_fields]
+    if section in (("camera", "calibration"), ("lidar", "calibration")) and layer.get("file"):
+        return [*sizes, *intrinsics, *lens, *((*under, key) for key in ("name", "size", "unit_m"))]
+    if section == ("camera", "lens") and layer.get("model") not in (None, base.get("model")):
         return lens + intrinsics * ("equirectangular" in (layer["model"], base.get("model")))
+    is_a_mounts = under[:1] == ("rig",) and len(section) == 1
+    if is_a_mounts and layer.get("calibration") and not base.get("calibration"):
+        return [(*under[:2], key) for key in (*Mount.knobs(), "axes")]
     for key, replaced in (("picture", FROM_A_PICTURE), ("photos", ["pattern"])):
         if under[:1] == ("look",) and layer.get(key) and key not in base:
             return [(*under, name) for name in replaced]
@@ -59,6 +73,16 @@ class Layers:
         self._new_names.refuse_slips(self.places)
         self._new_names, self._given = NewNames(), set()
 
+    def underlay(self, under: Keys, base: dict[Any, Any], written_at: Keys) -> None:
+        """Put a copy of `base` beneath the mapping at `under`, as if it were an earlier layer."""
+        holder = functools.reduce(operator.getitem, under[:-1], self.data)
+        layer, holder[under[-1]] = holder[under[-1]], copy.deepcopy(base)
+        for keys, line in list(self.places.lines.items()):
+            if keys[: len(written_at)] == written_at:
+                self.places.lines.setdefault((*under, *keys[len(written_at) :]), line)
+        self._given = {(*under[:-1], key) for key in holder}
+        self._merge(holder[under[-1]], layer, under, self.places, 0)
+
     def _merge(
         self, base: dict[Any, Any], layer: dict[Any, Any], under: Keys, places: Places, path: int
     ) -> None:
@@ -79,6 +103,10 @@ class Layers:
                     known = ", ".join(map(str, base)) or "none"
                     raise places.error(keys, f"is empty, but removes nothing; inherited: {known}")
                 base.pop(key, None)
+            elif value is None and keys[0] == "rig" and key in _OPTIONAL_IN_A_RIG:
+                if key == "lidar" and base.get(key) is None and "camera" not in layer:
+                    raise places.error(keys, "is empty, but removes nothing; write `lidar: {}`")
+                base[key] = None
             elif value is None and key in _OPTIONAL_SECTIONS and _is_section(annotation):
                 base.pop(key, None)
             elif value is None and (named or _is_section(annotation)):
@@ -130,7 +158,7 @@ def _alternatives(section: Any, under: Keys) -> list[set[str]]:
         return []
     if issubclass(section, Place):
         return [{kind} for kind in section.KINDS]
-    return _ALTERNATIVES.get(".".join(map(str, under[:2])), [])
+    return _ALTERNATIVES.get(".".join(map(str, _in_section(under)[:2])), [])
 
 
 def _is_distribution(keys: Keys, value: dict[Any, Any]) -> bool:

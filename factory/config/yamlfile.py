@@ -207,15 +207,18 @@ def _flags(data: object, keys: Keys) -> Iterator[Keys]:
             yield from _flags(value, (*keys, key))
 
 
+def _keys_at(model: type[BaseModel], keys: Keys) -> list[str]:
+    return list(getattr(annotation_at(model, keys), "model_fields", {}))
+
+
 def _unknown_key(model: type[BaseModel], keys: Keys) -> str:
-    known = list(getattr(annotation_at(model, keys[:-1]), "model_fields", {}))
+    known = _keys_at(model, keys[:-1])
     given = str(keys[-1]).lower()
-    for name in model.model_fields:  # a right key at the wrong indentation
-        if given not in known and given in getattr(
-            annotation_at(model, (name,)), "model_fields", {}
-        ):
-            return f"unknown key; did you mean {name}.{given}?"
-    if keys[:1] == ("camera",) and any(
+    entry = keys[:2] if keys[0] == "rig" else ()
+    for name in _keys_at(model, entry):  # a right key at the wrong indentation
+        if given not in known and given in _keys_at(model, (*entry, name)):
+            return f"unknown key; did you mean {'.'.join(map(str, (*entry, name, given)))}?"
+    if keys[len(entry) :][:1] == ("camera",) and any(
         given in family.coefficients for family in FAMILIES.values()
     ):
         return "unknown key; write lens: {model: opencv, coefficients: [k1, k2, p1, p2, k3]}"
