@@ -30,6 +30,7 @@ from framegate.renderer.spec import (
     pictures,
     relations,
     requirements,
+    rig,
     scene,
     sensor,
 )
@@ -91,6 +92,8 @@ TABLES = {
     "lens": _keys(lens.LensSection),
     "calibration": _keys(camera.Calibration),
     "ego": _keys(camera.Ego),
+    "mount": _keys(rig.Mount),
+    "lidar": _keys(rig.Lidar),
     "scene": _keys(scene.SceneSection),
     "population": _keys(scene.Population),
     **{world: _keys(scene.scene_section_of(world), scene.SceneSection) for world in scene.WORLDS},

@@ -37,12 +37,12 @@ def print_json(data: object) -> None:
     print(json.dumps(data, indent=2))
 
 
-def check_picture_path(path: Path) -> None:
+def check_picture_path(path: Path, suffixes: tuple[str, ...] = (".png",)) -> None:
     """A slip of the hand must not replace a config or a part of a release with a picture."""
     from framegate.factory.store.release import check_outside_releases
 
-    if path.suffix.lower() != ".png" or os.path.isdir(path):  # noqa: PTH112 (Path's can raise)
-        raise InputError(f"--out {path}: must name a .png file")
+    if path.suffix.lower() not in suffixes or os.path.isdir(path):  # noqa: PTH112 (Path's can raise)
+        raise InputError(f"--out {path}: must name a {' or '.join(suffixes)} file")
     check_outside_releases(path)
 
 

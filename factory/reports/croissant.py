@@ -1,9 +1,11 @@
 """A release's Croissant 1.0 metadata: its frame files, and a record set for each split."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from framegate.factory.store.batches import MANIFEST
 from framegate.factory.store.release import RELEASED, SEAL, Header, Seal, split_totals
 from framegate.factory.store.spec import FrameSpec
 
@@ -26,10 +28,13 @@ _CONTEXT = {
     "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
 } | {term: f"cr:{term}" for term in _TERMS}
 _TYPES = {"b": "sc:Boolean", "i": "sc:Integer", "u": "sc:Integer", "f": "sc:Float"}
+_MANIFEST = MANIFEST.removesuffix(".parquet")  # no split may have this name
 
 
 def croissant_of(header: Header, seal: Seal) -> dict[str, Any]:
     spec, splits = header.form, split_totals(seal.batches)
+    record_sets = {split: _record_set(split, count, spec) for split, count in splits.items()}
+    record_sets |= {_MANIFEST: _manifest()} if header.steps > 1 else {}
     return {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
@@ -37,33 +42,60 @@ def croissant_of(header: Header, seal: Seal) -> dict[str, Any]:
         "name": f"framegate-{header.identity[:12]}",
         "description": (
             f"{seal.released:,} synthetic frames of {spec.width}x{spec.height} pixels, made and "
-            f"gated by framegate. README.md is the datasheet, and {SEAL} has every file's SHA-256."
+            f"gated by framegate. {_clips_and_rig(header)}"
+            f"README.md is the datasheet, and {SEAL} has every file's SHA-256."
         ),
         **({"license": seal.licence} if seal.licence else {}),
         "distribution": [
             {
                 "@type": "cr:FileSet",
-                "@id": f"{split}-files",
+                "@id": f"{name}-files",
                 "encodingFormat": "application/x-parquet",
-                "includes": f"{RELEASED}/*/{split}.parquet",
+                "includes": f"{RELEASED}/*/{name}.parquet",
             }
-            for split in splits
+            for name in record_sets
         ],
-        "recordSet": [_record_set(split, count, spec) for split, count in splits.items()],
+        "recordSet": list(record_sets.values()),
+    }
+
+
+def _clips_and_rig(header: Header) -> str:
+    sensors = [f"the camera {name}" for name in header.form.rig]
+    sensors += [f"the lidar {name}" for name in header.form.lidars]
+    clips = f"They are clips of {header.steps} steps, in which an object's instance is its track. "
+    return clips * (header.steps > 1) + f"The column rig holds {', '.join(sensors)}. " * bool(
+        sensors
+    )
+
+
+def _field(files: str, column: str, kind: str, part: str = "") -> dict[str, Any]:
+    source = {"fileSet": {"@id": f"{files}-files"}, "extract": {"column": column}}
+    return {
+        "@type": "cr:Field",
+        "@id": f"{files}/{column}",
+        "dataType": kind,
+        "source": source | ({"transform": {"jsonPath": part}} if part else {}),
+    }
+
+
+def _manifest() -> dict[str, Any]:
+    kinds = dict.fromkeys(("frame", "clip", "step"), "sc:Integer") | {"split": "sc:Text"}
+    return {
+        "@type": "cr:RecordSet",
+        "@id": _MANIFEST,
+        "description": "Each frame's clip, its step in that clip, and its split.",
+        "key": {"@id": f"{_MANIFEST}/frame"},
+        "field": [_field(_MANIFEST, column, kind) for column, kind in kinds.items()],
     }
 
 
 def _record_set(split: str, count: int, spec: FrameSpec) -> dict[str, Any]:
-    def field(column: str, kind: str, part: str = "") -> dict[str, Any]:
-        source = {"fileSet": {"@id": f"{split}-files"}, "extract": {"column": column}}
-        return {
-            "@type": "cr:Field",
-            "@id": f"{split}/{column}",
-            "dataType": kind,
-            "source": source | ({"transform": {"jsonPath": part}} if part else {}),
-        }
-
+    field = partial(_field, split)
     fields = [field("frame", "sc:Integer"), field("image", "sc:ImageObject", "bytes")]
+    fields += [
+        field("rig", "sc:ImageObject", f"{name}.image.bytes") | {"@id": f"{split}/rig/{name}/image"}
+        for name in spec.rig
+    ]
     columns = [
         field("objects", _TYPES[np.dtype(number).kind], name)
         | {"@id": f"{split}/objects/{name}"}

@@ -55,7 +55,7 @@ _NEAR_TO_FAR = np.array(
     [(252, 245, 170), (248, 140, 40), (190, 55, 85), (85, 15, 110), (15, 10, 50)]
 )
 _DEPTH_SPAN_M = (1, 200)
-_INSTANCE_COLOURS = np.array(
+INSTANCE_COLOURS = np.array(
     [[255 * c for c in colorsys.hsv_to_rgb(n * 0.618 % 1, 0.65, 1)] for n in range(256)], np.uint8
 )
 _PAPER, _INK, _GAP_PX, _LINE_PX = (24, 24, 28), (230, 230, 230), 6, 18
@@ -69,6 +69,28 @@ def size_of(frame: Frame, width_px: int = 640) -> Size:
     return width * times, height * times
 
 
+def within(width: int, height: int, side_px: int) -> Size:
+    """Magnified a whole number of times, or else reduced, to fit in `side_px` both ways."""
+    scale = side_px // max(width, height) or side_px / max(width, height)
+    return max(1, round(width * scale)), max(1, round(height * scale))
+
+
+def fitted(frame: Frame, size: Size) -> Size:
+    """The greatest size of the frame's shape that fits in this one."""
+    assert frame.image is not None
+    height, width = frame.image.shape[:2]
+    scale = min(size[0] / width, size[1] / height)
+    return max(1, round(width * scale)), max(1, round(height * scale))
+
+
+def blank(size: Size) -> Picture:
+    return Image.new("RGB", size, _PAPER)
+
+
+def colour_of(instance: int) -> tuple[int, ...]:
+    return tuple(INSTANCE_COLOURS[int(instance) % 256].tolist())
+
+
 def picture(pixels: Array, size: Size) -> Picture:
     """RGB or RGBA bytes. Magnified pixels stay squares."""
     method = Image.Resampling.BOX if size[0] < pixels.shape[1] else Image.Resampling.NEAREST
@@ -79,7 +101,7 @@ def class_colours(semantic: Array, classes: Classes) -> Array:
     """A value that is no class is white."""
     table = np.full((256, 3), 255, np.uint8)
     for label, name in classes.names.items():
-        table[label] = _CLASS_COLOURS.get(name, _INSTANCE_COLOURS[label])
+        table[label] = _CLASS_COLOURS.get(name, INSTANCE_COLOURS[label])
     return np.asarray(table[semantic])
 
 
@@ -94,7 +116,10 @@ def depth_colours(depth_mm: Array) -> Array:
 
 def difference_colours(one: Array, other: Array) -> Array:
     """Black where two maps agree. Any difference is red, and turns white as it grows."""
-    apart = np.abs(one.astype(np.int64) - other).reshape(*one.shape[:2], -1).max(axis=-1)
+    with np.errstate(invalid="ignore"):
+        apart = np.nan_to_num(np.abs(one.astype(float) - other), nan=255, posinf=255)
+    apart[(one == other) | (np.isnan(one) & np.isnan(other))] = 0
+    apart = apart.reshape(*one.shape[:2], -1).max(axis=-1)
     pale = np.clip(8 * apart, 0, 255)
     return np.stack([255 * (apart > 0), pale, pale], axis=-1).astype(np.uint8)
 
@@ -103,7 +128,7 @@ def masks_layer(frame: Frame, size: Size) -> Picture:
     if frame.instance is None:
         return Image.new("RGBA", size)
     opacity = np.where(frame.instance > 0, 110, 0).astype(np.uint8)
-    return picture(np.dstack([_INSTANCE_COLOURS[frame.instance % 256], opacity]), size)
+    return picture(np.dstack([INSTANCE_COLOURS[frame.instance % 256], opacity]), size)
 
 
 def depth_layer(frame: Frame, size: Size) -> Picture:
@@ -112,25 +137,25 @@ def depth_layer(frame: Frame, size: Size) -> Picture:
     return picture(depth_colours(frame.distance_mm), size).convert("RGBA")
 
 
-def _canvas(frame: Frame, size: Size) -> tuple[Picture, ImageDraw.ImageDraw, float]:
+def canvas(frame: Frame, size: Size) -> tuple[Picture, ImageDraw.ImageDraw, float]:
     assert frame.image is not None
     layer = Image.new("RGBA", size)
     return layer, ImageDraw.Draw(layer), size[0] / frame.image.shape[1]
 
 
-def _on_canvas(points: Array) -> list[float]:
+def on_canvas(points: Array) -> list[float]:
     return list(np.clip(np.nan_to_num(points), -20_000, 20_000).ravel().tolist())
 
 
 def boxes_layer(frame: Frame, size: Size, names: Mapping[int, str]) -> Picture:
     """Each visible box, named if there is room. One below the `visible` threshold is faint."""
-    layer, pen, scale = _canvas(frame, size)
+    layer, pen, scale = canvas(frame, size)
     for row in [] if frame.objects is None else frame.objects:
         if not row["box"].any():
             continue
-        left, top, right, bottom = _on_canvas(row["box"] * scale)
+        left, top, right, bottom = on_canvas(row["box"] * scale)
         clear = "visible" not in row.dtype.names or row["visible"]
-        colour = (*_INSTANCE_COLOURS[int(row["instance"]) % 256].tolist(), 255 if clear else 120)
+        colour = (*colour_of(row["instance"]), 255 if clear else 120)
         pen.rectangle((left, top, max(left, right - 1), max(top, bottom - 1)), outline=colour)
         if clear and bottom - top >= 24:
             name = names.get(int(row["label"]), str(row["label"]))
@@ -144,7 +169,7 @@ def boxes_layer(frame: Frame, size: Size, names: Mapping[int, str]) -> Picture:
 
 def keypoints_layer(frame: Frame, size: Size, names: Sequence[str]) -> Picture:
     """Limbs in white, visible joints in green and hidden ones in red."""
-    layer, pen, scale = _canvas(frame, size)
+    layer, pen, scale = canvas(frame, size)
     if frame.objects is None or "keypoints" not in (frame.objects.dtype.names or ()):
         return layer
     limbs = [list(map(names.index, limb)) for limb in _LIMBS if set(limb) <= set(names)]
@@ -152,22 +177,22 @@ def keypoints_layer(frame: Frame, size: Size, names: Sequence[str]) -> Picture:
         places = (joints[:, :2].astype(float) + 0.5) * scale - 0.5
         for ends in limbs:
             if joints[ends, 2].all():
-                pen.line(_on_canvas(places[ends]), (255, 255, 255, 200))
+                pen.line(on_canvas(places[ends]), (255, 255, 255, 200))
         for place, flag in zip(places, joints[:, 2], strict=True):
             if flag:
                 pen.ellipse(
-                    _on_canvas(np.array([place - 1, place + 1])), "lime" if flag == 2 else "red"
+                    on_canvas(np.array([place - 1, place + 1])), "lime" if flag == 2 else "red"
                 )
     return layer
 
 
 def marks_layer(frame: Frame, size: Size, marks: Iterable[Sequence[int]]) -> Picture:
     """A ring round each (column, row), such as a clause's worst pixel."""
-    layer, pen, scale = _canvas(frame, size)
+    layer, pen, scale = canvas(frame, size)
     for mark in marks:
         centre = (np.array(mark, float) + 0.5) * scale
         for radius, colour in ((11, "black"), (9, "yellow")):
-            pen.ellipse(_on_canvas(np.array([centre - radius, centre + radius])), None, colour, 2)
+            pen.ellipse(on_canvas(np.array([centre - radius, centre + radius])), None, colour, 2)
     return layer
 
 
@@ -214,7 +239,7 @@ def sheet(
     width = columns * across + _GAP_PX
     lines = [part for line in heading for part in textwrap.wrap(line, max(20, width // 7))]
     top = _GAP_PX + _LINE_PX * len(lines) + (_GAP_PX if lines else 0)
-    page = Image.new("RGB", (width, top + math.ceil(len(tiles) / columns) * down), _PAPER)
+    page = blank((width, top + math.ceil(len(tiles) / columns) * down))
     pen = ImageDraw.Draw(page)
     for number, line in enumerate(lines):
         pen.text((_GAP_PX, _GAP_PX + number * _LINE_PX), line, _INK, font)

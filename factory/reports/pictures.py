@@ -1,41 +1,29 @@
-"""The pictures that `show` and `preview` make, and those kept with a refused batch."""
+"""The picture that `show` makes, and those kept with a refused batch."""
 
-import logging
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from framegate.factory.config.loading import Config, as_config
-from framegate.factory.reports import drawing
+from framegate.factory.reports import drawing, lidar, motion, views
 from framegate.factory.reports.drawing import Picture
 from framegate.factory.reports.messages import describe_failure, frames_to_show
-from framegate.factory.reports.populations import PopulationCounts
-from framegate.factory.run.header import draws_of
 from framegate.factory.run.plugins import Plugin, RendererSource
-from framegate.factory.run.seeding import plan_rows
-from framegate.factory.run.source import FrameSource
-from framegate.factory.run.stacking import Flaws
 from framegate.factory.store.batches import Batch
 from framegate.factory.store.files import DamageError, write_synced
 from framegate.factory.store.release import QUARANTINE, Release
 from framegate.factory.verifying.replaying import source_for, why_no_replay
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.provenance.digests import digests_of
-from framegate.gate.provenance.manifest import Manifest
 from framegate.gate.verdict import Verdict
 from framegate.renderer.classes import Classes
+from framegate.renderer.data.outputs import FLOWS, OUTPUTS
 from framegate.renderer.frame import Frame
 
-MAX_PREVIEW_FRAMES = 400
-
 _REFUSAL_PICTURES = 6
-_SHEET_WIDTH_PX = 1920
-
-_log = logging.getLogger("framegate")
+_MOST_PANELS_IN_TWO_COLUMNS = 8
 
 
 def _panels(frame: Frame, number: int, verdict: Verdict, classes: Classes) -> dict[str, Picture]:
@@ -51,7 +39,30 @@ def _panels(frame: Frame, number: int, verdict: Verdict, classes: Classes) -> di
         panels["depth: light at 1 m, dark at 200 m"] = drawing.overlay(
             frame, size, [drawing.depth_layer], marks
         )
-    return panels
+    for suffix, step in FLOWS.items():
+        if (flow := getattr(frame, f"flow{suffix}")) is not None:
+            caption = (
+                f"flow to the {step} step: full colour at {motion.FULL_FLOW * flow.shape[1]:g} px"
+            )
+            panels[caption] = drawing.picture(motion.flow_colours(flow), size)
+        if (occlusion := getattr(frame, f"occlusion{suffix}")) is not None:
+            caption = f"at the {step} step: white hidden, blue outside, grey no step"
+            panels[caption] = drawing.picture(motion.occlusion_colours(occlusion), size)
+    if "lanes" in (frame.record or {}):
+        layers = [motion.lanes_layer, motion.tracks_layer]
+        panels["lane lines and ids"] = drawing.overlay(frame, size, layers, marks)
+    if lidar.sweeps_of(frame):
+        panels["lidar: red at 4 m, blue at 80 m"] = drawing.overlay(
+            frame, size, [lidar.lidar_layer]
+        )
+    return panels | {
+        f"rig.{name}": one for name, one in views.rig_views(frame, size, labels).items()
+    }
+
+
+def _sheet(panels: dict[str, Picture], heading: list[str]) -> Picture:
+    columns = 2 if len(panels) <= _MOST_PANELS_IN_TWO_COLUMNS else 3
+    return drawing.sheet(list(panels.values()), list(panels), columns, heading)
 
 
 def _failures_on(number: int, verdict: Verdict) -> list[str]:
@@ -66,7 +77,7 @@ def draw_refusal(batch: Batch, verdict: Verdict, classes: Classes) -> None:
         with suppress(DamageError):  # which the verdict reports
             panels = _panels(batch.stack_at(rows, number).frame(0), number, verdict, classes)
             heading = [f"Frame {number}", *_failures_on(number, verdict)]
-            page = drawing.sheet(list(panels.values()), list(panels), 2, heading)
+            page = _sheet(panels, heading)
             write_synced(batch.folder / f"frame-{number:012d}.png", drawing.png_bytes(page))
 
 
@@ -92,6 +103,10 @@ def show(
         "intact": bool(digests.image == row.image_digest and digests.labels == row.labels_digest),
         "failures": [asdict(r) for r in verdict.failures if number in r.frames or not r.frames],
     }
+    place = facts["split"]
+    if release.header.steps > 1:
+        facts["clip"], facts["step"] = divmod(number, release.header.steps)
+        place += f", step {facts['step']} of clip {facts['clip']}"
     panels = _panels(frame, number, verdict, release.header.classes)
     if why_not := why_no_replay(release, renderer):
         facts["replay"] = f"not replayed: {why_not}"
@@ -101,76 +116,48 @@ def show(
         except RefusedError as refusal:
             facts["replay"] = f"not replayed: {refusal}"
         else:
-            facts["replay"] = _compare(frame, replayed, stack.maps, panels)
+            facts["replay"] = _compare(frame, replayed, panels)
     state = facts["state"] + ("" if facts["intact"] else ", and does not match its digests")
     facts["summary"] = [
-        f"Frame {number} ({facts['split']}) was {state}; {facts['replay']}.",
+        f"Frame {number} ({place}) was {state}; {facts['replay']}.",
         *_failures_on(number, verdict),
     ]
-    return drawing.sheet(list(panels.values()), list(panels), 2, facts["summary"]), facts
+    return _sheet(panels, facts["summary"]), facts
 
 
-def _compare(frame: Frame, replayed: Frame, maps: Iterable[str], panels: dict[str, Picture]) -> str:
+def _compare(frame: Frame, replayed: Frame, panels: dict[str, Picture]) -> str:
     """Add the replay and its differences to `panels`, and say what differs."""
     size, differing = drawing.size_of(frame), []
     panels["replay"] = drawing.overlay(replayed, size)
-    for name in maps:
-        colours = drawing.difference_colours(getattr(frame, name), getattr(replayed, name))
-        count = np.count_nonzero(colours[..., 0])
-        if count or name == "image":
-            panels[f"{name}: pixels that differ from the replay: {count}"] = drawing.picture(
-                colours, size
+    again = _cameras(replayed)
+    for prefix, camera in _cameras(frame).items():
+        for name in (name for name in OUTPUTS if getattr(camera, name) is not None):
+            colours = drawing.difference_colours(
+                getattr(camera, name), getattr(again[prefix], name)
             )
-        differing += [name] * bool(count)
-    tables = zip(_tables(frame).items(), _tables(replayed).values(), strict=True)
-    differing += [name for (name, stored), again in tables if stored != again]
+            count = np.count_nonzero(colours[..., 0])
+            if count or prefix + name == "image":
+                caption = f"{prefix}{name}: pixels that differ from the replay: {count}"
+                panels[caption] = drawing.picture(colours, size)
+            differing += [prefix + name] * bool(count)
+    tables = _tables(replayed)
+    differing += [name for name, stored in _tables(frame).items() if stored != tables[name]]
     return (
         f"its replay differs in {', '.join(differing)}" if differing else "its replay is identical"
     )
 
 
+def _cameras(frame: Frame) -> dict[str, Frame]:
+    """By what comes before the names of its outputs."""
+    return {"": frame} | {f"rig.{name}.": one for name, one in views.rig_cameras(frame).items()}
+
+
 def _tables(frame: Frame) -> dict[str, list[bytes]]:
-    arrays = {
-        "camera": list(frame.camera.matrices().values()) if frame.camera else [],
-        "objects": [] if frame.objects is None else [frame.objects],
-        "record": list((frame.record or {}).values()),
-    }
+    arrays = {}
+    for prefix, one in _cameras(frame).items():
+        arrays[f"{prefix}camera"] = list(one.camera.matrices().values()) if one.camera else []
+        arrays[f"{prefix}objects"] = [] if one.objects is None else [one.objects]
+    arrays["record"] = list((frame.record or {}).values())
+    for name, sweep in lidar.sweeps_of(frame).items():
+        arrays[f"rig.{name}"] = [sweep.points, sweep.world_from_sensor]
     return {name: [array.tobytes() for array in held] for name, held in arrays.items()}
-
-
-def preview(
-    config: Config,
-    count: int | None = None,
-    *,
-    labels: bool = False,
-    renderer: RendererSource = None,
-) -> tuple[Picture, PopulationCounts]:
-    """A contact sheet of the first frame of each of the run's first scenes. Nothing is gated.
-
-    A derived seed changes with every edit, so a config without one of its own is drawn under 0.
-    """
-    if count is not None and not 1 <= count <= MAX_PREVIEW_FRAMES:
-        raise InputError(f"--frames must be from 1 to {MAX_PREVIEW_FRAMES}, not {count}")
-    plugin = Plugin(renderer)
-    config = plugin.configure(config)
-    if config.seed_is_derived:
-        config = as_config(config, seed=0)
-        _log.info("No seed is written, so these are the scenes of --seed 0; a run draws its own.")
-    width, height = config.camera.width, config.camera.height
-    columns = 3 if width > 320 else 5
-    room = _SHEET_WIDTH_PX // columns
-    scale = room // max(width, height) or room / max(width, height)
-    size = max(1, round(width * scale)), max(1, round(height * scale))
-    count = count or columns * min(8, max(2, 1440 // size[1]))
-    each = config.numbering.frames_sharing("scene")
-    firsts = range(0, count * each, each)
-    rows, flaws = Manifest.join([plan_rows(config, first, first + 1) for first in firsts]), Flaws()
-    layers = drawing.label_layers(config.class_table) if labels else []
-    source = FrameSource(plugin, config.program, places=config.places)
-    tiles, populations, draws = [], PopulationCounts(), draws_of(config, source.spec)
-    for stack in source.stacks(rows, flaws):
-        tiles += [drawing.overlay(stack.frame(at), size, layers) for at in range(len(stack))]
-        populations.add(stack, draws)
-    if flaws.problems:
-        raise RefusedError(f"{plugin.name}: {'; '.join(flaws.problems.values())}")
-    return drawing.sheet(tiles, columns=columns), populations

@@ -23,6 +23,7 @@ class PopulationCounts:
     things: dict[str, dict[str, int]] = field(default_factory=dict)  # by population, then `_COUNTS`
     requirements: dict[str, int] = field(default_factory=dict)  # the frames that were dealt each
     attempts: int = 0  # scenes that were drawn to meet them
+    in_clips: bool = False
 
     def add(self, stack: Stack, draws: Mapping[str, Draws]) -> None:
         """Frames without these tables add nothing; nor do malformed ones, which are refused."""
@@ -33,6 +34,7 @@ class PopulationCounts:
 
     def merge(self, other: "PopulationCounts") -> None:
         self.frames, self.attempts = self.frames + other.frames, self.attempts + other.attempts
+        self.in_clips |= other.in_clips
         for name, counts in other.things.items():
             self._add_things(name, counts)
         for path, frames in other.requirements.items():
@@ -50,12 +52,16 @@ class PopulationCounts:
         ]
 
     def notes(self) -> list[str]:
+        made = "are of clips whose first step was made" if self.in_clips else "were made"
+        each = "clip" if self.in_clips else "frame"
         notes = [
-            f"{frames:,} of {self.frames:,} frames were made to meet {path}."
+            f"{frames:,} of {self.frames:,} frames {made} to meet {path}."
             for path, frames in self.requirements.items()
         ]
         if notes:
-            notes.append(f"That took {self.attempts / self.frames:.1f} scenes a frame.")
+            notes.append(f"That took {self.attempts / self.frames:.1f} scenes a {each}.")
+        if self.in_clips and self.things:
+            notes.append("A thing counts once in each frame of its clip.")
         if any(counts["not_counted"] for counts in self.things.values()):
             notes.append("Stuff, such as trees, has no instance ids, and is not counted as seen.")
         return notes
@@ -92,7 +98,7 @@ def _counted(stack: Stack, draws: Mapping[str, Draws]) -> PopulationCounts:
         np.bincount(things.rows["group"][np.unique(rows)].astype(int), minlength=len(paths))
         for rows in chosen
     ]
-    found = PopulationCounts(len(stack))
+    found = PopulationCounts(len(stack), in_clips="clip" in draws)
     for path, own in zip(paths, np.array(sums, int).T.tolist(), strict=True):
         name = path.removeprefix("scene.things.").split()[0]  # less a remark, as "(behind)"
         found._add_things(name, dict(zip(_COUNTS, own, strict=True)))

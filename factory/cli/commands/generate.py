@@ -12,6 +12,7 @@ from framegate.factory.cli import terminal
 from framegate.gate.errors import RefusedError
 
 if TYPE_CHECKING:
+    from framegate.factory.config.loading import Config
     from framegate.factory.run.generating import Outcome
 
 
@@ -76,9 +77,10 @@ def generate(
             for v in outcome.refused
         ]
         plain = {"folder": str(outcome.folder), "refused": refused, "peak_mb": _peak_mb()}
-        terminal.print_json(vars(outcome) | plain | {"populations": vars(outcome.populations)})
+        counts = {"populations": vars(outcome.populations), "clips": _clips(loaded)}
+        terminal.print_json(vars(outcome) | plain | counts)
     else:
-        print(*outcome.populations.lines(), _summary(outcome, out), sep="\n")
+        print(*outcome.populations.lines(), _summary(outcome, out, loaded), sep="\n")
     if not outcome.passed:
         raise typer.Exit(RefusedError.status)
 
@@ -90,7 +92,11 @@ def _peak_mb() -> dict[str, float]:
     return {name: resource.getrusage(who).ru_maxrss * unit / 1e6 for name, who in whose.items()}
 
 
-def _summary(outcome: "Outcome", out: Path) -> str:
+def _clips(config: "Config") -> int:
+    return config.frames // config.steps if config.clip else 0
+
+
+def _summary(outcome: "Outcome", out: Path, config: "Config") -> str:
     splits = ", ".join(f"{name} {count:,}" for name, count in outcome.splits.items())
     if outcome.passed:
         lines = [f"Sealed {out}: all {outcome.frames:,} frames passed the gate ({splits})."]
@@ -101,6 +107,11 @@ def _summary(outcome: "Outcome", out: Path) -> str:
             f"Not sealed: {batches} failed {', '.join(clauses)}; "
             f"{sum(outcome.splits.values()):,} of {outcome.frames:,} frames are released in {out}."
         ]
+    if clips := _clips(config):
+        lines.append(f"The run has {clips:,} clip{'s' * (clips > 1)} of {config.steps} steps.")
+    if config.rounded_from:
+        way = "up" if config.rounded_from < config.frames else "down"
+        lines[-1] += f" {config.rounded_from:,} frames were rounded {way} to whole clips."
     if outcome.withheld:
         lines.append(
             f"Withheld {outcome.withheld:,} of them, whose images another split already has. More "

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from framegate.factory.reports.pages.charts import bar_chart
 from framegate.renderer.frame import Array
 
-COLUMNS = ("label", "box", "pixels", "range_m", "visible_fraction")
+COLUMNS = ("instance", "label", "box", "pixels", "range_m", "visible_fraction")
 
 
 class _Breakdown(NamedTuple):

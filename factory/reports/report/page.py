@@ -42,5 +42,6 @@ def facts_of(summary: Summary) -> dict[str, Any]:
             for name, finding in summary.grid.findings.items()
         },
         "objects": summary.counts.tables(),
+        "tracks": summary.tracks,
         "populations": vars(summary.populations),
     }

@@ -9,9 +9,9 @@ from typing import Literal
 import numpy as np
 
 from framegate.factory.protocol.labbook import LabBook
-from framegate.factory.reports import populations
+from framegate.factory.reports import populations, views
 from framegate.factory.reports.messages import describe_failure, frames_to_show
-from framegate.factory.reports.pages.gallery import Gallery, Plate
+from framegate.factory.reports.pages.gallery import MOST_STEPS, Gallery, Plate, Reel
 from framegate.factory.reports.pages.grid import Grid
 from framegate.factory.reports.populations import PopulationCounts
 from framegate.factory.reports.report.counts import COLUMNS, ObjectCounts
@@ -21,12 +21,14 @@ from framegate.factory.store.files import DamageError, damage_in
 from framegate.factory.store.parquet import FrameFile
 from framegate.factory.store.release import Release, Seal
 from framegate.gate.verdict import Verdict
+from framegate.renderer.frame import Frame
 
 MOST_REFUSALS = 50  # described in words; the grid shows them all
 DRAWN_FRAMES = 20_000  # about so many frames' draws are counted
 
-_SAMPLES = 12
-_SAMPLES_BYTES, _REFUSALS_BYTES = 2 * 2**20, 3 * 2**20
+_SAMPLES, _CLIPS = 12, 4
+_SAMPLES_BYTES, _REFUSALS_BYTES = 2 * 2**20, 3 * 2**20  # clips take what refusals leave
+_RIG_BYTES, _ABOVE_SIZE = 2**20, (640, 360)
 _FRAMES_A_REFUSAL = 4
 _MOST_CHARACTERS = 400
 
@@ -49,12 +51,15 @@ class Summary:
     book: LabBook | None = None
     splits: dict[str, int] = field(default_factory=dict)  # released frames
     withheld: int = 0
+    tracks: int = 0  # objects that show a pixel, counted once in each clip
     released_batches: int = 0
     refused_batches: int = 0
     refused_frames: int = 0
     refusals: list[Refusal] = field(default_factory=list)
     damage: dict[str, str] = field(default_factory=dict)  # by file
     samples: list[Plate] = field(default_factory=list)
+    reels: list[Reel] = field(default_factory=list)
+    rig: list[Plate] = field(default_factory=list)  # one frame, from each sensor
     draws: DrawCounts | None = None
     why_no_draws: str = ""
     populations: PopulationCounts = field(default_factory=PopulationCounts)
@@ -62,6 +67,11 @@ class Summary:
     @property
     def frames(self) -> int:
         return sum(self.splits.values())
+
+    @property
+    def overlays(self) -> list[str]:
+        """Beyond those that every page has."""
+        return views.optional_overlays(self.release.header.form)
 
     @property
     def state(self) -> Literal["passed", "refused", "damaged", "unfinished"]:
@@ -121,6 +131,10 @@ def summary_of(
                     summary.splits[split] = summary.splits.get(split, 0) + count
             _count(summary, batch, verdict, objects=not is_refused, draws=place % stride == 0)
             advance(verdict.stop - verdict.first)
+    if released and "rig" in release.header.form.fields:
+        _add_rig(summary, released[0])
+    if released and release.header.steps > 1:
+        _add_clips(summary, released, gallery)
     _add_samples(summary, released)
     return summary
 
@@ -143,13 +157,18 @@ def _count(summary: Summary, batch: Batch, verdict: Verdict, *, objects: bool, d
     )
     if objects and draws:
         columns, tables = [*columns, *populations.COLUMNS], [*tables, *populations.TABLES]
+    tracks: set[int] = set()
     for split in verdict.splits if objects or tables else ():
         for stack in FrameFile(batch.path_of(split), batch.spec).tables(columns, tables):
             if stack.objects is not None:
                 summary.counts.add(split, stack.objects.rows)
+                clips = stack.numbers[stack.objects.owners()] // summary.release.header.steps
+                seen = stack.objects.rows["pixels"] > 0
+                tracks.update((clips << 16 | stack.objects.rows["instance"])[seen].tolist())
             if summary.draws and stack.record:
                 summary.draws.add(stack)
             summary.populations.add(stack, summary.release.header.draws)
+    summary.tracks += len(tracks)
 
 
 def _add_refusal(summary: Summary, batch: Batch, verdict: Verdict, gallery: Gallery) -> None:
@@ -173,6 +192,37 @@ def _add_refusal(summary: Summary, batch: Batch, verdict: Verdict, gallery: Gall
             refusal.plates.append(plate)
 
 
+def _add_clips(summary: Summary, released: list[Batch], gallery: Gallery) -> None:
+    header, shown = summary.release.header, set()
+    rate_hz = header.config["clip"]["rate_hz"]
+    for place in np.arange(_CLIPS) * len(released) / _CLIPS:
+        with summary.noting_damage():
+            batch = released[int(place)]
+            rows = batch.manifest()
+            clips = rows.frame // header.steps
+            if not len(rows) or (clip := int(clips[int(place % 1 * len(rows))])) in shown:
+                continue
+            shown.add(clip)
+            numbers = rows.frame[clips == clip][:MOST_STEPS].tolist()
+            split = batch.place_of(rows, numbers[0])[0]
+            caption = f"Clip {clip}, {split}: frames {numbers[0]} to {numbers[-1]}"
+            frames = (batch.stack_at(rows, number).frame(0) for number in numbers)
+            if not (reel := gallery.reel(frames, rate_hz, caption)):
+                return
+            summary.reels.append(reel)
+
+
+def _add_rig(summary: Summary, batch: Batch) -> None:
+    with summary.noting_damage():
+        rows, gallery = batch.manifest(), summary.gallery(_RIG_BYTES)
+        for number in rows.frame[:1].tolist():
+            frame = batch.stack_at(rows, number).frame(0)
+            cameras = {f"The main camera, frame {number}": frame} | views.rig_cameras(frame)
+            above = views.lidar_views(frame, _ABOVE_SIZE).items()
+            cameras |= {caption: Frame(np.asarray(drawn)) for caption, drawn in above}
+            summary.rig = [p for name, one in cameras.items() if (p := gallery.plate(one, name))]
+
+
 def _add_samples(summary: Summary, released: list[Batch]) -> None:
     """Spread evenly over the released batches, and chosen without a look at them."""
     gallery, shown = summary.gallery(_SAMPLES_BYTES), set()
@@ -183,5 +233,7 @@ def _add_samples(summary: Summary, released: list[Batch]) -> None:
             if len(rows) and (number := int(rows.frame[int(place % 1 * len(rows))])) not in shown:
                 shown.add(number)
                 caption = f"Frame {number}, {batch.place_of(rows, number)[0]}"
+                if (steps := summary.release.header.steps) > 1:
+                    caption += f": step {number % steps} of clip {number // steps}"
                 if plate := gallery.plate(batch.stack_at(rows, number).frame(0), caption):
                     summary.samples.append(plate)
