@@ -9,3 +9,13 @@ def cli(monkeypatch, capsys, tmp_path):
     """Runs a command in `tmp_path`, and gives its exit status, stdout and stderr."""
     monkeypatch.chdir(tmp_path)
     return partial(run_cli, monkeypatch, capsys)
+
+
+@pytest.fixture(scope="session")
+def small_drive(tmp_path_factory):
+    """A sealed release of three clips of three steps, with flow, a right camera and a lidar."""
+    from framegate.factory import generate, load_config
+
+    settings = {"camera.width": 128, "camera.height": 72, "clip.length": 3, "rig.lidar.firings": 64}
+    config = load_config("drive", settings | {"splits": {"train": 1}}, frames=9, seed=1)
+    return generate(config, tmp_path_factory.mktemp("clips") / "drive", workers=1).folder

@@ -1,5 +1,6 @@
 """A release opened by other tools, with no help from framegate."""
 
+import io
 import json
 import shutil
 
@@ -8,6 +9,7 @@ import mlcroissant
 import numpy as np
 import pytest
 from markdown_it import MarkdownIt
+from PIL import Image
 from ruamel.yaml import YAML
 from toy_runs import toy
 
@@ -71,6 +73,39 @@ def test_mlcroissant_validates_the_metadata_and_reads_the_frames(tilted_street):
         assert np.array_equal(record["train/image"], frame.image)
         boxes = [one["train/objects/box"] for one in record["train/objects"]]
         assert boxes == frame.objects["box"].tolist()
+
+
+def test_hugging_face_and_duckdb_read_clips_and_a_rig(small_drive, load_dataset):
+    frames = open_release(small_drive)
+    for row, frame in zip(load_dataset(small_drive)["train"], frames, strict=True):
+        right = Image.open(io.BytesIO(row["rig"]["right"]["image"]["bytes"]))
+        assert np.array_equal(right, frame.rig["right"].image)
+        points = [point["position_m"] for point in row["rig"]["lidar"]["points"]]
+        assert points == frame.rig["lidar"].points_m.tolist()
+    query = """select clip, step, len(rig.lidar.points)
+               from read_parquet(?) a join read_parquet(?) b using (frame) order by frame"""
+    files = [str(small_drive / f"released/*/{name}.parquet") for name in ("train", "manifest")]
+    due = [(*divmod(n, 3), len(frame.rig["lidar"].points)) for n, frame in enumerate(frames)]
+    assert duckdb.execute(query, files).fetchall() == due
+
+
+def test_mlcroissant_reads_clips_and_a_rigs_images(small_drive):
+    dataset = mlcroissant.Dataset(small_drive / "croissant.json")
+    assert not dataset.metadata.issues.errors
+    for record, frame in zip(dataset.records("train"), open_release(small_drive), strict=True):
+        assert np.array_equal(record["train/rig/right/image"], frame.rig["right"].image)
+    steps = [(one["manifest/clip"], one["manifest/step"]) for one in dataset.records("manifest")]
+    assert steps == [divmod(number, 3) for number in range(9)]
+
+
+def test_the_datasheet_describes_clips_and_sensors(small_drive, tmp_path):
+    text = (small_drive / "README.md").read_text()
+    assert "3 clips of 3 steps, at 10 steps a second" in text and "gives one clip," in text
+    assert "| `rig.right` | a camera of 128x72" in text and "| `rig.lidar` | a spinning" in text
+    (config,) = (token.content for token in parts_of(small_drive)[1] if token.info == "yaml")
+    (tmp_path / "again.yaml").write_text(config)
+    header, again = Release(small_drive).header, load_config(tmp_path / "again.yaml")
+    assert identity_of(again, header.renderer, header.generator) == header.identity
 
 
 def test_the_datasheet_lists_every_clause_and_no_licence(tilted_street):

@@ -1,8 +1,10 @@
+import io
 import json
 import shutil
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import sync_playwright
 from toy_runs import run_cli, toy
 
@@ -154,3 +156,34 @@ def test_the_page_stays_under_ten_megabytes_for_any_number_of_batches_or_noisy_f
     summary.samples = list(iter(lambda: gallery.plate(frame, ""), None))
     assert summary.samples and summary.grid.columns[-1].stop == 1_000_000
     assert len(page_of(summary).encode()) < 10**7
+
+
+@pytest.mark.slow
+def test_clips_play_and_their_overlays_switch(small_drive, opened):
+    page = opened(small_drive)
+    section, reel = page.locator("#clips ~ .switchable").first, page.locator(".reel div").first
+    assert section.locator(".reel").count() == 3
+    section.get_by_label("tracks").uncheck()
+    section.get_by_label("pause").check()
+    images = [frame.image for frame in open_release(small_drive)[:3]]
+    for step in range(3):
+        seek = "(reel, ms) => reel.getAnimations({subtree: true}).forEach(a => a.currentTime = ms)"
+        reel.evaluate(seek, 100 * step + 50)
+        shown = Image.open(io.BytesIO(reel.screenshot())).convert("RGB")
+        shown = np.array(shown.resize((128, 72), Image.Resampling.BOX), float)
+        assert np.argmin([np.abs(shown - image).mean() for image in images]) == step
+    for name in ("flow", "lidar"):
+        assert not reel.locator(f".{name}").is_visible()
+        section.get_by_label(name).check()
+        assert reel.locator(f".{name}").is_visible()
+    assert page.locator("#rig ~ .switchable").first.locator("figure").count() == 3
+
+
+def test_a_track_counts_once_in_its_clip(small_drive):
+    seen = [
+        (number // 3, instance)
+        for number, frame in enumerate(open_release(small_drive))
+        for instance in np.unique(frame.instance[frame.instance > 0])
+    ]
+    summary = summary_of(small_drive)
+    assert (summary.counts.total, summary.tracks) == (len(seen), len(set(seen)))
