@@ -149,7 +149,7 @@ def _category_of(label: Label, exported: Exported) -> str:
 
 
 def _attributes(category: str, label: Label, record: dict[str, Array]) -> list[str]:
-    moves = np.linalg.norm(label.row["velocity_mps"]) > _MOVING_MPS
+    moves = math.hypot(*label.row["velocity_mps"].tolist()) > _MOVING_MPS
     if category in ("vehicle.bicycle", "vehicle.motorcycle"):
         ridden = label.row["rides"] or label.name == "rider"
         return ["cycle.with_rider" if ridden else "cycle.without_rider"]
