@@ -1,11 +1,14 @@
 """Rows for the objects that a frame's own camera does not list, but a 3D format needs."""
 
+import json
 from functools import cached_property
 
 import numpy as np
 
 from framegate.factory.exports.sensors import cameras_of
-from framegate.factory.store.release import Release
+from framegate.factory.store.files import DamageError, damage_in
+from framegate.factory.store.release import LIBRARY, Release
+from framegate.renderer.data.archives import read_arrays
 from framegate.renderer.frame import OBJECT, Array, Frame
 
 _OF_THE_WORLD = (
@@ -34,11 +37,20 @@ class UnseenObjects:
 
     @cached_property
     def _meshes(self) -> Array:
-        library = self._release.library()
-        meshes = np.concatenate([model.meshes for model in library.models.values()])
-        for name, label in library.labels.items():
-            meshes["label"][library.first_mesh[name] :][: len(library.models[name].meshes)] = label
-        return meshes
+        """Read by the columns' names, since `Library` opens only those of today's generator."""
+        if damage := damage_in(self._release.folder, self._release.header.library):
+            raise damage[0]
+        folder, tables = self._release.folder / LIBRARY, []
+        try:
+            index = json.loads((folder / "index.json").read_bytes())
+            for name, digest in index["models"].items():
+                if (path := f"{LIBRARY}/{digest}.npz") not in self._release.header.library:
+                    raise ValueError(f"the header does not list the model {name}")
+                tables.append(meshes := read_arrays(self._release.folder / path)[0].copy())
+                meshes["label"] = index["labels"].get(name, meshes["label"])
+            return np.concatenate(tables)
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
+            raise DamageError(folder, f"cannot be used: {error}") from None
 
     def _recorded(self, record: dict[str, Array]) -> Array:
         """A walker's box is round the pose that it was built in."""
