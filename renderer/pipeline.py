@@ -68,7 +68,7 @@ class StreetRenderer(CameraStages):
         shot = Shot(seeds.scene, step, scene_at, look, draws, np.uint64(seeds.sensor), light)
         frame, record["exposure"] = self.photograph(shot)
         if self.program.labels.lanes:
-            record["lanes"] = self.lanes(scene, frame.semantic)
+            record["lanes"] = self.lanes(scene, frame)
         if self.program.rig:
             frame.rig = self.rig(shot, lambda seen: self.look(seen, look_seed)[0], record)
         frame.record = record

@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 
 from framegate.bench.alarms.cameras import Settings, random_camera
+from framegate.bench.alarms.drives import random_drive
 from framegate.bench.alarms.scenarios import scenario
 from framegate.bench.faults.models import OWN
 from framegate.factory.config.loading import Config, load_config
@@ -187,15 +188,19 @@ def _pinhole(dice: Random, width: int, height: int) -> Settings:
     return {f"camera.{key}": value for key, value in lens.items()}
 
 
-def random_config(seed: int, any_camera: bool = False) -> tuple[list[str], dict[str, Any]]:
+def random_config(
+    seed: int, any_camera: bool = False, drives: bool = False
+) -> tuple[list[str], dict[str, Any]]:
     """Its themes, and what its YAML file holds. Consecutive seeds go through every theme.
 
-    Its camera is a still pinhole with few surprises, unless it may be any.
+    Its camera is a still pinhole with few surprises, unless it may be any. Drives are small.
     """
     dice = Random(seed)
-    source = dice.choice(_BASES)
+    source = dice.choice(_BASES + ("drive",) * 8 * drives)
     base = _load_base(source)
     width, height = (dice.randint(1, most) for most in dice.choices(_SIZES, (1, 1, 1, 2, 15))[0])
+    if drives:
+        width, height = math.ceil(width / 2), math.ceil(height / 2)
     frames = (
         1 if dice.random() < 0.1 else min(dice.randint(2, 300), _MOST_PIXELS // (width * height))
     )
@@ -221,6 +226,8 @@ def random_config(seed: int, any_camera: bool = False) -> tuple[list[str], dict[
     themes = dict.fromkeys([THEMES[seed % len(THEMES)], *dice.sample(THEMES, dice.randint(0, 2))])
     for theme in themes:
         settings |= theme(dice, base)
+    if drives:
+        settings |= {"clip": None, "labels.flow": False} | random_drive(dice, base)
     document: dict[str, Any] = {}
     for key, value in settings.items():
         *parents, name = key.split(".")

@@ -43,6 +43,7 @@ class Count:
     name: str
     seed: int
     frames: int = 0
+    clips: int = 0
     batches: int = 0
     refused: int = 0  # batches
     alarms: list[str] = field(default_factory=list)  # each failure, or why the run did not finish
@@ -76,6 +77,7 @@ def _run(config: Config, folder: Path, count: Count, workers: int | None, advanc
         def decide(self, *arguments: Any, **options: Any) -> Verdict:
             verdict = super().decide(*arguments, **options)
             count.add(verdict)
+            count.clips += (verdict.stop - verdict.first) // config.steps if config.clip else 0
             if verdict.passed:
                 shutil.rmtree(Release(folder).batch(verdict.first).folder)
             return verdict
@@ -100,8 +102,8 @@ def count_in_run(
     return count
 
 
-def _count_in_random(keep: Path | None, any_camera: bool, seed: int) -> Count:
-    themes, document = random_config(seed, any_camera)
+def _count_in_random(keep: Path | None, any_camera: bool, drives: bool, seed: int) -> Count:
+    themes, document = random_config(seed, any_camera, drives)
     size = "{width}x{height}".format_map(document["camera"])
     count = Count(", ".join([document["extends"], size, *themes]), seed)
     with _kept_if_alarmed(count, keep) as folder:
@@ -114,15 +116,20 @@ def _count_in_random(keep: Path | None, any_camera: bool, seed: int) -> Count:
 
 
 def count_in_random(
-    seeds: Sequence[int], workers: int | None, keep: Path | None, any_camera: bool = False
+    seeds: Sequence[int],
+    workers: int | None,
+    keep: Path | None,
+    any_camera: bool = False,
+    drives: bool = False,
 ) -> Iterator[Count]:
-    return mapped(partial(_count_in_random, keep, any_camera), seeds, workers)
+    return mapped(partial(_count_in_random, keep, any_camera, drives), seeds, workers)
 
 
 def total(counts: Sequence[Count]) -> Count:
     summed = Count(f"{len(counts)} random configs", counts[0].seed)
     for count in counts:
         summed.frames += count.frames
+        summed.clips += count.clips
         summed.batches += count.batches
         summed.refused += count.refused
         summed.alarms += [f"seed {count.seed} ({count.name}): {alarm}" for alarm in count.alarms]

@@ -33,6 +33,9 @@ def alarms(
     cameras: Annotated[
         bool, typer.Option("--cameras", help="Give each of those any lens, motion and processor.")
     ] = False,
+    drives: Annotated[
+        bool, typer.Option("--drives", help="Give each of those a rig, and most of them clips.")
+    ] = False,
     seed: Annotated[
         int | None, typer.Option(min=0, max=2**63, help="To repeat a count; a new one by default.")
     ] = None,
@@ -49,8 +52,8 @@ def alarms(
 
     if random and (config or frames):
         raise InputError("--random makes its own configs, so it takes no --config or --frames")
-    if cameras and not random:
-        raise InputError("--cameras goes with --random N")
+    if (cameras or drives) and not random:
+        raise InputError(f"--{'cameras' if cameras else 'drives'} goes with --random N")
     if keep and keep.exists() and (not keep.is_dir() or any(keep.iterdir())):
         raise InputError(f"--keep {keep}: must be a new or empty folder")
     seed = secrets.randbits(40) if seed is None else seed
@@ -58,7 +61,7 @@ def alarms(
         counts = []
         with terminal.progress("Gating", random, "configs") as advance:
             for count in counting.count_in_random(
-                range(seed, seed + random), workers, keep, cameras
+                range(seed, seed + random), workers, keep, cameras, drives
             ):
                 counts.append(count)
                 advance(1)
@@ -80,8 +83,9 @@ def _text(count: "Count") -> str:
     rows = [
         (name, f"{c.measured:.4g}", f"{c.limit:.4g}", c.unit) for name, c in count.closest.items()
     ]
+    frames = f"{count.frames:,} frames" + f" ({count.clips:,} clips)" * bool(count.clips)
     summary = (
-        f"{len(count.alarms)} false alarms in {count.frames:,} frames of {count.name}, from seed "
+        f"{len(count.alarms)} false alarms in {frames} of {count.name}, from seed "
         f"{count.seed}: {count.refused} of {count.batches:,} batches were refused."
     )
     closest = table(["Clause", "Closest", "Limit", "Unit"], rows)

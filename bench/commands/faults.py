@@ -25,7 +25,7 @@ def faults(
         typer.Option(
             metavar="NAME",
             help="study (default), field, labels, subtle, trust, export, or all of those; "
-            "camera, models or scenarios.",
+            "camera, models, scenarios, clips or rigs.",
         ),
     ] = None,
     fault: Annotated[
@@ -49,7 +49,6 @@ def faults(
 ) -> None:
     """Inject known faults into real runs, and see which of them the gate catches."""
     from framegate.bench.faults import report
-    from framegate.bench.faults.camera import CAMERA
     from framegate.bench.faults.grading import bench_config, grade_faults
     from framegate.bench.faults.suites import select_with_exports
     from framegate.factory.reports.pages.page import check_page_path, save_page
@@ -57,7 +56,7 @@ def faults(
     if out:
         check_page_path(out)
     chosen, exports = select_with_exports(suite or (), fault or ())
-    config = config or ("dashcam" if any(each.name in CAMERA for each in chosen) else "lab")
+    config = config or next((each.config for each in chosen if each.config != "lab"), "lab")
     loaded = bench_config(config, chosen, frames, seed)
     costs = None
     if exam:

@@ -1,4 +1,4 @@
-"""Faults in the lens, the shutter and the image processor. They are graded on `dashcam`."""
+"""Faults in the lens, the shutter and the image processor."""
 
 import copy
 from collections.abc import Callable
@@ -19,7 +19,7 @@ from framegate.renderer.sensor.processor import through_jpeg
 from framegate.renderer.sensor.stage import SensorStage
 from framegate.renderer.spec.sensor import COLOUR_FILTERS
 
-CAMERA = Suite()
+CAMERA = Suite("dashcam")
 
 _CIRCLE = {"camera.lens.circle_deg": 100}
 

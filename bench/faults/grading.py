@@ -41,6 +41,7 @@ class Grade:
     batches: int = 0
     refused: int = 0
     study: str = ""
+    clips: tuple[int, int] | None = None  # of those that it touched: how many failed, and of all
     example: tuple[int, Frame, Frame] | None = None  # a frame's number, clean and faulty
 
     @property
@@ -91,23 +92,25 @@ def bench_config(
     source: str, faults: Iterable[Fault], frames: int | None = None, seed: int | None = None
 ) -> Config:
     """Small frames come as the study's did, in ten batches of 100; large ones in four of 50."""
-    camera = load_config(source).camera
+    settings = {key: value for fault in faults for key, value in fault.settings.items()}
+    camera = load_config(source, settings).camera
     usual, batches = (1000, 10) if camera.width * camera.height <= _SMALL_PIXELS else (200, 4)
     frames = frames or usual
-    settings = {key: value for fault in faults for key, value in fault.settings.items()}
     settings["batch_size"] = min(max(math.ceil(frames / batches), 50), 100)
     return load_config(source, settings, frames=frames, seed=seed)
 
 
 def _stored(folder: Path, frames: int) -> tuple[Array, Array]:
-    """Each frame's digests as stored, whatever the manifest says, and its objects' pixels.
+    """Each frame's digests as stored, whatever the manifest says, its split, and objects' pixels.
 
     A frame that was withheld has zeros.
     """
-    digests, pixels = np.zeros((frames, 2), np.uint64), np.zeros(frames)
+    digests, pixels = np.zeros((frames, 3), np.uint64), np.zeros(frames)
     for batch in stored_batches(folder):
-        for stack in batch.stacks(batch.manifest()):
-            digests[stack.numbers] = np.transpose(digests_of(stack))
+        manifest = batch.manifest()
+        digests[manifest.frame, 2] = manifest.split
+        for stack in batch.stacks(manifest):
+            digests[stack.numbers, :2] = np.transpose(digests_of(stack))
             pixels[stack.numbers] = np.count_nonzero(stack.maps["instance"], axis=(1, 2))
     return digests, pixels
 
@@ -124,6 +127,12 @@ def _verdicts(grade: Grade, folder: Path) -> set[int]:
     grade.refused = sum(not verdict.passed for verdict in verdicts)
     failures = (result for verdict in verdicts for result in verdict.failures)
     return {n for r in failures if r.scope == "frame" and r.clause not in _AUDITS for n in r.frames}
+
+
+def _named(folder: Path) -> set[int]:
+    """The frames that anything names, but for a replay."""
+    failures = (result for batch in stored_batches(folder) for result in batch.verdict().failures)
+    return {n for result in failures if result.clause not in _AUDITS for n in result.frames}
 
 
 @dataclass(frozen=True)
@@ -145,6 +154,9 @@ class _Trial:
             touched = np.flatnonzero(digests.any(axis=1) & np.any(digests != self.digests, axis=1))
             grade.touched = len(touched)
             grade.flagged = len(_verdicts(grade, run) & set(touched.tolist()))
+            if self.config.clip:
+                clips = set((touched // self.config.steps).tolist())
+                grade.clips = len(clips & {n // self.config.steps for n in _named(run)}), len(clips)
             if len(in_both := touched[self.digests[touched].any(axis=1)]):
                 number = self._telling(in_both)
                 grade.example = number, _frame(self.control, number), _frame(run, number)
@@ -158,7 +170,7 @@ class _Trial:
         faulty, sample = renderer(), plan_rows(self.config, 0, min(grade.frames, _SAMPLE)).seeds()
         stacks = (Stack.of([0], [faulty.render(seeds)]) for seeds in sample)
         digests = np.array([np.ravel(digests_of(stack)) for stack in stacks])
-        due = self.digests[: len(sample)]
+        due = self.digests[: len(sample), :2]
         touched = np.flatnonzero(due.any(axis=1) & np.any(digests != due, axis=1))
         grade.touched = round(grade.frames * len(touched) / len(sample))
         if len(touched):

@@ -54,12 +54,17 @@ class Fault:
     one_batch: bool = False  # instead, those of the run's middle batch do
     after_run: bool = False  # the run is sound, and the fault is in the installation that verifies
     recorded: bool = True  # else the renderer is a plug-in that promises no record
+    config: str = "lab"  # unless another is given
     settings: Mapping[str, object] = field(default_factory=dict)  # that it needs in the config
     study: str = ""  # what the reference study found
 
 
 class Suite(dict[str, Fault]):
     """Faults by name. Its decorators take a name and a description from the function."""
+
+    def __init__(self, config: str = "lab", settings: Mapping[str, object] | None = None) -> None:
+        """The config that its faults are graded on, and what they all change in it."""
+        self._usual: dict[str, Any] = {"config": config, "settings": settings or {}}
 
     def replaces(self, place: str, **details: Any) -> Callable[[Piece], Piece]:
         """For a function of a `Sound` that gives a stage, or of a config that gives a patch."""
@@ -81,7 +86,7 @@ class Suite(dict[str, Fault]):
 
     def _add(self, named: Stage, place: str, piece: Stage, details: dict[str, Any]) -> None:
         name = named.__name__.replace("_", "-")
-        self[name] = Fault(name, named.__doc__ or "", place, piece, **details)
+        self[name] = Fault(name, named.__doc__ or "", place, piece, **self._usual | details)
 
 
 def _spoiling(spoil: Callable[[Frame], None], sound: Sound) -> Stage:

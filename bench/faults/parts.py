@@ -62,7 +62,7 @@ def sensor_off_by(sound: Sound, knob: str, factor: float) -> Stage:
 
 def sensor_with_noise_of(sound: Sound, noise_seed: Callable[[], np.uint64]) -> Stage:
     """The sensor's settings are drawn from the frame's seed, and its noise from another."""
-    return lambda radiance, draws, _, unlit: sound.sensor(radiance, draws, noise_seed(), unlit)
+    return lambda radiance, draws, _, light: sound.sensor(radiance, draws, noise_seed(), light)
 
 
 def entropy() -> np.uint64:

@@ -44,6 +44,10 @@ def _figures(control: Grade, grades: Sequence[Grade]) -> tuple[list[str], list[l
         waits = [grade.k95 or "-", grade.k95_simulated or "-"]
         refused = f"{grade.refused} of {grade.batches}" if grade.batches else "-"
         rows.append([grade.name, answer, *chances, *waits, refused, grade.study])
+    if any(grade.clips for grade in grades):
+        head[-1] = "Clips named"
+        for row, grade in zip(rows[1:], grades, strict=True):
+            row[-1] = "{} of {}".format(*grade.clips) if grade.clips else "-"
     return head, rows
 
 

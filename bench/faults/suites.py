@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from framegate.bench.faults.camera import CAMERA
+from framegate.bench.faults.clips import CLIPS
 from framegate.bench.faults.export import EXPORT_FAULTS, ExportFault
 from framegate.bench.faults.field import FIELD
 from framegate.bench.faults.injection import Fault
 from framegate.bench.faults.labels import LABELS
 from framegate.bench.faults.models import MODELS
+from framegate.bench.faults.rigs import RIGS
 from framegate.bench.faults.scenarios import SCENARIOS
 from framegate.bench.faults.study import STUDY
 from framegate.bench.faults.subtle import SUBTLE
@@ -24,9 +26,11 @@ SUITES = {
     "models": MODELS,
     "camera": CAMERA,
     "scenarios": SCENARIOS,
+    "clips": CLIPS,
+    "rigs": RIGS,
 }
 FAULTS = {name: fault for suite in SUITES.values() for name, fault in suite.items()}
-_ALL = [name for name in FAULTS if name not in CAMERA | MODELS | SCENARIOS]  # need other configs
+_ALL = [*STUDY, *FIELD, *LABELS, *SUBTLE, *TRUST]  # the rest need other configs
 
 
 def select(suites: Sequence[str], names: Sequence[str]) -> list[Fault]:

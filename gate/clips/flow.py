@@ -67,8 +67,8 @@ def _follow(
     out: Followed,
 ) -> None:
     distance_mm, instance, semantic, flow = maps
-    for frame, row in np.ndindex(distance_mm.shape[:2]):
-        now, then = cameras.shutters[0][frame], cameras.shutters[1][frame]
+    for frame, row in np.ndindex(len(distance_mm), distance_mm.shape[1]):
+        now, then = cameras.shutters[0][int(frame)], cameras.shutters[1][int(frame)]
         time_s = row_time(now, float(row))
         eye = minus(origin_of(now["pose"]), origin_of(then["pose"]))
         eye = moved(eye, time_s, vector(cameras.velocities[0][frame]))

@@ -53,7 +53,7 @@ def _count_wrong(
         if semantic[row, column] == EGO_VEHICLE:
             fits = code == VISIBLE
         else:
-            fits = _may_be(code, x, y, np.float64(distances_m[row, column]), semantic, then_mm)
+            fits = _may_be(int(code), x, y, np.float64(distances_m[row, column]), semantic, then_mm)
         if not fits:
             wrong, example[0], example[1] = wrong + 1, column, row
     return wrong

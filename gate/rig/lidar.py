@@ -163,7 +163,7 @@ def _unlike_its_ray(evidence: Evidence, name: str) -> dict[str, Array]:
 
 
 def _lidar(evidence: Evidence) -> Reading:
-    counts, frames = {}, len(evidence.stack)
+    counts, frames = dict[str, Array](), len(evidence.stack)
     for name in evidence.program.lidars:
         for frame, problems in (
             (evidence.stack.sweeps[name].points.owners(), _off_its_beam(evidence, name)),
@@ -174,7 +174,7 @@ def _lidar(evidence: Evidence) -> Reading:
                 for text, wrong in problems.items()
             }
     return Reading(
-        np.sum(list(counts.values()), axis=0, dtype=float),
+        np.array(list(counts.values()), float).sum(axis=0),
         lambda at: "; ".join(
             f"{text} ({count[at]})" for text, count in counts.items() if count[at]
         ),

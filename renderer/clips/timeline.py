@@ -1,5 +1,6 @@
 """A still in motion: what moves in it, and where all that is at each step."""
 
+from functools import partial
 from types import ModuleType
 
 import numpy as np
@@ -44,6 +45,12 @@ def _set_boxes(
             store_box(boxes[number, part], place + (length, width, z - height, z + height))
 
 
+def _by_owner(things: Array, knob: str) -> Array:
+    """It is 0 for the world itself, and for things that have no such knob."""
+    has_it = knob in (things.dtype.names or ())
+    return np.append(0.0, things[knob] if has_it else np.zeros(len(things)))
+
+
 class Timeline:
     """Its first agent is the camera's vehicle."""
 
@@ -58,15 +65,12 @@ class Timeline:
     ) -> None:
         """It runs for so many steps and one more. The still's record has the clip's draws."""
         self._still, self._rate_hz = still, clip.rate_hz
-        self._ground_m = lambda x, y: world.ground_m(still.record["scene"][0], x, y)
+        self._ground_m = partial(world.ground_m, still.record["scene"][0])
         instances, owner = still.instances, still.instances["owner"]
         firsts = instances[(owner == 0) | (owner != np.roll(owner, 1))]  # of each thing's parts
         own, things = meshes[firsts["mesh"]], still.record["things"]
         speeds, turns, variants = (
-            np.append(0.0, things[name] if name in things.dtype.names else 0 * things["variant"])[
-                firsts["owner"]
-            ]
-            for name in ("speed_mps", "turn", "variant")
+            _by_owner(things, name)[firsts["owner"]] for name in ("speed_mps", "turn", "variant")
         )
         boxes, headings_deg = np.zeros((len(firsts), 3), BOX), np.zeros(len(firsts))
         _set_boxes(meshes, firsts, speeds < 0, headings_deg, boxes)

@@ -5,7 +5,7 @@ import numpy as np
 from framegate.renderer.classes import ROAD
 from framegate.renderer.data.library import Library
 from framegate.renderer.data.scene import Scene
-from framegate.renderer.frame import Array, blank_rows
+from framegate.renderer.frame import Array, Frame, blank_rows
 from framegate.renderer.raster.shutter import seen_at
 from framegate.renderer.record import LANE_POINT
 from framegate.renderer.spec.constants import LANE_REACH_M, NEAR_M
@@ -16,11 +16,12 @@ def _along(instance: np.void, mesh: np.void, eye: Array) -> Array:
     """The whole metres along a line's own x that are within reach."""
     metres = np.arange(np.ceil(mesh["low"][0]), np.floor(mesh["high"][0]) + 1, dtype=float)
     points = np.outer(metres, instance["world_from_mesh"][:, 0]) + instance["world_from_mesh"][:, 3]
-    return points[(abs(points - eye)[:, :2] <= LANE_REACH_M).all(axis=1)]
+    return np.asarray(points[(abs(points - eye)[:, :2] <= LANE_REACH_M).all(axis=1)])
 
 
-def lanes_of(library: Library, meshes: Array, scene: Scene, semantic: Array) -> Array:
+def lanes_of(library: Library, meshes: Array, scene: Scene, frame: Frame) -> Array:
     """Rows of `LANE_POINT`. A point is visible if its pixel shows the road or the line."""
+    semantic = np.asarray(frame.semantic)
     kinds = {library.first_mesh.get(name): kind for kind, name in enumerate(LANE_LINES)}
     pose, lines = scene.camera.world_from_camera, [blank_rows(0, LANE_POINT)]
     for instance in scene.instances[scene.instances["owner"] == 0]:

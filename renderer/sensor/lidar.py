@@ -103,7 +103,7 @@ def _measure(
     (pose, velocity, times_s), count = motion, 0
     own = rotate(rigid_inverse(affine(pose)), vector(velocity))
     stream = stream_of(noise[0], _NOISE_KEY)
-    for firing, ring in np.ndindex(returns.shape):
+    for firing, ring in np.ndindex(len(returns), returns.shape[1]):
         bits = bits_at(stream, firing * returns.shape[1] + ring)
         lost = (float(bits >> np.uint64(32)) + 0.5) / 4294967296.0 < drawn["dropout"]
         if limits_m[0] <= returns[firing, ring]["range_m"] <= limits_m[1] and not lost:
@@ -112,7 +112,7 @@ def _measure(
             point["range_m"] += drawn["range_noise_m"] * noise[1][bits % np.uint64(NOISE_LEVELS)]
             point["firing"], point["ring"], point["time_s"] = firing, ring, times_s[firing]
             along = scaled(vector(rays[firing, ring]), np.float64(point["range_m"]))
-            store_vector(point["position_m"], plus(along, scaled(own, times_s[firing])))
+            store_vector(point["position_m"], plus(along, scaled(own, float(times_s[firing]))))
     return count
 
 
