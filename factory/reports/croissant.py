@@ -60,8 +60,8 @@ def croissant_of(header: Header, seal: Seal) -> dict[str, Any]:
 
 
 def _clips_and_rig(header: Header) -> str:
-    sensors = [f"the camera {name}" for name in header.form.rig]
-    sensors += [f"the lidar {name}" for name in header.form.lidars]
+    sensors = [f"{name} (a camera)" for name in header.form.rig]
+    sensors += [f"{name} (a lidar)" for name in header.form.lidars]
     clips = f"They are clips of {header.steps} steps, in which an object's instance is its track. "
     return clips * (header.steps > 1) + f"The column rig holds {', '.join(sensors)}. " * bool(
         sensors

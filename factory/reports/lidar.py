@@ -33,9 +33,10 @@ def _dot(pixels: Array, places: Array, colours: Array, side: int) -> None:
         pixels[rows, columns, :3], pixels[rows, columns, 3:] = colours[inside], 255
 
 
-def _in_world(sweep: Sweep) -> Array:
-    pose = sweep.world_from_sensor
-    return np.asarray(sweep.points_m @ pose[:3, :3].T + pose[:3, 3])
+def _in_camera(sweep: Sweep, world_from_camera: Array) -> Array:
+    axes, eye, pose = world_from_camera[:3, :3].T, world_from_camera[:3, 3], sweep.world_from_sensor
+    turned = np.einsum("ij,nj->ni", axes @ pose[:3, :3], sweep.points_m)  # BLAS would start threads
+    return np.asarray(turned + axes @ (pose[:3, 3] - eye))
 
 
 def lidar_layer(frame: Frame, size: Size) -> Picture:
@@ -45,8 +46,8 @@ def lidar_layer(frame: Frame, size: Size) -> Picture:
     for sweep in sweeps_of(frame).values():
         if camera := frame.camera:
             with np.errstate(all="ignore"):
-                pose, range_m = camera.world_from_camera, sweep.points["range_m"]
-                points = (_in_world(sweep) - pose[:3, 3]) @ pose[:3, :3]
+                points = _in_camera(sweep, camera.world_from_camera)
+                range_m = sweep.points["range_m"]
                 order = np.argsort(-range_m)
                 order = order[points[order, 2] > 0] if camera.model.is_pinhole else order
                 places = (camera.project(points[order]) + 0.5) * scale

@@ -161,7 +161,7 @@ def test_the_page_stays_under_ten_megabytes_for_any_number_of_batches_or_noisy_f
 @pytest.mark.slow
 def test_clips_play_and_their_overlays_switch(small_drive, opened):
     page = opened(small_drive)
-    section, reel = page.locator("#clips ~ .switchable").first, page.locator(".reel div").first
+    section, reel = page.locator("#clips ~ .switchable").first, page.locator(".reel > div").first
     assert section.locator(".reel").count() == 3
     section.get_by_label("tracks").uncheck()
     section.get_by_label("pause").check()
