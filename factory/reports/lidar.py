@@ -10,7 +10,7 @@ ABOVE_REACH_M = 40  # to each side of the middle, along the picture's width
 
 _NEAR_TO_FAR = np.array([(255, 30, 30), (255, 220, 0), (30, 220, 60), (0, 200, 255), (50, 60, 255)])
 _RANGE_SPAN_M = (4, 80)
-_WIDE_DOTS_PX = 600  # a picture of this width has room for dots of two pixels
+_WIDE_DOTS_PX = 600  # this width has room for dots of two pixels, unless the lens is a wide one
 
 
 def sweeps_of(frame: Frame) -> dict[str, Sweep]:
@@ -51,7 +51,8 @@ def lidar_layer(frame: Frame, size: Size) -> Picture:
                 order = np.argsort(-range_m)
                 order = order[points[order, 2] > 0] if camera.model.is_pinhole else order
                 places = (camera.project(points[order]) + 0.5) * scale
-            _dot(pixels, places, _range_colours(range_m[order]), 1 + (size[0] >= _WIDE_DOTS_PX))
+            has_room = size[0] >= _WIDE_DOTS_PX and camera.model.distance_map == "depth_mm"
+            _dot(pixels, places, _range_colours(range_m[order]), 1 + has_room)
     return Image.fromarray(pixels)
 
 

@@ -134,7 +134,7 @@ def test_draws_are_set_against_the_declaration_and_siblings_count_once(tmp_path)
 
     frames = open_release(run)
     frames.draws["camera"].groups["camera"]["height_m"] = {"uniform": [1, 1.5]}
-    other = DrawCounts(frames.draws, 4)
+    other = DrawCounts(frames.draws, config.numbering)
     for stack in frames.stacks():
         stack.record = {name: stack.record[name] for name in other.draw_tables}
         other.add(stack)
