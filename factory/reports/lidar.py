@@ -10,7 +10,7 @@ ABOVE_REACH_M = 40  # to each side of the middle, along the picture's width
 
 _NEAR_TO_FAR = np.array([(255, 30, 30), (255, 220, 0), (30, 220, 60), (0, 200, 255), (50, 60, 255)])
 _RANGE_SPAN_M = (4, 80)
-_WIDE_DOTS_PX = 600  # a picture of this width has room for dots of two pixels
+_WIDE_DOTS_PX = 600  # this width has room for dots of two pixels, unless the lens is a wide one
 
 
 def sweeps_of(frame: Frame) -> dict[str, Sweep]:
@@ -33,9 +33,10 @@ def _dot(pixels: Array, places: Array, colours: Array, side: int) -> None:
         pixels[rows, columns, :3], pixels[rows, columns, 3:] = colours[inside], 255
 
 
-def _in_world(sweep: Sweep) -> Array:
-    pose = sweep.world_from_sensor
-    return np.asarray(sweep.points_m @ pose[:3, :3].T + pose[:3, 3])
+def _in_camera(sweep: Sweep, world_from_camera: Array) -> Array:
+    axes, eye, pose = world_from_camera[:3, :3].T, world_from_camera[:3, 3], sweep.world_from_sensor
+    turned = np.einsum("ij,nj->ni", axes @ pose[:3, :3], sweep.points_m)  # BLAS would start threads
+    return np.asarray(turned + axes @ (pose[:3, 3] - eye))
 
 
 def lidar_layer(frame: Frame, size: Size) -> Picture:
@@ -45,12 +46,13 @@ def lidar_layer(frame: Frame, size: Size) -> Picture:
     for sweep in sweeps_of(frame).values():
         if camera := frame.camera:
             with np.errstate(all="ignore"):
-                pose, range_m = camera.world_from_camera, sweep.points["range_m"]
-                points = (_in_world(sweep) - pose[:3, 3]) @ pose[:3, :3]
+                points = _in_camera(sweep, camera.world_from_camera)
+                range_m = sweep.points["range_m"]
                 order = np.argsort(-range_m)
                 order = order[points[order, 2] > 0] if camera.model.is_pinhole else order
                 places = (camera.project(points[order]) + 0.5) * scale
-            _dot(pixels, places, _range_colours(range_m[order]), 1 + (size[0] >= _WIDE_DOTS_PX))
+            has_room = size[0] >= _WIDE_DOTS_PX and camera.model.distance_map == "depth_mm"
+            _dot(pixels, places, _range_colours(range_m[order]), 1 + has_room)
     return Image.fromarray(pixels)
 
 
