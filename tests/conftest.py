@@ -31,8 +31,12 @@ def short_drive(tmp_path_factory):
     from framegate.factory import generate, load_config
 
     settings = {
-        **{"camera.width": 256, "camera.height": 96, "camera.pitch_deg": 2, "clip.length": 3},
-        **{"rig.lidar.lidar.beams": 32, "rig.lidar.lidar.firings": 512},
+        "camera.width": 256,
+        "camera.height": 96,
+        "camera.pitch_deg": 2,
+        "clip.length": 3,
+        "rig.lidar.lidar.beams": 32,
+        "rig.lidar.lidar.firings": 512,
         "rig.rear": {"yaw_deg": 180, "camera": {"width": 96, "height": 48}},
         "scene.things.cyclists.count": 2,
         "splits": {"train": 0.6, "validation": 0.4},

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -25,10 +26,11 @@ from framegate.factory.exports.writers import (
     kitti_2015,
     mot,
     nuscenes,
-    road_users,
     yolo,
 )
 from framegate.factory.exports.writers.disparity import disparity_of
+from framegate.factory.exports.writers.kitti import label_text
+from framegate.factory.exports.writers.samples import Sample
 from framegate.renderer.frame import Array
 
 
@@ -66,6 +68,18 @@ def _tilt_in_p2(matrices: dict[str, Array], *_: Any) -> dict[str, Array]:
     camera_from_level = np.eye(4)
     camera_from_level[:3, :3] = matrices["Tr_velo_to_cam"][:, [1, 2, 0]] * [-1, -1, 1]
     return matrices | {"P2": matrices["P2"] @ camera_from_level}
+
+
+def _with_own_boxes(names: tuple[str, ...], _: str, sample: Sample, pose: Array) -> str:
+    """KITTI's labels, if these classes kept the 3D boxes that the release gives them."""
+    assert sample.frame.objects is not None
+    own, labels = {int(row["instance"]): row for row in sample.frame.objects}, []
+    for label in sample.labels:
+        row = label.row.copy()
+        for column in ("centre_m", "size_m") if label.name in names else ():
+            row[column] = own.get(int(row["instance"]), row)[column]
+        labels.append(label._replace(row=row))
+    return label_text(sample._replace(labels=labels), pose)
 
 
 def _negated_in_x(coded: Array, *_: Any) -> Array:
@@ -133,17 +147,17 @@ EXPORT_FAULTS = (
         "with-mirrors",
         "A vehicle's width includes its wing mirrors.",
         "kitti",
-        road_users,
-        "widths_of",
-        lambda _, rows, __: rows["size_m"][:, 1],
+        kitti,
+        "label_text",
+        partial(_with_own_boxes, ("car", "truck", "bus")),
     ),
     ExportFault(
         "no-bicycle",
         "A cyclist's 3D box holds the rider alone.",
         "kitti",
-        road_users,
-        "box_round",
-        lambda _, rider, __: (rider["centre_m"], rider["size_m"]),
+        kitti,
+        "label_text",
+        partial(_with_own_boxes, ("rider",)),
     ),
     ExportFault(
         "mot-from-zero",

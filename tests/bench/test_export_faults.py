@@ -19,9 +19,7 @@ def test_reading_back_flags_exactly_the_frames_that_an_exporter_fault_touches(ti
 @pytest.mark.parametrize("fault", EXPORT_FAULTS[len(OF_STILLS) :], ids=lambda fault: fault.name)
 def test_reading_back_flags_every_step_of_a_drive_that_an_exporter_fault_spoils(short_drive, fault):
     trial = try_export(short_drive, fault.format, fault)
-    assert trial.flagged and trial.flagged <= trial.touched
-    # These two may touch only objects that are not labelled.
-    assert trial.flagged == trial.touched or fault.name in ("with-mirrors", "no-bicycle")
+    assert trial.flagged and trial.flagged == trial.touched
 
 
 def test_the_fault_bench_has_an_export_suite():

@@ -96,7 +96,7 @@ def test_an_old_release_and_a_new_one_export_together(tmp_path):
     assert summary["options"]["classes"] == tuple(ROAD_USERS)  # format 1 counts no signs
 
 
-USE = f"""
+USE = """
 import contextlib, io, sys
 from pathlib import Path
 from framegate.factory.cli.app import build_app
@@ -110,11 +110,11 @@ def run(*arguments):
 for number, folder in enumerate(map(Path, sys.argv[1:])):
     print(values_of(folder))
     run("verify", folder)
-    run("show", folder, 0, "--out", f"out/{{number}}.png")
-    run("report", folder, "--out", f"out/{{number}}.html")
+    run("show", folder, 0, "--out", f"out/{number}.png")
+    run("report", folder, "--out", f"out/{number}.html")
     for format in ("coco", "yolo", "kitti", "cityscapes", "webdataset"):
         if folder.name != "amended" or format != "kitti":
-            run("export", folder, "--format", format, "--out", f"out/{{number}}-{{format}}")
+            run("export", folder, "--format", format, "--out", f"out/{number}-{format}")
     if folder.name == "amended":
         print(run("exam", folder, "--on", folder, "--on-split", "test", "--json"))
 """

@@ -61,7 +61,7 @@ def _write_frame(root: Path, sample: Sample, level_boxes: bool) -> None:
         path("image_3", "png").write_bytes(png_of(frame.rig[right]))
     matrices = calibration_of(frame, right, world_from_labels, world_from_lidar)
     path("calib", "txt").write_text(calibration_text(matrices))
-    path("label_2", "txt").write_text(_rows(sample, np.linalg.inv(world_from_labels)))
+    path("label_2", "txt").write_text(label_text(sample, np.linalg.inv(world_from_labels)))
     if frame.depth_mm is not None:
         save_map(path("depth_2", "png"), in_256ths(frame.depth_mm / 1000))
     if sweeps_of(frame) or frame.depth_mm is not None:
@@ -150,7 +150,7 @@ def location_of(label: Label, labels_from_world: Array) -> list[float]:
     return [x, y + float(label.row["size_m"][2]) / 2, z]
 
 
-def _rows(sample: Sample, labels_from_world: Array) -> str:
+def label_text(sample: Sample, labels_from_world: Array) -> str:
     """Regions to ignore come last, where loaders expect them."""
     lines = []
     for label in sorted(sample.labels, key=lambda label: label.ignored):

@@ -25,13 +25,13 @@ def road_users(exported: Exported, options: Options) -> Array:
     if exported.unseen is None:
         return exported.frame.objects
     rows = np.concatenate([exported.frame.objects, exported.unseen])
-    rows["size_m"][:, 1] = widths_of(rows, exported.with_mirrors)
+    rows["size_m"][:, 1] = _widths_of(rows, exported.with_mirrors)
     by_instance, joined = {int(row["instance"]): row for row in rows}, []
     for rider in by_instance.values():
         name = exported.classes.names.get(int(rider["label"]))
         if int(rider["rides"]) in by_instance and name in options.classes and name != "person":
             bicycle = by_instance[int(rider["rides"])]
-            rider["centre_m"], rider["size_m"] = box_round(rider, bicycle)
+            rider["centre_m"], rider["size_m"] = _box_round(rider, bicycle)
             _join_in_the_image(rider, bicycle, exported.frame.image.shape[1::-1])
             joined.append(rider["rides"])
         else:
@@ -39,12 +39,12 @@ def road_users(exported: Exported, options: Options) -> Array:
     return rows[~np.isin(rows["instance"], joined)]
 
 
-def widths_of(rows: Array, with_mirrors: frozenset[int]) -> Array:
+def _widths_of(rows: Array, with_mirrors: frozenset[int]) -> Array:
     are_vehicles = np.isin(rows["instance"], list(with_mirrors))
     return np.where(are_vehicles, rows["base_width_m"], rows["size_m"][:, 1])
 
 
-def box_round(rider: Any, bicycle: Any) -> tuple[Array, Array]:
+def _box_round(rider: Any, bicycle: Any) -> tuple[Array, Array]:
     """Its centre and size. The two are parts of one thing, and so have one heading."""
     heading = math.radians(rider["heading_deg"])
     cos, sin = math.cos(heading), math.sin(heading)
