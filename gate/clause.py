@@ -14,7 +14,7 @@ from framegate.renderer.data.library import Library
 from framegate.renderer.data.numbering import STILLS, Numbering
 from framegate.renderer.data.stack import Rows, Stack
 from framegate.renderer.frame import Array, Camera
-from framegate.renderer.record import rig_table
+from framegate.renderer.record import FIRST, rig_table
 from framegate.renderer.spec.program import Program
 
 Shared = TypeVar("Shared")
@@ -138,6 +138,8 @@ class Evidence:
         stack = self.stack.rig[name]
         if record := self.stack.record:
             own = {key: record.get(rig_table(name, key), record.get(key)) for key in _OF_A_CAMERA}
+            if rig_table(name, "camera") in record:  # no requirement has it drawn again
+                own[FIRST + "camera"] = own["camera"]
             stack = replace(stack, record=record | {k: v for k, v in own.items() if v is not None})
         return Evidence(stack, self.declared.rig[name], name, self)
 

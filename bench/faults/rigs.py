@@ -70,7 +70,7 @@ def _sweeping(sound: Sound, change: Callable[[Scene], None]) -> Stage:
 
 
 @RIGS.replaces("rig")
-def shared_noise(sound: Sound) -> Stage:
+def one_noise_for_two(sound: Sound) -> Stage:
     """Both cameras have the same noise."""
 
     def photograph(name: str, shot: Shot, *rest: Any) -> object:

@@ -19,6 +19,7 @@ STAGES = {
     "sensor": ("sensor/*",),
     "labels": ("labels/*",),
     "layout": ("worlds/*", "scenarios/*"),
+    "time": ("clips/*", "rig.py"),
     "arithmetic": ("numeric/*",),
     "library": ("data/*",),
     "models": ("models/*",),

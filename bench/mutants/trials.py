@@ -32,7 +32,7 @@ from framegate.renderer.record import sheets
 
 PROBES = [
     Path(__file__).with_name(f"{name}.yaml")
-    for name in ("street", "yard", "dashcam", "fisheye", "scenario")
+    for name in ("street", "yard", "dashcam", "fisheye", "scenario", "drive")
 ]
 FATES = ("crashed", "unchanged", "reseeded", "caught", "survived")
 

@@ -82,7 +82,7 @@ def open_peers(renderer: StreetRenderer, shots: Sequence[Shot]) -> Iterator[dict
 
 def shots_near(renderer: StreetRenderer, config: Config, triangles: int, count: int) -> list[Shot]:
     """The scenes, among many, that come nearest to this many triangles."""
-    shots, packed = shots_of(renderer, first_seeds(config, 30 * count)), renderer.packed
+    shots, packed = shots_of(renderer, first_seeds(config, max(30 * count, 1000))), renderer.packed
     return sorted(shots, key=lambda shot: abs(shot.triangles(packed) - triangles))[:count]
 
 

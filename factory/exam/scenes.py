@@ -19,6 +19,7 @@ def scene_table(exam: Exam) -> pa.Table:
     """The first two siblings of a scene are its two passes; without a sibling, `second` is null.
 
     A frame stands for its tallest person or, if it has none, for its most person-like window.
+    A later step of a clip is no sibling, once that person has moved.
     """
     samples, passes = exam.samples, defaultdict(list)
     starts = np.flatnonzero(np.diff(samples.picture, prepend=-1))
@@ -27,9 +28,10 @@ def scene_table(exam: Exam) -> pa.Table:
         passes[exam.pictures[samples.picture[start]].scene].append(row)
 
     table = []
-    for first, *siblings in passes.values():
-        second = next((s for s in siblings if samples.person[s] == samples.person[first]), None)
-        left, top, right, bottom = samples.box[first].tolist() if samples.person[first] else [0] * 4
+    boxes = samples.box * samples.person[:, None]
+    for first, *later in passes.values():
+        second = next((row for row in later if (boxes[row] == boxes[first]).all()), None)
+        left, top, right, bottom = boxes[first].tolist()
         table.append(
             {
                 "scene": exam.pictures[samples.picture[first]].name,

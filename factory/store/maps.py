@@ -49,7 +49,7 @@ def _encode_fixed_point(values: Array) -> bytes:
 
 def _decode_fixed_point(blob: memoryview, out: Array) -> None:
     if blob[:4] == bytes(4):
-        out.flat = np.frombuffer(_ZSTD.decompress(blob[4:], out.nbytes, asbytes=True), out.dtype)
+        out.flat[:] = np.frombuffer(_ZSTD.decompress(blob[4:], out.nbytes, asbytes=True), out.dtype)
         return
     channels = np.moveaxis(out, -1, 0)
     _decode_differences(

@@ -6,7 +6,7 @@ from framegate.gate.checks.rays import stored_rays
 from framegate.gate.clause import Evidence
 from framegate.gate.layout.proposed import columns_of, invariants_of
 from framegate.gate.numeric.transforms import about
-from framegate.gate.witness.motion import motion_of
+from framegate.gate.witness.motion import motion_of, own_motion
 from framegate.renderer.frame import Array
 
 # What single-precision arithmetic in a renderer can turn a ray by: sixteen roundings of 2^-24.
@@ -75,7 +75,7 @@ def rises_of(evidence: Evidence) -> Array:
 def _add_motion(evidence: Evidence, views: Array) -> None:
     (shutters, velocities), instances = evidence.shared(motion_of), evidence.record["instances"]
     up, frame = np.asarray(evidence.shared(_ground_axes))[..., 2], instances.owners()
-    climb_mps = evidence.record["camera"].rows["speed_mps"] * up[:, 0]
+    climb_mps = (own_motion(evidence, evidence.world_from_camera)[0] * up).sum(axis=1)
     views["height_down_mm"] = 1000 * climb_mps * shutters["row_s"]
     views["height_mm"] -= views["height_down_mm"] * shutters["middle_row"]
     sinking_mps = abs((velocities * up[frame]).sum(axis=1) + climb_mps[frame])

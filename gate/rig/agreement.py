@@ -41,13 +41,10 @@ def _agreement(evidence: Evidence) -> Reading:
     objects, compared = listed[first], {}
     for name, table in list(tables.items())[1:]:
         own = objects[np.searchsorted(keys, table.owners() << 16 | table.rows["instance"])]
-        differs = [
-            (own[c] != table.rows[c]).any(axis=tuple(range(1, own[c].ndim))) for c in _OF_THE_WORLD
-        ]
-        compared[f"{name} has another object under an id than another camera"] = (
-            table.owners(),
-            np.any(differs, axis=0),
-        )
+        alike = (np.isclose(own[c], table.rows[c], rtol=0, atol=_ROUNDING_M) for c in _OF_THE_WORLD)
+        same = np.all([each.all(axis=tuple(range(1, each.ndim))) for each in alike], axis=0)
+        text = f"{name} has another object under an id than another camera"
+        compared[text] = table.owners(), ~same
     for name in evidence.program.lidars:
         text = f"points of {name} are not on the object that a camera lists under their id"
         compared[text] = _outside_boxes(evidence, name, keys, objects)

@@ -172,7 +172,7 @@ class Figure:
         if self.bare_arms:
             pieces = [(slice(3), 1.0, _TOP), (slice(1, 4), 0.78, _SKIN)]
         for rings, girth, material in pieces:
-            with shape.on(*(0, upper, upper, lower)[rings]):
+            with shape.on(*[0, upper, upper, lower][rings]):
                 shape.tube(path[rings], radii[rings] * girth, sides, material)
         if level < 2:
             hand = wrist + np.outer((-0.05, 0.2, 0.5), wrist - elbow)

@@ -67,3 +67,9 @@ def test_each_count_has_a_new_seed_unless_given_one():
 def test_no_theme_raises_a_false_alarm():
     status, count = run("--random", str(len(THEMES)), "--seed", "0")
     assert (status, count["alarms"]) == (0, [])
+
+
+@pytest.mark.slow
+def test_no_random_clip_or_rig_raises_a_false_alarm():
+    status, count = run("--random", "4", "--drives", "--seed", "2")
+    assert (status, count["alarms"]) == (0, []) and count["clips"] > 4

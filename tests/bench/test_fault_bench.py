@@ -157,6 +157,39 @@ def test_each_fault_of_a_scenario_trips_its_clause_alone():
     }
 
 
+OF_CLIPS_AND_RIGS = {
+    **dict.fromkeys(("negated-flow-x", "backward-for-forward", "late-flow"), "flow"),
+    **dict.fromkeys(("wrong-clock", "ghost-traffic"), "traffic"),
+    **dict.fromkeys(("frozen-noise", "one-noise-for-two"), "independence"),
+    **dict.fromkeys(("same-eyes", "long-baseline"), "witness"),
+    **dict.fromkeys(("late-lidar", "frozen-sweep", "left-handed-lidar"), "lidar"),
+    "late-pose": "layout",
+    "rigid-flow": "flow-rays",
+    "nothing-occluded": "occlusion",
+    "shifted-lanes": "lanes",
+    "exchanged-ids": "tracks",
+    "instant-exposure": "exposure",
+    "clip-across-splits": "lineage",
+    "misplaced-camera": "extrinsics",
+    "ids-of-its-own": "agreement",
+    "quiet-lidar": "lidar-noise",
+}
+
+
+@pytest.mark.slow
+def test_each_fault_of_a_clip_or_a_rig_trips_its_clause():
+    faults = select(["clips", "rigs"], [])
+    control, grades = grade_faults(bench_config("drive", faults, 15), faults, workers=1)
+    assert not control.caught
+    caught = {grade.name: OF_CLIPS_AND_RIGS[grade.name] in grade.fired for grade in grades}
+    assert caught == dict.fromkeys(OF_CLIPS_AND_RIGS, True)
+    assert grades[0].clips == (3, 3)
+
+
+def test_no_two_faults_have_one_name():
+    assert len(FAULTS) == sum(map(len, SUITES.values()))
+
+
 def test_over_exposure_is_three_percent_of_linear_light(clean):
     config, seeds, frames = clean
     faulty = FaultyRenderer(FAULTS["over-exposure"], config)

@@ -16,7 +16,7 @@ KNOBS = [
     ("renderer/spec/labels.py", "    visible_min_pixels:", "    unused: bool = False"),
 ]
 MANIFEST_COLUMN = [
-    ("factory/run/seeding.py", "    return rows", '    rows.more["step"] = numbers % 3')
+    ("factory/run/seeding.py", "    return rows", '    rows.more["shift"] = numbers % 3')
 ]
 CATALOGUE = [
     ("renderer/classes.py", "BUILT_IN_CLASSES =", 'CLASSES |= {"horse": 26, "car": 29}'),

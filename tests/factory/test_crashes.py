@@ -241,3 +241,22 @@ def test_kill_9_of_the_driver_or_a_worker_at_random_moments(tmp_path):
         toy(tmp_path / "run", frames=600)
         assert tree(tmp_path / "run") == tree(tmp_path / "whole")
         shutil.rmtree(tmp_path / "run")
+
+
+@pytest.mark.slow
+def test_a_run_resumes_after_kill_9_in_the_middle_of_a_clip(tmp_path):
+    config = tmp_path / "long.yaml"
+    config.write_text(
+        "{extends: drive, frames: 60, batch_size: 30, clip: {length: 30},"
+        " camera: {width: 160, height: 90}, rig: {lidar: {lidar: {firings: 256}}}}"
+    )
+    generate(config, tmp_path / "whole", workers=1)
+    driver = start_cli("generate", config, "--out", tmp_path / "run", "--workers", 1)
+    wait_for((tmp_path / "run/released/batch-000000000000").exists, driver)
+    time.sleep(0.3)
+    driver.kill()
+    driver.communicate()
+    assert driver.returncode == -signal.SIGKILL
+    assert len(open_release(tmp_path / "run", partial=True)) == 30
+    generate(config, tmp_path / "run", workers=1)
+    assert tree(tmp_path / "run") == tree(tmp_path / "whole")

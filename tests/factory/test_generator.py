@@ -18,12 +18,15 @@ from framegate.factory.config.loading import bundled_configs
 from framegate.factory.run.generator import GENERATOR
 
 PINNED = Path(__file__).parent / f"stored/generator-{GENERATOR}"
-EVERY_OUTPUT = {"labels.normals": True, "labels.range_map": True}
+SETTINGS = {
+    "street": {"labels.normals": True, "labels.range_map": True},
+    "drive": {"clip.length": 4},
+}
 
 
 def made_by(name, folder):
     """Hashes of its first frames, and of all else that replaying or extending a run rests on."""
-    config = load_config(name, EVERY_OUTPUT if name == "street" else {}, frames=8)
+    config = load_config(name, SETTINGS.get(name, {}), frames=8)
     release = open_release(generate(config, folder, workers=1).folder).release
     tallies = release.batch(0).verdict().tallies
     parts = {
@@ -69,7 +72,7 @@ def test_new_knobs_need_no_new_version_and_a_run_replays_and_extends_under_them(
 
 @pytest.mark.slow
 def test_a_new_manifest_column_is_noticed(tmp_path):
-    assert python_with(MANIFEST_COLUMN, tmp_path)("-c", CHANGES).stdout == "manifest.step\n"
+    assert python_with(MANIFEST_COLUMN, tmp_path)("-c", CHANGES).stdout == "manifest.shift\n"
 
 
 if __name__ == "__main__":

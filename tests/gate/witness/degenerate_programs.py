@@ -46,7 +46,7 @@ AT_THE_LIMITS = [
 def refusals(path):
     program = load_config(path, ["labels.normals=true", "labels.range_map=true"]).program
     renderer = StreetRenderer(program)
-    declared = Declared(program.provides(), program, renderer.library)
+    declared = Declared(program.provides(), program, renderer.library, classes=program.class_table)
     inspection = Inspection(Gate(clauses_for(declared), declared))
     inspection.add(Stack.of(range(3), [renderer.render(Seeds(n, n, n)) for n in range(3)]))
     return [r for r in inspection.finish(0, 3).results if r.status == "fail"]
