@@ -1,5 +1,7 @@
 """The clause on the polylines of lane lines."""
 
+import math
+
 import numpy as np
 
 from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
@@ -22,9 +24,8 @@ def _due(evidence: Evidence, at: int) -> Array:
     for instance in evidence.shared(tables_of)["instances"].of(at):
         if instance["mesh"] in kinds:
             mesh, (along, *_, start) = meshes.rows[instance["mesh"]], instance["world_from_mesh"].T
-            points = (
-                start + np.arange(np.ceil(mesh["low"][0]), mesh["high"][0] + 1e-9)[:, None] * along
-            )
+            metres = np.arange(math.ceil(mesh["low"][0]), math.floor(mesh["high"][0]) + 1)
+            points = start + metres[:, None] * along
             points = points[abs(points - eye)[:, :2].max(axis=1) <= LANE_REACH_M]
             named = np.tile(
                 (len(lines) - 1, kinds[instance["mesh"]], mesh["label"]), (len(points), 1)

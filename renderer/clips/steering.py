@@ -23,6 +23,10 @@ _CLEARANCE_M = (0.2, 0.05)
 _SIDESTEP_M = (0.4, 0.25)
 _MOST_SIDESTEPS = 24
 _WAYPOINTS_A_CHOICE = 4
+WAYPOINTS_A_CORNER = 24  # of a vehicle's: round the corner, and out of the junction
+
+# What is in the way of a waypoint.
+_NOTHING, _MOVING, _WAITING, _OBSTACLE = range(4)
 
 
 class Traffic(NamedTuple):
@@ -52,7 +56,7 @@ def _meets_obstacle(traffic: Traffic, box: Box) -> bool:
 
 
 @step
-def _is_free(traffic: Traffic, number: int, box: Box) -> bool:
+def _in_the_way(traffic: Traffic, number: int, box: Box) -> int:
     for other, agent in enumerate(traffic.agents):
         body, first = agent["body"], min(last_passed(agent) + 1, agent["reserved"])
         held_m = (agent["reserved"] - first + 2) * SPACING_M[agent["is_person"]]
@@ -60,8 +64,8 @@ def _is_free(traffic: Traffic, number: int, box: Box) -> bool:
         if other != number and max(abs(body["x"] - box[0]), abs(body["y"] - box[1])) < reach:
             for count in range(first, agent["reserved"] + 1):
                 if overlap(box, box_in(waypoint_of(traffic, other, count)["swept"])):
-                    return False
-    return not _meets_obstacle(traffic, box)
+                    return _MOVING if agent["speed_mps"] else _WAITING
+    return _OBSTACLE if _meets_obstacle(traffic, box) else _NOTHING
 
 
 @step
@@ -113,9 +117,6 @@ def _steer(traffic: Traffic, number: int) -> float:
     """By pure pursuit: how far to turn on the way to its next waypoint, in degrees."""
     agent = traffic.agents[number]
     last, kind = waypoint_of(traffic, number, agent["reserved"]), agent["is_person"]
-    if not agent["leg"] and _beside(agent["legs"][0], last)[0] >= agent["second_leg_m"]:
-        agent["leg"], agent["aside_m"] = 1, 0.0
-        agent["corner_m"] = agent["reserved"] * SPACING_M[kind]
     leg = agent["legs"][agent["leg"]]
     along_m, aside_m = _beside(leg, last)
     if agent["reserved"] % _WAYPOINTS_A_CHOICE == 0 or not agent["speed_mps"]:
@@ -128,23 +129,54 @@ def _steer(traffic: Traffic, number: int) -> float:
 
 
 @step
-def reserve(traffic: Traffic, number: int) -> bool:
-    """One more waypoint: where it steers, or else straight on. False if neither is free."""
+def _extend(traffic: Traffic, number: int, turn_deg: float) -> int:
+    """Reserve one more waypoint, or say what is in its way."""
     agent = traffic.agents[number]
     last, body = waypoint_of(traffic, number, agent["reserved"]), agent["body"]
     spacing_m = SPACING_M[agent["is_person"]]
-    for turn_deg in (_steer(traffic, number), 0.0):
-        sin, cos = sin_cos(last["heading_deg"] + turn_deg / 2)
-        x, y, swing = spacing_m * cos, spacing_m * sin, abs(turn_deg) / 2 * (np.pi / 180)
-        length = body["half_length"] + spacing_m / 2 + swing * body["half_width"]
-        width = body["half_width"] + swing * body["half_length"]
-        place = last["x"] + x / 2, last["y"] + y / 2, cos, sin
-        swept = place + (length, width, body["low"], body["high"])
-        if _is_free(traffic, number, swept):
-            agent["reserved"] += 1
-            new = waypoint_of(traffic, number, agent["reserved"])
-            new["x"], new["y"] = last["x"] + x, last["y"] + y
-            new["heading_deg"] = last["heading_deg"] + turn_deg
-            store_box(new["swept"], swept)
-            return True
-    return False
+    sin, cos = sin_cos(last["heading_deg"] + turn_deg / 2)
+    x, y, swing = spacing_m * cos, spacing_m * sin, abs(turn_deg) / 2 * (np.pi / 180)
+    length = body["half_length"] + spacing_m / 2 + swing * body["half_width"]
+    width = body["half_width"] + swing * body["half_length"]
+    place = last["x"] + x / 2, last["y"] + y / 2, cos, sin
+    swept = place + (length, width, body["low"], body["high"])
+    found = _in_the_way(traffic, number, swept)
+    if found == _NOTHING:
+        agent["reserved"] += 1
+        new = waypoint_of(traffic, number, agent["reserved"])
+        new["x"], new["y"] = last["x"] + x, last["y"] + y
+        new["heading_deg"] = last["heading_deg"] + turn_deg
+        store_box(new["swept"], swept)
+    return found
+
+
+@step
+def _reserve_corner(traffic: Traffic, number: int) -> bool:
+    """All of it or none, so that no vehicle stands across a junction. If waiting would not clear
+    its way, it gives up the turn."""
+    agent = traffic.agents[number]
+    start, aside_m, found = agent["reserved"], agent["aside_m"], _NOTHING
+    agent["leg"], agent["aside_m"], agent["corner_m"] = 1, 0.0, start * SPACING_M[0]
+    while found == _NOTHING and agent["reserved"] < start + WAYPOINTS_A_CORNER:
+        found = _extend(traffic, number, _steer(traffic, number))
+    if found != _NOTHING:
+        agent["leg"], agent["aside_m"], agent["reserved"] = 0, aside_m, start
+    has_stopped = agent["travelled_m"] > 0 and not agent["speed_mps"]
+    if found == _OBSTACLE or (found == _WAITING and has_stopped):
+        agent["second_leg_m"] = agent["corner_m"] = np.inf
+    return found == _NOTHING or agent["second_leg_m"] == np.inf
+
+
+@step
+def reserve(traffic: Traffic, number: int) -> bool:
+    """More of its path: where it steers, or else straight on. False if it has to wait."""
+    agent = traffic.agents[number]
+    last = waypoint_of(traffic, number, agent["reserved"])
+    if not agent["leg"] and _beside(agent["legs"][0], last)[0] >= agent["second_leg_m"]:
+        if not agent["is_person"]:
+            return _reserve_corner(traffic, number)
+        agent["leg"], agent["aside_m"] = 1, 0.0
+    turn_deg = _steer(traffic, number)
+    return (
+        _extend(traffic, number, turn_deg) == _NOTHING or _extend(traffic, number, 0.0) == _NOTHING
+    )

@@ -7,6 +7,7 @@ import numpy as np
 from framegate.renderer.clips.agents import WAYPOINT, box_in, store_box
 from framegate.renderer.clips.steering import (
     SPACING_M,
+    WAYPOINTS_A_CORNER,
     Traffic,
     last_passed,
     reserve,
@@ -134,6 +135,7 @@ def simulate(agents: Array, obstacles: Array, signals: Array, rate_hz: float, st
     speeds = agents["wanted_mps"] + ACCELERATION_MPS2 * _HEADWAY_S
     longest_m = speeds * (speeds / (2 * BRAKING_MPS2) + _HEADWAY_S) + max(_GAP_M)
     waypoints = int((longest_m / np.take(SPACING_M, agents["is_person"])).max()) + 4
+    waypoints += WAYPOINTS_A_CORNER
     traffic = Traffic(agents, np.zeros((len(agents), waypoints), WAYPOINT), obstacles, signals)
     states = np.zeros((1 + steps, len(agents)), STATE)
     _run(traffic, rate_hz, math.ceil(_LEAST_TICKS_HZ / rate_hz), states[1:])

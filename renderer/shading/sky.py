@@ -74,7 +74,7 @@ def _pictured_sky(packed: PackedLibrary, lighting: np.void, points: np.void, cou
             points["radiance"][c, i] = horizon[c] + (seen - horizon[c]) * clear
 
 
-@inline
+@step
 def shade_sky(packed: PackedLibrary, lighting: np.void, points: np.void, count: int) -> None:
     """Give the sky's radiance to located points."""
     if lighting["sky_texture"] < 0:

@@ -129,7 +129,8 @@ OF_OWN_MODELS = {
 @pytest.mark.slow
 def test_each_fault_in_the_users_own_files_trips_its_clause(tmp_path):
     (small := tmp_path / "small.yaml").write_text(
-        "{extends: lab, camera: {height: 64, pitch_deg: 12}, look: {shadow_texels: 256}}"
+        "{extends: lab, camera: {height: 96, pitch_deg: 16, height_m: 3},"
+        " look: {shadow_texels: 512}}"
     )
     faults = select(["models"], [])
     control, grades = grade_faults(bench_config(str(small), faults, 100), faults, workers=1)
