@@ -14,6 +14,7 @@ from framegate.gate.clause import Clause, FrameClause
 from framegate.gate.clauses import (
     FOR_ALL_FRAMES,
     OF_A_CAMERAS_PARTS,
+    OF_CLIPS_AND_RIGS,
     OF_OPTIONAL_OUTPUTS,
     OF_REQUIREMENTS,
     WITH_A_RECORD,
@@ -23,6 +24,7 @@ from framegate.renderer.spec import (
     assets,
     camera,
     classes,
+    clip,
     labels,
     lens,
     look,
@@ -92,6 +94,7 @@ TABLES = {
     "lens": _keys(lens.LensSection),
     "calibration": _keys(camera.Calibration),
     "ego": _keys(camera.Ego),
+    "clip": _keys(clip.ClipSection),
     "mount": _keys(rig.Mount),
     "lidar": _keys(rig.Lidar),
     "scene": _keys(scene.SceneSection),
@@ -120,6 +123,7 @@ TABLES = {
     "with a record": _clauses(WITH_A_RECORD),
     "of a camera's parts": _clauses(OF_A_CAMERAS_PARTS.values()),
     "of requirements": _clauses(OF_REQUIREMENTS),
+    "of clips and rigs": _clauses(c for own in OF_CLIPS_AND_RIGS.values() for c in own),
     "without a record": _clauses([*WITHOUT_A_RECORD, *OF_OPTIONAL_OUTPUTS.values()]),
 }
 

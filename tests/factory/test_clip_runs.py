@@ -5,6 +5,7 @@ from toy_runs import manifest
 
 from framegate.factory import generate, load_config, open_release
 from framegate.factory.verifying.verification import verify
+from framegate.renderer import StreetRenderer
 
 SMALL = {"camera.width": 64, "camera.height": 36, "rig.lidar.lidar.firings": 32, "clip.length": 4}
 
@@ -26,3 +27,17 @@ def test_a_clip_in_the_yard_passes(tmp_path):
     settings = {"camera.width": 64, "camera.height": 36, "camera.speed_mps": 2}
     settings |= {"clip.length": 3, "labels.flow": True, "rig.lidar.lidar.firings": 32}
     assert generate(load_config("yard", settings, frames=6), tmp_path, workers=1).passed
+
+
+class WithoutRecord(StreetRenderer):
+    def __init__(self, program):
+        super().__init__(program)
+        self.provides = program.provides() - {"record"}
+
+
+def test_a_plug_ins_clips_pass_and_say_what_was_not_checked(tmp_path):
+    config = load_config("drive", SMALL | {"camera.width": 160, "camera.height": 90}, frames=4)
+    assert generate(config, tmp_path, workers=1, renderer=WithoutRecord).passed
+    verdict = open_release(tmp_path).release.batch(0).verdict()
+    assert {"flow", "rig"} <= set(verdict.not_checked)
+    assert [r.status for r in verdict.results if r.clause == "tracks"] == ["pass"]
