@@ -140,6 +140,7 @@ def test_the_lidars_points_on_a_car_are_in_its_box_and_p3_gives_the_disparity(dr
     assert len(outside_m) > 500 and np.mean(np.array(outside_m) < 0.1) > 0.95
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mount", [{"pitch_deg": 90, "height_m": 20}, {"roll_deg": 180}])
 def test_a_camera_that_looks_down_or_is_upside_down_needs_level_boxes(tmp_path, mount):
     camera = {f"camera.{key}": v for key, v in (mount | {"height": 96, "fov_deg": 100}).items()}
