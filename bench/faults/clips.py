@@ -18,6 +18,7 @@ from framegate.renderer.clips.stage import MotionStage
 from framegate.renderer.data.outputs import HIDDEN, VISIBLE
 from framegate.renderer.data.scene import Scene
 from framegate.renderer.frame import Array
+from framegate.renderer.raster.view import View
 
 SMALL_DRIVE = {
     "clip.length": 5,
@@ -66,7 +67,7 @@ def late_pose(sound: Sound) -> Stage:
 def rigid_flow(sound: Sound) -> Stage:
     """Limbs and wheels have the flow of the body that they are on."""
 
-    def flow(scene: Scene, view: object, then: Scene, distance_mm: Array) -> object:
+    def flow(scene: Scene, view: View, then: Scene, distance_mm: Array) -> object:
         movers = then.record["movers"].copy()
         movers["travelled_m"] = scene.record["movers"]["travelled_m"]
         then = then._replace(record=then.record | {"movers": movers})

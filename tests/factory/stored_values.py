@@ -14,13 +14,15 @@ def arrays_in(frame):
     for name, value in vars(frame).items():
         if isinstance(value, np.ndarray | dict):
             yield from _arrays(name, value)
-    if frame.camera is not None:
+    if getattr(frame, "camera", None):
         yield "camera.intrinsics", frame.camera.intrinsics
         yield "camera.world_from_camera", frame.camera.world_from_camera
 
 
 def _arrays(name, value):
-    if parts := (value if isinstance(value, dict) else value.dtype.names):
+    if not isinstance(value, dict | np.ndarray):  # a sensor of the rig
+        yield from ((f"{name}.{part}", array) for part, array in arrays_in(value))
+    elif parts := (value if isinstance(value, dict) else value.dtype.names):
         for part in parts:
             yield from _arrays(f"{name}.{part}", value[part])
     else:
@@ -38,7 +40,7 @@ def values_of(folder):
 
 
 def read_values(path):
-    return dict(line.split() for line in Path(path).read_text().splitlines())
+    return dict(line.rsplit(maxsplit=1) for line in Path(path).read_text().splitlines())
 
 
 if __name__ == "__main__":

@@ -64,7 +64,7 @@ def test_no_changed_byte_of_a_png_goes_unnoticed():
 
 
 @pytest.mark.parametrize("size", SIZES)
-@pytest.mark.parametrize("name", sorted(set(OUTPUTS) - {"image"}))
+@pytest.mark.parametrize("name", sorted(set(OUTPUTS) - {"image", "flow", "flow_backward"}))
 def test_maps_keep_every_value(name, size):
     dtype, channels = OUTPUTS[name].dtype, OUTPUTS[name].channels
     random, ends = np.random.default_rng(0), np.iinfo(dtype)
@@ -81,6 +81,21 @@ def test_maps_keep_every_value(name, size):
     output = StoredOutput(**OUTPUTS[name]._asdict())
     blobs = list(map(memoryview, maps.encode(output, values.copy())))
     np.testing.assert_array_equal(maps.decode(output, blobs, *size), values, strict=True)
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_flow_keeps_every_bit_on_its_grid_and_off_it(size):
+    random, output = np.random.default_rng(0), StoredOutput(**OUTPUTS["flow"]._asdict())
+    values = np.array(
+        [
+            random.integers(-(2**22), 2**22, (*size, 2)) / 256,
+            random.choice([np.nan, 0.5, -3], (*size, 2)),
+            random.choice([np.inf, -0.0, 1e30, 0.1], (*size, 2)),
+        ],
+        np.float32,
+    )
+    blobs = list(map(memoryview, maps.encode(output, values.copy())))
+    assert maps.decode(output, blobs, *size).tobytes() == values.tobytes()
 
 
 def test_a_release_holds_what_the_renderer_makes(lab):

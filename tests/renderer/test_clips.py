@@ -70,6 +70,13 @@ def test_the_camera_turns_into_the_side_road(turn, heading_deg):
     assert not heading_deg or (abs(x - 30) < 5 and y * np.sign(heading_deg) > 15)
 
 
+def test_a_car_takes_the_side_road():
+    car = {"model": "car", "count": 1, "zone": "road", "along_m": 10, "speed_mps": 6} | _IN_THE_LANE
+    junction = {"scene.junction": 1, "scene.junction_at_m": 30, "camera.speed_mps": 0}
+    frame = clip_of(street_with({"turning": car | {"turn": "left"}}, junction), every=59)[-1]
+    assert frame.record["movers"]["velocity_mps"][0] == pytest.approx([0, 6, 0], abs=0.1)
+
+
 def test_the_camera_follows_a_slower_car_at_a_distance():
     car = {"model": "car", "count": 1, "zone": "road", "along_m": 20} | _IN_THE_LANE
     renderer = street_with({"slow": car | {"speed_mps": 3}}, {})

@@ -63,7 +63,7 @@ KNOBS = [
     for table in sheets(Program.model_validate(base)).values()
     for path, declared in table.laws.items()
     for knob in declared
-    if knob not in StreetPlace.knobs()  # test_placing.py has those
+    if knob not in (*StreetPlace.knobs(), "turn")  # test_placing.py and test_clips.py have those
     # These act on imported models and photographs, and are tested with those.
     if not (path == "look.paints.custom" or (path.startswith("look.paints") and knob == "variant"))
     if (

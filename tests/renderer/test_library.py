@@ -21,7 +21,7 @@ def library():
 def test_a_saved_library_loads_unchanged(library, tmp_path):
     library.save(tmp_path)
     for mine, theirs in zip(packed_from(library), packed_from(Library.load(tmp_path)), strict=True):
-        assert mine.tobytes() == theirs.tobytes()
+        assert np.asarray(mine).tobytes() == np.asarray(theirs).tobytes()
 
 
 def test_files_copied_from_the_cache_are_those_that_compressing_gives(library, tmp_path):

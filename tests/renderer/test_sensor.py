@@ -9,6 +9,7 @@ from framegate.gate.witness.processor import developed
 from framegate.renderer import Seeds
 from framegate.renderer.numeric.draws import Sampler
 from framegate.renderer.record import sensor_table
+from framegate.renderer.sensor.metering import meter
 from framegate.renderer.sensor.processor import ImageProcessor
 from framegate.renderer.sensor.stage import SensorStage
 from framegate.renderer.spec.constants import RAW_BLACK, RAW_WHITE
@@ -24,9 +25,8 @@ def capture(radiance, seed=0, **settings):
     section, seed = SensorSection(**LINEAR | settings), np.uint64(seed)
     draws = Sampler(sensor_table(section)).one_of_each(seed)
     stage = SensorStage(section, *radiance.shape[1::-1])
-    values = stage(np.array(radiance, np.float32, order="C"), draws, seed, np.zeros((0, 0), bool))[
-        0
-    ]
+    radiance = np.array(radiance, np.float32, order="C")
+    values, _ = stage(radiance, draws, seed, meter(radiance, np.zeros((0, 0), bool)))
     return values, ImageProcessor(section)(values, draws[0]) if section.raw_output else values
 
 

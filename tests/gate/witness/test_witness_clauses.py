@@ -12,6 +12,7 @@ import pytest
 from scipy import stats
 
 from framegate.factory import load_config
+from framegate.factory.run.seeding import plan_rows
 from framegate.gate.clause import Declared, Evidence
 from framegate.gate.clauses import WITH_A_RECORD, clauses_for
 from framegate.gate.judge import Gate, Inspection
@@ -225,12 +226,13 @@ def test_every_amodal_count_is_made_again():
 
 
 def test_the_steps_of_a_clip_share_its_look_and_count_once(lab):
-    renderer, numbers = StreetRenderer(lab[1].program), np.arange(600)
-    numbering = Numbering(siblings=2, steps=30)
-    seeds = zip(*(numbering.scope(seed, numbers).tolist() for seed in Seeds._fields), strict=True)
-    stack = Stack.of(numbers, [renderer.render(Seeds(*each)) for each in seeds])
-    assert failed(stack, replace(lab[1], numbering=numbering)) == set()
-    assert "draws" in failed(stack, replace(lab[1], numbering=Numbering(siblings=60)))
+    maps = {"labels.normals": True, "labels.range_map": True}
+    config = load_config("lab", maps | {"clip.length": 15, "siblings": 2}, frames=300)
+    renderer, rows = StreetRenderer(config.program), plan_rows(config, 0, 300)
+    stack = Stack.of(rows.frame, [renderer.render(seeds) for seeds in rows.seeds()])
+    declared = replace(lab[1], program=config.program, numbering=config.numbering)
+    assert failed(stack, declared) == set()
+    assert "draws" in failed(stack, replace(declared, numbering=Numbering(siblings=30)))
 
 
 def test_every_clause_has_a_test_that_fails_it():
