@@ -141,6 +141,26 @@ def ghost_traffic(_config: Config) -> object:
     )
 
 
+def _speeds_times(factor: float) -> object:
+    def simulate(agents: Array, *rest: Any) -> Array:
+        agents["wanted_mps"] *= factor
+        return traffic.simulate(agents, *rest)
+
+    return patch("framegate.renderer.clips.timeline.simulate", simulate)
+
+
+@CLIPS.replaces("factory")
+def slow_traffic(_config: Config) -> object:
+    """Everything goes at nine tenths of its drawn speed, and the labels say so."""
+    return _speeds_times(0.9)
+
+
+@CLIPS.replaces("factory")
+def frozen_traffic(_config: Config) -> object:
+    """Nothing moves, and the labels say so."""
+    return _speeds_times(0)
+
+
 @CLIPS.replaces("sensor")
 def frozen_noise(sound: Sound) -> Stage:
     """Every step of a clip has the same noise."""

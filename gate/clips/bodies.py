@@ -31,6 +31,11 @@ def bodies_of(world_from_mesh: Array, low: Array, high: Array) -> Bodies:
     return Bodies(flat(middle), np.exp(1j * heading), half, middle[:, 2])
 
 
+def gap_m(some: Bodies, others: Bodies) -> Array:
+    """(some, others): on the map, they are at least so far apart."""
+    return -overlap_m(*(each._replace(height_m=0 * each.height_m) for each in (some, others)))
+
+
 def overlap_m(some: Bodies, others: Bodies) -> Array:
     """(some, others): the least that two reach into each other along any of their axes."""
     a, b = Bodies(*(part[:, None] for part in some)), Bodies(*(part[None] for part in others))

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
-from framegate.gate.clips.bodies import Bodies, bodies_of, flat, overlap_m
+from framegate.gate.clips.bodies import Bodies, bodies_of, flat, gap_m, overlap_m
 from framegate.gate.layout.clause import judgement_of, proposed_of
 from framegate.gate.layout.proposed import invariants_of
-from framegate.gate.numeric.transforms import about, block, rotation
+from framegate.gate.numeric.transforms import about, block, rotation, vectors
 from framegate.gate.record.meshes import meshes_of
 from framegate.gate.record.tables import tables_of
 from framegate.renderer.classes import ROAD, SIDEWALK, STATES, TERRAIN
@@ -21,6 +21,7 @@ from framegate.renderer.spec.constants import ACCELERATION_MPS2, BRAKING_MPS2
 _ROUNDING = 1e-6
 _SLIP = 0.25  # radians: a path is a chain of straight pieces, which its heading rounds off
 _OVER_THE_LINE_M = 0.1  # traffic moves in ticks
+_WAITS_WITHIN_M = 2.5  # of what is in its way: the gap that it keeps, and a piece of its path
 _STATES = np.array([STATES.index(name) for name, _ in constants.SIGNAL_CYCLE])
 _STARTS_S = np.cumsum([0, *(seconds for _, seconds in constants.SIGNAL_CYCLE)])
 
@@ -68,6 +69,8 @@ class _Frame:
         own = meshes[rows]
         self.variants = things["variant"][rows].astype(float)
         self.wanted = np.append(self.camera["speed_mps"], speeds[rows])
+        turns = things["turn"][rows] if "turn" in (things.dtype.names or ()) else 0 * rows
+        self.turns = np.append(self.tables["clip"]["turn"], turns) > 0
         self.is_person = np.append(False, (own["has_keypoints"] > 0) & (own["motion"] != ROLLS))
         room = judged.camera_room[at] - self.origin
         self.low = np.vstack([room[0], own["room_low"].min(axis=1)])
@@ -198,24 +201,50 @@ def _at_lights(frame: _Frame, one: _Step, other: _Step) -> Problems:
     )
 
 
-def _collisions(frame: _Frame, step: _Step) -> Problems:
+def _obstacles(frame: _Frame) -> Bodies:
+    """The foot and the top of all that cannot move."""
     instances = frame.tables["instances"]
     meshes = frame.library[instances["mesh"]]
     standing = _is_solid(meshes) & ~np.isin(instances["owner"], frame.owners[frame.wanted[1:] != 0])
     standing &= (instances["owner"] == 0) | (np.diff(instances["owner"], prepend=0) != 0)
-    moved, maps, meshes = (
-        np.flatnonzero(step.travelled_m > 0),
-        instances["world_from_mesh"][standing],
-        meshes[standing],
-    )
+    low, high = (meshes[name][standing].reshape(-1, 3) for name in ("room_low", "room_high"))
+    return bodies_of(instances["world_from_mesh"][standing].repeat(2, axis=0), low, high)
+
+
+def _collisions(frame: _Frame, step: _Step) -> Problems:
+    moved = np.flatnonzero(step.travelled_m > 0)
     others = np.flatnonzero(np.append(True, frame.wanted[1:] != 0))
     depths = [
-        overlap_m(step.bodies.take(moved), step.bodies.take(others)) * (moved[:, None] != others)
+        overlap_m(step.bodies.take(moved), step.bodies.take(others)) * (moved[:, None] != others),
+        overlap_m(step.bodies.take(moved), _obstacles(frame)),
     ]
-    for part in range(2):
-        parts = bodies_of(maps, meshes["room_low"][:, part], meshes["room_high"][:, part])
-        depths.append(overlap_m(step.bodies.take(moved), parts))
     yield "a thing passes through another", np.hstack(depths) > constants.TOUCH_M
+
+
+def _dawdling(frame: _Frame, before: _Step, now: _Step, after: _Step) -> Problems:
+    """An even speed under the drawn one comes only of a corner, or of something that leads."""
+    speeds = abs(np.array([step.velocities for step in (before, now, after)]))
+    steady = (np.ptp(speeds, axis=0) < _ROUNDING**2) & (speeds[1] > 0) & ~frame.turns
+    slow = np.flatnonzero(steady & (speeds[1] < abs(frame.wanted) - _ROUNDING))
+    own, leaders = now.bodies.take(slow), np.flatnonzero(speeds.any(axis=0))
+    ahead_m = (speeds[1, slow] + ACCELERATION_MPS2) ** 2 / (2 * BRAKING_MPS2) + _WAITS_WITHIN_M
+    middle = own.middle + own.way * np.sign(frame.wanted[slow]) * ahead_m / 2
+    lane = own._replace(middle=middle, half=own.half + vectors(ahead_m / 2, _SLIP * ahead_m / 4, 0))
+    follows = (gap_m(lane, now.bodies.take(leaders)) <= 0) & (slow[:, None] != leaders)
+    yield "a thing keeps to less than its drawn speed, and follows nothing", ~follows.any(axis=1)
+
+
+def _standstill(frame: _Frame, now: _Step, after: _Step) -> Problems:
+    """If all stand and no light is against them, each must have something in its way."""
+    is_green = np.isin([frame.lights(now), frame.lights(after)], (0, STATES.index("green"))).all()
+    if now.velocities.any() or (now.travelled_m != after.travelled_m).any() or not is_green:
+        return
+    radius_m = np.take(constants.TURNING_RADIUS_M, frame.is_person.astype(int))
+    reach_m = _WAITS_WITHIN_M * (1 + np.hypot(*now.bodies.half[:, :2].T) / radius_m)  # as it turns
+    near = gap_m(now.bodies, now.bodies) <= reach_m[:, None] + reach_m
+    held = (gap_m(now.bodies, _obstacles(frame)) <= reach_m[:, None]).any(axis=1)
+    held |= (near.sum(axis=1) > 1) | frame.turns
+    yield "nothing moves, though one has a speed and a clear way", (frame.wanted != 0) & ~held
 
 
 def _problems(frame: _Frame) -> Problems:
@@ -230,6 +259,8 @@ def _problems(frame: _Frame) -> Problems:
     yield from _between(frame, now, after)
     yield from _at_lights(frame, now, after)
     yield from _collisions(frame, now)
+    yield from _dawdling(frame, before, now, after)
+    yield from _standstill(frame, now, after)
 
 
 def _traffic(evidence: Evidence) -> Reading:
@@ -243,8 +274,8 @@ def _traffic(evidence: Evidence) -> Reading:
 TRAFFIC = FrameClause(
     "traffic",
     "The camera and every thing start where they were placed, and move on the ground as far as "
-    "their speeds and the time stamps say, within the declared limits. They stop at lights, and "
-    "pass through nothing.",
+    "their speeds and the time stamps say, within the declared limits. They keep their drawn "
+    "speed where nothing holds them up, stop at lights, and pass through nothing.",
     frozenset({"record", "camera", "a clip"}),
     Tolerance(0, "problems", "the declared acceleration, braking and turning radius"),
     _traffic,

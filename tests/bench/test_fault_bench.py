@@ -160,7 +160,7 @@ def test_each_fault_of_a_scenario_trips_its_clause_alone():
 
 OF_CLIPS_AND_RIGS = {
     **dict.fromkeys(("negated-flow-x", "backward-for-forward", "late-flow"), "flow"),
-    **dict.fromkeys(("wrong-clock", "ghost-traffic"), "traffic"),
+    **dict.fromkeys(("wrong-clock", "ghost-traffic", "slow-traffic", "frozen-traffic"), "traffic"),
     **dict.fromkeys(("frozen-noise", "one-noise-for-two"), "independence"),
     **dict.fromkeys(("same-eyes", "long-baseline"), "witness"),
     **dict.fromkeys(("late-lidar", "frozen-sweep", "left-handed-lidar"), "lidar"),
