@@ -7,6 +7,8 @@ from framegate.factory.config.loading import Config
 from framegate.renderer.spec.clip import TURNS
 
 _MOST_STEPS, _MOST_CLIPS = 16, 4
+_NOT_INHERITED: Settings = dict.fromkeys(("fx_px", "fy_px", "cx_px", "cy_px"))
+_NOT_INHERITED["lens"] = {"model": "pinhole"}
 _ANY_TURN = {"choice": dict.fromkeys(TURNS, 1)}
 
 
@@ -64,7 +66,9 @@ def _mount(dice: Random) -> Settings:
         return mount | {"lidar": _lidar(dice)}
     if dice.random() < 0.6:
         width, height = dice.randint(1, 160), dice.randint(1, 100)
-        mount["camera"] = {"width": width, "height": height} | random_lens(dice, width, height)
+        own = _NOT_INHERITED | {"width": width, "height": height} | random_lens(dice, width, height)
+        own["lens"] = {"circle_deg": None} | own["lens"]
+        mount["camera"] = own
         mount["camera"]["readout_ms"] = dice.choice((0, near(dice, -50, 50)))
     if dice.random() < 0.5:
         mount["sensor"] = {k: v for k, v in random_sensor(dice).items() if dice.random() < 0.3}

@@ -1,5 +1,6 @@
 """A theme of random relations and requirements, and what to do with a config that asks too much."""
 
+import re
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -8,6 +9,7 @@ from ruamel.yaml import YAML
 
 from framegate.bench.alarms.cameras import Settings
 from framegate.factory.config.loading import Config, load_config
+from framegate.gate.errors import InputError
 from framegate.renderer import StreetRenderer
 from framegate.renderer.scenarios.pilot import ScenarioError
 from framegate.renderer.spec.models import AGES, POSTURES
@@ -56,10 +58,20 @@ def scenario(dice: Random, base: Config) -> Settings:
 
 
 def runnable(document: dict[str, Any], path: Path) -> Config:
-    """Write a config and load it, with whatever the pilot rightly refuses switched off."""
+    """Write a config and load it, with whatever the pilot rightly refuses switched off.
+
+    A sensor that could sink into the ground is raised.
+    """
     while True:
         YAML().dump(document, path)
-        config = load_config(path)
+        try:
+            config = load_config(path)
+        except InputError as error:
+            if not (sunk := re.search(r"rig\.(\w+): can come under", str(error))):
+                raise
+            mount = document["rig"].setdefault(sunk[1], {})
+            mount |= {"axes": "vehicle", "up_m": {"uniform": [13, 15]}}
+            continue
         try:
             StreetRenderer(config.program).pilot()
         except ScenarioError as error:

@@ -183,9 +183,9 @@ def _between(frame: _Frame, one: _Step, other: _Step) -> Problems:
 
 def _at_lights(frame: _Frame, one: _Step, other: _Step) -> Problems:
     stopping = [~np.isin(frame.lights(step), (0, STATES.index("green"))) for step in (one, other)]
-    lights = bodies_of(frame.start, 0 * frame.low, 0 * frame.high).take(
-        1 + np.flatnonzero(stopping[0] & stopping[1])
-    )
+    rows = np.flatnonzero(stopping[0] & stopping[1] & (frame.wanted[1:] == 0))
+    feet = (frame.library[end][frame.meshes[rows], 0] for end in ("room_low", "room_high"))
+    lights = bodies_of(frame.start[1 + rows], *feet)
     controlled, to_line_m = ~frame.is_person[:, None], []
     for step in (one, other):
         offset = (lights.middle - step.bodies.middle[:, None]) / lights.way
@@ -194,11 +194,9 @@ def _at_lights(frame: _Frame, one: _Step, other: _Step) -> Problems:
             controlled & (way.real > 0.9) & (abs(offset.imag) < constants.SIGNAL_REACH_M - 1)
         )
         to_line_m.append(offset.real - step.bodies.half[:, :1] - constants.STOP_LINE_M)
-    could_stop = abs(one.velocities[:, None]) ** 2 <= 2 * BRAKING_MPS2 * to_line_m[0]
-    yield (
-        "a vehicle runs a light that it could stop for",
-        controlled & could_stop & (to_line_m[1] < -_OVER_THE_LINE_M),
-    )
+    before_m, after_m = (abs(s.velocities[:, None]) ** 2 / (2 * BRAKING_MPS2) for s in (one, other))
+    no_longer = (before_m <= to_line_m[0]) & (after_m > to_line_m[1] + _OVER_THE_LINE_M)
+    yield "a vehicle runs a light that it could stop for", controlled & no_longer
 
 
 def _obstacles(frame: _Frame) -> Bodies:

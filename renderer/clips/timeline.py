@@ -99,7 +99,8 @@ class Timeline:
         into_s = 3 * variants[is_light] % 1 * np.diff(_CYCLE_S)[phase]
         signals["start_s"] = self._starts_s = _CYCLE_S[phase] + into_s
         obstacles = boxes[solid & ~moves, :2].ravel()
-        self._states = simulate(agents, obstacles, signals, clip.rate_hz, steps + 1)
+        standing = signals[~moves[is_light]]  # only these control traffic
+        self._states = simulate(agents, obstacles, standing, clip.rate_hz, steps + 1)
 
         changes = moves | is_light | (own["motion"] == WALKS)
         self._movers = blank_rows(changes.sum(), MOVER)

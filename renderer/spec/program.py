@@ -102,11 +102,14 @@ class Program(Section):
 
     @model_validator(mode="after")
     def _above_the_ground(self) -> Self:
+        tilt_deg = self.scene.steepest_deg + (self.clip.pitch_deg.high if self.clip else 0)
         for name, mount in self.rig.items():
-            if self.camera.height_m.low + mount.up_m.low < _LOWEST_SENSOR_M:
+            lowest_m = mount.lowest_m(self.camera, tilt_deg, is_aimed=self.scene.aims_the_camera)
+            if lowest_m < _LOWEST_SENSOR_M:
                 raise ValueError(
-                    f"rig.{name}.up_m: can put it under {_LOWEST_SENSOR_M} m above the ground, "
-                    f"since camera.height_m can be {self.camera.height_m.low:g}"
+                    f"rig.{name}: can come under {_LOWEST_SENSOR_M} m above the ground, as "
+                    f"camera.height_m can be {self.camera.height_m.low:g} and the camera or the "
+                    "ground may tilt; raise either, or give `axes: vehicle`"
                 )
         return self
 

@@ -1,5 +1,6 @@
 """The `rig` section: more cameras, and lidars, each placed from the main camera."""
 
+from itertools import product
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -89,6 +90,18 @@ class Mount(Section):
     @property
     def is_on_vehicle_axes(self) -> bool:
         return self.axes == "vehicle" if self.axes else self.lidar is not None
+
+    def lowest_m(self, main: CameraSection, tilt_deg: float, *, is_aimed: bool) -> float:
+        """Its least height, if the ground can tilt so far from the vehicle."""
+        offsets = [(each.low, each.high) for each in (self.ahead_m, self.left_m, self.up_m)]
+        corners, aim_deg = np.array(list(product(*offsets))), 90 * is_aimed
+        pitches = np.linspace(main.pitch_deg.low - aim_deg, main.pitch_deg.high + aim_deg, 91)
+        rolls = np.linspace(main.roll_deg.low, main.roll_deg.high, 91)
+        pitch, roll = np.radians(np.meshgrid(pitches, rolls)) * (not self.is_on_vehicle_axes)
+        up = np.dstack([-np.sin(pitch), np.cos(pitch) * np.sin(roll), np.cos(pitch) * np.cos(roll)])
+        rise_m = up @ corners.T
+        aside_m = np.sqrt(np.maximum(np.square(corners).sum(axis=1) - rise_m**2, 0))
+        return main.height_m.low + float((rise_m - aside_m * np.tan(np.radians(tilt_deg))).min())
 
     def looks_aside(self, main: CameraSection) -> bool:
         """As a camera's `looks_aside`."""

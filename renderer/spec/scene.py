@@ -176,6 +176,16 @@ class SceneSection(Section):
         counts = (int(population.count.high) for population in self.populations().values())
         return sum(count * tries for count, tries in zip(counts, self.tries(), strict=True))
 
+    @property
+    def steepest_deg(self) -> float:
+        """Of its ground."""
+        return 0
+
+    @property
+    def aims_the_camera(self) -> bool:
+        """Whether it can tilt the camera beyond the camera's own angles."""
+        return False
+
     def all_quotas(self) -> Quotas:
         alone = {f"scene.require.{name}": each for name, each in sorted(self.require.items())}
         return {path: {path: each} for path, each in alone.items()} | {

@@ -84,3 +84,16 @@ def test_a_loaded_rig_loads_again_as_itself(load, tmp_path):
 def test_a_mistake_is_named_by_line_and_key(load, entry, message):
     with pytest.raises(InputError, match=f"rig.yaml{message}"):
         load(f"rig:\n  {entry}")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"rig.low.up_m": -1.5},
+        {"rig.low.ahead_m": 3, "camera.pitch_deg": {"uniform": [0, 40]}},
+        {"rig.low.up_m": 2, "camera.roll_deg": {"uniform": [90, 180]}},
+    ],
+)
+def test_a_sensor_that_can_sink_into_the_ground_is_refused(settings):
+    with pytest.raises(InputError, match=r"rig\.low: can come under"):
+        load_config("street", settings)

@@ -55,3 +55,11 @@ class Scene(SceneSection):
     )
     aim_height_m: Distribution = drawn(0.5, 0, 100, "Of the point that it then looks at.")
     things: dict[Name, YardPopulation] = Field(default=_PLAIN_YARD, max_length=100)
+
+    @property
+    def steepest_deg(self) -> float:
+        return self.slope_deg.high
+
+    @property
+    def aims_the_camera(self) -> bool:
+        return self.camera_aims.high > 0
