@@ -66,9 +66,9 @@ def _mount(dice: Random) -> Settings:
         return mount | {"lidar": _lidar(dice)}
     if dice.random() < 0.6:
         width, height = dice.randint(1, 160), dice.randint(1, 100)
-        own = _NOT_INHERITED | {"width": width, "height": height} | random_lens(dice, width, height)
+        own = _NOT_INHERITED | random_lens(dice, width, height)
         own["lens"] = {"circle_deg": None} | own["lens"]
-        mount["camera"] = own
+        mount["camera"] = own | {"width": width, "height": height}
         mount["camera"]["readout_ms"] = dice.choice((0, near(dice, -50, 50)))
     if dice.random() < 0.5:
         mount["sensor"] = {k: v for k, v in random_sensor(dice).items() if dice.random() < 0.3}
