@@ -81,6 +81,7 @@ CATCHES = {
 }
 
 
+@pytest.mark.slow
 def test_nothing_is_taken_on_trust():
     faults = select(["trust"], [])
     control, grades = grade_faults(bench_config("lab-target", faults, 100), faults, workers=1)
@@ -108,9 +109,10 @@ def test_each_fault_of_a_camera_trips_its_clause(tmp_path):
     (small := tmp_path / "small.yaml").write_text(
         "{extends: dashcam, camera: {width: 160, height: 90, fx_px: 99, cx_px: 80, cy_px: 44}}"
     )
-    faults = select(["camera"], [])
+    *faults, pooled = select(["camera"], [])
     control, grades = grade_faults(bench_config(str(small), faults, 24), faults, workers=1)
     assert not control.caught
+    grades += grade_faults(bench_config(str(small), faults, 100), [pooled], workers=1)[1]
     caught = {grade.name: OF_THE_CAMERA[grade.name] in grade.fired for grade in grades}
     assert caught == dict.fromkeys(OF_THE_CAMERA, True)
 
@@ -160,7 +162,7 @@ def test_each_fault_of_a_scenario_trips_its_clause_alone():
 
 OF_CLIPS_AND_RIGS = {
     **dict.fromkeys(("negated-flow-x", "backward-for-forward", "late-flow"), "flow"),
-    **dict.fromkeys(("wrong-clock", "ghost-traffic", "slow-traffic", "frozen-traffic"), "traffic"),
+    **dict.fromkeys(("wrong-clock", "ghost-traffic", "slow-traffic"), "traffic"),
     **dict.fromkeys(("frozen-noise", "one-noise-for-two"), "independence"),
     **dict.fromkeys(("same-eyes", "long-baseline"), "witness"),
     **dict.fromkeys(("late-lidar", "frozen-sweep", "left-handed-lidar"), "lidar"),
@@ -180,6 +182,7 @@ OF_CLIPS_AND_RIGS = {
 @pytest.mark.slow
 def test_each_fault_of_a_clip_or_a_rig_trips_its_clause():
     faults = select(["clips", "rigs"], [])
+    faults.remove(FAULTS["frozen-traffic"])  # it needs an open road, as in test_clip_clauses.py
     control, grades = grade_faults(bench_config("drive", faults, 15), faults, workers=1)
     assert not control.caught
     caught = {grade.name: OF_CLIPS_AND_RIGS[grade.name] in grade.fired for grade in grades}

@@ -2,6 +2,7 @@
 
 import pytest
 
+from framegate.bench.faults.suites import FAULTS
 from framegate.factory import load_config
 from framegate.factory.run.seeding import plan_rows
 from framegate.gate.clause import Declared
@@ -42,6 +43,12 @@ def test_a_vehicle_that_runs_a_light_is_refused(red_light, monkeypatch):
 
     monkeypatch.setattr(timeline, "simulate", blind)
     assert "runs a light" in failures("street", red_light)["traffic"]
+
+
+def test_a_vehicle_that_stands_on_an_open_road_is_refused(red_light):
+    with FAULTS["frozen-traffic"].piece(None):
+        found = failures("street", red_light | {"scene.things.red.count": 0})
+    assert "nothing moves" in found["traffic"]
 
 
 def test_a_rolling_shutter_that_swings_round_over_sloping_ground_passes():
