@@ -1,3 +1,5 @@
+import pytest
+
 from framegate.bench.faults.grading import bench_config
 from framegate.bench.faults.suites import select
 from framegate.bench.folder.trials import grade_folders
