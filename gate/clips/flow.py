@@ -22,6 +22,7 @@ FLOW_TOLERANCE = Tolerance(1 / FLOW_PARTS, "px", f"flow is rounded to 1/{FLOW_PA
 WITH_FLOW = frozenset({"record", "camera", DISTANCES, "instance", "semantic", "flow"})
 
 _ZERO = (0.0, 0.0, 0.0)
+_STABLE_M = 0.0011  # a fast rolling shutter can make far more than this of depth's rounding
 
 
 class Followed(NamedTuple):
@@ -92,6 +93,8 @@ def _follow(
                 rounding_m = 0.0005 if distance_m else 0.0
                 a = _landing(cameras, frame, eye, way, distance_m - rounding_m)
                 b = _landing(cameras, frame, eye, way, distance_m + rounding_m)
+                if abs(a[2] - b[2]) > _STABLE_M:
+                    out.distances_m[at] = np.nan
                 ends = int(has_flow(a[0] - column, a[1] - row, a[2]))
                 ends += has_flow(b[0] - column, b[1] - row, b[2])
                 if math.isnan(x) and math.isnan(y):
