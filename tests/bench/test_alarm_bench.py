@@ -73,3 +73,9 @@ def test_no_theme_raises_a_false_alarm():
 def test_no_random_clip_or_rig_raises_a_false_alarm():
     status, count = run("--random", "4", "--drives", "--seed", "2")
     assert (status, count["alarms"]) == (0, []) and count["clips"] > 4
+
+
+@pytest.mark.slow
+def test_flow_through_a_panorama_that_outruns_its_rolling_shutter_raises_no_false_alarm():
+    status, count = run("--random", "1", "--drives", "--cameras", "--seed", "1019871592269")
+    assert (status, count["alarms"]) == (0, [])

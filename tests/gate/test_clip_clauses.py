@@ -57,13 +57,6 @@ def test_a_rolling_shutter_that_swings_round_over_sloping_ground_passes():
     assert failures("yard", rig | motion) == {}
 
 
-def test_flow_through_a_panorama_that_outruns_its_rolling_shutter_passes():
-    lens = {"camera.lens.model": "equirectangular", "camera.fov_deg": None, "camera.height_m": 0.4}
-    motion = {"camera.speed_mps": 60, "camera.readout_ms": -100, "camera.pitch_deg": 38}
-    clip = {"clip": {"length": 4, "rate_hz": 100}, "labels.flow": True}
-    assert failures("lab-target", lens | motion | clip | {"camera.width": 200}) == {}
-
-
 def test_a_camera_with_draws_of_its_own_passes_under_a_requirement():
     rig = {"rig.wide": {"left_m": 1, "camera": {"fov_deg": {"uniform": [80, 100]}}}}
     assert failures("street", rig | {"scene.require.car": {"label": "car"}}) == {}
