@@ -17,6 +17,7 @@ from framegate.bench.parallel import mapped
 from framegate.factory.config.loading import Config, load_config
 from framegate.factory.run.seeding import plan_rows
 from framegate.factory.verifying.verification import verify
+from framegate.gate.clause import Result
 from framegate.gate.provenance.digests import digests_of
 from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import Array, Frame
@@ -120,19 +121,12 @@ def _frame(folder: Path, number: int) -> Frame:
     return batch.stack_at(batch.manifest(), number).frame(0)
 
 
-def _verdicts(grade: Grade, folder: Path) -> set[int]:
-    """Note what fired, and give the frames that a per-frame clause flagged."""
+def _verdicts(grade: Grade, folder: Path) -> list[Result]:
+    """Note what fired, and give the failures that are no audit's."""
     verdicts = [batch.verdict() for batch in stored_batches(folder)]
     grade.fired, grade.batches = fired_in(verdicts), len(verdicts)
     grade.refused = sum(not verdict.passed for verdict in verdicts)
-    failures = (result for verdict in verdicts for result in verdict.failures)
-    return {n for r in failures if r.scope == "frame" and r.clause not in _AUDITS for n in r.frames}
-
-
-def _named(folder: Path) -> set[int]:
-    """The frames that anything names, but for a replay."""
-    failures = (result for batch in stored_batches(folder) for result in batch.verdict().failures)
-    return {n for result in failures if result.clause not in _AUDITS for n in result.frames}
+    return [r for verdict in verdicts for r in verdict.failures if r.clause not in _AUDITS]
 
 
 @dataclass(frozen=True)
@@ -153,10 +147,13 @@ class _Trial:
             digests, _ = _stored(run, grade.frames)
             touched = np.flatnonzero(digests.any(axis=1) & np.any(digests != self.digests, axis=1))
             grade.touched = len(touched)
-            grade.flagged = len(_verdicts(grade, run) & set(touched.tolist()))
+            failures = _verdicts(grade, run)
+            flagged = {n for result in failures if result.scope == "frame" for n in result.frames}
+            grade.flagged = len(flagged & set(touched.tolist()))
             if self.config.clip:
                 clips = set((touched // self.config.steps).tolist())
-                grade.clips = len(clips & {n // self.config.steps for n in _named(run)}), len(clips)
+                named = {n // self.config.steps for result in failures for n in result.frames}
+                grade.clips = len(clips & named), len(clips)
             if len(in_both := touched[self.digests[touched].any(axis=1)]):
                 number = self._telling(in_both)
                 grade.example = number, _frame(self.control, number), _frame(run, number)
