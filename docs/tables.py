@@ -124,7 +124,8 @@ TABLES = {
     "of a camera's parts": _clauses(OF_A_CAMERAS_PARTS.values()),
     "of requirements": _clauses(OF_REQUIREMENTS),
     "of clips and rigs": _clauses(c for own in OF_CLIPS_AND_RIGS.values() for c in own),
-    "without a record": _clauses([*WITHOUT_A_RECORD, *OF_OPTIONAL_OUTPUTS.values()]),
+    "without a record": _clauses(WITHOUT_A_RECORD),
+    "of optional outputs": _clauses(c for own in OF_OPTIONAL_OUTPUTS.values() for c in own),
 }
 
 

@@ -38,6 +38,9 @@ class Precision:
     depth_stored_as: str = "depth_mm"  # or "range_mm", from which the depth was then worked out
     image_step: float = 1.0  # in grey levels; a JPEG's is that of its quantisation table
     box_px: float = 0.0  # how far a box's side may be from its mask's
+    mask_px: int = 0  # and a mask's outline from the true one, if it is a polygon
+    flow_step_px: float = 0.0
+    lidar_m: float = 0.0  # how far a point may be from its surface, beyond a program's noise
 
     def depth_error_mm(self, depth_mm: Array) -> Array:
         """The most that storing these depths can have moved them."""
@@ -57,6 +60,10 @@ class Declared:
     stated_assumptions: Assumptions | None = None
     sensor: Sensor | None = None  # without a record
     classes: Classes = BUILT_IN_CLASSES  # the table that a release carries
+    # What a folder's layout says in place of a program:
+    stated_lens: LensModel = PINHOLE
+    stated_rig: dict[str, "Declared"] = field(default_factory=dict)
+    followers: frozenset[int] = frozenset()  # the frames that go on from the one before
 
     @cached_property
     def assumptions(self) -> Assumptions:
@@ -78,7 +85,7 @@ class Declared:
     def rig(self) -> dict[str, "Declared"]:
         """What each of the rig's cameras is said to be. It shares any record."""
         if not (self.program and "rig" in self.provides):
-            return {}
+            return self.stated_rig
         return {
             name: replace(
                 self,
@@ -91,7 +98,16 @@ class Declared:
 
     @property
     def lens_model(self) -> LensModel:
-        return self.program.camera.lens.lens_model if self.program else PINHOLE
+        return self.program.camera.lens.lens_model if self.program else self.stated_lens
+
+    def follows(self, frame: int) -> bool:
+        """Whether a frame is the next step of the one before it."""
+        return bool(frame % self.numbering.steps) or frame in self.followers
+
+    @property
+    def rolls(self) -> bool:
+        """Whether the rows of a picture are declared to be exposed one after another."""
+        return bool(self.program and self.program.camera.readout_ms.high)
 
     @property
     def facts(self) -> frozenset[str]:
@@ -103,6 +119,11 @@ class Declared:
             "an ego vehicle": self.program and self.program.camera.ego,
             "an image processor": self.program and self.program.sensor.raw_output,
             "a clip": self.program and self.program.clip,
+            "tracks": self.program and self.program.clip,
+            "a trajectory": self.program and "camera" in self.provides,
+            "a global shutter": not self.rolls,
+            "a flow": self.provides & {"flow", "flow_backward"},
+            "a second camera": self.rig,
             "a lidar": self.program and self.program.lidars,
             "lane lines": self.program and self.program.labels.lanes,
             DISTANCES: self.lens_model.distance_map in self.provides,
@@ -146,10 +167,9 @@ class Evidence:
     def consecutive(self) -> Iterator[tuple["Evidence", int, int]]:
         """For each step that follows another of its clip: that one's evidence and position, and
         its own position."""
-        numbers, steps = self.stack.numbers.tolist(), self.declared.numbering.steps
-        for at, number in enumerate(numbers):
-            earlier = self if at else self.before
-            if earlier and number % steps and earlier.stack.numbers[at - 1] == number - 1:
+        for at, number in enumerate(self.stack.numbers.tolist()):
+            earlier, follows = self if at else self.before, self.declared.follows(number)
+            if earlier and follows and earlier.stack.numbers[at - 1] == number - 1:
                 yield earlier, (at - 1) % len(earlier.stack), at
 
     def shared(self, derive: Callable[["Evidence"], Shared]) -> Shared:
@@ -241,6 +261,7 @@ class FrameClause:
     tolerance: Tolerance
     measure: Callable[[Evidence], Reading]
     of_each_camera: bool = True  # or else of the main one, which stands for the whole step
+    unmeasured: str = "no frame has anything to measure"  # why it is then skipped
 
 
 @dataclass(frozen=True)

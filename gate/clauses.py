@@ -1,5 +1,7 @@
 """Which clauses judge which frames."""
 
+from itertools import chain
+
 from framegate.gate.checks import (
     boxes,
     camera,
@@ -12,7 +14,15 @@ from framegate.gate.checks import (
     photons,
     pictures,
     range_map,
-    registration,
+)
+from framegate.gate.checks.alignment import objects as each_object
+from framegate.gate.checks.alignment import offset, registration
+from framegate.gate.checks.correspondence import (
+    appearance,
+    identity,
+    reprojection,
+    rigid_flow,
+    sweeps,
 )
 from framegate.gate.clause import Clause, Declared
 from framegate.gate.clips import flow, flow_rays, occlusion, tracks, traffic
@@ -46,11 +56,19 @@ WITH_A_RECORD: tuple[Clause, ...] = (
 )
 WITHOUT_A_RECORD: tuple[Clause, ...] = (
     *(flat.FLAT, depth.PRECISION, depth.CLIPPING, boxes.BOXES, boxes.RANGE),
-    *(registration.MASK, registration.OUTLINE, registration.SILHOUETTE, registration.OFFSET),
+    *(registration.MASK, registration.OUTLINE, registration.SILHOUETTE, offset.OFFSET),
+    *(each_object.OBJECT_DEPTH, each_object.ISLANDS),
     *(pictures.BLEND, pictures.BLANK, pictures.SKY, photons.NOISE, photons.POOL),
 )
-# For frames without a record, by the output that each judges.
-OF_OPTIONAL_OUTPUTS = {"normal": normals.NORMALS, "range_mm": range_map.RANGE_MAP}
+# For frames without a record, by what they must have for these to apply.
+OF_OPTIONAL_OUTPUTS: dict[str, tuple[Clause, ...]] = {
+    "normal": (normals.UNIT_NORMALS, normals.NORMALS),
+    "a clip": (reprojection.REPROJECTION, identity.TRACKS),
+    "a flow": (rigid_flow.FLOW, appearance.WARP),
+    "a second camera": (appearance.STEREO, reprojection.RIG_DEPTH),
+    "a lidar": (sweeps.LIDAR,),
+}
+FOR_FOLDERS = (*FOR_ALL_FRAMES, *WITHOUT_A_RECORD, *chain(*OF_OPTIONAL_OUTPUTS.values()))
 # By the part that a camera must have for each to apply.
 OF_A_CAMERAS_PARTS = {
     "a distorting lens": circle.CIRCLE,
@@ -83,5 +101,10 @@ def of_camera(declared: Declared) -> tuple[Clause, ...]:
     )
     if "record" in declared.provides:
         return (*FOR_ALL_FRAMES, *WITH_A_RECORD, *of_parts, *required)
-    optional = (clause for name, clause in OF_OPTIONAL_OUTPUTS.items() if name in declared.provides)
-    return (*FOR_ALL_FRAMES, *WITHOUT_A_RECORD, *optional, *of_parts, *required)
+    optional = [
+        c for fact, own in OF_OPTIONAL_OUTPUTS.items() if fact in declared.facts for c in own
+    ]
+    optional += [range_map.RANGE_MAP] * ("range_mm" in declared.provides)
+    # One that needs a record is listed, as skipped, unless one of these stands in for it.
+    unreplaced = (c for c in required if c.name not in {own.name for own in optional})
+    return (*FOR_ALL_FRAMES, *WITHOUT_A_RECORD, *optional, *of_parts, *unreplaced)

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from time import perf_counter
 from typing import Literal, NamedTuple
 
@@ -127,8 +128,11 @@ def _finite(value: float) -> float | None:
 class Inspection:
     """One batch on its way through the gate: `add` each stack of it, then `finish`."""
 
-    def __init__(self, gate: Gate) -> None:
-        self._gate = gate
+    def __init__(self, gate: Gate, explained: int = 0) -> None:
+        """It puts the first `explained` failures of each clause into words, beside the worst."""
+        self._gate, self._explained = gate, explained
+        self.explanations: dict[str, dict[int, str]] = defaultdict(dict)  # by clause and frame
+        self.judged: dict[str, set[int]] = defaultdict(set)  # the frames that could have failed it
         self._tallies: Tallies = {}
         self._results = {clause.name: self._unjudged(clause) for clause in gate.clauses}
         self._running: dict[str, list[Clause]] = defaultdict(list)  # by camera
@@ -142,9 +146,13 @@ class Inspection:
 
     def _unjudged(self, clause: Clause) -> Result:
         missing = sorted(clause.needs - self._gate.declared.facts)
-        reason = f"needs {', '.join(missing)}" if missing else "no frame has anything to measure"
+        reason = f"needs {', '.join(missing)}" if missing else getattr(clause, "unmeasured", "")
         scope: Literal["frame", "batch"] = "frame" if isinstance(clause, FrameClause) else "batch"
         return Result(clause.name, scope, "skipped", unit=clause.tolerance.unit, detail=reason)
+
+    def resume_after(self, stack: Stack) -> None:
+        """The frames before the batch, where a sequence may go on from them."""
+        self._latest[""] = Evidence(stack, self._gate.declared)
 
     def add(self, stack: Stack) -> Evidence:
         """A few large frames fill a stack, so the clauses that read no pixels wait for more."""
@@ -164,7 +172,7 @@ class Inspection:
         evidence.before = self._latest.get(evidence.sensor)
         self._apply(clauses, evidence)
         evidence.before = None
-        if evidence.declared.numbering.steps > 1:
+        if evidence.declared.numbering.steps > 1 or evidence.declared.followers:
             self._latest[evidence.sensor] = evidence
 
     def _judge_waiting(self) -> None:
@@ -194,16 +202,22 @@ class Inspection:
         limits = self._gate.limit(clause, numbers, numbers + 1)
         margins = np.where(np.isnan(reading.measured), -np.inf, limits - reading.measured)
         failed, worst = np.flatnonzero(margins < 0), int(np.argmin(margins))
-        result = self._results[clause.name]
+        result, explanations = self._results[clause.name], self.explanations[clause.name]
+        self.judged[clause.name] |= set(numbers[reading.measured != NOTHING].tolist())
+
+        @cache
+        def explain(at: int) -> str:
+            return _in(evidence.sensor) + reading.explain(at) if reading.explain else ""
+
+        for at in failed[: max(self._explained - len(explanations), 0)].tolist():
+            explanations[int(numbers[at])] = explain(at)
         if margins[worst] < self._least_margin[clause.name]:
             self._least_margin[clause.name] = margins[worst]
             result.status = "fail" if len(failed) else "pass"
             result.measured, result.limit = _finite(reading.measured[worst]), float(limits[worst])
             result.detail = ""
             if len(failed) and reading.explain:
-                result.detail = (
-                    f"frame {numbers[worst]}: {_in(evidence.sensor)}{reading.explain(worst)}"
-                )
+                result.detail = f"frame {numbers[worst]}: {explain(worst)}"
         result.frames += numbers[failed].tolist()
         if reading.where is not None and not evidence.sensor:
             marks = np.column_stack([numbers, reading.where])[failed].astype(np.int64)

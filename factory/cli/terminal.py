@@ -37,6 +37,18 @@ def print_json(data: object) -> None:
     print(json.dumps(data, indent=2))
 
 
+def renames(given: list[str] | None) -> dict[str, str]:
+    """From each `--rename OLD=NEW,...`."""
+    found: dict[str, str] = {}
+    for pair in (pair for text in given or () for pair in text.split(",")):
+        old, _, new = (part.strip() for part in pair.partition("="))
+        if not (old and new):
+            raise InputError(f"--rename {pair}: write it as OLD=NEW, such as truck=car,bus=car")
+        if found.setdefault(old, new) != new:
+            raise InputError(f"--rename: {old} is given two names, {found[old]} and {new}")
+    return found
+
+
 def check_picture_path(path: Path, suffixes: tuple[str, ...] = (".png",)) -> None:
     """A slip of the hand must not replace a config or a part of a release with a picture."""
     from framegate.factory.store.release import check_outside_releases

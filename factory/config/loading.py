@@ -140,7 +140,7 @@ def load_config(
     if isinstance(overrides, Mapping):
         settings = [(key, value, f"override {key}") for key, value in overrides.items()]
     else:
-        settings = [_setting(text) for text in overrides]
+        settings = [parse_setting(text) for text in overrides]
     options = {"frames": frames, "seed": seed}
     settings += [(key, value, f"--{key}") for key, value in options.items() if value is not None]
     given = [(_as_document(*setting), setting[0].count(".")) for setting in settings]
@@ -211,7 +211,7 @@ def _with_scene(section: type[SceneSection]) -> type[Config]:
     return create_model("Config", __base__=Config, scene=(section, {}))
 
 
-def _setting(text: str) -> tuple[str, Any, str]:
+def parse_setting(text: str) -> tuple[str, Any, str]:
     key, equals, value = text.partition("=")
     place = f"--set {text:.80}"
     if not equals or not all(key.strip().split(".")):

@@ -57,6 +57,12 @@ class ExamSet:
         digests = np.array(hashes, np.uint64)
         return cls(path, pictures, digests, photographs.scene_seeds, photographs, np.array(small))
 
+    def with_thumbnails(self) -> "ExamSet":
+        rows = _rows_for(self.pictures[0])
+        return replace(
+            self, thumbnails=np.array([_thumbnail(p.pixels(), rows) for p in self.pictures])
+        )
+
     def traced_to(self, release: Release) -> "ExamSet":
         """With the scenes of any more pictures that were exported from this release."""
         found = scenes_in_export(
@@ -110,7 +116,7 @@ class ExamSet:
     def _shared(self, position: int, how: str, training: str) -> RefusedError:
         return RefusedError(
             f"{self.path}: {self.pictures[position].name} {how} {training} of the training set. "
-            "A detector cannot be graded on what it was taught: use other scenes."
+            "A model cannot be graded on what it was taught: use other scenes."
         )
 
 

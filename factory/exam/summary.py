@@ -70,10 +70,10 @@ def figures(result: ExamResult) -> list[Figures]:
     return [table for table in tables if table.rows]
 
 
-def print_summary(result: ExamResult) -> None:
+def print_summary(lines: list[str], tables: list[Figures]) -> None:
     console = Console(markup=False, emoji=False, highlight=False, width=120)
-    print(*introduction(result), sep="\n")
-    for title, header, rows in figures(result):
+    print(*lines, sep="\n")
+    for title, header, rows in tables:
         table = Table(*header, box=box.SIMPLE_HEAD, show_edge=False)
         for row in rows:
             table.add_row(*row)

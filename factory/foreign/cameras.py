@@ -1,90 +1,153 @@
 """A frame's camera, turned into this project's conventions."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import rq
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
-from framegate.factory.foreign.layout import CameraLayout, Pose
-from framegate.factory.foreign.reading import FileError
+from framegate.factory.foreign.readers.errors import ContentError, FileError
+from framegate.factory.foreign.sections import CameraLayout, Pose
 from framegate.renderer.data.lens import Lens
 from framegate.renderer.frame import Array, Camera
 
 _LEVEL = np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]])
 # The columns are our right, down and forward, in each convention's own camera frame.
-_THEIR_CAMERA_FROM_OURS = {
+THEIR_CAMERA_FROM_OURS: dict[str, Array] = {
     "opencv": np.eye(3),
     "opengl": np.diag([1, -1, -1]),
     "unity": np.diag([1, -1, 1]),
     "unreal": np.array([[0, 0, 1], [1, 0, 0], [0, -1, 0]]),
+    "ned": np.array([[0, 0, 1], [1, 0, 0], [0, 1, 0]]),
+    "flu": _LEVEL,
 }
-_OUR_WORLD_FROM_THEIRS = {
+_OUR_WORLD_FROM_THEIRS: dict[str, Array] = {
     "z": np.eye(3),
     "y": np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]]),
+    "ned": np.diag([1, -1, -1]),
     "unity": np.array([[1, 0, 0], [0, 0, 1], [0, 1, 0]]),  # these two are left-handed
     "unreal": np.diag([1, -1, 1]),
 }
 _MOST_FITTED_PIXELS = 1000
+_ROUNDED = 2e-3  # how far from exact a rotation may be, if it was written to three decimals
 
 
 def _finite(numbers: Array, counts: tuple[int, ...], what: str) -> Array:
     if numbers.size not in counts:
         raise FileError(f"has {numbers.size} numbers where {what} should be")
     if not np.isfinite(numbers).all():
-        raise FileError(f"has {what} that is not finite")
+        raise ContentError(f"has {what} that is not finite")
     return numbers
 
 
-def split_projection(stored: Array) -> tuple[Lens, Array]:
-    """The lens, and the 3x4 motion into the camera's frame that a projection matrix includes."""
-    matrix = _finite(stored, (9, 12), "a 3x3 or 3x4 matrix").reshape(3, -1)
-    lens, motion = matrix, np.eye(3, 4)
-    if stored.size == 12:
-        lens = rq(matrix[:, :3])[0]
+def padded(stored: Array) -> Array:
+    """A 3x3, 3x4 or 4x4 matrix as 4x4."""
+    rows = _finite(stored, (9, 12, 16), "a matrix").reshape(-1, 3 if stored.size == 9 else 4)
+    matrix = np.eye(4)
+    matrix[: len(rows), : rows.shape[1]] = rows
+    return matrix
+
+
+def _split_projection(stored: Array) -> tuple[Lens, Array]:
+    """The lens, and the motion into the camera's frame that a 3x4 matrix includes."""
+    if _finite(stored, (4, 9, 12, 16), "intrinsics").size == 4:
+        stored = Lens.of(*stored).matrix().ravel()
+    matrix = padded(stored)[:3]
+    lens, motion = matrix[:, :3], np.eye(3, 4)
+    if stored.size > 9:
+        lens = rq(lens)[0]
         lens = lens * np.sign(lens.diagonal())
         motion, lens = np.linalg.solve(lens, matrix), lens / lens[2, 2]
     pinhole = Lens.of(*Lens(lens).focal_px, *Lens(lens).principal_px)
     if min(pinhole.focal_px) <= 0 or np.abs(lens - pinhole.matrix()).max() > 1e-3:
-        raise FileError(f"has {lens.tolist()}, not [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]")
-    return pinhole, motion
+        raise ContentError(f"has {lens.tolist()}, not [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]")
+    return pinhole, padded(motion)
 
 
-def lens_of(layout: CameraLayout, stored: Array | None, width: int, height: int) -> Lens:
-    """With pixel (0, 0)'s own sample at (0, 0), wherever in the pixel that was taken."""
-    corner = 0.5 * (layout.origin == "corner")
-    if stored is not None:
-        lens = split_projection(stored)[0].shifted(-corner, -corner)
+def _stored_lens(layout: CameraLayout, stored: Array, size: Array) -> tuple[Lens, Array]:
+    assert layout.intrinsics
+    if layout.intrinsics.form == "pixels":
+        pinhole, motion = _split_projection(stored)
+        return pinhole.shifted(*[-0.5 * (layout.origin == "corner")] * 2), motion
+    matrix = padded(stored)
+    if layout.intrinsics.form == "normalised":
+        focal, principal = abs(matrix.diagonal()[:2]), abs(matrix[:2, 2])
+    else:  # it may be stored by rows or by columns
+        skew = (matrix[:2, 2] + matrix[2, :2]) * [-1, 1]
+        focal, principal = abs(matrix.diagonal()[:2]) / 2, (1 + skew) / 2
+    return _split_projection(np.r_[focal * size, principal * size - 0.5])
+
+
+def _declared_lens(layout: CameraLayout, unit: Lens, size: Array) -> Lens:
+    fx = layout.fx_px
+    if not fx:
+        axis = 0 if layout.fov_deg else 1
+        half = math.radians(layout.fov_deg or layout.fov_y_deg or 0) / 2
+        edge = np.insert([0, math.cos(half)], axis, math.sin(half))
+        reach = half if unit.model.name == "equirectangular" else unit.project(edge)[axis]
+        if not (fx := size[axis] / 2 / reach) > 0:
+            raise FileError("has a field of view that is wider than camera.lens reaches")
+    corner, given = 0.5 * (layout.origin == "corner"), (layout.cx_px, layout.cy_px)
+    cx, cy = (
+        (side - 1) / 2 if c is None else c - corner for c, side in zip(given, size, strict=True)
+    )
+    return Lens.of(fx, layout.fy_px or fx, cx, cy)
+
+
+def lens_of(layout: CameraLayout, stored: Array | None, size: Array) -> tuple[Lens, Array]:
+    """With pixel (0, 0)'s own sample at (0, 0), wherever in the pixel that was taken. Also the
+    motion from the frame that its matrix projects from."""
+    unit = Lens.of(1, 1, 0, 0, layout.lens.lens_model, *np.array(layout.lens.coefficients))
+    if stored is None:
+        lens, motion = _declared_lens(layout, unit, size), np.eye(4)
     else:
-        side, fov_deg = (width, layout.fov_deg) if layout.fov_deg else (height, layout.fov_y_deg)
-        fx = layout.fx_px or side / 2 / math.tan(math.radians(fov_deg or 0) / 2)
-        cx = (width - 1) / 2 if layout.cx_px is None else layout.cx_px - corner
-        cy = (height - 1) / 2 if layout.cy_px is None else layout.cy_px - corner
-        lens = Lens.of(fx, layout.fy_px or fx, cx, cy)
+        lens, motion = _stored_lens(layout, stored, size)
     if layout.samples_at != "centre":
         lens = lens.shifted(
             *(0.5 if side in layout.samples_at else -0.5 for side in ("left", "top"))
         )
-    return lens
+    return replace(unit, intrinsics=lens.intrinsics), motion
 
 
-def matrix_of(position: Array, quaternion: Array, order: str) -> Array:
-    quaternion = np.roll(_finite(quaternion, (4,), "a quaternion"), -(order == "wxyz"))
-    if abs(np.linalg.norm(quaternion) - 1) > 1e-3:
-        raise FileError(f"has a quaternion of length {np.linalg.norm(quaternion):.4g}")
-    turn = Rotation.from_quat(quaternion).as_matrix()
-    return np.column_stack([turn, _finite(position, (3,), "a position")])
+def _turn(stored: Array, layout: Pose) -> Array:
+    """A quaternion of another length than 1 gives no rotation, for `camera` to refuse."""
+    if layout.rotation:
+        turn = _finite(stored, (9,), "a rotation").reshape(3, 3)
+        return turn.T if layout.column_major else turn
+    quaternion = np.roll(_finite(stored, (4,), "a quaternion"), -(layout.order == "wxyz"))
+    length = np.linalg.norm(quaternion)
+    return np.asarray(
+        Rotation.from_quat(quaternion).as_matrix() * length if length else np.eye(3) * 0
+    )
 
 
-def pose_of(stored: Array, layout: Pose, ground_z_m: float) -> Array:
+def _as_stored(parts: list[Array], layout: Pose) -> Array:
+    """From a position and a rotation, or from one run of numbers that a time may begin."""
+    if len(parts) == 1:
+        numbers = _finite(parts[0], (7, 8, 12, 13, 16, 17), "a pose")
+        numbers = numbers[numbers.size in (8, 13, 17) :]
+        if numbers.size > 7:
+            return padded(numbers.reshape(4, -1).T if layout.column_major else numbers)
+        parts = [numbers[:3], numbers[3:]]
+    return padded(np.column_stack([_turn(parts[1], layout), _finite(parts[0], (3,), "a position")]))
+
+
+def our_world_from_theirs(layout: Pose) -> Array:
+    return _OUR_WORLD_FROM_THEIRS.get(layout.axes, _OUR_WORLD_FROM_THEIRS[layout.up])
+
+
+def pose_of(parts: list[Array], layout: Pose, ground_z_m: float) -> Array:
     """`world_from_camera`, in a right-handed world whose z is up from the ground."""
-    pose: Array = np.eye(4)
-    pose.flat[: stored.size] = _finite(stored, (12, 16), "a 3x4 or 4x4 matrix").ravel()
+    pose = _as_stored(parts, layout)
+    left, stretches, right = np.linalg.svd(pose[:3, :3])
+    if abs(stretches - 1).max() < _ROUNDED:
+        pose[:3, :3] = left @ right
     if layout.maps == "camera_from_world":
         pose = np.linalg.inv(pose)
-    to_our_world = _OUR_WORLD_FROM_THEIRS.get(layout.axes, _OUR_WORLD_FROM_THEIRS[layout.up])
-    pose[:3, :3] = to_our_world @ pose[:3, :3] @ _THEIR_CAMERA_FROM_OURS[layout.axes]
+    to_our_world = our_world_from_theirs(layout)
+    pose[:3, :3] = to_our_world @ pose[:3, :3] @ THEIR_CAMERA_FROM_OURS[layout.axes]
     pose[:3, 3] = to_our_world @ pose[:3, 3] * layout.unit_m - [0, 0, ground_z_m]
     return pose
 
@@ -107,7 +170,7 @@ def tilted_to_fit(camera: Camera, depth_mm: Array, on_ground: Array, height_m: f
     if not len(pixels):
         return mounted(height_m, 0, 0)
     rows, columns = pixels[:: len(pixels) // _MOST_FITTED_PIXELS + 1].T
-    rays, nearness = camera.rays(columns, rows), 1000 / depth_mm[rows, columns]
+    rays, nearness = np.nan_to_num(camera.rays(columns, rows)), 1000 / depth_mm[rows, columns]
 
     def misfits(plane: Array) -> Array:
         # The last term settles a patch too small to show its own tilt.

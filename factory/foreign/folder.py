@@ -1,254 +1,256 @@
 """A folder read as its layout says: what that declares to the gate, and each frame."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
-from framegate.factory.foreign import cameras, decoding
-from framegate.factory.foreign.annotations import Annotated, instance_map, read_own
+from framegate.factory.foreign import cameras, decoding, rig
+from framegate.factory.foreign.declaring import assumptions_of, facts_of
 from framegate.factory.foreign.index import Entry
-from framegate.factory.foreign.layout import Layout, Source
+from framegate.factory.foreign.layout import Layout
 from framegate.factory.foreign.linking import objects_of
-from framegate.factory.foreign.patterns import fill
-from framegate.factory.foreign.reading import FileError, Pixels, blaming, read_numbers, read_pixels
+from framegate.factory.foreign.painting import Painted, painted_boxes
+from framegate.factory.foreign.patterns import Pattern, fill
+from framegate.factory.foreign.readers.boxes import Annotated, Box, read_own
+from framegate.factory.foreign.readers.errors import ContentError, FileError, blaming
+from framegate.factory.foreign.sections import Boxes, Flow, Instance, Normal, Source
+from framegate.factory.foreign.views import View
 from framegate.gate.checks.assumptions import Assumptions, Sensor
-from framegate.gate.clause import Declared, Precision
-from framegate.gate.clauses import clauses_for
+from framegate.gate.checks.correspondence.identity import TRACK
+from framegate.gate.clause import Declared
+from framegate.gate.clauses import FOR_FOLDERS
 from framegate.gate.errors import InputError
 from framegate.gate.judge import Gate
-from framegate.renderer.classes import ROAD_USERS
-from framegate.renderer.data.lens import Lens
-from framegate.renderer.frame import Array, Camera, Frame
+from framegate.renderer.frame import Array, Frame
 
-_SAMPLED_FRAMES = 9
-
-
-def _assumptions(layout: Layout) -> Assumptions:
-    labels, boxes, sky = decoding.class_labels(layout.semantic), layout.boxes, layout.sky
-
-    def named(names: Sequence[str]) -> frozenset[int]:
-        return frozenset(labels[name] for name in names if name in labels)
-
-    countable = list(ROAD_USERS)
-    if boxes and boxes.required_for is not None:
-        countable = boxes.required_for
-    assumptions = Assumptions(
-        names={label: name for name, label in labels.items()},
-        countable=named(countable),
-        sky=named(sky.classes if sky else ["sky"]),
-        # Anything can lie past the farthest depth that a file can hold.
-        hollow=frozenset(range(256) if layout.depth and layout.depth.far_m else ()),
-        sky_blue_over_red=sky.blue_over_red if sky else None,
-    )
-    if ground := layout.ground:
-        assumptions = replace(
-            assumptions, ground=named(ground.classes), rough_m=ground.rough_m, slope=ground.slope
-        )
-    return (
-        replace(assumptions, boxed_from_pixels=boxes.min_pixels, amodal=boxes.amodal)
-        if boxes
-        else assumptions
-    )
-
-
-def _provides(layout: Layout) -> frozenset[str]:
-    camera, can_fit = layout.camera, layout.ground and layout.depth
-    tilted = camera and (camera.pitch_deg, camera.roll_deg) != (None, None)
-    holds = {
-        "image": layout.image,
-        "depth_mm": layout.depth,
-        "semantic": layout.semantic,
-        "instance": layout.instance or (layout.boxes and layout.boxes.masks),
-        "objects": layout.boxes,
-        "boxes_3d": layout.boxes and layout.boxes.format == "kitti",
-        "intrinsics": camera,
-        "camera": camera and (camera.pose or tilted or (camera.height_m and can_fit)),
-    }
-    return frozenset(name for name, section in holds.items() if section)
-
-
-def _pixels(layout: Layout, root: Path, entry: Entry, name: str) -> Pixels:
-    section, as_colours = layout.pictures[name], name == "image"
-    if name == "semantic" and layout.semantic:
-        as_colours = decoding.is_colour_coded(list(layout.semantic.classes))
-    elif name == "instance" and layout.instance:
-        as_colours = decoding.is_colour_coded(layout.instance.background)
-    key = section.key and fill(section.key, entry.fields)
-    pixels = read_pixels(root / entry.files[name], key, as_colours=as_colours)
-    return pixels._replace(values=pixels.values[:: -1 if section.rows == "bottom_first" else 1])
-
-
-def _sample(layout: Layout, root: Path, entries: Sequence[Entry], name: str) -> list[Pixels]:
-    """One map of a few frames from all over the folder, to learn its size and its encoding."""
-    having = [entry for entry in entries if name in entry.files]
-    stride, found, errors = max(len(having) // _SAMPLED_FRAMES, 1), [], []
-    for entry in [entry for start in range(stride) for entry in having[start::stride]]:
-        try:
-            with blaming(entry.files[name]):
-                found.append(_pixels(layout, root, entry, name))
-        except FileError as error:
-            errors.append(str(error))
-        if len(found) == _SAMPLED_FRAMES:
-            break
-    if not found:
-        raise InputError(f"no {name} file can be used: {(errors or ['none has a frame'])[0]}")
-    return found
+# Contour tracers run through the centres of the outer pixels, and then drop some corners.
+_POLYGON_PX = 2
 
 
 @dataclass(frozen=True)
 class Folder:
     layout: Layout
-    root: Path
+    main: View
+    rig: dict[str, View]
     declared: Declared
-    size: tuple[int, ...]  # the commonest rows and columns
-    depth_type: str | None
 
     @classmethod
     def open(cls, layout: Layout, root: Path, entries: Sequence[Entry]) -> Self:
-        first = _sample(layout, root, entries, next(iter(layout.pictures)))
-        size = Counter(pixels.values.shape[:2] for pixels in first).most_common(1)[0][0]
-        precision, depth_type = Precision(), None
-        if layout.depth:
-            types = Counter(p.values.dtype.name for p in _sample(layout, root, entries, "depth"))
-            depth_type = types.most_common(1)[0][0]
-            precision = decoding.depth_precision(np.dtype(depth_type), layout.depth)
-        precision = replace(
-            precision,
-            image_step=max(pixels.step for pixels in first) if layout.image else 1,
-            box_px=layout.boxes.within_px if layout.boxes else 0,
-        )
+        main, views = View.open(layout, root, "", entries), {}
+        for name, sensor in layout.rig.items():
+            if sensor.points:
+                views[name] = View(sensor, root, f"rig.{name}.")
+            else:
+                own = sensor.model_copy(update={"camera": sensor.camera or layout.camera})
+                views[name] = View.open(own, root, f"rig.{name}.", entries)
         given = layout.sensor
-        sensor = Sensor(*(getattr(given, name) for name in Sensor._fields)) if given else None
-        declared = Declared(
-            _provides(layout),
-            precision=precision,
-            stated_assumptions=_assumptions(layout),
-            sensor=sensor,
+        declared = replace(
+            main.declared,
+            provides=main.declared.provides | facts_of(layout),
+            stated_assumptions=assumptions_of(layout),
+            stated_rig={
+                name: replace(view.declared, stated_assumptions=Assumptions())
+                for name, view in views.items()
+                if view.layout.pictures
+            },
+            followers=frozenset(
+                b.number
+                for a, b in pairwise(entries)
+                if layout.sequence and a.sequence == b.sequence
+            ),
+            sensor=Sensor(*(getattr(given, name) for name in Sensor._fields)) if given else None,
         )
-        return cls(layout, root, declared, size, depth_type)
+        folder = cls(layout, main, views, declared)
+        try:
+            return replace(folder, declared=folder._with_precision(entries))
+        except (FileError, ContentError) as error:
+            raise InputError(str(error)) from None
+
+    def _with_precision(self, entries: Sequence[Entry]) -> Declared:
+        boxes, flow, precision = self.layout.boxes, self.layout.flow, self.main.precision
+        if boxes:
+            listed = (box for e in entries if e.annotated for box in e.annotated.boxes)
+            traced = boxes.masks and (
+                boxes.format == "yolo" or any(isinstance(box.segmentation, list) for box in listed)
+            )
+            box_px = max(boxes.within_px, traced)  # a polygon's last corner is a pixel's near side
+            precision = replace(precision, box_px=box_px, mask_px=_POLYGON_PX * traced)
+        if flow:
+            steps = (
+                self._flow(entry, flow, ())[1] for entry, _ in self.main.sample(entries, "flow")
+            )
+            precision = replace(precision, flow_step_px=max(steps))
+        lidar_m = max((s.within_m for s in self.layout.rig.values() if s.points), default=0)
+        return replace(self.declared, precision=replace(precision, lidar_m=lidar_m))
+
+    @property
+    def root(self) -> Path:
+        return self.main.root
 
     @property
     def waived(self) -> dict[str, str]:
-        """The clauses that the layout switches off, each with the reason."""
-        waived = dict.fromkeys(self.layout.waive, "the layout waives it")
-        if self.layout.semantic and self.layout.semantic.others:
+        """The clauses that the layout switches off, or leaves no way to fail, with the reason."""
+        layout, waived = self.layout, {}
+        if layout.semantic and layout.semantic.others:
             waived["ids"] = "`semantic.others` allows any value"
-        return waived
+        if layout.camera and layout.camera.height_m:
+            waived["camera"] = "a height and a tilt always make a true pose"
+        has_own_masks = layout.boxes and layout.boxes.masks
+        if not layout.semantic and (
+            has_own_masks or (layout.instance and layout.instance.per_object)
+        ):
+            waived["blend"] = "masks that are stored one by one cannot be blended"
+        if not layout.semantic and layout.boxes and has_own_masks and layout.boxes.format == "yolo":
+            waived["label"] = "each box is worked out from its polygon"
+        return waived | dict.fromkeys(layout.waive, "the layout waives it")
 
     def gate(self) -> Gate:
-        clauses = [
-            clause for clause in clauses_for(self.declared) if clause.name not in self.waived
-        ]
+        clauses = [clause for clause in FOR_FOLDERS if clause.name not in self.waived]
         return Gate(clauses, self.declared, self.layout.tolerances)
 
     def read(self, entry: Entry) -> Frame:
-        """Raises `FileError`, which names the file at fault."""
-        frame, layout = Frame(), self.layout
-        size = None if layout.mixed_sizes else self.size
-        for name in layout.pictures:
-            with blaming(entry.files[name]):
-                pixels = _pixels(layout, self.root, entry, name)
-                found = pixels.values.shape[:2]
-                if found != (size := size or found):
-                    others = (
-                        "most frames are" if entry.files[name] == entry.name else "its frame is"
-                    )
-                    raise FileError(f"is {found[1]}x{found[0]}, but {others} {size[1]}x{size[0]}")
-                self._decode(frame, name, pixels)
-        assert size
-        self._add_camera(frame, entry, size[1], size[0])
-        if layout.boxes:
-            frame.objects = self._objects(frame, entry, size[1], size[0])
+        """Raises `FileError` or `ContentError`, which name the file at fault."""
+        layout, size = self.layout, self.main.size
+        if layout.mixed_sizes:
+            with blaming(entry.name):
+                size = self.main.pixels(entry, next(iter(layout.pictures))).values.shape[:2]
+        frame = self.main.read(entry, size)
+        frame.record, tracks = {}, self._add_labels(frame, entry, size)
+        if frame.camera and "camera" in self.declared.provides:
+            frame.camera.world_from_camera = self._pose(frame, entry)
+        if layout.normal:
+            frame.normal = self._normal(frame, entry, layout.normal, size)
+        if layout.flow:
+            name = "flow" if layout.flow.to == "next" else "flow_backward"
+            setattr(frame, name, self._flow(entry, layout.flow, size)[0])
+        if layout.tracks:
+            rows = [(n, xxh3_64_intdigest(track.encode())) for n, track in tracks.items()]
+            frame.record["tracks"] = np.array(rows, TRACK)
         if layout.sensor and layout.sensor.frame_gain:
-            frame.record = {"gain": self._gain(entry, layout.sensor.frame_gain)}
+            frame.record["gain"] = self._gain(entry, layout.sensor.frame_gain)
+        if frame.camera:
+            self._place(frame, entry, size)
         return frame
+
+    @property
+    def _ground_z_m(self) -> float:
+        return self.layout.ground.z_m if self.layout.ground else 0
+
+    def _place(self, frame: Frame, entry: Entry, size: tuple[int, ...]) -> None:
+        """3D boxes and the rig are given in the frame that the camera's matrix projects from."""
+        assert frame.camera
+        pose = frame.camera.world_from_camera
+        to_world = pose @ self.main.lens(entry, size)[1]
+        if frame.objects is not None:
+            frame.objects["centre_m"] = (
+                frame.objects["centre_m"] @ to_world[:3, :3].T + to_world[:3, 3]
+            )
+        frame.rig = {
+            name: rig.read_camera(view, entry, pose, to_world, self._ground_z_m)
+            if view.layout.pictures
+            else rig.read_lidar(view, entry, to_world, self._ground_z_m)
+            for name, view in self.rig.items()
+        }
+
+    def _painted(self, entry: Entry, layout: Instance, size: tuple[int, ...]) -> Painted:
+        masks = []
+        for file in entry.masks:
+            with blaming(file):
+                values = self.main.values(entry, "instance", size, file)
+                rows, columns = np.nonzero(decoding.decode_mask(values, layout))
+                masks.append((rows, columns))
+        return Painted.of(masks, size[1], size[0])
+
+    def _add_labels(self, frame: Frame, entry: Entry, size: tuple[int, ...]) -> dict[int, str]:
+        """Returns what the files call each id."""
+        layout, tracks, painted = self.layout, dict[int, str](), None
+        if layout.semantic:
+            with blaming(entry.files["semantic"]):
+                values = self.main.values(entry, "semantic", size)
+                frame.semantic = decoding.decode_semantic(values, layout.semantic)
+        if layout.instance and layout.instance.per_object:
+            painted, pattern = (
+                self._painted(entry, layout.instance, size),
+                Pattern(layout.instance.files),
+            )
+            frame.instance = painted.ids
+            tracks = {n: pattern.fields_of(file)["object"] for n, file in enumerate(entry.masks, 1)}
+        elif layout.instance:
+            with blaming(entry.files["instance"]):
+                values = self.main.values(entry, "instance", size)
+                frame.instance, tracks = decoding.decode_instance(values, layout.instance)
+        if layout.boxes:
+            with blaming(entry.files.get("boxes", entry.name)):
+                boxes = self._boxes(entry, layout.boxes, size)
+                if layout.boxes.masks:
+                    frame.instance, boxes = painted_boxes(boxes, size[1], size[0])
+                elif painted:
+                    boxes = painted.fitted_to_nearest(boxes)
+                labels = decoding.class_labels(layout.semantic)
+                frame.objects = objects_of(frame, boxes, labels, self.declared.assumptions)
+            ids = frame.objects["instance"].tolist()
+            tracks = tracks or {
+                n: box.track for n, box in zip(ids, boxes, strict=False) if box.track
+            }
+        return tracks
+
+    def _boxes(self, entry: Entry, layout: Boxes, size: tuple[int, ...]) -> list[Box]:
+        annotated, (height, width) = entry.annotated or Annotated([]), size
+        if "boxes" in entry.files and not layout.shared:
+            key = layout.key and fill(layout.key, entry.fields)
+            annotated = read_own(self.root / entry.files["boxes"], key, layout, width, height)
+        if annotated.size and annotated.size != (width, height):
+            given = "x".join(map(str, annotated.size))
+            raise ContentError(f"gives the image as {given}, but it is {width}x{height}")
+        return [
+            box._replace(name=layout.classes.get(box.name, box.name)) for box in annotated.boxes
+        ]
 
     def _gain(self, entry: Entry, source: Source) -> Array:
         with blaming(entry.files["sensor.frame_gain"]):
-            gain = self._numbers(entry, "sensor.frame_gain", source.key)
+            gain = self.main.numbers(entry, "sensor.frame_gain", source.key)
             if gain.size not in (1, 3) or not (np.isfinite(gain) & (gain > 0)).all():
-                raise FileError(f"has the gain {gain.tolist()}, not 1 or 3 numbers above 0")
+                raise ContentError(f"has the gain {gain.tolist()}, not 1 or 3 numbers above 0")
             return gain * np.ones(3)
 
-    def _decode(self, frame: Frame, name: str, pixels: Pixels) -> None:
-        layout = self.layout
-        if name == "image" and layout.image:
-            frame.image = decoding.decode_image(pixels.values, layout.image)
-        elif name == "depth" and layout.depth:
-            if pixels.values.dtype.name != self.depth_type:
-                found = pixels.values.dtype.name
-                raise FileError(f"holds {found}, but most depth files hold {self.depth_type}")
-            frame.depth_mm = decoding.decode_depth(pixels, layout.depth)
-        elif name == "semantic" and layout.semantic:
-            frame.semantic = decoding.decode_semantic(pixels, layout.semantic)
-        elif layout.instance:
-            frame.instance = decoding.decode_instance(pixels, layout.instance)
-
-    def _numbers(self, entry: Entry, name: str, key: str | None) -> Array:
-        return read_numbers(self.root / entry.files[name], key and fill(key, entry.fields))
-
-    def _lens(self, entry: Entry, source: Source | None, width: int, height: int) -> Lens:
-        assert self.layout.camera
-        with blaming(entry.files.get("camera.intrinsics", entry.name)):
-            stored = self._numbers(entry, "camera.intrinsics", source.key) if source else None
-            return cameras.lens_of(self.layout.camera, stored, width, height)
-
-    def _add_camera(self, frame: Frame, entry: Entry, width: int, height: int) -> None:
-        """Range needs the lens to become depth, and a tilt that is not given needs the depth."""
-        if lens := self.layout.camera:
-            frame.camera = Camera.of(self._lens(entry, lens.intrinsics, width, height), np.eye(4))
-        if (stored := frame.depth_mm) is not None:
-            if frame.camera and self.declared.precision.depth_stored_as == "range_mm":
-                frame.range_mm = _rounded(stored)
-                rays = frame.camera.rays(np.arange(width), np.arange(height)[:, None])
-                stored = stored / np.sqrt(np.einsum("...i,...i", rays, rays))
-            frame.depth_mm = _rounded(stored)
-        if frame.camera and "camera" in self.declared.provides:
-            frame.camera.world_from_camera = self._pose(frame, entry)
-
     def _pose(self, frame: Frame, entry: Entry) -> Array:
-        mount, ground = self.layout.camera, self.layout.ground
+        """A tilt that is not given needs the depth."""
+        mount = self.layout.camera
         assert mount and frame.camera
-        if pose := mount.pose:
-            with blaming(entry.files["camera.pose"]):
-                keys = [pose.position, pose.quaternion] if pose.position else [pose.key]
-                stored, *turn = (self._numbers(entry, "camera.pose", key) for key in keys)
-                stored = cameras.matrix_of(stored, turn[0], pose.order) if turn else stored
-                return cameras.pose_of(stored, pose, ground.z_m if ground else 0)
+        if mount.pose:
+            return self.main.pose(entry, "camera.pose", mount.pose, self._ground_z_m)
         assert mount.height_m
-        if (mount.pitch_deg, mount.roll_deg) != (None, None):
+        if mount.is_tilted:
             return cameras.mounted(mount.height_m, mount.pitch_deg or 0, mount.roll_deg or 0)
-        assert frame.depth_mm is not None and frame.semantic is not None
+        assert frame.distance_mm is not None and frame.semantic is not None
         on_ground = np.isin(frame.semantic, list(self.declared.assumptions.ground))
-        return cameras.tilted_to_fit(frame.camera, frame.depth_mm, on_ground, mount.height_m)
+        return cameras.tilted_to_fit(frame.camera, frame.distance_mm, on_ground, mount.height_m)
 
-    def _objects(self, frame: Frame, entry: Entry, width: int, height: int) -> Array:
-        layout, annotated = self.layout.boxes, entry.annotated or Annotated([])
-        assert layout
-        with blaming(entry.files.get("boxes", entry.name)):
-            if "boxes" in entry.files and not layout.shared:
-                annotated = read_own(self.root / entry.files["boxes"], layout, width, height)
-            if annotated.size and annotated.size != (width, height):
-                given = "x".join(map(str, annotated.size))
-                raise FileError(f"gives the image as {given}, but it is {width}x{height}")
-            boxes = [b._replace(name=layout.classes.get(b.name, b.name)) for b in annotated.boxes]
-            labels = decoding.class_labels(self.layout.semantic)
-            if layout.masks:
-                frame.instance = instance_map(boxes, width, height)
-            objects = objects_of(frame, boxes, labels, self.declared.assumptions)
-        if frame.camera and self.layout.camera:
-            motion = np.eye(4)
-            if source := self.layout.camera.intrinsics:
-                stored = self._numbers(entry, "camera.intrinsics", source.key)
-                motion[:3] = cameras.split_projection(stored)[1]
-            motion = frame.camera.world_from_camera @ motion
-            objects["centre_m"] = objects["centre_m"] @ motion[:3, :3].T + motion[:3, 3]
-        return objects
+    def _normal(self, frame: Frame, entry: Entry, layout: Normal, size: tuple[int, ...]) -> Array:
+        """What is stored where nothing is hit has no meaning."""
+        with blaming(entry.files["normal"]):
+            normal = decoding.decode_normal(self.main.values(entry, "normal", size), layout)
+        if layout.axes == "world":
+            assert frame.camera and self.layout.camera and self.layout.camera.pose
+            to_our_world = cameras.our_world_from_theirs(self.layout.camera.pose)
+            axes = to_our_world.T @ frame.camera.world_from_camera[:3, :3]
+        else:
+            axes = cameras.THEIR_CAMERA_FROM_OURS[layout.axes]
+        if frame.distance_mm is not None:
+            normal *= (frame.distance_mm > 0)[..., None]
+        return np.asarray(np.rint(normal @ np.float32(127 * axes)).clip(-127, 127), np.int8)
 
-
-def _rounded(depth_mm: Array) -> Array:
-    return np.asarray(np.maximum(np.rint(depth_mm), depth_mm > 0), np.uint32)
+    def _flow(self, entry: Entry, layout: Flow, size: tuple[int, ...]) -> tuple[Array, float]:
+        if "flow" not in entry.files:
+            return np.full((*size, 2), np.nan, np.float32), 0
+        ends = None
+        if layout.range:
+            with blaming(entry.files["flow.range"]):
+                ends = self.main.numbers(entry, "flow.range", layout.range.key).reshape(2)
+        with blaming(entry.files["flow"]):
+            return decoding.decode_flow(self.main.values(entry, "flow", size), layout, ends)

@@ -1,17 +1,20 @@
 """Lists a folder's frames, and every file that is missing, left over or in two minds."""
 
 import re
-from collections import defaultdict
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from framegate.factory.config.yamlfile import Places
-from framegate.factory.foreign.annotations import Annotated, read_shared
 from framegate.factory.foreign.layout import Layout
 from framegate.factory.foreign.patterns import Pattern, fill
-from framegate.factory.foreign.reading import FileError
+from framegate.factory.foreign.readers.boxes import Annotated, read_shared
+from framegate.factory.foreign.readers.errors import ContentError, FileError
+from framegate.gate.errors import InputError
 
 
 class Flaw(NamedTuple):
@@ -36,6 +39,9 @@ class Entry:
     split: str | None = None
     annotated: Annotated | None = None  # from a file that many frames share
     complete: bool = True
+    sequence: str | None = None
+    masks: Sequence[str] = ()  # where each object has a file
+    places: dict[str, int] = field(default_factory=dict)  # among the frames that share a file
 
     @property
     def name(self) -> str:
@@ -75,8 +81,13 @@ def _find(layout: Layout, root: Path, places: Places) -> dict[str, dict[str, dic
 def index_folder(layout: Layout, root: Path, places: Places) -> Index:
     found = _find(layout, root, places)
     first, *partners = found
-    frames = enumerate(found[first].items())
-    entries = [Entry(number, fields, {first: path}) for number, (path, fields) in frames]
+    sequences = defaultdict(list)
+    for path, fields in found[first].items():
+        sequences[fill(layout.sequence, fields) if layout.sequence else None].append(path)
+    frames = enumerate((name, path) for name, paths in sequences.items() for path in paths)
+    entries = [
+        Entry(n, found[first][path], {first: path}, sequence=name) for n, (name, path) in frames
+    ]
     index = Index(entries, flaws=[], unread=[])
     for name in partners:
         _pair(index, layout, first, name, found[name], places)
@@ -85,12 +96,25 @@ def index_folder(layout: Layout, root: Path, places: Places) -> Index:
     listed = _read_split_lists(index, layout, root, places)
     for entry in index.entries:
         _assign_split(index, layout, entry, listed)
+    _check_flows(index, layout)
     taken = {path for paths in found.values() for path in paths}
     for folder in sorted({Path(path).parent for path in taken}):
         beside = (file for file in (root / folder).iterdir() if not file.is_dir())
         paths = ((folder / file.name).as_posix() for file in beside if file.name[0] != ".")
         index.unread += sorted(path for path in paths if path not in taken)
     return index
+
+
+def _unpadded(fields: dict[str, str], names: list[str]) -> tuple[str, ...]:
+    """Frame 000012 of one folder is frame 12 of another."""
+    return tuple(fields[n].lstrip("0") if fields[n].isdecimal() else fields[n] for n in names)
+
+
+def _missing(pattern: Pattern, entry: Entry) -> str:
+    wanted = fill(pattern.text, entry.fields)
+    for star in (name for name in pattern.fields if "*" in name and name in entry.fields):
+        wanted = wanted.replace(star.rstrip("0123456789"), entry.fields[star], 1)
+    return f"{wanted} is missing"
 
 
 def _pair(
@@ -107,25 +131,37 @@ def _pair(
     if not shared and len(files) > 1:
         problem = f"matches {len(files)} files, but shares no field with {first}.files"
         raise places.error((*name.split("."), "files"), problem)
-    by_key = defaultdict(list)
+    by_key, users = defaultdict(list), Counter[tuple[str, ...]]()
     for path, fields in files.items():
-        by_key[tuple(fields[field] for field in shared)].append(path)
-    unused = dict(by_key)
+        by_key[_unpadded(fields, shared)].append(path)
+    per_object = name == "instance" and layout.instance and layout.instance.per_object
+    optional = name == "flow" or (name == "boxes" and layout.boxes and layout.boxes.optional)
     for entry in index.entries:
-        key = tuple(entry.fields[field] for field in shared)
-        unused.pop(key, None)
-        match by_key[key]:
+        key = _unpadded(entry.fields, shared)
+        match by_key.get(key, []):
+            case paths if per_object:
+                entry.masks = paths
             case [path]:
                 entry.files[name] = path
+                if name.endswith("pose"):
+                    entry.places[name] = users[key]
             case [one, other, *_]:
                 index.refuse(entry, f"has two {name} files: {one} and {other}")
-            case _ if not (name == "boxes" and layout.boxes and layout.boxes.optional):
-                wanted = fill(patterns[name].text, entry.fields)
-                for star in (field for field in shared if "*" in field):
-                    wanted = wanted.replace(star.rstrip("0123456789"), entry.fields[star], 1)
-                index.refuse(entry, f"has no {name} file: {wanted} is missing")
-    for paths in unused.values():
-        index.flaws += [Flaw(path, "files", f"has no {first} file to go with it") for path in paths]
+            case _ if not optional:
+                index.refuse(entry, f"has no {name} file: {_missing(patterns[name], entry)}")
+        users[key] += 1
+    unused = (path for key, paths in by_key.items() if key not in users for path in paths)
+    index.flaws += [Flaw(path, "files", f"has no {first} file to go with it") for path in unused]
+
+
+def _check_flows(index: Index, layout: Layout) -> None:
+    """The frame at the end of a sequence has nowhere to flow to, so it needs no file."""
+    if not (layout.flow and layout.sequence):
+        return
+    entries = index.entries if layout.flow.to == "next" else index.entries[::-1]
+    for entry, other in pairwise(entries):
+        if entry.sequence == other.sequence and "flow" not in entry.files:
+            index.refuse(entry, f"has no flow file: {_missing(layout.patterns['flow'], entry)}")
 
 
 def _attach_annotations(index: Index, root: Path, layout: Layout) -> None:
@@ -139,6 +175,8 @@ def _attach_annotations(index: Index, root: Path, layout: Layout) -> None:
         try:
             listed = read_shared(root, file, layout.boxes)
         except FileError as error:
+            raise InputError(str(error)) from None
+        except ContentError as error:
             for entry in entries:
                 index.refuse(entry, str(error))
             continue

@@ -1,25 +1,33 @@
 """A layout: what the user believes about a folder of frames."""
 
-import re
 from collections.abc import Iterator
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from framegate.factory.foreign.patterns import FIELD, Pattern
+from framegate.factory.foreign.sections import (
+    Boxes,
+    CameraLayout,
+    ClassName,
+    Depth,
+    Files,
+    Flow,
+    Image,
+    Instance,
+    Normal,
+    Picture,
+    Points,
+    Pose,
+    Semantic,
+    Size,
+    Source,
+    Transform,
+)
 from framegate.renderer.spec.distributions import Section
+from framegate.renderer.spec.rig import MAX_SENSORS, SensorName
 
-MAX_CLASSES = 255
-
-
-def _mask_value(value: object) -> object:
-    if isinstance(value, str) and re.fullmatch("#[0-9a-fA-F]{6}", value):
-        return value.lower()
-    if isinstance(value, str) and re.fullmatch(r"-?\d{1,18}", value):
-        return int(value)
-    if isinstance(value, bool) or not isinstance(value, int) or abs(value) >= 2**63:
-        raise ValueError(f'{value!r} is not a whole number or a colour in quotes, like "#804080"')
-    return value
+_MAPS = ("image", "depth", "semantic", "instance", "normal", "flow")
 
 
 def _bounds(value: object) -> object:
@@ -32,137 +40,18 @@ def _ascending(pair: tuple[float, float]) -> tuple[float, float]:
     return pair
 
 
-Files = Annotated[str, AfterValidator(lambda text: Pattern(text).text)]
-MaskValue = Annotated[int | str, BeforeValidator(_mask_value)]
 Bounds = Annotated[tuple[float, float], BeforeValidator(_bounds), AfterValidator(_ascending)]
-Positive = Annotated[float, Field(gt=0, lt=1e12)]
-Size = Annotated[float, Field(ge=0, lt=1e12)]
-
-
-class Source(Section):
-    files: Files
-    key: str | None = None  # an HDF5 or NPZ array, an EXR channel, or a dotted path into JSON
-
-
-class Picture(Source):
-    rows: Literal["top_first", "bottom_first"] = "top_first"
-
-
-class Image(Picture):
-    channels: Literal["RGB", "BGR"] = "RGB"
-
-
-class Packed(Picture):
-    channels: str | None = Field(None, pattern="^[RGBA]{1,4}$")  # least significant first
-
-
-class Depth(Packed):
-    meaning: Literal["planar", "range", "inverse", "buffer"]
-    unit_m: Positive = 1
-    empty: float | None = Field(None, allow_inf_nan=True)
-    near_m: Positive | None = None
-    far_m: Positive | None = None
-    step_m: Size = 0
-    relative_step: float = Field(0, ge=0, le=1)
-
-    @model_validator(mode="after")
-    def _planes(self) -> Self:
-        if self.meaning == "buffer" and not 0 < (self.near_m or 0) < (self.far_m or 0):
-            raise ValueError("meaning: a buffer needs near_m, and a far_m beyond it")
-        return self
-
-
-class Semantic(Packed):
-    classes: dict[MaskValue, str] = Field({}, max_length=MAX_CLASSES)
-    others: bool = False
-
-    @model_validator(mode="after")
-    def _distinct(self) -> Self:
-        names = list(self.classes.values())
-        if twice := [name for name in names if names.count(name) > 1]:
-            raise ValueError(f"classes: {twice[0]!r} names two values; give each its own name")
-        if len({type(value) for value in self.classes}) > 1:
-            raise ValueError("classes: give numbers or colours, not both")
-        return self
-
-
-class Instance(Packed):
-    background: list[MaskValue] = Field([0, -1])
-
-
-class Boxes(Section):
-    files: Files
-    format: Literal["coco", "yolo", "kitti", "scalabel", "unity"]
-    names: list[str] = Field([])
-    classes: dict[str, str] = Field({})
-    required_for: list[str] | None = None
-    min_pixels: int = Field(1, ge=1)
-    within_px: Size = 0.5
-    amodal: bool = False
-    optional: bool = False
-    masks: bool = False  # take the instance map from COCO's run-length masks
-
-    @property
-    def shared(self) -> bool:
-        """Whether one file lists many images."""
-        return self.format in ("coco", "scalabel")
-
-
-class Pose(Source):
-    position: str | None = None
-    quaternion: str | None = None
-    order: Literal["xyzw", "wxyz"] = "xyzw"
-    maps: Literal["world_from_camera", "camera_from_world"] = "world_from_camera"
-    axes: Literal["opencv", "opengl", "unity", "unreal"]
-    up: Literal["z", "y"] = "z"
-    unit_m: Positive = 1
-
-    @model_validator(mode="after")
-    def _one_form(self) -> Self:
-        if (self.position is None) != (self.quaternion is None) or (self.position and self.key):
-            raise ValueError("give the key of a matrix, or both position and quaternion")
-        return self
-
-
-class CameraLayout(Section):
-    fov_deg: float | None = Field(None, gt=0, lt=180)
-    fov_y_deg: float | None = Field(None, gt=0, lt=180)
-    fx_px: Positive | None = None
-    fy_px: Positive | None = None
-    cx_px: float | None = Field(None, gt=-1e6, lt=1e6)
-    cy_px: float | None = Field(None, gt=-1e6, lt=1e6)
-    intrinsics: Source | None = None
-    origin: Literal["centre", "corner"] = "centre"
-    samples_at: Literal["centre", "top_left", "top_right", "bottom_left", "bottom_right"] = "centre"
-    height_m: Positive | None = None
-    pitch_deg: float | None = Field(None, ge=-90, le=90)
-    roll_deg: float | None = Field(None, ge=-180, le=180)
-    pose: Pose | None = None
-
-    @model_validator(mode="after")
-    def _one_of_each(self) -> Self:
-        if sum(map(bool, [self.fov_deg, self.fov_y_deg, self.fx_px, self.intrinsics])) != 1:
-            raise ValueError("give exactly one of fov_deg, fov_y_deg, fx_px and intrinsics")
-        if self.fy_px and not self.fx_px:
-            raise ValueError("fy_px needs fx_px")
-        if self.intrinsics and (self.cx_px, self.cy_px) != (None, None):
-            raise ValueError("intrinsics holds the principal point, so leave out cx_px and cy_px")
-        if self.pose and self.height_m:
-            raise ValueError("height_m and pose both place the camera; give one")
-        if (self.pitch_deg, self.roll_deg) != (None, None) and not self.height_m:
-            raise ValueError("pitch_deg and roll_deg need height_m")
-        return self
 
 
 class Ground(Section):
-    classes: list[str] = Field(min_length=1)
+    classes: list[ClassName] = Field(min_length=1)
     z_m: float = Field(0, gt=-1e6, lt=1e6)
     rough_m: Size = 0
     slope: float = Field(0, ge=0, le=1)
 
 
 class Sky(Section):
-    classes: list[str] = Field(["sky"], min_length=1)
+    classes: list[ClassName] = Field(["sky"], min_length=1)
     blue_over_red: Bounds | None = None
 
 
@@ -180,16 +69,65 @@ class SensorLayout(Section):
         return self
 
 
-class Layout(Section):
-    """docs/check-folder.md describes every key."""
+class Viewed(Section):
+    """What any camera may have."""
 
-    root: str = "."
     image: Image | None = None
     depth: Depth | None = None
+    camera: CameraLayout | None = None
+
+    @property
+    def pictures(self) -> dict[str, Picture]:
+        """The maps that are declared. The first one's files say which frames there are."""
+        return {name: section for name in _MAPS if (section := getattr(self, name, None))}
+
+
+class RigSensor(Viewed):
+    """A lidar if it has `points`, or else a camera."""
+
+    baseline_m: float | None = Field(None, gt=-1e3, lt=1e3)  # to the right of the main camera
+    points: Points | None = None
+    pose: Pose | None = None
+    camera_from_lidar: Transform | None = None
+    within_m: Size = 0.1
+
+    @model_validator(mode="after")
+    def _is_placed(self) -> Self:
+        if bool(self.points) == bool(self.pictures):
+            raise ValueError("needs either `points`, for a lidar, or an `image` or a `depth`")
+        if self.points:
+            if bool(self.pose) == bool(self.camera_from_lidar):
+                raise ValueError("a lidar needs either a pose or camera_from_lidar")
+        elif self.pose or self.camera_from_lidar:
+            raise ValueError("a camera's pose goes under `camera`")
+        elif not (
+            self.baseline_m or (self.camera and (self.camera.pose or self.camera.intrinsics))
+        ):
+            raise ValueError("a camera needs baseline_m, camera.pose or a 3x4 camera.intrinsics")
+        return self
+
+
+def _sources(section: Section, under: str = "") -> Iterator[tuple[str, str]]:
+    """Every `files` in it, by the dotted path of the section that holds it."""
+    for name, value in section:
+        if name == "files" and value:
+            yield under.rstrip("."), value
+        held = value if name == "rig" else {"": value}
+        for member, inner in held.items():
+            if isinstance(inner, Section):
+                yield from _sources(inner, f"{under}{name}.{member}".rstrip(".") + ".")
+
+
+class Layout(Viewed):
+    """docs/layouts.md describes every key."""
+
+    root: str = "."
     semantic: Semantic | None = None
     instance: Instance | None = None
+    normal: Normal | None = None
+    flow: Flow | None = None
     boxes: Boxes | None = None
-    camera: CameraLayout | None = None
+    rig: dict[SensorName, RigSensor] = Field({}, max_length=MAX_SENSORS)
     ground: Ground | None = None
     sky: Sky | None = None
     sensor: SensorLayout | None = None
@@ -198,23 +136,21 @@ class Layout(Section):
     splits: dict[str, list[str]] = Field({})
     split_lists: Files | None = None
     lineage: str | None = None
+    sequence: str | None = None
+    tracks: bool = False
     tolerances: dict[str, Size] = Field({})
     waive: list[str] = Field([])
 
     @property
-    def pictures(self) -> dict[str, Picture]:
-        """The maps that are declared. The first one's files say which frames there are."""
-        maps = {name: getattr(self, name) for name in ("image", "depth", "semantic", "instance")}
-        return {name: section for name, section in maps.items() if section}
+    def patterns(self) -> dict[str, Pattern]:
+        """By the dotted path of the section that holds each, the frames' own first."""
+        found = {name: Pattern(files) for name, files in _sources(self)}
+        return {(first := next(iter(self.pictures))): found[first]} | found
 
     @property
-    def patterns(self) -> dict[str, Pattern]:
-        """By the dotted path of the section that holds each."""
-        sections: dict[str, Source | Boxes | None] = {**self.pictures, "boxes": self.boxes}
-        if camera := self.camera:
-            sections |= {"camera.intrinsics": camera.intrinsics, "camera.pose": camera.pose}
-        sections["sensor.frame_gain"] = self.sensor.frame_gain if self.sensor else None
-        return {name: Pattern(section.files) for name, section in sections.items() if section}
+    def is_posed(self) -> bool:
+        """Whether files give the camera's pose."""
+        return bool(self.camera and self.camera.pose)
 
     def _class_names(self) -> Iterator[tuple[str, str]]:
         for key, names in {
@@ -228,26 +164,49 @@ class Layout(Section):
     @model_validator(mode="after")
     def _holds_together(self) -> Self:
         if not self.pictures:
-            raise ValueError("declare at least one of image, depth, semantic and instance")
+            raise ValueError(f"declare at least one of {', '.join(_MAPS)}")
         known = list(self.semantic.classes.values()) if self.semantic else []
         for key, name in self._class_names():
             if name not in known:
                 raise ValueError(f"{key}: {name!r} is not a name in semantic.classes")
         if self.boxes and self.semantic and not (known or self.instance or self.boxes.masks):
             raise ValueError("semantic: needs classes, for boxes to be compared with it")
-        if self.boxes and self.boxes.masks and (self.instance or self.boxes.format != "coco"):
-            raise ValueError("boxes.masks: is for the coco format, in place of `instance`")
+        if self.boxes and self.boxes.masks and self.instance:
+            raise ValueError("boxes.masks: takes the place of `instance`; give one of them")
         if sum(map(bool, [self.split, self.splits, self.split_lists])) > 1:
             raise ValueError("give only one of split, splits and split_lists")
         if self.split_lists and "split" not in Pattern(self.split_lists).fields:
             raise ValueError("split_lists: needs the field {split}")
+        if self.tracks and not self.sequence:
+            raise ValueError("tracks: needs `sequence`, to say which frames follow one another")
+        return self
+
+    @model_validator(mode="after")
+    def _fields_are_known(self) -> Self:
         first, pattern = next(iter(self.patterns.items()))
-        for key in "split", "lineage":
-            for field in FIELD.findall(getattr(self, key) or ""):
+        line = self.camera.pose.line if self.camera and self.camera.pose else None
+        texts = {key: getattr(self, key) for key in ("split", "lineage", "sequence")}
+        for key, text in (texts | {"camera.pose.line": line}).items():
+            for field in FIELD.findall(text or ""):
                 if field not in pattern.fields:
                     raise ValueError(f"{key}: {{{field}}} is not a field of {first}.files")
-            if getattr(self, key) and not FIELD.search(getattr(self, key)):
+            if key in ("split", "lineage") and text and not (FIELD.search(text) or "**/" in text):
                 raise ValueError(f'{key}: needs a field of {first}.files, like "{{{key}}}"')
+        if first == "instance" and self.instance and self.instance.per_object:
+            raise ValueError("instance: a file for each object needs an `image` or a `depth`")
+        return self
+
+    @model_validator(mode="after")
+    def _has_the_cameras_that_it_needs(self) -> Self:
+        if self.depth and self.depth.meaning == "disparity" and not self.camera:
+            raise ValueError("depth.meaning: disparity needs a camera, to be turned into depth")
+        if self.normal and self.normal.axes == "world" and not self.is_posed:
+            raise ValueError("normal.axes: world needs camera.pose")
         if self.depth and self.depth.meaning == "range" and not self.camera:
             raise ValueError("depth.meaning: range needs a camera, to be turned into planar z")
+        for name, sensor in self.rig.items():
+            if not self.camera:
+                raise ValueError(f"rig.{name}: needs the main `camera`")
+            if (sensor.pose or (sensor.camera and sensor.camera.pose)) and not self.is_posed:
+                raise ValueError(f"rig.{name}: has a pose in the world, so needs camera.pose")
         return self

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 
-from framegate.factory.foreign.annotations import Box
-from framegate.factory.foreign.reading import FileError
+from framegate.factory.foreign.readers.boxes import Box
+from framegate.factory.foreign.readers.errors import FileError
 from framegate.gate.checks.assumptions import Assumptions
 from framegate.renderer.frame import Array, Frame
 
@@ -33,6 +33,7 @@ def objects_of(
         row["label"], row["box"], row["visible"] = labels.get(box.name, 0), box.sides, True
         row["centre_m"], row["size_m"] = box.centre_m, box.size_m
     if frame.instance is None:
+        rows["instance"] = np.arange(len(rows)) + 1
         return rows
     things, pixels = _things(frame.instance, frame.semantic)
     boxed, matched = _match(rows, things, assumptions.amodal, by_class=bool(labels))
@@ -46,7 +47,7 @@ def objects_of(
         rows["visible"] = False
         rows["visible"][boxed] = things["visible"][matched]
     exempt = ~things["visible"]
-    if assumptions.countable:
+    if assumptions.countable or not assumptions.every_id_boxed:
         exempt |= ~np.isin(things["label"], list(assumptions.countable))
     exempt[matched] = False
     return np.concatenate([rows, things[exempt]])

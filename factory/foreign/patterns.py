@@ -7,6 +7,7 @@ from pathlib import Path
 
 FIELD = re.compile(r"\{(\w+)\}")
 
+_FILLED = re.compile(rf"{FIELD.pattern}|\*\*/")
 _TOKEN = re.compile(r"(\{\w+\}|\*\*/|\*)")
 
 
@@ -45,11 +46,20 @@ class Pattern:
         """Each matching file's path from `root`, with its fields. Hidden files do not match."""
         found = {}
         for path in glob.iglob(self._glob, root_dir=root, recursive=True):  # noqa: PTH207
-            match = self._expression.fullmatch(Path(path).as_posix())
-            if match and (root / path).is_file():
-                found[match[0]] = dict(zip(self.fields, match.groups(), strict=True))
+            if (
+                self._expression.fullmatch(name := Path(path).as_posix())
+                and (root / path).is_file()
+            ):
+                found[name] = self.fields_of(name)
         return found
+
+    def fields_of(self, path: str) -> dict[str, str]:
+        """Of a path that matches."""
+        match = self._expression.fullmatch(path)
+        assert match
+        return dict(zip(self.fields, match.groups(), strict=True))
 
 
 def fill(template: str, fields: Mapping[str, str]) -> str:
-    return FIELD.sub(lambda field: fields.get(field[1], field[0]), template)
+    """`**/` stands for the folders that a pattern's first `**/` matched."""
+    return _FILLED.sub(lambda field: fields.get(field[1] or "**/0", field[0]), template)

@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from framegate.factory.foreign.batches import size_of
 from framegate.factory.foreign.check import FolderCheck
-from framegate.factory.foreign.reading import FileError
-from framegate.factory.foreign.summary import figure
+from framegate.factory.foreign.describing import LAYOUT
+from framegate.factory.foreign.readers.errors import ContentError
+from framegate.factory.foreign.summary import figure, not_checked
 from framegate.factory.reports.pages.gallery import Gallery, Plate
 from framegate.factory.reports.pages.page import render_page, save_page
 from framegate.factory.reports.saving import save
 from framegate.factory.store.files import json_bytes
 from framegate.gate.clause import Result
-from framegate.gate.clauses import clauses_for
+from framegate.gate.clauses import FOR_FOLDERS
 from framegate.gate.errors import InputError
 from framegate.renderer.classes import KEYPOINTS
 from framegate.renderer.frame import Frame
@@ -35,14 +37,21 @@ _ACROSS_FRAMES = {
 
 def check_out_folder(out: Path) -> None:
     """An earlier check's files are replaced, and nothing else ever is."""
-    ours = {VERDICT, FAILING, FINDINGS, REPORT}
+    ours = {VERDICT, FAILING, FINDINGS, REPORT, LAYOUT}
     held = {file.name for file in out.iterdir() if file.name[0] != "."} if out.is_dir() else set()
     if out.is_file() or (held and not {VERDICT, FINDINGS} <= held <= ours):
         raise InputError(f"--out {out}: holds something else; name a new or empty folder")
 
 
 def findings_of(check: FolderCheck) -> dict[str, Any]:
-    return {"flaws": [flaw._asdict() for flaw in check.flaws], "unread": check.unread}
+    described = check.described
+    return {
+        "flaws": [flaw._asdict() for flaw in check.flaws],
+        "unread": check.unread,
+        "generator": described.generator,
+        "unstated": list(described.unstated),
+        "layout": described.text,
+    }
 
 
 def write_report(check: FolderCheck, out: Path) -> None:
@@ -52,18 +61,20 @@ def write_report(check: FolderCheck, out: Path) -> None:
     save(out / FINDINGS, json_bytes(findings_of(check)))
     lines = "".join(f"{file}\n" for file in check.failing_files)
     save(out / FAILING, lines.encode(errors="surrogateescape"))
+    save(out / LAYOUT, check.described.text.encode(errors="surrogateescape"))
     save_page(out / REPORT, page)
 
 
 def _drawable(frame: Frame) -> Frame:
     """With an image to draw on, one mask, and depths within the span of their colours."""
     mask = frame.semantic if frame.instance is None else frame.instance
-    size = next(m for m in (frame.image, frame.depth_mm, mask) if m is not None).shape[:2]
+    size, depth_mm = size_of(frame), frame.distance_mm
     image = np.full((*size, 3), 60, np.uint8) if frame.image is None else frame.image
-    drawn = replace(frame, image=image, instance=None if mask is None else mask.astype(np.uint16))
-    if frame.depth_mm is not None and frame.depth_mm.any():
+    instance = None if mask is None else mask.astype(np.uint16)
+    drawn = replace(frame, image=image, instance=instance, record=None, rig=None)
+    if depth_mm is not None and depth_mm.any():
         # The colours span 1 to 200 m, and this scene may be a table top.
-        drawn.depth_mm = frame.depth_mm * (10_000 / np.median(frame.depth_mm[frame.depth_mm > 0]))
+        drawn.depth_mm = drawn.range_mm = depth_mm * (10_000 / np.median(depth_mm[depth_mm > 0]))
     return drawn
 
 
@@ -77,7 +88,7 @@ def _shown(
         marks = [mark[1:] for mark in (result.marks if result else []) if mark[0] == number]
         caption = ": ".join(filter(None, [entry.name, details.get(number)]))
         if entry.complete:
-            with suppress(FileError):  # which `files` reports
+            with suppress(ContentError):  # which `files` reports
                 frame = _drawable(check.folder.read(entry))
                 shown.append(gallery.plate(frame, caption, marks))
     return list(filter(None, shown))
@@ -85,7 +96,7 @@ def _shown(
 
 def _page(check: FolderCheck) -> str:
     verdict, count = check.verdict, len(check.entries)
-    statements = {clause.name: clause.statement for clause in clauses_for(check.folder.declared)}
+    statements = {clause.name: clause.statement for clause in FOR_FOLDERS}
     names = check.folder.declared.assumptions.names or dict.fromkeys(range(256), "")
     gallery = Gallery(_PICTURES_BYTES, names, KEYPOINTS)
     return render_page(
@@ -96,5 +107,5 @@ def _page(check: FolderCheck) -> str:
         figure=figure,
         refusals=[(r, _shown(check, gallery, r.frames, r)) for r in verdict.failures],
         samples=_shown(check, gallery, sorted({0, count // 2})),
-        layout=check.folder.layout.model_dump_json(indent=2, exclude_unset=True),
+        not_checked=not_checked(check),
     )

@@ -3,10 +3,11 @@
 import textwrap
 
 from framegate.factory.foreign.check import FolderCheck
+from framegate.gate.checks.causes import cause_in, with_cause
 from framegate.gate.clause import Result
 
 _MOST_FILES = 10
-_UNEVEN = "If the ground is not a true plane, declare ground.rough_m and ground.slope."
+_MARGIN = 22
 
 
 def figure(result: Result) -> str:
@@ -25,21 +26,55 @@ def _printable(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 
+def _line(name: str, status: str, *said: str) -> str:
+    body = textwrap.indent("\n".join(filter(None, said)), " " * _MARGIN).lstrip()
+    return f"{name:<13} {status:<7} {body}"
+
+
+def _of_a_clause(check: FolderCheck, result: Result) -> str:
+    status = "FAIL" if result.status == "fail" else result.status
+    if result.clause == "files":
+        flaws = [str(flaw) for flaw in check.flaws if flaw.clause == "files"]
+        return _line(result.clause, status, *(_some(flaws) or [result.detail]))
+    if result.status == "pass":
+        covered = result.detail * (result.scope == "frame")
+        return _line(result.clause, status, "; ".join(filter(None, [figure(result), covered])))
+    count = f"on {len(result.frames):,} of {check.verdict.stop:,} frames" if result.frames else ""
+    cause = cause_in(result.detail)
+    symptom = result.detail.removesuffix(with_cause("", cause))
+    return _line(
+        result.clause,
+        status,
+        ": ".join(filter(None, [count, figure(result)])),
+        symptom,
+        cause and f"Cause: {cause}",
+    )
+
+
+def not_checked(check: FolderCheck) -> dict[str, list[str]]:
+    """The skipped clauses, by their reason."""
+    reasons: dict[str, list[str]] = {}
+    for result in check.verdict.results:
+        if result.status == "skipped":
+            reasons.setdefault(result.detail, []).append(result.clause)
+    return reasons
+
+
 def summarise(check: FolderCheck) -> str:
-    verdict, lines = check.verdict, []
-    for result in verdict.results:
-        said = [figure(result)] if result.status != "skipped" else [result.detail]
-        if result.clause == "files":
-            flaws = [str(flaw) for flaw in check.flaws if flaw.clause == "files"]
-            said = _some(flaws) or [result.detail]
-        elif result.status == "fail":
-            count = f"on {len(result.frames):,} of {verdict.stop:,} frames" if result.frames else ""
-            said = [": ".join(filter(None, [count, *said])), result.detail]
-        status = "FAIL" if result.status == "fail" else result.status
-        body = textwrap.indent("\n".join(filter(None, said)), " " * 20).lstrip()
-        lines.append(f"{result.clause:<11} {status:<7} {body}")
-        if result.clause == "ground" and result.detail.endswith("the ground plane"):
-            lines.append(" " * 20 + _UNEVEN)
+    verdict, described, lines = check.verdict, check.described, list[str]()
+    if described.generator:
+        lines += [
+            f"This looks like the output of {described.generator}. It was read by this layout:"
+        ]
+        lines += ["", textwrap.indent(described.text, "  ")]
+    lines += [
+        _of_a_clause(check, result) for result in verdict.results if result.status != "skipped"
+    ]
+    if reasons := not_checked(check):
+        lines += ["", "Not checked:"]
+        lines += [f"  {', '.join(names)}: {reason}" for reason, names in reasons.items()]
+    if described.unstated:
+        lines += ["", "No file says:", *(f"  {line}" for line in described.unstated)]
     if check.unread:
         lines += ["", "These lie beside the frames, but no pattern matches them:"]
         lines += [f"  {line}" for line in _some(check.unread)]
@@ -50,6 +85,6 @@ def summarise(check: FolderCheck) -> str:
         "",
         f"{'Passed' if verdict.passed else 'Refused'}: {verdict.stop:,} frames in "
         f"{check.folder.root}. Clauses: {statuses.count('pass')} passed, "
-        f"{statuses.count('fail')} failed, {statuses.count('skipped')} skipped.",
+        f"{statuses.count('fail')} failed, {statuses.count('skipped')} not checked.",
     ]
     return _printable("\n".join(lines))

@@ -58,6 +58,7 @@ class Annotation(BaseModel):
     keypoints: Any = None
     num_keypoints: int | None = None
     attributes: Any = None
+    track_id: Id | None = None
 
     @property
     def sides(self) -> tuple[float, float, float, float]:
@@ -66,10 +67,7 @@ class Annotation(BaseModel):
 
     def runs(self) -> list[int] | None:
         """Its run-length mask, which starts with a gap and runs down the columns, if it has one."""
-        if not isinstance(self.segmentation, dict):
-            return None
-        counts: str | list[int] = self.segmentation["counts"]
-        return _unpacked(counts) if isinstance(counts, str) else counts
+        return runs_of(self.segmentation) if isinstance(self.segmentation, dict) else None
 
 
 class Detection(Annotation):
@@ -130,6 +128,11 @@ def read_each(path: Path, key: str, kind: type[Parsed]) -> Iterator[Parsed]:
                 yield _validated(adapter, row, key, number)
         except ijson.JSONError as error:
             raise ValueError(f"is not JSON: {error}") from None
+
+
+def runs_of(segmentation: dict[str, Any]) -> list[int]:
+    counts: str | list[int] = segmentation["counts"]
+    return _unpacked(counts) if isinstance(counts, str) else counts
 
 
 def _unpacked(text: str) -> list[int]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from framegate.renderer.classes import CLASSES, ROAD, SIDEWALK, SKY, TERRAIN, Classes
+from framegate.renderer.classes import CLASSES, ROAD, ROAD_USERS, SIDEWALK, SKY, TERRAIN, Classes
 
 UNKNOWN = 255  # in a class map, stands for any stored value that a byte cannot hold
 
@@ -16,6 +16,8 @@ class Assumptions:
 
     names: Mapping[int, str] = field(default_factory=dict)  # every known class
     countable: frozenset[int] = frozenset()  # each thing of these has an id and a row
+    every_id_boxed: bool = True  # if no class is countable
+    movable: frozenset[int] = frozenset()  # solid things that may move by themselves
     sky: frozenset[int] = frozenset()  # never has a depth
     hollow: frozenset[int] = frozenset()  # may lack one
     ground: frozenset[int] = frozenset()  # lies in z = 0
@@ -27,6 +29,7 @@ class Assumptions:
     snapped: bool = True  # the renderer may round its vertices, which tilts the ground a little
     reach_m: float = 0.0  # it is unbroken this far from the origin, with nothing under it
     near_m: float = 0.0  # nothing nearer than this is drawn
+    far_m: float | None = None  # anything further has no depth
     sky_blue_over_red: tuple[float, float] | None = None  # bounds on the ratio of its grey levels
     boxed_from_pixels: int = 1  # without a program: a thing has a box if it has this many pixels
     amodal: bool = False  # boxes also enclose what is hidden
@@ -49,10 +52,15 @@ class Sensor(NamedTuple):
     gamma: float
 
 
+def _road_users(classes: Classes) -> frozenset[int]:
+    return frozenset(label for label, name in classes.names.items() if name in ROAD_USERS)
+
+
 def of_a_built_in_world(classes: Classes) -> Assumptions:
     return Assumptions(
         names=classes.names,
         countable=classes.countable_ids,
+        movable=_road_users(classes),
         sky=frozenset({SKY}),
         ground=frozenset({ROAD, TERRAIN}),
         raised=frozenset({SIDEWALK}),
@@ -71,6 +79,7 @@ def of_a_plug_in(classes: Classes) -> Assumptions:
     return Assumptions(
         names={label: f"class {label}" for label in range(34)} | classes.names,
         countable=classes.countable_ids - {CLASSES["traffic_light"], CLASSES["traffic_sign"]},
+        movable=_road_users(classes),
         sky=frozenset({SKY}),
         hollow=frozenset({CLASSES["unlabelled"]}),
         ground=frozenset({ROAD}),

@@ -55,6 +55,8 @@ def _boxes(evidence: Evidence, position: int) -> Finding:
     things, slack_px = evidence.objects.of(position), evidence.declared.precision.box_px
     height, width = next(iter(evidence.stack.maps.values())).shape[1:3]
     boxes = things["box"][things["box"].any(axis=1)]
+    if not len(boxes):
+        return Finding(NOTHING)
     flat = ~((boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1]))
     outside = np.abs(boxes - np.clip(boxes, 0, [width, height] * 2)).max(axis=1) > slack_px
     wrong = np.flatnonzero(flat | (outside & (not evidence.declared.assumptions.amodal)))
@@ -107,6 +109,7 @@ BOXES = FrameClause(
     frozenset({"objects"}),
     Tolerance(0, "boxes", "exact"),
     _boxes,
+    unmeasured="no frame has a box",
 )
 RANGE = FrameClause(
     "range",

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from framegate.gate.checks.each import Finding, each_frame
-from framegate.gate.clause import NOTHING, Evidence, FrameClause, Precision, Tolerance
+from framegate.gate.clause import DISTANCES, NOTHING, Evidence, FrameClause, Precision, Tolerance
 from framegate.renderer.frame import Array
 
 _TERRACES = 6  # in a flight; a few may be boards that face the camera
@@ -19,7 +19,8 @@ def _fours(pixels: Array) -> Iterator[list[Array]]:
 
 
 def _stored(evidence: Evidence, position: int) -> Array:
-    return np.asarray(evidence.stack.maps[evidence.declared.precision.depth_stored_as][position])
+    stored = evidence.stack.maps.get(evidence.declared.precision.depth_stored_as)
+    return np.asarray((evidence.distances_mm if stored is None else stored)[position])
 
 
 @each_frame
@@ -96,14 +97,15 @@ def _clipping(evidence: Evidence, position: int) -> Finding:
 PRECISION = FrameClause(
     "precision",
     "Depth is no coarser than its declared encoding.",
-    frozenset({"depth_mm"}),
+    frozenset({DISTANCES}),
     Tolerance(3, "declared steps", "one step, and the rounding of each of its ends"),
     _steps,
 )
 CLIPPING = FrameClause(
     "clipping",
     "Depth is neither clamped at a limit nor wrapped round it.",
-    frozenset({"depth_mm"}),
+    frozenset({DISTANCES}),
     Tolerance(0, "pixels", "exact"),
     _clipping,
+    unmeasured="without a mask, a limit cannot be told from a wall",
 )

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from framegate.gate.checks.causes import with_cause
 from framegate.gate.checks.diagnosis import conventions_that_fit
 from framegate.gate.checks.scan import pixel, scan_of
 from framegate.gate.checks.views import SNAP_PX, poses_over_ground
-from framegate.gate.clause import DISTANCES, Evidence, FrameClause, Reading, Tolerance
+from framegate.gate.clause import DISTANCES, NOTHING, Evidence, FrameClause, Reading, Tolerance
 from framegate.renderer.frame import Array, Camera
 
 
@@ -28,11 +29,8 @@ def _over_ground(evidence: Evidence, position: int) -> Camera:
 
 
 def _diagnosis(evidence: Evidence, position: int, worst: tuple[int, int]) -> str:
-    if not evidence.stack.lens_model.is_pinhole:
-        return ""
     frame = replace(evidence.stack.frame(position), camera=_over_ground(evidence, position))
-    fits = conventions_that_fit(frame, evidence.declared, worst)
-    return f"; {', or '.join(fits)}" if fits else ""
+    return ", or ".join(conventions_that_fit(frame, evidence.declared, worst))
 
 
 def _horizon(evidence: Evidence) -> Reading:
@@ -54,10 +52,11 @@ def _ground(evidence: Evidence) -> Reading:
         camera = _over_ground(evidence, position)
         depth_m = evidence.distances_mm[position, row, column] / 1000
         z_m = camera.world_from_camera[2] @ [*camera.rays(column, row) * depth_m, 1]
-        return (
+        symptom = (
             f"{_class_at(evidence, position, column, row)} at ({column}, {row}), {depth_m:.3f} m "
             f"away, is {abs(z_m) * 1000:.4g} mm {'above' if z_m > 0 else 'below'} the ground plane"
-        ) + _diagnosis(evidence, position, (column, row))
+        )
+        return with_cause(symptom, _diagnosis(evidence, position, (column, row)))
 
     return Reading(_or_nan(found["value"], evidence), explain, pixel(found))
 
@@ -72,7 +71,11 @@ def _empty(evidence: Evidence) -> Reading:
         name = _class_at(evidence, position, column, row)
         return f"{name} at ({column}, {row}) has {has}; the maps disagree on {count:.0f} pixels"
 
-    return Reading(found["value"], explain, pixel(found))
+    measured, assumptions = found["value"], evidence.declared.assumptions
+    if assumptions.far_m:  # any surface may then lack a depth
+        has_sky = np.isin(evidence.stack.maps["semantic"], [*assumptions.sky]).any(axis=(1, 2))
+        measured = np.where(has_sky, measured, NOTHING)
+    return Reading(measured, explain, pixel(found))
 
 
 HORIZON = FrameClause(

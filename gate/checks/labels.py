@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from framegate.gate.checks.alignment.edges import interior
 from framegate.gate.checks.assumptions import UNKNOWN
 from framegate.gate.checks.boxes import boxes_against_classes, describe_box
-from framegate.gate.checks.edges import interior
 from framegate.gate.checks.scan import pixel, scan_of
 from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
 from framegate.renderer.frame import Array

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from framegate.gate.checks.alignment.edges import interior
+from framegate.gate.checks.causes import with_cause
 from framegate.gate.checks.each import Finding, each_frame
-from framegate.gate.checks.edges import interior
 from framegate.gate.clause import NOTHING, Evidence, FrameClause, Tolerance
 from framegate.renderer.frame import Array
 
@@ -18,9 +19,13 @@ def _blank(evidence: Evidence, position: int) -> Finding:
     if image[..., 0].size < _FEWEST_PIXELS:
         return Finding(NOTHING)
     if max(np.ptp(image[..., c]) for c in range(3)) <= evidence.declared.precision.image_step:
-        return Finding(1, f"the image is {tuple(image[0, 0].tolist())} all over")
+        colour = tuple(image[0, 0].tolist())
+        return Finding(
+            1, f"the image is {colour} all over: it is {'blank' if any(colour) else 'black'}"
+        )
     masks = [maps[name] for name in ("semantic", "instance") if name in maps]
-    if "depth_mm" in maps and not maps["depth_mm"].any() and any(map(np.ptp, masks)):
+    depth = maps.get(evidence.declared.lens_model.distance_map)
+    if depth is not None and not depth.any() and any(map(np.ptp, masks)):
         return Finding(1, "the depth map is empty, though the masks show things")
     return Finding(0)
 
@@ -46,6 +51,8 @@ def _blended(labels: Array) -> tuple[float, tuple[int, int]]:
 @each_frame
 def _blend(evidence: Evidence, position: int) -> Finding:
     names = sorted(evidence.declared.provides & {"instance", "semantic"})
+    if not any(np.ptp(evidence.stack.maps[name][position]) for name in names):
+        return Finding(NOTHING)
     (share, where), name = max((_blended(evidence.stack.maps[n][position]), n) for n in names)
     says = (
         f"{share:.0%} of the {name} mask's outlines are lined with values that no area has: "
@@ -78,9 +85,8 @@ def _sky(evidence: Evidence, position: int) -> Finding:
     says = (
         f"the sky has red {red:g} and blue {blue:g}, but blue / red is declared {low:g} to {high:g}"
     )
-    if not beyond(red, blue):
-        says += "; it fits if red and blue are swapped"
-    return Finding(beyond(blue, red), says)
+    cause = None if beyond(red, blue) else "red and blue are swapped"
+    return Finding(beyond(blue, red), with_cause(says, cause))
 
 
 BLANK = FrameClause(
@@ -96,6 +102,7 @@ BLEND = FrameClause(
     frozenset({"mask"}),
     Tolerance(0.4, "of outlines", "clean frames, whose thin things lie between others by chance"),
     _blend,
+    unmeasured="no mask has an outline",
 )
 SKY = FrameClause(
     "sky",
@@ -103,4 +110,5 @@ SKY = FrameClause(
     frozenset({"image", "semantic", "sky", "sky_colour"}),
     Tolerance(2, "grey steps", "the rounding of the two channels"),
     _sky,
+    unmeasured="no frame shows enough sky",
 )

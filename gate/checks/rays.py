@@ -18,11 +18,14 @@ class StoredRays(NamedTuple):
 @functools.lru_cache(maxsize=6)
 def _tables(lenses: tuple[tuple[bytes, LensModel, bytes], ...], height: int, width: int) -> Array:
     tables, (rows, columns) = np.empty((len(lenses), height, width, 3)), np.ogrid[:height, :width]
-    for table, (intrinsics, model, coefficients) in zip(tables, lenses, strict=True):
-        lens = Lens(np.frombuffer(intrinsics).reshape(3, 3), model, np.frombuffer(coefficients))
+    for table, key in zip(tables, lenses, strict=True):
         with np.errstate(all="ignore"):  # a broken camera is for the `camera` clause to name
-            table[:] = lens.depth_rays(columns, rows)
+            table[:] = Lens.from_key(key).depth_rays(columns, rows)
     return tables
+
+
+def ray_table(lens: Lens, height: int, width: int) -> Array:
+    return np.asarray(_tables((lens.key,), height, width)[0])
 
 
 def stored_rays(evidence: Evidence) -> StoredRays:

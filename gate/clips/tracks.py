@@ -10,7 +10,7 @@ from framegate.renderer.frame import Array
 from framegate.renderer.spec.constants import ACCELERATION_MPS2
 
 
-def _objects(before: Array, now: Array, seconds: float) -> Iterator[str]:
+def jumps_of(before: Array, now: Array, seconds: float) -> Iterator[str]:
     _, one, other = np.intersect1d(before["instance"], now["instance"], return_indices=True)
     before, now = before[one], now[other]
     for number in now["instance"][before["label"] != now["label"]][:1]:
@@ -44,13 +44,12 @@ def _tracks(evidence: Evidence) -> Reading:
     measured, found = np.full(len(evidence.stack), NOTHING), dict[int, list[str]]()
     for earlier, position, at in evidence.consecutive():
         objects = earlier.objects.of(position), evidence.objects.of(at)
-        found[at] = [*_objects(*objects, 1 / evidence.program.clip.rate_hz)]
-        if "record" in evidence.declared.provides:
-            before, now = (
-                {name: table.of(n) for name, table in each.record.items()}
-                for each, n in ((earlier, position), (evidence, at))
-            )
-            found[at] += _records(before, now, list(draw_tables_of(evidence.declared)))
+        found[at] = [*jumps_of(*objects, 1 / evidence.program.clip.rate_hz)]
+        before, now = (
+            {name: table.of(n) for name, table in each.record.items()}
+            for each, n in ((earlier, position), (evidence, at))
+        )
+        found[at] += _records(before, now, list(draw_tables_of(evidence.declared)))
         measured[at] = len(found[at])
     return Reading(measured, lambda at: "; ".join(found[at]))
 
@@ -59,7 +58,7 @@ TRACKS = FrameClause(
     "tracks",
     "From one step to the next, an id keeps its class and does not jump. The draws stay the same, "
     "and each step's record goes on from the last one's.",
-    frozenset({"objects", "a clip"}),
+    frozenset({"record", "objects", "a clip"}),
     Tolerance(0, "problems", "exact; a centre may move by its speed and its own size"),
     _tracks,
 )

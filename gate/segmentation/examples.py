@@ -67,3 +67,9 @@ def _cut(example: Example, corner: Array, side: float, mirrored: bool) -> Exampl
     )
     step = -1 if mirrored else 1
     return example._replace(image=image[:, ::step], mask=mask[:, ::step])
+
+
+def spaced(count: int, most: int) -> list[int]:
+    """Places from all over a list."""
+    taken = min(count, most)
+    return [(2 * place + 1) * count // (2 * taken) for place in range(taken)]

@@ -1,6 +1,7 @@
 """An ImageNet ResNet-18 under a small feature pyramid."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import timm
 import torch
@@ -35,7 +36,7 @@ class _FrozenNorm(nn.Module):
 def _freeze_norms(network: nn.Module) -> None:
     for module in list(network.modules()):
         children = list(module.named_children())
-        for (first, convolution), (second, norm) in zip(children, children[1:], strict=False):
+        for (first, convolution), (second, norm) in pairwise(children):
             if isinstance(convolution, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
                 setattr(module, first, _FrozenNorm(convolution, norm))
                 setattr(module, second, nn.Identity())

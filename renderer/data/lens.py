@@ -77,6 +77,10 @@ class Lens:
             np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]], float), model, np.array(k, float)
         )
 
+    @classmethod
+    def from_key(cls, key: tuple[bytes, LensModel, bytes]) -> Self:
+        return cls(np.frombuffer(key[0]).reshape(3, 3), key[1], np.frombuffer(key[2]))
+
     @property
     def focal_px(self) -> tuple[Any, Any]:
         return self.intrinsics[..., 0, 0], self.intrinsics[..., 1, 1]

@@ -87,7 +87,7 @@ TABLES = {
     "camera": ("camera",),
     "objects": ("label", "boxes"),
     "record": ("support",),
-    "rig": ("extrinsics",),
+    "rig": ("extrinsics", "stereo", "rig-depth", "lidar"),
 }
 FIELDS = (*OUTPUTS, *TABLES)
 

@@ -20,7 +20,11 @@ def register(app: typer.Typer) -> None:
 
 def check_folder(
     layout: Annotated[
-        Path | None, typer.Argument(metavar="LAYOUT.yaml", help="What you believe of the folder.")
+        Path | None,
+        typer.Argument(
+            metavar="DIR|LAYOUT.yaml",
+            help="A known generator's folder, or what you believe of any.",
+        ),
     ] = None,
     out: Annotated[
         Path | None,
@@ -32,6 +36,12 @@ def check_folder(
     init: Annotated[
         str | None,
         typer.Option(metavar="KIND", help=f"Print a layout to start from: {', '.join(_LAYOUTS)}."),
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="KEY=VALUE", help="Add to the layout, such as camera.fov_deg=60."
+        ),
     ] = None,
     workers: Annotated[
         int | None, typer.Option(min=1, help="Processes; one a core by default.")
@@ -45,14 +55,16 @@ def check_folder(
         print(_LAYOUTS[init.lower()].read_text("utf-8"), end="")
         return
     if layout is None or init is not None:
-        raise InputError("give a layout to check by, or --init KIND to print one")
+        raise InputError("give a folder or a layout to check, or --init KIND to print a layout")
 
     from framegate.factory.foreign import check, report, summary
 
     if out:
         report.check_out_folder(out)
     progress = partial(terminal.progress, "Checking")
-    found = check.check_folder(layout, require=require or (), workers=workers, progress=progress)
+    found = check.check_folder(
+        layout, settings=settings or (), require=require or (), workers=workers, progress=progress
+    )
     if out:
         report.write_report(found, out)
     if json:

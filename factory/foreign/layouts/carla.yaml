@@ -17,7 +17,8 @@ semantic:
     {0: unlabelled, 1: road, 2: sidewalk, 3: building, 4: wall, 5: fence, 6: pole,
      7: traffic_light, 8: traffic_sign, 9: vegetation, 10: terrain, 11: sky, 12: person, 13: rider,
      14: car, 15: truck, 16: bus, 17: train, 18: motorcycle, 19: bicycle, 20: static, 21: dynamic,
-     22: other, 23: water, 24: road_line, 25: ground, 26: bridge, 27: rail_track, 28: guard_rail}
+     22: other, 23: water, 24: road_line, 25: ground, 26: bridge, 27: rail_track, 28: guard_rail,
+     29: rock}
 # instance:
 #   files: "instance/{frame}.png"
 #   channels: RGB              # the class in R, and the actor's id in G and B

@@ -7,6 +7,6 @@ image:
 boxes:
   format: coco
   files: "annotations/instances_{split}.json"
-  masks: true                  # the run-length masks are the instance map
+  masks: true                  # the masks or polygons are the instance map
   amodal: false                # true if you exported with --boxes amodal
 split: "{split}"

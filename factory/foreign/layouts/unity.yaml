@@ -1,4 +1,4 @@
-# Unity Perception's SOLO output, for one camera whose id is "camera".
+# Unity Perception's SOLO output, for one camera whose id is "camera", with the labellers' default ids.
 # Paths are from `root`, and `root` is from this file. {step} matches any text in a name.
 root: .
 
@@ -7,21 +7,24 @@ image:
 depth:
   files: "sequence.{sequence}/step{step}.camera.Depth.exr"
   channels: R
-  meaning: range               # along the ray; write planar if your depth labeler measures z
+  meaning: planar              # the default; write range if `measurementStrategy` is Range or absent
   unit_m: 1
   empty: 0
 semantic:
-  files: "sequence.{sequence}/step{step}.camera.SemanticSegmentation.png"
+  files: "sequence.{sequence}/step{step}.camera.semantic segmentation.png"
   # classes: {"#000000": background, "#0000ff": crate}   # then any other colour is refused
 instance:
-  files: "sequence.{sequence}/step{step}.camera.InstanceSegmentation.png"
+  files: "sequence.{sequence}/step{step}.camera.instance segmentation.png"
   background: ["#000000"]
 boxes:
   format: unity
   files: "sequence.{sequence}/step{step}.frame_data.json"
 
 camera:
-  fov_y_deg: 60                # Unity's field of view is the vertical one
+  intrinsics:
+    files: "sequence.{sequence}/step{step}.frame_data.json"
+    key: captures.0.matrix
+    form: opengl
   pose:
     files: "sequence.{sequence}/step{step}.frame_data.json"
     position: captures.0.position

@@ -1,0 +1,1 @@
+"""The segmentation exam of a release on disk."""

@@ -1,0 +1,1 @@
+"""Recognises a generator by its files, and works out a layout from what they state."""

@@ -1,0 +1,1 @@
+"""Other programs' files. Nothing here can run code that a file holds."""

@@ -1,0 +1,1 @@
+"""Without a record: whether two steps, or two sensors, show one and the same scene."""
