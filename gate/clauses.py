@@ -15,8 +15,7 @@ from framegate.gate.checks import (
     pictures,
     range_map,
 )
-from framegate.gate.checks.alignment import objects as each_object
-from framegate.gate.checks.alignment import offset, registration
+from framegate.gate.checks.alignment import islands, offset, presence, registration
 from framegate.gate.checks.correspondence import (
     appearance,
     identity,
@@ -57,7 +56,7 @@ WITH_A_RECORD: tuple[Clause, ...] = (
 WITHOUT_A_RECORD: tuple[Clause, ...] = (
     *(flat.FLAT, depth.PRECISION, depth.CLIPPING, boxes.BOXES, boxes.RANGE),
     *(registration.MASK, registration.OUTLINE, registration.SILHOUETTE, offset.OFFSET),
-    *(each_object.OBJECT_DEPTH, each_object.ISLANDS),
+    *(presence.OBJECT_DEPTH, presence.OBJECT_IMAGE, islands.ISLANDS),
     *(pictures.BLEND, pictures.BLANK, pictures.SKY, photons.NOISE, photons.POOL),
 )
 # For frames without a record, by what they must have for these to apply.

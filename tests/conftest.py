@@ -4,6 +4,19 @@ from pathlib import Path
 import pytest
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI has every tool and data folder, so a test that skips there has lost one."""
+    report = yield
+    if (
+        report.skipped
+        and os.environ.get("FRAMEGATE_NO_SKIPS")
+        and "this CPU" not in report.longrepr[2]
+    ):
+        report.outcome, report.longrepr = "failed", f"CI may not skip: {report.longrepr[2]}"
+    return report
+
+
 @pytest.fixture(scope="session")
 def test_data():
     """Photographs, foreign frames, assets and tables that the project does not hold."""

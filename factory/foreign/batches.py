@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from threadpoolctl import threadpool_limits
+
 from framegate.factory.foreign.folder import Folder
 from framegate.factory.foreign.index import Entry, Flaw
 from framegate.factory.foreign.readers.errors import ContentError, FileError
@@ -49,6 +51,10 @@ class FolderJob:
         return [range(first, min(first + size, count)) for first in range(0, count, size)]
 
     def __call__(self, span: range, beat: Callable[[int], None]) -> Judged:
+        with threadpool_limits(1):  # the products are small, and idle threads would spin
+            return self._judge(span, beat)
+
+    def _judge(self, span: range, beat: Callable[[int], None]) -> Judged:
         flaws, unreadable = [], []
         by_size: dict[object, dict[int, Frame]] = defaultdict(dict)
         for entry in self.entries[span.start : span.stop]:
@@ -90,4 +96,6 @@ class FolderJob:
 
 
 def size_of(frame: Frame) -> tuple[int, ...]:
-    return next(held.shape[:2] for name in OUTPUTS if (held := getattr(frame, name)) is not None)
+    return next(
+        np.shape(held)[:2] for name in OUTPUTS if (held := getattr(frame, name)) is not None
+    )

@@ -12,6 +12,7 @@ from xxhash import xxh3_64_hexdigest
 from framegate.factory.config.yamlfile import Places
 from framegate.factory.foreign import results
 from framegate.factory.foreign.batches import FolderJob, Judged
+from framegate.factory.foreign.conventions import with_convention
 from framegate.factory.foreign.describing import Described, describe
 from framegate.factory.foreign.folder import Folder
 from framegate.factory.foreign.index import Entry, Flaw, index_folder
@@ -55,7 +56,7 @@ def check_folder(
     workers: int | None = None,
     progress: Progress = lambda _: nullcontext(lambda _: None),
 ) -> FolderCheck:
-    """Judge the frames that a layout describes, or a folder that can be recognised. It only reads."""
+    """Judge the frames that a layout describes, or a known generator's folder. It only reads."""
     described = describe(Path(layout_path), settings)
     layout = described.layout
     _check_names(layout, described.places, require)
@@ -71,7 +72,9 @@ def check_folder(
         for f in flaws
     ]
     answers = [results.counted("files", unusable, f"read {len(entries):,} frames")]
-    answers += results.combined(folder, judged, len(entries))
+    answers += [
+        with_convention(r, folder, entries) for r in results.combined(folder, judged, len(entries))
+    ]
     for name, found in join(folder, entries, judged).items():
         answers += [
             results.skipped(name, found) if isinstance(found, str) else results.counted(name, found)

@@ -10,6 +10,7 @@ from framegate.renderer.classes import ROAD_USERS
 # Classes are known by their names, in lower case.
 _MOVABLE = {*ROAD_USERS, "pedestrian", "cyclist", "vehicle", "van", "train", "animal"}
 _CARRIED = {"ego_vehicle", "ego"}
+_ANY_DISTANCE_M = 0.001  # at the sides of a wide lens, planar depth gives no range at all
 _UNLABELLED = {"unlabelled", "unlabeled", "void", "background"}
 
 
@@ -26,6 +27,9 @@ def assumptions_of(layout: Layout) -> Assumptions:
 
     required = boxes.required_for if boxes else None
     far_m = layout.depth.far_m if layout.depth else None
+    is_wide = layout.camera and layout.camera.lens.lens_model.distance_map == "range_mm"
+    if is_wide and layout.depth and layout.depth.meaning != "range":
+        far_m = _ANY_DISTANCE_M
     return Assumptions(
         names={label: name for name, label in labels.items()},
         countable=named(ROAD_USERS if required is None else required),

@@ -185,8 +185,9 @@ def _keeps_values(layout: Semantic) -> bool:
 def class_labels(layout: Semantic | None) -> dict[str, int]:
     """Each class's value in the decoded map: its first stored one, if a byte holds them all."""
     labels: dict[str, int] = {}
+    keeps = layout and _keeps_values(layout)
     for n, (value, name) in enumerate(layout.classes.items() if layout else ()):
-        labels.setdefault(name, _number(value) if layout and _keeps_values(layout) else n)
+        labels.setdefault(name, _number(value) if keeps else n)
     return labels
 
 

@@ -33,7 +33,7 @@ _RECOGNISERS = (
     *(blender.blenderproc_hdf5, blender.blenderproc_coco, blender.kubric),
     *(replicator.basic_writer, named.by_names),
 )
-_KNOWN = "Unity SOLO, BOP, BlenderProc, Kubric, NViSII, Replicator, TartanAir, CARLA or framegate's exports"
+_KNOWN = "Unity, BOP, BlenderProc, Kubric, NViSII, Replicator, TartanAir, CARLA or framegate"
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,8 @@ def _recognise(root: Path) -> Recognised:
             splits = _splits(listing, found.layout)
             return found._replace(layout=found.layout | {"splits": splits}) if splits else found
     raise InputError(
-        f"{root}: its files are not those of {_KNOWN}. Write a layout for it; --init KIND prints one to start from"
+        f"{root}: its files are not those of {_KNOWN}. "
+        "Write a layout for it; --init KIND prints one to start from"
     )
 
 
@@ -127,7 +128,8 @@ def describe(path: Path, settings: Sequence[str] = ()) -> Described:
             raise
         asked = "".join(f"\nNo file says {text}" for text in unstated)
         raise InputError(
-            f"{path} looks like the output of {found.generator}:\n\n{_as_yaml(document.data)}\n{error}{asked}"
+            f"{path} looks like the output of {found.generator}:\n\n"
+            f"{_as_yaml(document.data)}\n{error}{asked}"
         ) from None
     root = folder / Path(layout.root).expanduser()
     if not root.is_dir():

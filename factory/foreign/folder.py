@@ -138,7 +138,7 @@ class Folder:
         return frame
 
     @property
-    def _ground_z_m(self) -> float:
+    def ground_z_m(self) -> float:
         return self.layout.ground.z_m if self.layout.ground else 0
 
     def _place(self, frame: Frame, entry: Entry, size: tuple[int, ...]) -> None:
@@ -151,9 +151,9 @@ class Folder:
                 frame.objects["centre_m"] @ to_world[:3, :3].T + to_world[:3, 3]
             )
         frame.rig = {
-            name: rig.read_camera(view, entry, pose, to_world, self._ground_z_m)
+            name: rig.read_camera(view, entry, pose, to_world, self.ground_z_m)
             if view.layout.pictures
-            else rig.read_lidar(view, entry, to_world, self._ground_z_m)
+            else rig.read_lidar(view, entry, to_world, self.ground_z_m)
             for name, view in self.rig.items()
         }
 
@@ -223,7 +223,7 @@ class Folder:
         mount = self.layout.camera
         assert mount and frame.camera
         if mount.pose:
-            return self.main.pose(entry, "camera.pose", mount.pose, self._ground_z_m)
+            return self.main.pose(entry, "camera.pose", mount.pose, self.ground_z_m)
         assert mount.height_m
         if mount.is_tilted:
             return cameras.mounted(mount.height_m, mount.pitch_deg or 0, mount.roll_deg or 0)

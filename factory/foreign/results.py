@@ -18,6 +18,8 @@ LAWS = [clause.name for clause in FOR_FOLDERS]
 
 # What these see is wrong in itself, and may well upset other clauses.
 _PLAIN = ("files", "blank", "camera", "blend", "ids", "clipping", "precision")
+# Their causes hold over many surfaces or steps, where another's may fit one plane in one frame.
+_SUREST = ("flat", "mask", "outline", "silhouette", "reprojection")
 
 # For each fact that a clause needs, how a layout gives it.
 _TO_DECLARE = {
@@ -70,12 +72,14 @@ def _closeness(result: Result) -> tuple[int, float]:
 
 def _with_commonest_cause(result: Result, flaws: list[Flaw]) -> Result:
     """The frame that fails by most need not be one that shows why."""
-    explained = [f for f in flaws if f.clause == result.clause and cause_in(f.detail)]
+    explained = [flaw for flaw in flaws if flaw.clause == result.clause and flaw.detail]
+    explained.sort(key=lambda flaw: not result.detail.startswith(f"frame {flaw.frame}:"))
     kinds = [re.sub(r"[\d.]+", "", cause_in(flaw.detail)) for flaw in explained]
-    if not kinds:
-        return result
-    flaw = explained[kinds.index(Counter(kinds).most_common(1)[0][0])]
-    return replace(result, detail=f"frame {flaw.frame}: {flaw.detail}")
+    for kind, count in Counter(filter(None, kinds)).most_common(1):
+        if count >= len(kinds) / 3:
+            flaw = explained[kinds.index(kind)]
+            return replace(result, detail=f"frame {flaw.frame}: {flaw.detail}")
+    return result
 
 
 def combined(folder: Folder, judged: list[Judged], count: int) -> Iterator[Result]:
@@ -131,9 +135,10 @@ def unmet(results: list[Result], require: Sequence[str]) -> list[Result]:
 def causes_first(results: list[Result]) -> list[Result]:
     """Failures come first, and among them the ones that say why."""
 
-    def rank(result: Result) -> tuple[bool, bool, bool]:
+    def rank(result: Result) -> tuple[bool, bool, bool, bool]:
         if result.status != "fail":
-            return True, True, True
-        return False, result.clause not in _PLAIN, not cause_in(result.detail)
+            return True, True, True, True
+        name = result.clause
+        return False, name not in _PLAIN, not cause_in(result.detail), name not in _SUREST
 
     return sorted(results, key=rank)

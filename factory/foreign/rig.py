@@ -9,7 +9,7 @@ from framegate.factory.foreign.patterns import fill
 from framegate.factory.foreign.readers.errors import blaming
 from framegate.factory.foreign.readers.points import read_points
 from framegate.factory.foreign.views import View
-from framegate.renderer.frame import POINT, Array, Frame, Sweep
+from framegate.renderer.frame import POINT, Array, Frame, Sweep, blank_rows
 
 
 def read_camera(
@@ -38,12 +38,13 @@ def read_lidar(view: View, entry: Entry, world_from_matrix: Array, ground_z_m: f
     if sensor.pose:
         to_flu = cameras.THEIR_CAMERA_FROM_OURS["flu"]
         pose = view.pose(entry, "pose", sensor.pose, ground_z_m) @ cameras.padded(to_flu.T)
-        points_m = points_m @ cameras.THEIR_CAMERA_FROM_OURS[sensor.pose.axes] @ to_flu.T
+        points_m = points_m @ (cameras.THEIR_CAMERA_FROM_OURS[sensor.pose.axes] @ to_flu.T)
     else:
         pose = world_from_matrix @ _camera_from_lidar(view, sensor, entry)
-    points = np.zeros(len(points_m), POINT)
+    points_m = points_m[np.isfinite(points_m.sum(axis=1))]
+    points = blank_rows(len(points_m), POINT)
     points["position_m"] = points_m
-    return Sweep(points[np.isfinite(points_m).all(axis=1)], pose)
+    return Sweep(points, pose)
 
 
 def _camera_from_lidar(view: View, sensor: RigSensor, entry: Entry) -> Array:

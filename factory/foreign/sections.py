@@ -20,8 +20,10 @@ Axes = Literal["opencv", "opengl", "unity", "unreal", "ned", "flu"]
 def _mask_value(value: object) -> object:
     if isinstance(value, str) and re.fullmatch("#[0-9a-fA-F]{6}", value):
         return value.lower()
-    if isinstance(value, str) and re.fullmatch(r"-?\d{1,18}(\.0*)?", value):
-        return int(value.partition(".")[0])
+    if isinstance(value, str) and re.fullmatch(r"-?\d{1,18}", value):
+        return int(value)
+    if isinstance(value, str) and re.fullmatch(r"-?\d+\.\d*(e\+?\d+)?", value):
+        value = float(value)
     if isinstance(value, int | float) and not abs(value) < NO_ID:
         return NO_ID
     if isinstance(value, bool) or not isinstance(value, int | float) or value % 1:

@@ -58,7 +58,7 @@ class Annotation(BaseModel):
     keypoints: Any = None
     num_keypoints: int | None = None
     attributes: Any = None
-    track_id: Id | None = None
+    track_id: Any = None
 
     @property
     def sides(self) -> tuple[float, float, float, float]:

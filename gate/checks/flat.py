@@ -21,7 +21,7 @@ from framegate.renderer.data.lens import Lens, LensModel
 from framegate.renderer.frame import Array
 
 _BY_CHANCE = 12  # lines credited to the declared reading, so that a handful decides nothing
-_SMOOTH = 0.1  # a line whose steps differ by more than this share of its depth crosses an edge
+_EVEN = 0.6  # a line whose curvature varies by more than this share of itself crosses an edge
 # Of the smooth lines that are bent. A fitted number straightens a few of any curved surface.
 _LEAST_STRAIGHTENED = 0.3
 
@@ -42,8 +42,7 @@ class _Reading:
 
     def bends(self) -> Array:
         nearness = (self.lengths if self.is_range else self.rays[..., 2]) / self.stored_mm
-        shares = self.errors_mm / abs(self.stored_mm) + ARITHMETIC_RAD
-        return bends(nearness, abs(nearness) * shares, self.weights)
+        return bends(nearness, abs(nearness * self.errors_mm / self.stored_mm), self.weights)
 
     def straight(self) -> Array:
         return np.asarray((abs(self.bends()) <= 1).all(axis=0))
@@ -139,9 +138,8 @@ def _as_declared(evidence: Evidence, position: int) -> tuple[_Reading, Lens]:
     )
     stored = evidence.stack.maps[name][position][rows, columns].astype(float)
     stored[stored == 0] = np.nan
-    return _Reading(
-        stored, precision.depth_error_mm(stored), name == "range_mm", rays, weights
-    ), lens
+    errors = precision.depth_error_mm(stored) + ARITHMETIC_RAD * stored
+    return _Reading(stored, errors, name == "range_mm", rays, weights), lens
 
 
 @lru_cache(maxsize=4)
@@ -157,22 +155,23 @@ def _flat(evidence: Evidence, position: int) -> Finding:
     pinhole_rays = _through(Lens(lens.intrinsics).key, *evidence.distances_mm.shape[1:])[0]
     straight, limit = declared.straight(), FLAT.tolerance.value
     rivals = {says: rival.straight() for says, rival in _fixed_rivals(declared, pinhole_rays)}
-    is_telling = _odds(straight, next(iter(rivals.values()))) > limit
+    likeliest = next(iter(rivals.values()))
     along = 1 / declared.stored_mm[[0, 3, 4, 5, 1]]
-    steps = np.diff(along, axis=0)
-    is_smooth = np.ptp(steps, axis=0) <= np.minimum(
-        _SMOOTH * along[2], abs(steps).max(axis=0) / 2 + 0.01 * along[2]
-    )
+    curves = np.diff(along, 2, axis=0)
+    noise = 8 * declared.errors_mm[4] * along[2] ** 2
+    is_smooth = np.ptp(curves, axis=0) <= _EVEN * abs(curves).max(axis=0) + noise
     bent = is_smooth & (abs(declared.bends()).max(axis=0) > 2)
 
     def straightens(rival: Array) -> bool:
         return bool(np.count_nonzero(rival & bent) >= _LEAST_STRAIGHTENED * np.count_nonzero(bent))
 
-    if np.count_nonzero(bent) > max(limit * _BY_CHANCE, 0.1 * np.count_nonzero(straight)):
+    # Any fitted reading would bend these, so it could win only if as many were bent now.
+    at_stake = straight & ~likeliest & (np.ptp(along, axis=0) > 0.05 * along[2])
+    if np.count_nonzero(bent) > max(limit * _BY_CHANCE, int(at_stake.sum())):
         fitted = _fitted_rivals(declared, declared.take(bent), lens.focal_px[0])
         rivals |= {says: own for says, rival in fitted if straightens(own := rival.straight())}
     odds = {says: _odds(rival, straight) for says, rival in rivals.items()}
-    if max(odds.values()) <= limit and not is_telling:
+    if max(odds.values()) <= limit and _odds(straight, likeliest) <= limit:
         return Finding(NOTHING)
 
     def says() -> str:
@@ -182,8 +181,9 @@ def _flat(evidence: Evidence, position: int) -> Finding:
         best = rivals[name]
         passes = straightens(best) and all(_odds(other, best) <= limit for other in rivals.values())
         symptom = (
-            f"flat surfaces are bent: {np.count_nonzero(best & ~straight)} lines of pixels are straight "
-            f"only under another reading of the depth, and {np.count_nonzero(straight & ~best)} only as declared"
+            f"flat surfaces are bent: {np.count_nonzero(best & ~straight)} lines of pixels are "
+            f"straight only under another reading, and {np.count_nonzero(straight & ~best)} only "
+            "as declared"
         )
         return (
             with_cause(symptom, name)

@@ -11,7 +11,7 @@ import numpy as np
 from framegate.renderer.frame import Array
 
 _LINES_ACROSS = 24  # for each length and direction, on a square grid of this side at most
-# In spacings along and across: the ends, the pixel beside the middle, and the three that are tested.
+# In spacings along and across: the ends, a pixel beside the middle, and the three between.
 _POINTS = np.array([[0, 4, 2, 1, 2, 3], [0, 0, 1, 0, 0, 0]])
 
 PINHOLE_WEIGHTS = np.array([[0.75, 0.25, 0], [0.5, 0.5, 0], [0.25, 0.75, 0]])[..., None]
@@ -30,7 +30,7 @@ def lines_of(height: int, width: int) -> Array:
 
 
 def weights_of(rays: Array) -> Array:
-    """(3 tested, 3 given, lines): each tested ray as a sum of the given ones. Rays are (6, lines, 3)."""
+    """From (6, lines, 3) rays, each tested one as a sum of the given: (tested, given, lines)."""
     duals = np.cross(rays[[1, 2, 0]], rays[[2, 0, 1]])
     return np.asarray(np.einsum("tlk,glk->tgl", rays[3:], duals) / (rays[0] * duals[0]).sum(axis=1))
 

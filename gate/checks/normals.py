@@ -65,18 +65,21 @@ def _unit_normals(evidence: Evidence, position: int) -> Finding:
         symptom = f"{share:.0%} of the normals on surfaces are not of unit length"
         if not np.ptp(normals, axis=0).any():
             return with_cause(symptom, "the normals are constant, with one value everywhere")
-        left, cause = min(
-            (_not_unit(undo(normals * signs)), name)
+        undone = [
+            (name, undo(normals * signs))
             for name, undo in _CURVES.items()
             for signs in product((1, -1), repeat=3)
+        ]
+        cause, best = min(undone, key=lambda one: abs(np.linalg.norm(one[1], axis=1) - 1).mean())
+        return with_cause(
+            symptom, cause if _not_unit(best) <= UNIT_NORMALS.tolerance.value else None
         )
-        return with_cause(symptom, cause if left <= UNIT_NORMALS.tolerance.value else None)
 
     return Finding(share, says)
 
 
 def _patches(evidence: Evidence, position: int) -> tuple[Array, Array]:
-    """The plane's normal and the stored one, for flat patches of 3x3 points where that is steady."""
+    """The plane's normal and the stored one, on flat patches of 3x3 where that is steady."""
     maps, shape = evidence.stack.maps, evidence.stack.maps["normal"].shape[1:3]
     apart = max(max(shape) // 160, 1)
     starts = [np.arange(0, side - 2 * apart, max(side // _PATCHES, 2)) for side in shape]
@@ -126,7 +129,9 @@ def _normals(evidence: Evidence, position: int) -> Finding:
     odds = (rivals & ~declared).sum(axis=1) / ((declared & ~rivals).sum(axis=1) + _BY_CHANCE)
 
     def says() -> str:
-        symptom = f"on {np.count_nonzero(~declared)} of {len(flat)} flat patches, the normals do not lie across the depth"
+        symptom = (
+            f"the normals do not fit {np.sum(~declared)} of the depth's {len(flat)} flat patches"
+        )
         counts = fits.sum(axis=1)
         best = [name for name, count in zip(turns, counts, strict=True) if count == counts.max()]
         return with_cause(

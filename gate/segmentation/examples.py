@@ -45,7 +45,7 @@ def crops(examples: Sequence[Example], random: np.random.Generator) -> Iterator[
             pixel = random.choice(np.flatnonzero(example.mask == label))
             corner = np.array(divmod(pixel, example.mask.shape[1])) - side * random.random(2)
         else:
-            example = examples[random.integers(len(examples))]
+            example = examples[int(random.integers(len(examples)))]
             corner = random.random(2) * (np.array(example.mask.shape) - side)
         yield _cut(example, corner, side, mirrored=random.random() < 0.5)
 
@@ -59,12 +59,10 @@ def _cut(example: Example, corner: Array, side: float, mirrored: bool) -> Exampl
     rows, columns = np.maximum(np.rint(extent / side * CROP_PX / MASK_STRIDE), 1).astype(int)
     image = np.zeros((CROP_PX, CROP_PX, 3), np.uint8)
     mask = np.full((CROP_PX // MASK_STRIDE,) * 2, IGNORED, np.uint8)
-    image[: rows * MASK_STRIDE, : columns * MASK_STRIDE] = Image.fromarray(example.image).resize(
-        (columns * MASK_STRIDE, rows * MASK_STRIDE), Image.Resampling.BILINEAR, box
-    )
-    mask[:rows, :columns] = Image.fromarray(example.mask).resize(
-        (columns, rows), Image.Resampling.NEAREST, box
-    )
+    size = columns * MASK_STRIDE, rows * MASK_STRIDE
+    colours = Image.fromarray(example.image).resize(size, Image.Resampling.BILINEAR, box)
+    labels = Image.fromarray(example.mask).resize((columns, rows), Image.Resampling.NEAREST, box)
+    image[: size[1], : size[0]], mask[:rows, :columns] = np.asarray(colours), np.asarray(labels)
     step = -1 if mirrored else 1
     return example._replace(image=image[:, ::step], mask=mask[:, ::step])
 

@@ -4,7 +4,8 @@ import OpenEXR
 import pytest
 from PIL import Image
 
-from framegate.factory.foreign.reading import FileError, read_pixels
+from framegate.factory.foreign.readers.errors import FileError
+from framegate.factory.foreign.readers.pictures import read_pixels
 
 WIDE = np.zeros((1, 8193), np.float32)
 

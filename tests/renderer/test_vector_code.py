@@ -43,7 +43,7 @@ print(json.dumps(found))
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not binding.get_host_cpu_features().get("avx2"), reason="counted for AVX2")
+@pytest.mark.skipif(not binding.get_host_cpu_features().get("avx2"), reason="this CPU has no AVX2")
 def test_the_loops_over_pixels_compile_to_vector_code(tmp_path):
     cold = os.environ | {"FRAMEGATE_CACHE": str(tmp_path)}
     done = subprocess.run(

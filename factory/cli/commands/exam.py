@@ -51,7 +51,7 @@ def exam(
         Path,
         typer.Option(
             metavar="PATH",
-            help="What to grade on: a COCO file for pedestrians, a layout for segmentation, or a release.",
+            help="A COCO file for pedestrians, a layout for segmentation, or a release.",
         ),
     ],
     task: Annotated[

@@ -47,7 +47,7 @@ def _key(classes: list[str], palette: Array) -> Image.Image:
 
 
 def _caption(mistake: Mistake) -> str:
-    return f"{mistake.example.name}: {mistake.wrong:.0%} wrong. The picture, its labels and the prediction."
+    return f"{mistake.example.name}, its labels and the prediction: {mistake.wrong:.0%} wrong"
 
 
 def sheet(report: Report) -> Image.Image:

@@ -65,12 +65,14 @@ def of_release(frames: Frames) -> Labelled:
 
 
 def of_layout(path: Path) -> Labelled:
-    """Evenly spaced photographs, which may differ in size. One with no labelled pixel is left out."""
+    """Evenly spaced photographs of any sizes. One with no labelled pixel is left out."""
     described = describe(path)
     whole = described.layout
     if not (whole.image and whole.semantic and whole.semantic.classes):
         raise described.places.error((), "needs `image`, and `semantic` with its `classes`")
-    layout = type(whole)(image=whole.image, semantic=whole.semantic, mixed_sizes=True)
+    layout = whole.model_validate(
+        {"image": whole.image, "semantic": whole.semantic, "mixed_sizes": True}
+    )
     index = index_folder(layout, described.root, described.places)
     if index.flaws:
         raise InputError(f"{path}: {index.flaws[0]}")

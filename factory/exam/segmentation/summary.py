@@ -22,15 +22,15 @@ def scores_of(result: Result) -> dict[str, Score]:
 def introduction(report: Report) -> list[str]:
     result, settings = report.result, report.result.settings
     lines = [
-        f"Trained on {result.training_frames:,} frames for {settings.steps:,} steps, in {result.precision}, "
-        f"and graded on {result.exam_frames:,}.",
+        f"Trained on {result.training_frames:,} frames for {settings.steps:,} steps, "
+        f"in {result.precision}, and graded on {result.exam_frames:,}.",
         "IoU is intersection over union, and mIoU its mean over classes and then over sequences.",
     ]
     if result.real:
         lines += ["Real frames for training come from other sequences than the one that is graded."]
     elif settings.baselines:
         lines += [
-            "To compare with training on real frames, give the layout a `sequence` with two or more."
+            "To compare with real training frames, the layout needs two or more of `sequence`."
         ]
     if renamed := [
         f"{old} as {new}" for old, new in report.taught_as.items() if new and new != old

@@ -77,7 +77,7 @@ def kubric(listing: Listing) -> Recognised | None:
         "pose": {"files": data, **pose, "order": "wxyz", "axes": "opengl"},
     }
     ends = {"files": "**/data_ranges.json", "key": "forward_flow"}
-    layout = {
+    layout: dict[str, Any] = {
         "image": files("rgba"),
         "depth": files("depth", "tiff", meaning="range", far_m=_FAR_M),
         "instance": files("segmentation", background=[0]),

@@ -114,8 +114,9 @@ def own_export(listing: Listing) -> Recognised | None:
         return None
     if summary["format"] not in _LAYOUTS:
         raise InputError(
-            f"{listing.root}: is an export in the format {summary['format']}, which keeps its frames in "
-            f"archives or tables. It was read back as it was written; check-folder reads {', '.join(_LAYOUTS)}"
+            f"{listing.root}: is an export in the format {summary['format']}, which is not "
+            "a folder of pictures. It was read back as it was written; "
+            f"check-folder reads {', '.join(_LAYOUTS)}"
         )
     layout = _LAYOUTS[summary["format"]](listing, summary)
     return Recognised(f"framegate export --format {summary['format']}", layout, [])

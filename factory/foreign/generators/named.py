@@ -1,4 +1,4 @@
-"""Folders that say what each file is only by a word in its path. CARLA leaves the names to users."""
+"""Folders that tell what a file is only by a word in its path. CARLA's users pick the names."""
 
 import re
 from difflib import SequenceMatcher

@@ -60,7 +60,8 @@ def _coco(dataset: coco.Dataset, masks: bool) -> Iterator[tuple[str, Annotated]]
     for image, rows in dataset.by_image():
         boxes = [
             _box(names[row.category_id], *row.sides)._replace(
-                segmentation=row.segmentation if masks else None, track=row.track_id
+                segmentation=row.segmentation if masks else None,
+                track=None if row.track_id is None else str(row.track_id),
             )
             for row in rows
         ]

@@ -48,7 +48,7 @@ def read_numbers(path: Path, key: str | None, row: int | None = None) -> Array:
     With `row`, only that line of a text, or that item of a list or an array, counted from 0.
     """
     if path.suffix.lower() in CONTAINERS:
-        value = read_array(path, key)
+        value: Any = read_array(path, key)
     elif path.suffix.lower() in _DOCUMENTS:
         value = read_document(path, key)
     else:

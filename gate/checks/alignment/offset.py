@@ -4,7 +4,7 @@ import numpy as np
 
 from framegate.gate.checks.alignment.edges import image_contrast, mask_outlines
 from framegate.gate.checks.alignment.overlay import Outline
-from framegate.gate.checks.alignment.registration import SMALLEST_PX
+from framegate.gate.checks.alignment.registration import MASK, SMALLEST_PX, is_misplaced
 from framegate.gate.checks.causes import with_cause
 from framegate.gate.clause import NOTHING, Declared, Evidence, PooledClause, Tolerance
 from framegate.renderer.frame import Array
@@ -20,11 +20,13 @@ _ON_AN_EDGE = 0.5  # the least mean contrast; an edge four pixels off has the sa
 def _tally(evidence: Evidence) -> Array:
     """For x and y and each grid line, the phase of the contrast around the outlines.
 
-    With a period of four pixels, `ahead` is its sine and `on` its cosine.
+    With a period of four pixels, `ahead` is its sine and `on` its cosine. So a frame that is
+    plainly further off would mislead, and is left to `mask`.
     """
     tally = np.zeros((4, 2 * _GRID_LINES))
     if min(evidence.stack.maps["image"].shape[1:3]) >= SMALLEST_PX:
         masks = np.any([*evidence.shared(mask_outlines).values()], axis=0)
+        masks[is_misplaced(MASK, evidence)] = False
         for edges, contrast in zip(masks, evidence.shared(image_contrast), strict=True):
             axis, *_ = outline = Outline.of(edges)
             at = {

@@ -1,6 +1,7 @@
 """The outlines of one map, laid on the contrast of another in any way that they might be off."""
 
 import functools
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import kernel
 
 _MOST_EDGES = 12_000
+_STRETCH_PX = 16
 _SIDE_WEIGHT = 3  # each side of things must show a third of the lead
 
 # A warp's terms, each as the pixels by which it moves the picture's corner.
@@ -65,7 +67,7 @@ class Outline(NamedTuple):
 
 def _warp_basis(outline: Outline, shape: tuple[int, ...]) -> Array:
     """(terms, 2, edges): how far a pixel of each term moves each edge, in x and in y."""
-    (height, width), corner = shape, np.hypot(*shape) / 2
+    (height, width), corner = shape, math.hypot(*shape) / 2
     x = (outline.column + 1 - (outline.axis + width) / 2) / corner
     y = (outline.row + (outline.axis + 1 - height) / 2) / corner
     out, squared, zero = np.array([x, y]), x * x + y * y, np.zeros(len(x))
@@ -122,30 +124,43 @@ def simple_warps(height: int, width: int) -> Array:
     """Each of one term, from 2 px at the corners to a fifth of the way to the middle."""
     amounts = np.arange(2, np.hypot(height, width) / 10, 2.0)
     terms = np.eye(len(WARP_TERMS))[: WARP_TERMS.index("radial") + 1]
-    return (np.r_[amounts, -amounts][:, None, None] * terms).reshape(-1, len(WARP_TERMS))
+    return np.reshape(np.r_[amounts, -amounts][:, None, None] * terms, (-1, len(WARP_TERMS)))
 
 
-def lead(contrast: Array, rival: Outline, declared: Outline, times: float) -> float:
-    """How surely the rival has over `times` the declared outline's contrast, in its own sds.
+def lead(contrast: Array, rival: Outline, declared: Outline, *, is_near: bool = False) -> float:
+    """How surely the rival has more contrast than the declared outline, in the sds of its gains.
 
-    Edges on one line of the grid may share one fraction of a pixel, so each line counts once. A
-    misplaced outline moves both sides of things, whereas a kerb or a glow draws only one.
+    Blur gives an edge's neighbours a part of its contrast, and edges on one line of the grid may
+    share one fraction of a pixel. So against a rival a pixel away, each line counts once. One that
+    is further off needs twice the contrast, and each stretch of a line counts once. A misplaced
+    outline moves both sides of things, whereas a kerb or a glow draws only one.
     """
-    lines = 4 * max(contrast.shape)
-    gains = np.zeros(lines)
-    for outline, weight in (rival, 1), (declared, -times):
-        line = outline.place.clip(0, lines // 4 - 1) * 4 + outline.axis * 2 + outline.rises
-        gains += weight * np.bincount(line, outline.under(contrast), lines)
-    falling, rising = gains.reshape(-1, 2).T
-    sides = (one.sum() / np.sqrt(one @ one + 1) for one in (falling + rising, falling, rising))
+    side = max(contrast.shape)
+    stretch_px = side if is_near else _STRETCH_PX
+    keys, values = [], []
+    for outline, weight in (rival, 1), (declared, -1 if is_near else -2):
+        along = np.where(outline.axis, outline.column, outline.row).clip(0, side - 1) // stretch_px
+        keys.append(
+            ((along * side + outline.place.clip(0, side - 1)) * 2 + outline.axis) * 2
+            + outline.rises
+        )
+        values.append(weight * outline.under(contrast))
+    size = 4 * side * (side // stretch_px + 1)
+    falling, rising = (
+        np.bincount(np.concatenate(keys), np.concatenate(values), size).reshape(-1, 2).T
+    )
+    sides = (
+        one.sum() / np.sqrt(np.square(one).sum() + 1) for one in (falling + rising, falling, rising)
+    )
     return float(min(np.multiply([*sides], [1, _SIDE_WEIGHT, _SIDE_WEIGHT])))
 
 
-def lead_if_moved(contrast: Array, outline: Outline, moved: Outline, slack_px: int) -> float:
-    """Of the same edges somewhere else. One that only slides along its own line has no say.
-
-    Blur gives an edge's neighbours a part of its contrast. Further off, a rival needs twice as much.
-    """
+def displaced(outline: Outline, moved: Outline, slack_px: int) -> tuple[Outline, Outline, int]:
+    """The edges that leave their own line, before and after; and the furthest that any goes."""
     apart = abs(np.where(outline.axis, moved.row - outline.row, moved.column - outline.column))
-    which = apart > slack_px
-    return lead(contrast, moved.take(which), outline.take(which), 1 + (apart.max(initial=0) > 1))
+    return outline.take(apart > slack_px), moved.take(apart > slack_px), int(apart.max(initial=0))
+
+
+def lead_if_moved(contrast: Array, outline: Outline, moved: Outline, slack_px: int) -> float:
+    before, after, furthest_px = displaced(outline, moved, slack_px)
+    return lead(contrast, after, before, is_near=furthest_px <= 1)

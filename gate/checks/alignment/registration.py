@@ -18,20 +18,13 @@ from framegate.gate.checks.alignment.edges import (
 )
 from framegate.gate.checks.alignment.overlay import Outline, lead
 from framegate.gate.checks.alignment.rivals import SURE_SD, Overlay, Rival
+from framegate.gate.checks.alignment.windows import object_name
 from framegate.gate.checks.causes import with_cause
 from framegate.gate.checks.each import Finding, reading_of, worst
 from framegate.gate.clause import DISTANCES, NOTHING, Evidence, FrameClause, Reading, Tolerance
 from framegate.renderer.frame import Array
 
 SMALLEST_PX = 7
-
-
-def object_name(evidence: Evidence, position: int, number: int) -> str:
-    maps = evidence.stack.maps
-    if "semantic" not in maps:
-        return f"object {number}"
-    labels = maps["semantic"][position][maps["instance"][position] == number]
-    return f"{evidence.declared.assumptions.name(int(np.bincount(labels).argmax()))} {number}"
 
 
 def _apart(edges: Array, others: Array) -> Outline:
@@ -48,9 +41,7 @@ def _of_another_frame(edges: Array, contrast: Array, numbers: Array) -> Iterator
         if at == other:
             yield []
             continue
-        ahead = lead(
-            contrast[at], _apart(edges[other], edges[at]), _apart(edges[at], edges[other]), 2
-        )
+        ahead = lead(contrast[at], _apart(edges[other], edges[at]), _apart(edges[at], edges[other]))
         yield [Rival(Outline.of(edges[other]), f"that of frame {numbers[other]} does", ahead)]
 
 
@@ -98,7 +89,12 @@ def _registers(
                     found[at].append(_finding(overlay, name, rivals))
         return reading_of(list(map(worst, found)))
 
-    return measure
+    return lambda evidence: evidence.shared(measure)  # other clauses ask what these found
+
+
+def is_misplaced(clause: FrameClause, evidence: Evidence) -> Array:
+    """By frame, whether one of these clauses refuses it."""
+    return clause.measure(evidence).measured > SURE_SD
 
 
 def _depth_outlines(evidence: Evidence) -> dict[str, Array]:

@@ -1,5 +1,6 @@
 """The ways in which an outline could be off, and the one that fits best."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +12,7 @@ import numpy as np
 from framegate.gate.checks.alignment.overlay import (
     WARP_TERMS,
     Outline,
+    displaced,
     lead_if_moved,
     simple_warps,
     support_by_shift,
@@ -24,6 +26,10 @@ _REACH_PX = 16
 _PROBE_PX = 3
 _REGIONS = 3  # a side
 _FEWEST_EDGES = 100  # of a region or an object that is judged by itself
+_AN_EDGE = 0.5  # in contrast
+# Among so many parts and shifts, some find a few strong edges by chance. A true one finds this
+# share more of the part's edges than lie in place.
+_FOUND_SHARE = 0.35
 _SEARCHED_EDGES = 1500
 _FLIPS = {
     (False, True): "one is upside down: its rows are bottom first",
@@ -51,10 +57,11 @@ def describe_shift(x: int, y: int) -> str:
 
 
 def _describe_warp(terms: Array, shape: tuple[int, ...], other: str) -> str:
-    amounts, corner_px = dict(zip(WARP_TERMS, terms.tolist(), strict=True)), np.hypot(*shape) / 2
+    amounts, corner_px = dict(zip(WARP_TERMS, terms.tolist(), strict=True)), math.hypot(*shape) / 2
     if radial_px := amounts["radial"] + amounts["radial_4"]:
         kind = "barrel" if radial_px < 0 else "pincushion"
-        return f"the {other} is warped by a {kind} lens distortion, of {abs(radial_px):.0f} px at its corners"
+        amount = f"{abs(radial_px):.0f} px at its corners"
+        return f"the {other} is warped by a {kind} lens distortion, of {amount}"
     if amounts["turn"]:
         return f"the {other} is turned by {np.degrees(amounts['turn'] / corner_px):+.2g} degrees"
     name = max(WARP_TERMS[:3], key=lambda name: abs(amounts[name]))
@@ -155,7 +162,12 @@ class Overlay:
             where = int(np.median(part.column)), int(np.median(part.row))
             says = f"{name} at {where} is {describe_shift(*shift)}"
             moved = self.outline.shifted(shift[0] * which, shift[1] * which)
-            yield self._rival(moved, says)._replace(where=where)
+            before, after, _ = displaced(self.outline, moved, self.slack_px)
+            ours, theirs = (
+                np.count_nonzero(own.under(self.contrast) > _AN_EDGE) for own in (before, after)
+            )
+            if theirs - ours >= _FOUND_SHARE * max(len(before.axis), _FEWEST_EDGES):
+                yield self._rival(moved, says)._replace(where=where)
 
     def partial_rivals(self) -> Iterator[Rival]:
         """Each region and each object, shifted by itself."""

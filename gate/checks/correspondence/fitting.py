@@ -1,4 +1,4 @@
-"""Lays points on a stored depth as declared, and looks for a pose under which they fit far better."""
+"""Lays points on a stored depth as declared, and looks for a pose that fits far better."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from framegate.renderer.data.lens import Lens
 from framegate.renderer.frame import Array
 
 _FEWEST_POINTS = 200
-_LEAST_NEAR = 0.05  # of the points in view; if fewer are even near the surface, nothing fits
+_LEAST_NEAR = 0.15  # of the points in view; if fewer are even near the surface, nothing fits
 
 
 @dataclass(frozen=True)
@@ -60,16 +60,33 @@ class Placing:
         start = max(starts, key=lambda shift: np.count_nonzero(abs(self.misses(shift)) <= FAR_OFF))
         odds += [self.votes.odds_of(in_view(self.fitted_motion(start)), seen)]
         known = abs(seen[np.isfinite(seen)])
-        if len(known) >= _FEWEST_POINTS and np.mean(known <= 4 * FAR_OFF) < _LEAST_NEAR:
+        if len(known) >= _FEWEST_POINTS and np.mean(known <= FAR_OFF) < _LEAST_NEAR:
             odds += [self.votes.cells_with(np.isfinite(seen))]
         return max(odds) if max(for_it, *odds) > ODDS.value else NOTHING
 
-    def passes(self) -> bool:
-        return 0 <= self.odds_against() <= ODDS.value
+    def shares(self) -> Array:
+        """Of the points: those that lie on the surface, those near it, and those far off."""
+        misses = abs(in_view(self.misses()))
+        return np.array([misses <= 1, (misses > 1) & (misses <= FAR_OFF), misses > FAR_OFF]).sum(
+            axis=1
+        ) / max(len(misses), 1)
 
     def share_off(self) -> float:
-        misses = self.misses()
-        return float(np.mean(abs(misses[~np.isnan(misses)]) > FAR_OFF))
+        """Of the points that land on a surface."""
+        shares = self.shares()
+        return float(shares[2] / shares.sum()) if shares.sum() else 1.0
+
+
+def mends(corrected: list[Placing], declared: Placing) -> bool:
+    """Whether a correction passes wherever it was tried, and puts many of the stray points right.
+
+    One that only resembles the true cause leaves many near the surface, but not on it.
+    """
+    odds = np.array([placing.odds_against() for placing in corrected])
+    if not (odds >= 0).any() or (odds > ODDS.value).any():
+        return False
+    (on, _, off), (now_on, now_near, now_off) = declared.shares(), corrected[0].shares()
+    return bool(now_on - on > max(off / 3, 3 * now_near) and now_off < 2 * off / 3)
 
 
 def in_view(misses: Array) -> Array:

@@ -87,7 +87,8 @@ def _problems(before: _Seen, now: _Seen, overlaps: Array, step: Step) -> Iterato
     same = np.equal.outer(np.array(before.tracks, "u8"), np.array(now.tracks, "u8"))
     alike = np.equal.outer(before.labels, now.labels)
     for one, other in np.argwhere(same & ~alike):
-        yield f"the id {now.ids[other]} is a {name(now.labels[other])}, but was a {name(before.labels[one])} a step before"
+        was, has_become = name(before.labels[one]), name(now.labels[other])
+        yield f"the id {now.ids[other]} is a {has_become}, but was a {was} a step before"
     stays = same & (overlaps > _ELSEWHERE)
     large = (now.boxes[:, 2:] - now.boxes[:, :2]).min(axis=1, initial=np.inf) >= _SMALLEST_PX
     replaced = (
@@ -95,7 +96,8 @@ def _problems(before: _Seen, now: _Seen, overlaps: Array, step: Step) -> Iterato
     )
     for other in np.flatnonzero(replaced.any(axis=0)):
         left, top = now.boxes[other, :2].astype(int)
-        yield f"the {name(now.labels[other])} at ({left}, {top}) had another id a step before: its track switches"
+        thing = f"the {name(now.labels[other])} at ({left}, {top})"
+        yield f"{thing} had another id a step before: its track switches"
 
 
 def _tracks(run: list[Step], at: int) -> Iterator[Finding]:
@@ -116,7 +118,7 @@ def _tracks(run: list[Step], at: int) -> Iterator[Finding]:
         and target.frame.objects is not None
     ):
         found += jumps_of(source.frame.objects, target.frame.objects, 1 / program.clip.rate_hz)
-    yield Finding(len(found), "; ".join(found[:3]))
+    yield Finding(len(found), found[0] if found else "")
 
 
 TRACKS = FrameClause(

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from framegate.gate.checks.causes import with_cause
-from framegate.gate.checks.correspondence.fitting import Placing, best_factor
+from framegate.gate.checks.correspondence.fitting import Placing, best_factor, mends
 from framegate.gate.checks.correspondence.steps import Step, each_step, moved
 from framegate.gate.checks.correspondence.voting import ODDS, Votes
 from framegate.gate.checks.each import Finding
@@ -16,6 +16,7 @@ from framegate.renderer.frame import Array
 _PROBE = 0.25  # of the way between the two cameras
 _SCALES = (1, 0.001, 0.01, 0.1, 0.3048, 0.5, 0.8, 1.25, 2, 10, 100, 1000, -1)
 _ZOOMS = (1, 0.5, 0.67, 0.8, 1.25, 1.5, 2)
+_SAME_PLACE = 0.01  # the share of points that may be off, between two depths of one view
 _MOST_PAIRS = 4  # on which a cause is tried
 
 _CONVENTIONS: dict[str, Callable[[Array], Array]] = {
@@ -62,7 +63,7 @@ def _scale(pair: Pair) -> float:
 
 
 def _zoom(pair: Pair) -> float:
-    return best_factor(lambda zoom: _placing(pair, zoom=zoom), _ZOOMS)
+    return float(np.clip(best_factor(lambda zoom: _placing(pair, zoom=zoom), _ZOOMS), 0.1, 10))
 
 
 def _rivals(pair: Pair) -> Iterator[Placing]:
@@ -98,11 +99,6 @@ def _corrections(run: list[Step], at: int) -> Iterator[tuple[str, list[Placing]]
     yield says, [_placing(pair, zoom=zoom) for pair in pairs]
 
 
-def _mends(placings: list[Placing]) -> bool:
-    odds = np.array([placing.odds_against() for placing in placings])
-    return bool((odds >= 0).any() and (odds <= ODDS.value).all())
-
-
 def _reprojection(run: list[Step], at: int) -> Iterator[Finding]:
     if not at or not len(run[at - 1].still_pixels):
         return
@@ -110,23 +106,22 @@ def _reprojection(run: list[Step], at: int) -> Iterator[Finding]:
     declared = _placing(pair)
 
     def says() -> str:
-        symptom = f"{declared.share_off():.0%} of the points of frame {pair[0].number}, moved by the poses, are off its depth"
-        return with_cause(
-            symptom, next((name for name, tried in _corrections(run, at) if _mends(tried)), None)
-        )
+        symptom = f"{declared.share_off():.0%} of the points of frame {pair[0].number}"
+        tried = _corrections(run, at)
+        causes = ", or ".join(name for name, placings in tried if mends(placings, declared))
+        return with_cause(f"{symptom}, moved by the poses, are off its depth", causes)
 
     yield Finding(declared.odds_against(partial(_rivals, pair)), says)
 
 
 def _explain_rig(pair: Pair, name: str) -> str:
-    symptom = f"{_placing(pair).share_off():.0%} of the main camera's points are off the depth of rig.{name}"
-    if _placing(pair, scale=(scale := _scale(pair))).passes():
-        return with_cause(symptom, f"a baseline of {scale:.4g} times the declared one would fit")
-    same = (
-        np.mean(abs(_placing(pair, scale=0).misses()) <= 1) > 0.5
-        and _placing(pair, scale=0).share_off() < 0.05
-    )
-    return with_cause(symptom, "both depths were drawn from the same place" if same else None)
+    declared, scale, cause = _placing(pair), _scale(pair), None
+    if _placing(pair, scale=0).share_off() < _SAME_PLACE:
+        cause = "both depths were drawn from the same place"
+    elif mends([_placing(pair, scale=scale)], declared):
+        cause = f"a baseline of {scale:.4g} times the declared one would fit"
+    symptom = f"{declared.share_off():.0%} of the main camera's points are off the depth"
+    return with_cause(f"{symptom} of rig.{name}", cause)
 
 
 def rig_steps(step: Step) -> Iterator[tuple[str, Step]]:
@@ -148,12 +143,12 @@ def _rig_depth(run: list[Step], at: int) -> Iterator[Finding]:
 
 REPROJECTION = FrameClause(
     "reprojection",
-    "What stands still, placed by one step's depth and moved by the poses, lies on the next step's depth.",
+    "One step's points of what stands still, moved by the poses, lie on the next step's depth.",
     frozenset({"a clip", "a trajectory", DISTANCES, "a global shutter"}),
     ODDS,
     each_step(_reprojection),
     of_each_camera=False,
-    unmeasured="the camera does not move, or nothing in view shows how far",
+    unmeasured="the camera does not move, or too little in view shows how far",
 )
 RIG_DEPTH = FrameClause(
     "rig-depth",

@@ -27,12 +27,11 @@ FLOW_SLIPS: dict[str, Callable[[Array, Array], Array]] = {
 def flows_of(run: list[Step], at: int) -> Iterator[tuple[Array, Step, Step]]:
     """Those between a step and the one before, each with the steps that it leads from and to."""
     if at:
-        for name, source, target in (
-            ("flow", *run[at - 1 : at + 1]),
-            ("flow_backward", run[at], run[at - 1]),
-        ):
-            if (flow := getattr(source.frame, name)) is not None:
-                yield flow, source, target
+        earlier, later = run[at - 1 : at + 1]
+        if earlier.frame.flow is not None:
+            yield earlier.frame.flow, earlier, later
+        if later.frame.flow_backward is not None:
+            yield later.frame.flow_backward, later, earlier
 
 
 def landings(source: Step, target: Step, points_m: Array) -> Array:
@@ -62,7 +61,8 @@ def _judge(flow: Array, source: Step, target: Step) -> Finding:
 
     def says() -> str:
         off_px = np.nanmedian(np.hypot(*(stored - due).T))
-        symptom = f"the flow of frame {source.number} is typically {off_px:.3g} px from what depth and the poses give"
+        symptom = f"the flow of frame {source.number} is typically {off_px:.3g} px"
+        symptom += " from what depth and the poses give"
         factor = np.nanmedian((due * stored).sum(axis=1) / (stored * stored).sum(axis=1))
         tried = {name: undo(stored, size) for name, undo in FLOW_SLIPS.items()}
         tried[f"the flow times {factor:.4g} would fit"] = stored * factor

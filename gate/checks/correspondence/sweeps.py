@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from framegate.gate.checks.causes import with_cause
-from framegate.gate.checks.correspondence.fitting import Placing
+from framegate.gate.checks.correspondence.fitting import Placing, mends
 from framegate.gate.checks.correspondence.steps import Step, each_step, moved
 from framegate.gate.checks.correspondence.voting import FAR_OFF, ODDS, Votes, fitted
 from framegate.gate.checks.each import Finding
@@ -53,7 +53,10 @@ def _corrections(
     if "a trajectory" in run[at].evidence.declared.facts:
         for lag, when in (1, "late"), (-1, "early"):
             if 0 <= at + lag < len(run):
-                yield f"the sweep is one step {when}", place(poses[at + lag])
+                yield (
+                    f"the sweep is one step {when}, beside the camera and its pose",
+                    place(poses[at + lag]),
+                )
     for says, signs in _AXES.items():
         yield says, place(poses[at] * [*signs, 1])
     declared = place(poses[at])
@@ -68,8 +71,10 @@ def _corrections(
 
 
 def _explain(run: list[Step], at: int, name: str, slack_m: float, declared: Placing) -> str:
-    symptom = f"{declared.share_off():.0%} of the points of rig.{name} that the camera sees are off its depth"
-    causes = (says for says, tried in _corrections(run, at, name, slack_m) if tried.passes())
+    symptom = f"{declared.share_off():.0%} of the points of rig.{name} are off the camera's depth"
+    causes = (
+        says for says, tried in _corrections(run, at, name, slack_m) if mends([tried], declared)
+    )
     return with_cause(symptom, next(causes, None))
 
 

@@ -1,7 +1,7 @@
 import json
 import shutil
-import sys
 
+import cv2
 import h5py
 import numpy as np
 import OpenEXR
@@ -12,7 +12,6 @@ from scipy.spatial.transform import Rotation
 
 from framegate.bench.folder.plain import layout_of, write_frame, write_layout
 from framegate.factory import generate, load_config
-from framegate.factory.cli import main
 from framegate.factory.foreign.check import CLAUSES
 from framegate.factory.foreign.patterns import Pattern
 from framegate.factory.store.files import read_json
@@ -39,17 +38,6 @@ def layout(tmp_path, frames):
     return layout_of(PROGRAM)
 
 
-@pytest.fixture
-def command(monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["framegate", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, "".join(capsys.readouterr())
-
-    return run
-
-
 def tree(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
@@ -59,10 +47,10 @@ def test_a_right_folder_passes_and_is_read_back_exactly(check, layout, frames):
     assert found.failed == {}
     assert list(found.results) == CLAUSES
     skipped = {name: r.detail for name, r in found.results.items() if r.status == "skipped"}
-    assert skipped == {
-        "range": "needs 3D boxes, in the `kitti` format",
-        "sky": "needs `sky.blue_over_red`",
-    }
+    assert skipped["range"] == "needs 3D boxes, in the `kitti` format"
+    assert skipped["sky"] == "needs `sky.blue_over_red`"
+    assert skipped["flow"] == "needs `sequence`; `flow`"
+    assert found.passed >= {"ground", "flat", "label", "mask", "outline", "noise", "near-copy"}
     read = found.folder.read(found.entries[1])
     for name in "image", "depth_mm", "instance", "semantic":
         assert np.array_equal(getattr(read, name), getattr(frames[0], name))
@@ -108,22 +96,41 @@ def resize(path):
         ("image.png", lambda path: path.unlink(), "has no image file to go with it"),
         ("image.png", resize, "{} is 64x32, but most frames are 128x64"),
         ("id.png", resize, "{} is 64x32, but its frame is 128x64"),
-        ("image.png", lambda p: p.write_bytes(p.read_bytes()[:900]), "{} cannot be read"),
-        ("class.png", lambda path: path.write_bytes(b""), "{} cannot be read"),
-        ("depth.png", lambda p: Image.new("L", (128, 64)).save(p), "{} has one channel"),
-        ("txt", lambda path: path.write_text("0 0.5 0.5"), "{} line 1 is no yolo row"),
-        ("txt", lambda path: path.write_text("9 0.5 0.5 1 1"), "class 9 is not in boxes.names"),
+        (
+            "txt",
+            lambda path: path.write_text("9 0.5 0.5 1 1"),
+            "class 9, which is not in boxes.names",
+        ),
         ("txt", lambda path: path.write_text("0 nan 0.5 1 1"), "box with the sides [nan"),
-        ("json", lambda path: path.write_text('{"pose": [1]}'), "{} has 1 numbers where"),
-        ("json", lambda path: path.write_text('{"a": 1}'), "{} has no 'pose'; it holds a"),
     ],
 )
-def test_a_bad_file_is_named_and_the_rest_are_judged(check, layout, tmp_path, suffix, damage, says):
+def test_a_wrong_file_is_named_and_the_rest_are_judged(
+    check, layout, tmp_path, suffix, damage, says
+):
     damage(tmp_path / (name := f"{STEMS[1]}.{suffix}"))
     found = check(layout)
     assert list(found.failed) == ["files"]
     assert says.format(name) in str(found.flaws[0])
     assert found.results["ground"].status == "pass"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "damage", "says"),
+    [
+        ("image.png", lambda p: p.write_bytes(p.read_bytes()[:900]), "cannot be read"),
+        ("class.png", lambda path: path.write_bytes(b""), "cannot be read"),
+        ("depth.png", lambda p: Image.new("L", (128, 64)).save(p), "has one channel"),
+        ("txt", lambda path: path.write_text("0 0.5 0.5"), "line 1 is no yolo row"),
+        ("json", lambda path: path.write_text('{"k": [1]}'), "has 1 numbers where"),
+        ("json", lambda path: path.write_text('{"a": 1}'), "has no 'k'; it holds a"),
+    ],
+)
+def test_a_file_that_cannot_be_read_gives_no_verdict(
+    command, layout, tmp_path, suffix, damage, says
+):
+    damage(tmp_path / (name := f"{STEMS[1]}.{suffix}"))
+    status, said = command("check-folder", write_layout(tmp_path, layout))
+    assert status == 2 and f"{name} {says}" in said and "Refused" not in said
 
 
 @pytest.mark.parametrize(
@@ -163,7 +170,7 @@ def test_a_check_in_which_nothing_ran_is_no_pass(check, tmp_path):
 
 
 def test_a_layout_can_loosen_or_waive_a_clause(check, layout):
-    layout["camera"]["cy_px"] += 0.5
+    layout["camera"]["origin"] = "corner"
     assert "ground" in check(layout).failed
     assert "ground" not in check(layout | {"tolerances": {"ground": 10}}).failed
     assert check(layout | {"waive": ["ground"]}).results["ground"].status == "skipped"
@@ -223,6 +230,26 @@ def z_buffer(metres):
         ("npy", np.save, lambda m: 1 / np.where(m > 0, m, np.inf), {"meaning": "inverse"}),
         ("png", save_picture, lambda m: np.uint16(np.rint(m * 16)), {"unit_m": 1 / 16}),
         ("tif", save_picture, np.float32, {}),
+        ("pfm", lambda path, m: cv2.imwrite(path, m), np.float32, {}),
+        (
+            "png",
+            lambda path, m: cv2.imwrite(path, m),
+            lambda m: np.uint16(np.dstack([np.rint(m * 16)] * 3)),
+            {"unit_m": 1 / 16},
+        ),
+        (
+            "png",
+            lambda path, m: cv2.imwrite(path, m),
+            lambda m: np.float32(m)[..., None].view("u1"),
+            {"channels": "BGRA", "packed": "float32"},
+        ),
+        ("npy", np.save, lambda m: np.where(m > 0, m, -np.finfo("f4").max).astype("f4")[None], {}),
+        (
+            "npy",
+            np.save,
+            lambda m: 64 / np.tan(np.pi / 6) / 2 / np.where(m > 0, m, np.inf),
+            {"meaning": "disparity", "baseline_m": 0.5},
+        ),
     ],
 )
 def test_each_depth_encoding_passes_at_its_own_precision(
@@ -272,6 +299,8 @@ def test_colour_coded_masks_and_jpeg_images_pass(check, layout, frames, tmp_path
         ({"axes": "opengl", "up": "y"}, [[0, -1, 0], [0, 0, 1], [-1, 0, 0]], np.diag([1, -1, -1])),
         ({"axes": "unity"}, [[0, -1, 0], [0, 0, 1], [1, 0, 0]], np.diag([1, -1, 1])),
         ({"axes": "unreal"}, np.diag([1, -1, 1]), [[0, 1, 0], [0, 0, -1], [1, 0, 0]]),
+        ({"axes": "ned"}, np.diag([1, -1, -1]), [[0, 1, 0], [0, 0, 1], [1, 0, 0]]),
+        ({"axes": "flu"}, np.eye(3), [[0, -1, 0], [0, 0, -1], [1, 0, 0]]),
     ],
 )
 def test_each_pose_convention(check, layout, frames, tmp_path, keys, their_world, their_camera):
@@ -282,7 +311,9 @@ def test_each_pose_convention(check, layout, frames, tmp_path, keys, their_world
             "at": (100 * (their_world @ pose[:3, 3])).tolist(),
             "q": np.roll(turn.as_quat(), 1).tolist(),
         }
-        (tmp_path / f"{stem}.json").write_text(json.dumps({"eyes": [held]}))
+        (tmp_path / f"{stem}.json").write_text(
+            json.dumps({"eyes": [held], "k": frame.camera.intrinsics.tolist()})
+        )
     spec = {"position": "eyes.0.at", "quaternion": "eyes.0.q", "order": "wxyz", "unit_m": 0.01}
     layout["camera"]["pose"] = {"files": layout.pop("sensor")["frame_gain"]["files"]} | spec | keys
     assert check(layout, require=["ground"]).failed == {}

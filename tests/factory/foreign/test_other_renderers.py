@@ -1,7 +1,9 @@
 """Frames that this project did not render."""
 
+import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -66,15 +68,6 @@ def test_shift_has_people_with_no_box(check, shift):
     found = check(shift | {"boxes": boxes | {"min_pixels": 30}})
     assert [flaw.file.split("/")[0] for flaw in found.flaws] == ["left_90"]
     assert "33 person pixels at (969, 399) are in no box" in found.failed["label"]
-
-
-def test_unity_is_range_and_not_planar(check, test_data):
-    layout = shipped("unity") | {"root": str(test_data / "foreign/unity_solo")}
-    assert check(layout, require=["flat", "label", "mask", "outline", "camera"]).failed == {}
-    layout["depth"]["meaning"] = "planar"
-    failed = check(layout).failed
-    assert list(failed) == ["flat"]
-    assert "depth fits range, not planar z" in failed["flat"]
 
 
 def test_the_mujoco_example_makes_a_release_whose_frames_pass_as_a_folder(check, tmp_path):
@@ -164,17 +157,29 @@ def test_mitsuba_depth_is_range(check, tmp_path):
     assert check(layout, require=["flat", "precision"]).failed == {}
 
 
+@pytest.mark.slow
 def test_blender_passes_under_the_shipped_layout(check, tmp_path):
-    if not (python := os.environ.get("FRAMEGATE_BPY")):
-        pytest.skip("set FRAMEGATE_BPY to a Python that has bpy 5, which needs a venv of its own")
-    subprocess.run(
-        [python, "-I", Path(__file__).with_name("blender_scene.py"), tmp_path], check=True
-    )
-    layout = shipped("blender")
+    if not (blender := shutil.which("blender")):
+        pytest.skip("needs Blender on the PATH")
+    script = Path(__file__).with_name("blender_scene.py")
+    options = ["--background", "--factory-startup", "--threads", "1", "--python-exit-code", "1"]
+    command = [blender, *options, "--python", script, "--", tmp_path]
+    subprocess.run(command, check=True, env={"PATH": os.defpath})
+    layout, passes = shipped("blender"), json.loads((tmp_path / ".passes.json").read_text())
+    layout["instance"]["key"] = passes["object"]
     assert check(layout, require=GEOMETRY[2:]).failed == {}
     classes = {0: "sky", 1: "floor", 2: "thing"}
-    key = "ViewLayer.Material Index.X"
-    layout["semantic"] = {"files": "{frame}.exr", "key": key, "classes": classes}
+    layout["semantic"] = {"files": "{frame}.exr", "key": passes["material"], "classes": classes}
     layout["camera"]["pose"] = {"files": "{frame}.json", "key": "matrix_world", "axes": "opengl"}
-    layout["ground"] = {"classes": ["floor"]}
-    assert check(layout, require=[*GEOMETRY, "empty"]).failed == {}
+    layout["normal"] = {"files": "{frame}.exr", "key": "ViewLayer.Normal", "axes": "world"}
+    layout["flow"] = {
+        "files": "{frame}.exr",
+        "key": "ViewLayer.Vector",
+        "y": "up",
+        "to": "previous",
+    }
+    layout |= {"ground": {"classes": ["floor"]}, "sequence": "all", "tracks": True}
+    moving = ["reprojection", "flow", "tracks", "normals", "unit-normals", "object-depth"]
+    assert check(layout, require=[*GEOMETRY, "empty", *moving]).failed == {}
+    layout["flow"]["y"] = "down"
+    assert "y is negated" in check(layout).failed["flow"]

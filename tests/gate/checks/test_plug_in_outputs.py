@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from framegate.factory import generate, load_config
-from framegate.gate.checks.normals import NORMALS
+from framegate.gate.checks.normals import NORMALS, UNIT_NORMALS
 from framegate.gate.clause import Declared, Evidence
 from framegate.renderer import Seeds, StreetRenderer
 from framegate.renderer.data.stack import Stack
@@ -21,12 +21,12 @@ def frames():
     return program, [renderer.render(Seeds(n, n, n)) for n in range(30)]
 
 
-def reading(frames, spoil):
+def reading(frames, spoil, clause=NORMALS):
     stack = Stack.of(range(30), frames[1])
     stack.maps["normal"] = np.rint(
         spoil(stack.maps["normal"], stack.world_from_camera[:, None, :3, :3])
     ).astype(np.int8)
-    return NORMALS.measure(Evidence(stack, Declared(frames[0].provides() - {"record"}, frames[0])))
+    return clause.measure(Evidence(stack, Declared(frames[0].provides() - {"record"}, frames[0])))
 
 
 def test_true_normals_pass_with_room_to_spare(frames):
@@ -41,7 +41,6 @@ def test_true_normals_pass_with_room_to_spare(frames):
         (lambda normal, _: normal * (-1, 1, 1), "(-x, y, z)", 15),
         (lambda normal, _: -normal, "(-x, -y, -z)", 29),
         (lambda normal, turn: normal @ turn.swapaxes(2, 3), "", 29),
-        (lambda normal, _: normal // 2, "not of unit length", 30),
         (lambda normal, _: normal.any(axis=3, keepdims=True) * (0, 90, -90), "", 29),
     ],
 )
@@ -49,6 +48,29 @@ def test_wrong_normals_fail_and_are_named(frames, spoil, says, least):
     found = reading(frames, spoil)
     assert np.count_nonzero(found.measured > NORMALS.tolerance.value) >= least
     assert says in found.explain(int(found.measured.argmax()))
+
+
+def test_normals_of_another_length_fail(frames):
+    assert reading(frames, lambda normal, _: normal, UNIT_NORMALS).measured.max() == 0
+    assert reading(frames, lambda normal, _: normal // 2, UNIT_NORMALS).measured.min() == 1
+
+
+class WithoutRecord(StreetRenderer):
+    provides = frozenset(
+        {"image", "depth_mm", "instance", "semantic", "camera", "objects", "rig"}
+    ) | {f"{name}{way}" for name in ("flow", "occlusion") for way in ("", "_backward")}
+
+
+@pytest.mark.slow
+def test_a_plug_ins_clips_and_rig_are_judged_as_a_folders_are(tmp_path):
+    config = load_config(
+        "drive", SMALL | {"clip.length": 3, "labels.normals": False}, frames=3, seed=3
+    )
+    generate(config, tmp_path, workers=1, renderer=WithoutRecord)
+    verdict = json.loads(next(tmp_path.glob("released/*/verdict.json")).read_bytes())
+    passed = {result["clause"] for result in verdict["results"] if result["status"] == "pass"}
+    assert passed >= {"reprojection", "flow", "warp", "tracks", "stereo", "rig-depth", "lidar"}
+    assert not {"flow", "rig"} & set(verdict["not_checked"])
 
 
 class WithoutDepth(StreetRenderer):
