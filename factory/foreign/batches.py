@@ -16,7 +16,7 @@ from framegate.gate.clause import Result
 from framegate.gate.judge import Inspection, Tallies
 from framegate.renderer.data.outputs import OUTPUTS
 from framegate.renderer.data.stack import Stack
-from framegate.renderer.frame import Frame
+from framegate.renderer.frame import Array, Frame
 
 _MOST_FRAMES = 50
 _FEWEST_FRAMES = 3  # a pose that is a step late shows only beside its neighbours
@@ -96,6 +96,5 @@ class FolderJob:
 
 
 def size_of(frame: Frame) -> tuple[int, ...]:
-    return next(
-        np.shape(held)[:2] for name in OUTPUTS if (held := getattr(frame, name)) is not None
-    )
+    maps: list[Array | None] = [getattr(frame, name) for name in OUTPUTS]
+    return next(held.shape[:2] for held in maps if held is not None)

@@ -129,7 +129,7 @@ def _in_image(window: Window) -> Finding:
 OBJECT_DEPTH = FrameClause(
     "object-depth",
     "Each object stands out in the depth from what is behind it.",
-    frozenset({"instance", DISTANCES}),
+    frozenset({"mask", DISTANCES}),
     Tolerance(0.9, "of its outline is seamless", "clean frames, where things touch the ground"),
     each_object(_in_depth, 2),
     unmeasured="no object is large enough, and sure not to be flat",
@@ -137,7 +137,7 @@ OBJECT_DEPTH = FrameClause(
 OBJECT_IMAGE = FrameClause(
     "object-image",
     "The colour changes more over each object's outline than it does beside it.",
-    frozenset({"instance", "image"}),
+    frozenset({"mask", "image"}),
     Tolerance(0.9, "beside, over across", "clean frames; where there is no object it is 1"),
     each_object(_in_image, _CLEAR_PX),
     unmeasured="no object with a box or a road user's class is large, bright and clear of clutter",

@@ -34,7 +34,9 @@ class Window(NamedTuple):
 
     @property
     def name(self) -> str:
-        return object_name(self.evidence, self.position, self.number)
+        if "instance" in self.evidence.stack.maps:
+            return object_name(self.evidence, self.position, self.number)
+        return f"a {self.evidence.declared.assumptions.name(self.label or 0)}"
 
     @property
     def label(self) -> int | None:
@@ -50,9 +52,21 @@ class Window(NamedTuple):
     def is_a_thing(self) -> bool:
         """With a box, or of a class that has one. Another id may stand for all of the lamps."""
         stack, assumptions = self.evidence.stack, self.evidence.declared.assumptions
-        if stack.objects and self.number in stack.objects.of(self.position)["instance"]:
+        boxed = stack.objects.of(self.position)["instance"] if stack.objects else ()
+        if "instance" in stack.maps and self.number in boxed:
             return True
         return self.label in assumptions.countable | assumptions.movable
+
+
+def _ids(evidence: Evidence, position: int) -> Array:
+    """With no instance mask, each patch of road users is one object."""
+    from scipy.ndimage import label
+
+    maps = evidence.stack.maps
+    if "instance" in maps:
+        return np.asarray(maps["instance"][position])
+    movable = np.isin(maps["semantic"][position], [*evidence.declared.assumptions.movable])
+    return np.asarray(label(movable)[0])
 
 
 def each_object(look: Callable[[Window], Finding], margin_px: int) -> Callable[[Evidence], Reading]:
@@ -62,7 +76,7 @@ def each_object(look: Callable[[Window], Finding], margin_px: int) -> Callable[[
     def measure(evidence: Evidence, position: int) -> Finding:
         from scipy.ndimage import find_objects
 
-        ids, found = evidence.stack.maps["instance"][position], []
+        ids, found = _ids(evidence, position), []
         pixels = np.bincount(ids.ravel())
         for number, tight in enumerate(find_objects(ids), 1):
             if pixels[number] >= _FEWEST_PIXELS:

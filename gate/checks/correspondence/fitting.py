@@ -67,9 +67,8 @@ class Placing:
     def shares(self) -> Array:
         """Of the points: those that lie on the surface, those near it, and those far off."""
         misses = abs(in_view(self.misses()))
-        return np.array([misses <= 1, (misses > 1) & (misses <= FAR_OFF), misses > FAR_OFF]).sum(
-            axis=1
-        ) / max(len(misses), 1)
+        kinds = misses <= 1, (misses > 1) & (misses <= FAR_OFF), misses > FAR_OFF
+        return np.array([np.count_nonzero(kind) / max(len(misses), 1) for kind in kinds])
 
     def share_off(self) -> float:
         """Of the points that land on a surface."""

@@ -120,3 +120,10 @@ def test_a_fault_from_the_field_is_refused_with_its_cause_first(checked, recipes
     )
     failed = list(checked(tmp_path).failed.values())
     assert CAUSES[name] in cause_in(failed[0]) if name in CAUSES else not failed
+
+
+def test_a_car_that_is_missing_from_the_depth_shows_without_its_id(checked, recipes, tmp_path):
+    script, _ = recipes
+    frame, bare = (script["cast"](0, solids=script["SOLIDS"][:count]) for count in (1, 0))
+    script["write"](tmp_path, [frame | {"z": bare["z"]}], {"instance": None, "boxes": None})
+    assert "a car is missing from the depth" in checked(tmp_path).failed["object-depth"]

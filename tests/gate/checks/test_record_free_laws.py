@@ -7,10 +7,11 @@ from PIL import Image
 from scipy import ndimage
 
 from framegate.factory import load_config
+from framegate.factory.run.seeding import plan_rows
 from framegate.gate.checks import copies
 from framegate.gate.checks.assumptions import Sensor, of_a_built_in_world
 from framegate.gate.clause import Declared, Precision
-from framegate.gate.clauses import FOR_ALL_FRAMES, WITHOUT_A_RECORD
+from framegate.gate.clauses import FOR_ALL_FRAMES, WITHOUT_A_RECORD, clauses_for
 from framegate.renderer import Frame, Seeds, StreetRenderer
 from framegate.renderer.classes import BUILT_IN_CLASSES
 from framegate.renderer.data.stack import Stack
@@ -226,3 +227,16 @@ def test_near_copies_are_found_across_splits_only(frames):
     prints = copies.prints_of(Stack.of(range(8), frames))
     assert copies.near_copies(prints, np.arange(8) // 4) == [(5, 0), (6, 1)]
     assert copies.repeats(prints) == [(3, 2)]
+
+
+@pytest.mark.parametrize("size", [(1, 1), (2, 9), (5, 4), (12, 8)])
+def test_tiny_clips_are_skipped_or_pass(judge, size):
+    settings = {"camera.width": size[0], "camera.height": size[1], "clip.length": 2}
+    settings |= {"labels.flow": True, "labels.normals": True, "rig.right.left_m": -0.5}
+    config = load_config("lab", settings, frames=2)
+    renderer = StreetRenderer(config.program)
+    frames = [replace(renderer.render(s), record=None) for s in plan_rows(config, 0, 2).seeds()]
+    provides = config.program.provides() - {"record"}
+    declared = Declared(provides, config.program, numbering=config.numbering)
+    results = judge(clauses_for(declared), declared, frames)
+    assert "warp" in results and [r for r in results.values() if r.status == "fail"] == []
