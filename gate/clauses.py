@@ -7,7 +7,6 @@ from framegate.gate.checks import (
     camera,
     circle,
     depth,
-    flat,
     ground,
     labels,
     normals,
@@ -23,6 +22,7 @@ from framegate.gate.checks.correspondence import (
     rigid_flow,
     sweeps,
 )
+from framegate.gate.checks.flatness import flat
 from framegate.gate.clause import Clause, Declared
 from framegate.gate.clips import flow, flow_rays, occlusion, tracks, traffic
 from framegate.gate.layout.clause import LAYOUT

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from framegate.factory.foreign.readers.errors import ContentError, FileError
 from framegate.factory.foreign.sections import CameraLayout, Pose
+from framegate.gate.checks.rays import ray_table
 from framegate.renderer.data.lens import Lens
 from framegate.renderer.frame import Array, Camera
 
@@ -166,11 +167,12 @@ def tilted_to_fit(camera: Camera, depth_mm: Array, on_ground: Array, height_m: f
 
     The plane's distance is fitted too and then dropped, so that a tilt cannot hide a wrong height.
     """
-    pixels = np.argwhere(on_ground & (depth_mm > 0))
+    has_ray = np.isfinite(ray_table(camera.lens, *depth_mm.shape)[..., 0])
+    pixels = np.argwhere(on_ground & has_ray & (depth_mm > 0))
     if not len(pixels):
         return mounted(height_m, 0, 0)
     rows, columns = pixels[:: len(pixels) // _MOST_FITTED_PIXELS + 1].T
-    rays, nearness = np.nan_to_num(camera.rays(columns, rows)), 1000 / depth_mm[rows, columns]
+    rays, nearness = camera.rays(columns, rows), 1000 / depth_mm[rows, columns]
 
     def misfits(plane: Array) -> Array:
         # The last term settles a patch too small to show its own tilt.

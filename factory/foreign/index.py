@@ -155,13 +155,22 @@ def _pair(
 
 
 def _check_flows(index: Index, layout: Layout) -> None:
-    """The frame at the end of a sequence has nowhere to flow to, so it needs no file."""
+    """The frame at the end of a sequence has nowhere to flow to, so it needs no file.
+
+    A file whose field `next` names a frame that is not there is left aside.
+    """
     if not (layout.flow and layout.sequence):
         return
     entries = index.entries if layout.flow.to == "next" else index.entries[::-1]
+    pattern = layout.patterns["flow"]
     for entry, other in pairwise(entries):
-        if entry.sequence == other.sequence and "flow" not in entry.files:
-            index.refuse(entry, f"has no flow file: {_missing(layout.patterns['flow'], entry)}")
+        if "flow" not in entry.files:
+            if entry.sequence == other.sequence:
+                index.refuse(entry, f"has no flow file: {_missing(pattern, entry)}")
+        elif "next" in pattern.fields and "next" not in entry.fields:
+            (target,) = _unpadded(pattern.fields_of(entry.files["flow"]), ["next"])
+            if target not in _unpadded(other.fields, list(other.fields)):
+                del entry.files["flow"]
 
 
 def _attach_annotations(index: Index, root: Path, layout: Layout) -> None:

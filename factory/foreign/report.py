@@ -27,7 +27,7 @@ VERDICT, FAILING, FINDINGS, REPORT = "verdict.json", "failing.txt", "findings.js
 _FRAMES_SHOWN = 2  # for each clause
 _PICTURES_BYTES = 6 * 2**20
 _ACROSS_FRAMES = {
-    "files": "Every frame has each of its files, they can be read, and their sizes agree.",
+    "files": "Every frame has each of its files, their sizes agree, and no value is impossible.",
     "dup": "No two frames have the same image.",
     "lineage": "No lineage is in two splits.",
     "near-copy": "No frame has the look or the geometry of one in another split.",

@@ -3,6 +3,7 @@
 import textwrap
 
 from framegate.factory.foreign.check import FolderCheck
+from framegate.factory.foreign.readers.errors import printable
 from framegate.gate.checks.causes import cause_in, with_cause
 from framegate.gate.clause import Result
 
@@ -19,11 +20,6 @@ def figure(result: Result) -> str:
 def _some(lines: list[str]) -> list[str]:
     more = len(lines) - _MOST_FILES
     return lines[:_MOST_FILES] + [f"and {more:,} more"] * (more > 0)
-
-
-def _printable(text: str) -> str:
-    """File names and their contents are a stranger's, and must not drive the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 
 def _line(name: str, status: str, *said: str) -> str:
@@ -83,8 +79,8 @@ def summarise(check: FolderCheck) -> str:
     statuses = [result.status for result in verdict.results]
     lines += [
         "",
-        f"{'Passed' if verdict.passed else 'Refused'}: {verdict.stop:,} frames in "
+        f"{'Passed' if verdict.passed else 'Refused'}: {verdict.stop:,} frame{'s' * (verdict.stop != 1)} in "
         f"{check.folder.root}. Clauses: {statuses.count('pass')} passed, "
         f"{statuses.count('fail')} failed, {statuses.count('skipped')} not checked.",
     ]
-    return _printable("\n".join(lines))
+    return printable("\n".join(lines))

@@ -171,11 +171,9 @@ class View:
         """The map that was stored, and the one that the lens's rays are scaled for."""
         stored_as, wanted = self.precision.depth_stored_as, self.lens_model.distance_map
         setattr(frame, stored_as, _rounded(stored_mm))
-        if frame.camera and (stored_as != wanted or not self.lens_model.is_pinhole):
+        if frame.camera and stored_as != wanted:
             rays = ray_table(frame.camera.lens, *stored_mm.shape)
-            if stored_as == wanted:
-                factor = np.isfinite(rays[..., 0]) * 1.0
-            elif wanted == "depth_mm":
+            if wanted == "depth_mm":
                 factor = 1 / np.sqrt(np.einsum("...i,...i", rays, rays))
             else:
                 factor = (rays[..., 2] > _LEAST_COSINE) / rays[..., 2].clip(_LEAST_COSINE)

@@ -145,7 +145,7 @@ UNIT_NORMALS = FrameClause(
     "unit-normals",
     "On surfaces, normals have unit length.",
     frozenset({"normal"}),
-    Tolerance(0.25, "of pixels", "a renderer may average normals along outlines"),
+    Tolerance(0.5, "of pixels", "a renderer may average normals along outlines and in foliage"),
     _unit_normals,
 )
 NORMALS = FrameClause(

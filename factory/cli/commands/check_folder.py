@@ -58,13 +58,21 @@ def check_folder(
         raise InputError("give a folder or a layout to check, or --init KIND to print a layout")
 
     from framegate.factory.foreign import check, report, summary
+    from framegate.factory.foreign.readers.errors import printable
 
     if out:
         report.check_out_folder(out)
     progress = partial(terminal.progress, "Checking")
-    found = check.check_folder(
-        layout, settings=settings or (), require=require or (), workers=workers, progress=progress
-    )
+    try:
+        found = check.check_folder(
+            layout,
+            settings=settings or (),
+            require=require or (),
+            workers=workers,
+            progress=progress,
+        )
+    except InputError as error:
+        raise InputError(printable(str(error))) from None
     if out:
         report.write_report(found, out)
     if json:

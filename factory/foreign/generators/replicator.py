@@ -44,6 +44,8 @@ def basic_writer(listing: Listing) -> Recognised | None:
         return {"files": pattern} | present(keys) if pattern else None
 
     classes, holds = _names(listing, "semantic_segmentation_labels")
+    boxed, _ = _names(listing, "bounding_box_2d_(?:tight|loose)_labels")
+    holds &= set(boxed.values()) <= set(classes.values())
     things, _ = _names(listing, "instance_segmentation_mapping")
     background = [value for value, name in things.items() if name == "background"] or [0]
     stated = listing.first(r"camera_params_[\d_]+\.json")

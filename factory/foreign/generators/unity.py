@@ -6,7 +6,7 @@ from typing import Any
 from framegate.factory.foreign.generators.listing import Listing, Recognised, colour, present
 from framegate.factory.foreign.sections import MAX_CLASSES
 
-_FRAME = "**/sequence.{sequence}/step{step}."
+_FRAME = "**/step{step}."
 _MOST_FRAMES_FOR_CLASSES = 500
 
 
@@ -33,7 +33,7 @@ def _classes(listing: Listing, files: list[str]) -> dict[str, str]:
 
 
 def solo(listing: Listing) -> Recognised | None:
-    if not (frames := listing.all(r"sequence\.\d+/step(\d+)\.frame_data\.json")):
+    if not (frames := listing.all(r"step(\d+)\.frame_data\.json")):
         return None
     capture, *others = listing.document(frames[0].string)["captures"]
     annotations, data = _annotations(capture), _FRAME + "frame_data.json"
@@ -70,8 +70,8 @@ def solo(listing: Listing) -> Recognised | None:
                 "axes": "unity",
             },
         },
-        "lineage": "**/{sequence}",
-        "sequence": moves and "**/{sequence}",
+        "lineage": "**/",
+        "sequence": moves and "**/",
     }
     layout["tracks"] = moves and bool(layout["instance"])
     if layout["boxes"] and not (classes or layout["instance"]):

@@ -33,3 +33,8 @@ def blaming(file: str) -> Iterator[None]:
 def no_such_key(key: str | None, keys: list[str]) -> FileError:
     wanted = f"has no {key!r}" if key else "needs a `key`"
     return FileError(f"{wanted}; it holds {', '.join(sorted(keys)[:30])}")
+
+
+def printable(text: str) -> str:
+    """File names and their contents are a stranger's, and must not drive the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

@@ -114,7 +114,7 @@ MASK = FrameClause(
 )
 OUTLINE = FrameClause(
     "outline",
-    "The depth jumps where the masks have edges, likewise.",
+    "The depth jumps where the masks have edges: in the whole, in each region and on each object.",
     frozenset({DISTANCES, "mask"}),
     _LEAD,
     _registers(mask_outlines, depth_contrast, "depth"),

@@ -14,7 +14,9 @@ from framegate.gate.clause import Declared, Precision
 from framegate.gate.clauses import FOR_ALL_FRAMES, WITHOUT_A_RECORD, clauses_for
 from framegate.renderer import Frame, Seeds, StreetRenderer
 from framegate.renderer.classes import BUILT_IN_CLASSES
+from framegate.renderer.data.lens import Lens
 from framegate.renderer.data.stack import Stack
+from framegate.renderer.frame import Camera
 
 CLAUSES = {clause.name: clause for clause in FOR_ALL_FRAMES + WITHOUT_A_RECORD}
 SETTINGS = [
@@ -240,3 +242,19 @@ def test_tiny_clips_are_skipped_or_pass(judge, size):
     declared = Declared(provides, config.program, numbering=config.numbering)
     results = judge(clauses_for(declared), declared, frames)
     assert "warp" in results and [r for r in results.values() if r.status == "fail"] == []
+
+
+def test_a_scene_of_one_curved_surface_is_no_bent_plane(judge):
+    rng, frames = np.random.default_rng(1), []
+    for number in range(24):
+        camera, away_m = (
+            Camera(Lens.of(300, 300, 159.5, 119.5).intrinsics, np.eye(4)),
+            rng.uniform(1, 15),
+        )
+        rays = camera.rays(*np.mgrid[:240, :320][::-1]) * [1, number % 2, 1]  # a cylinder or a ball
+        squares, radius = np.square(rays).sum(axis=2), rng.uniform(0.1, 0.9)
+        inside = 1 - squares * (1 - radius**2)
+        depth_m = away_m * (1 - np.sqrt(inside.clip(0))) / squares * (inside > 0)
+        frames.append(Frame(depth_mm=np.uint32(np.rint(1000 * depth_m)), camera=camera))
+    declared = Declared(frozenset({"depth_mm", "intrinsics"}))
+    assert judge([CLAUSES["flat"]], declared, frames)["flat"].status != "fail"

@@ -1,0 +1,1 @@
+"""Whether the depth, read as declared, makes flat surfaces flat."""
