@@ -91,13 +91,13 @@ def _patterns(samples: dict[str, str]) -> dict[str, dict[str, Any]]:
 
 
 def _is_carla(listing: Listing, samples: dict[str, str]) -> bool:
-    """Its depth is packed in three bytes, and its tags are in the red channel alone."""
+    """Its depth is packed in three bytes and is never 0, and its tags are in red alone."""
     for kind in "depth", "semantic":
         if kind in samples:
             values = listing.pixels(samples[kind])
             if values.dtype != np.uint8 or values.ndim != 3 or values.shape[2] < 3:
                 return False
-            packed = (values[..., 0] != values[..., 1]).any()
+            packed = (values[..., 0] != values[..., 1]).any() and values[..., :3].any(axis=2).all()
             return bool(packed if kind == "depth" else not values[..., 1:3].any())
     return False
 

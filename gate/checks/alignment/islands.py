@@ -39,6 +39,9 @@ def _farthest_island(window: Window) -> Finding:
         return Finding(0)
     pixels = np.argwhere(window.own) + [part.start for part in window.slices]
     islands, body = pixels[small], pixels[~small]
+    last = np.subtract(window.evidence.stack.maps["instance"].shape[1:], 1)
+    if all(((part == 0) | (part == last)).any() for part in (islands, body)):
+        return Finding(NOTHING)  # they may be joined outside the picture
     apart, nearest = KDTree(body).query(islands)
     island, evidence = islands[apart.argmax()], window.evidence
     has_depth, where = DISTANCES in evidence.declared.facts, (int(island[1]), int(island[0]))
@@ -58,7 +61,7 @@ ISLANDS = FrameClause(
     "islands",
     "No few pixels of an object lie far from the rest of it, unless something hides the gap.",
     frozenset({"instance"}),
-    Tolerance(1, "x its size", "clean frames; a gap that something may hide counts a fifth"),
+    Tolerance(2, "x its size", "clean frames; a gap that something may hide counts a fifth"),
     each_object(_farthest_island, 0),
     unmeasured="no object is large enough and has a box or a road user's class",
 )

@@ -121,8 +121,8 @@ def support_by_warp(contrast: Array, outline: Outline, warps: Array) -> Array:
 
 @functools.lru_cache(maxsize=8)
 def simple_warps(height: int, width: int) -> Array:
-    """Each of one term, from 2 px at the corners to a fifth of the way to the middle."""
-    amounts = np.arange(2, np.hypot(height, width) / 10, 2.0)
+    """Each of one term, from 4 px at the corners to a fifth of the way to the middle."""
+    amounts = np.arange(4, np.hypot(height, width) / 10, 2.0)
     terms = np.eye(len(WARP_TERMS))[: WARP_TERMS.index("radial") + 1]
     return np.reshape(np.r_[amounts, -amounts][:, None, None] * terms, (-1, len(WARP_TERMS)))
 

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from framegate.gate.checks.alignment.edges import depth_jumps, nearness_of
 from framegate.gate.checks.alignment.registration import MASK, OUTLINE, is_misplaced
@@ -88,18 +89,17 @@ def _in_depth(window: Window) -> Finding:
 
 
 def _changes(own: Array, image: Array) -> Array:
-    """(2, edges) along rows: how much the colour changes over three pixels that span the outline,
-    and over three on either side, whichever is less."""
+    """(3, edges) along rows: how much the colour changes over three pixels that span the outline,
+    over three inside it, and over three outside. Only where neither side is a sliver."""
     found = []
     for step in 1, -1:
-        inside, colours = own[:, ::step], image[:, ::step]
-        rows, at = np.nonzero(
-            inside[:, _CLEAR_PX - 1 : -_CLEAR_PX] > inside[:, _CLEAR_PX : 1 - _CLEAR_PX]
+        inside, colours = sliding_window_view(own[:, ::step], 2 * _CLEAR_PX, 1), image[:, ::step]
+        rows, at = np.nonzero(inside[..., _CLEAR_PX - 1] > inside[..., _CLEAR_PX])
+        is_clear = (inside[rows, at] == (np.arange(2 * _CLEAR_PX) < _CLEAR_PX)).all(axis=1)
+        rows, at = rows[is_clear], at[is_clear]
+        found.append(
+            [abs(colours[rows, at + n] - colours[rows, at + n + 3]).sum(axis=1) for n in (5, 0, 10)]
         )
-        over = [
-            abs(colours[rows, at + n] - colours[rows, at + n + 3]).sum(axis=1) for n in (5, 0, 10)
-        ]
-        found.append([over[0], over[1], over[2]])
     return np.hstack(found)
 
 
@@ -118,9 +118,7 @@ def _in_image(window: Window) -> Finding:
         return Finding(NOTHING)
     floor = window.evidence.declared.precision.image_step
     across, *sides = np.exp(np.log(np.add([over, *beside], floor)).mean(axis=1))
-    if (
-        min(sides) > _SMOOTH + floor
-    ):  # in clutter, the spokes of a bicycle are as busy beside as across
+    if min(sides) > _SMOOTH + floor:  # clutter is as busy beside an outline as across it
         return Finding(NOTHING)
     says = partial(_missing, window, "the image runs straight through", MASK, "image")
     return Finding(min(sides) / across, says, window.middle)

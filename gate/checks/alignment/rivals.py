@@ -30,6 +30,8 @@ _AN_EDGE = 0.5  # in contrast
 # Among so many parts and shifts, some find a few strong edges by chance. A true one finds this
 # share more of the part's edges than lie in place.
 _FOUND_SHARE = 0.35
+_MANY_PARTS_SD = 0.5  # taken off a part's lead, as a frame has dozens of them
+_PAST_GLOW_PX = 3  # blur and glow move all the edges of a bright thing outwards, by less than this
 _SEARCHED_EDGES = 1500
 _FLIPS = {
     (False, True): "one is upside down: its rows are bottom first",
@@ -99,7 +101,8 @@ class Overlay:
 
     def warp(self, terms: Array) -> Rival:
         says = _describe_warp(terms, self.shape, self.other)
-        return self._rival(self.outline.warped(self.shape, terms), says)
+        moved, slack_px = self.outline.warped(self.shape, terms), self.slack_px + _PAST_GLOW_PX - 1
+        return Rival(moved, says, lead_if_moved(self.contrast, self.outline, moved, slack_px))
 
     def is_telling(self) -> bool:
         """Whether it would have been refused, had it been a few pixels off."""
@@ -157,7 +160,7 @@ class Overlay:
             yield self.warp(terms)
 
     def _part(self, which: Array, sums: Array, name: str) -> Iterator[Rival]:
-        if which.sum() >= _FEWEST_EDGES and (shift := self._best(sums, 2)):
+        if which.sum() >= _FEWEST_EDGES and (shift := self._best(sums, _PAST_GLOW_PX)):
             part = self.outline.take(which)
             where = int(np.median(part.column)), int(np.median(part.row))
             says = f"{name} at {where} is {describe_shift(*shift)}"
@@ -167,7 +170,7 @@ class Overlay:
                 np.count_nonzero(own.under(self.contrast) > _AN_EDGE) for own in (before, after)
             )
             if theirs - ours >= _FOUND_SHARE * max(len(before.axis), _FEWEST_EDGES):
-                yield self._rival(moved, says)._replace(where=where)
+                yield Rival(moved, says, self._rival(moved, says).lead - _MANY_PARTS_SD, where)
 
     def partial_rivals(self) -> Iterator[Rival]:
         """Each region and each object, shifted by itself."""
