@@ -12,13 +12,10 @@ from xxhash import xxh3_64_intdigest
 from framegate.factory.foreign import cameras, decoding, rig
 from framegate.factory.foreign.declaring import assumptions_of, facts_of
 from framegate.factory.foreign.index import Entry
+from framegate.factory.foreign.labels import add_labels
 from framegate.factory.foreign.layout import Layout
-from framegate.factory.foreign.linking import objects_of
-from framegate.factory.foreign.painting import Painted, painted_boxes
-from framegate.factory.foreign.patterns import Pattern, fill
-from framegate.factory.foreign.readers.boxes import Annotated, Box, read_own
 from framegate.factory.foreign.readers.errors import ContentError, FileError, blaming
-from framegate.factory.foreign.sections import Boxes, Flow, Instance, Normal, Source
+from framegate.factory.foreign.sections import Flow, Normal, Source
 from framegate.factory.foreign.views import View
 from framegate.gate.checks.assumptions import Assumptions, Sensor
 from framegate.gate.checks.correspondence.identity import TRACK
@@ -120,7 +117,8 @@ class Folder:
             with blaming(entry.name):
                 size = self.main.pixels(entry, next(iter(layout.pictures))).values.shape[:2]
         frame = self.main.read(entry, size)
-        frame.record, tracks = {}, self._add_labels(frame, entry, size)
+        tracks = add_labels(frame, self.main, entry, size, self.declared.assumptions)
+        frame.record = {}
         if frame.camera and "camera" in self.declared.provides:
             frame.camera.world_from_camera = self._pose(frame, entry)
         if layout.normal:
@@ -156,60 +154,6 @@ class Folder:
             else rig.read_lidar(view, entry, to_world, self.ground_z_m)
             for name, view in self.rig.items()
         }
-
-    def _painted(self, entry: Entry, layout: Instance, size: tuple[int, ...]) -> Painted:
-        masks = []
-        for file in entry.masks:
-            with blaming(file):
-                values = self.main.values(entry, "instance", size, file)
-                rows, columns = np.nonzero(decoding.decode_mask(values, layout))
-                masks.append((rows, columns))
-        return Painted.of(masks, size[1], size[0])
-
-    def _add_labels(self, frame: Frame, entry: Entry, size: tuple[int, ...]) -> dict[int, str]:
-        """Returns what the files call each id."""
-        layout, tracks, painted = self.layout, dict[int, str](), None
-        if layout.semantic:
-            with blaming(entry.files["semantic"]):
-                values = self.main.values(entry, "semantic", size)
-                frame.semantic = decoding.decode_semantic(values, layout.semantic)
-        if layout.instance and layout.instance.per_object:
-            painted, pattern = (
-                self._painted(entry, layout.instance, size),
-                Pattern(layout.instance.files),
-            )
-            frame.instance = painted.ids
-            tracks = {n: pattern.fields_of(file)["object"] for n, file in enumerate(entry.masks, 1)}
-        elif layout.instance:
-            with blaming(entry.files["instance"]):
-                values = self.main.values(entry, "instance", size)
-                frame.instance, tracks = decoding.decode_instance(values, layout.instance)
-        if layout.boxes:
-            with blaming(entry.files.get("boxes", entry.name)):
-                boxes = self._boxes(entry, layout.boxes, size)
-                if layout.boxes.masks:
-                    frame.instance, boxes = painted_boxes(boxes, size[1], size[0])
-                elif painted:
-                    boxes = painted.fitted_to_nearest(boxes)
-                labels = decoding.class_labels(layout.semantic)
-                frame.objects = objects_of(frame, boxes, labels, self.declared.assumptions)
-            ids = frame.objects["instance"].tolist()
-            tracks = tracks or {
-                n: box.track for n, box in zip(ids, boxes, strict=False) if box.track
-            }
-        return tracks
-
-    def _boxes(self, entry: Entry, layout: Boxes, size: tuple[int, ...]) -> list[Box]:
-        annotated, (height, width) = entry.annotated or Annotated([]), size
-        if "boxes" in entry.files and not layout.shared:
-            key = layout.key and fill(layout.key, entry.fields)
-            annotated = read_own(self.root / entry.files["boxes"], key, layout, width, height)
-        if annotated.size and annotated.size != (width, height):
-            given = "x".join(map(str, annotated.size))
-            raise ContentError(f"gives the image as {given}, but it is {width}x{height}")
-        return [
-            box._replace(name=layout.classes.get(box.name, box.name)) for box in annotated.boxes
-        ]
 
     def _gain(self, entry: Entry, source: Source) -> Array:
         with blaming(entry.files["sensor.frame_gain"]):

@@ -76,10 +76,11 @@ def summarise(check: FolderCheck) -> str:
         lines += [f"  {line}" for line in _some(check.unread)]
     if failing := check.failing_files:
         lines += ["", "Failing files:", *(f"  {line}" for line in _some(failing))]
+    frames = f"{verdict.stop:,} frame{'s' * (verdict.stop != 1)}"
     statuses = [result.status for result in verdict.results]
     lines += [
         "",
-        f"{'Passed' if verdict.passed else 'Refused'}: {verdict.stop:,} frame{'s' * (verdict.stop != 1)} in "
+        f"{'Passed' if verdict.passed else 'Refused'}: {frames} in "
         f"{check.folder.root}. Clauses: {statuses.count('pass')} passed, "
         f"{statuses.count('fail')} failed, {statuses.count('skipped')} not checked.",
     ]

@@ -1,19 +1,15 @@
 """The clause on how things and the camera move. It holds them to invariants, and drives nothing."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
 from framegate.gate.clips.bodies import Bodies, bodies_of, flat, gap_m, overlap_m
-from framegate.gate.layout.clause import judgement_of, proposed_of
-from framegate.gate.layout.proposed import invariants_of
-from framegate.gate.numeric.transforms import about, block, rotation, vectors
-from framegate.gate.record.meshes import meshes_of
-from framegate.gate.record.tables import tables_of
-from framegate.renderer.classes import ROAD, SIDEWALK, STATES, TERRAIN
-from framegate.renderer.data.library import ROLLS, WALKS
+from framegate.gate.clips.recorded import Moment, Recorded, is_solid
+from framegate.gate.numeric.transforms import about, rotation, vectors
+from framegate.renderer.classes import STATES
 from framegate.renderer.frame import Array
 from framegate.renderer.spec import constants
 from framegate.renderer.spec.constants import ACCELERATION_MPS2, BRAKING_MPS2
@@ -22,101 +18,15 @@ _ROUNDING = 1e-6
 _SLIP = 0.25  # radians: a path is a chain of straight pieces, which its heading rounds off
 _OVER_THE_LINE_M = 0.1  # traffic moves in ticks
 _WAITS_WITHIN_M = 2.5  # of what is in its way: the gap that it keeps, and a piece of its path
-_STATES = np.array([STATES.index(name) for name, _ in constants.SIGNAL_CYCLE])
-_STARTS_S = np.cumsum([0, *(seconds for _, seconds in constants.SIGNAL_CYCLE)])
 
 Problems = Iterator[tuple[str, Any]]  # each with whether, or where, it is found
-
-
-class _Step(NamedTuple):
-    """The camera's vehicle and then the movers, at one step."""
-
-    number: int
-    ego: np.void
-    movers: Array
-    maps: Array  # the vehicle's has no bounce, pitch or panning, and carries the camera's room
-    velocities: Array  # x + iy
-    travelled_m: Array  # forwards is positive
-    bodies: Bodies
-
-
-def _is_solid(meshes: Array) -> Array:
-    return np.asarray((meshes["layer"] == 0) & ~np.isin(meshes["label"], (ROAD, SIDEWALK, TERRAIN)))
-
-
-class _Frame:
-    """What one frame's draws say of all that can move in it."""
-
-    def __init__(self, evidence: Evidence, at: int) -> None:
-        assert evidence.program.clip
-        self.tables = {name: table.of(at) for name, table in evidence.shared(tables_of).items()}
-        self.library, self.rate_hz = meshes_of(evidence.library).rows, evidence.program.clip.rate_hz
-        self.number = int(evidence.stack.numbers[at]) % evidence.program.steps
-        self.camera, proposed = self.tables["camera"][0], evidence.shared(proposed_of)
-        self._scene = {name: values[at : at + 1] for name, values in proposed.scene.items()}
-        self._world, judged = invariants_of(proposed.section), evidence.shared(judgement_of)
-        self.origin = judged.eye[at] - (0, 0, self.camera["height_m"])
-
-        things, proposals = self.tables["things"], self.tables["proposals"]
-        meshes = self.library[proposals["mesh"]]
-        speeds = things["speed_mps"] * _is_solid(meshes).astype(float)
-        states = self.library["state"][proposals["mesh"] + meshes["has_next_part"]]
-        changes = (speeds != 0) | (states > 0) | (meshes["motion"] == WALKS)
-        rows = np.flatnonzero(proposed.placed[proposed.frame == at] & changes)
-        self.owners = rows + 1
-        self.meshes = proposals["mesh"][rows]
-        self.states = states[rows]
-        own = meshes[rows]
-        self.variants = things["variant"][rows].astype(float)
-        self.wanted = np.append(self.camera["speed_mps"], speeds[rows])
-        turns = things["turn"][rows] if "turn" in (things.dtype.names or ()) else 0 * rows
-        self.turns = np.append(self.tables["clip"]["turn"], turns) > 0
-        self.is_person = np.append(False, (own["has_keypoints"] > 0) & (own["motion"] != ROLLS))
-        room = judged.camera_room[at] - self.origin
-        self.low = np.vstack([room[0], own["room_low"].min(axis=1)])
-        self.high = np.vstack([room[1], own["room_high"].max(axis=1)])
-        self.start = np.vstack(
-            [block(self.origin, np.ones(3))[None], proposals["world_from_mesh"][rows]]
-        )
-
-    def surface_m(self, places: Array) -> Array:
-        return np.asarray(self._world.surface_m(self._scene, places.real, places.imag))
-
-    def bumps(self, travelled_m: float) -> tuple[float, float]:
-        """The vehicle's bounce and pitch."""
-        drawn = self.tables["clip"][0]
-        angle = 2 * np.pi * travelled_m / float(drawn["bump_m"])
-        pitch_deg = drawn["pitch_deg"] * np.sin(angle / constants.PITCH_BUMPS)
-        return drawn["bounce_m"] * np.sin(angle), pitch_deg
-
-    def step(self, when: str, ahead: int) -> _Step:
-        ego, movers = self.tables[f"{when}ego"][0], self.tables[f"{when}movers"]
-        pose, panned_deg = ego["world_from_vehicle"], self.camera["turn_deg_per_s"] * ego["time_s"]
-        level = about(2, np.angle(flat(pose[:, 0]), deg=True) - panned_deg)
-        own = np.column_stack([level, pose[:3, 3] - (0, 0, self.bumps(ego["travelled_m"])[0])])
-        maps = np.vstack([own[None], movers["world_from_mesh"]])
-        velocities = flat(np.vstack([ego["velocity_mps"], movers["velocity_mps"]]))
-        travelled_m = np.append(
-            ego["travelled_m"], movers["travelled_m"] * np.sign(self.wanted[1:])
-        )
-        bodies = bodies_of(maps, self.low, self.high)
-        return _Step(self.number + ahead, ego, movers, maps, velocities, travelled_m, bodies)
-
-    def lights(self, step: _Step) -> Array:
-        """By mover, what it should show, or 0."""
-        phase = (self.states[:, None] == _STATES).argmax(axis=1)
-        start_s = _STARTS_S[phase] + 3 * self.variants % 1 * np.diff(_STARTS_S)[phase]
-        into_s = (start_s + step.number / self.rate_hz) % _STARTS_S[-1]
-        return np.asarray(
-            (self.states > 0) * _STATES[(into_s[:, None] >= _STARTS_S[:-1]).sum(axis=1) - 1]
-        )
 
 
 def _off(one: Any, other: Any) -> Array:
     return np.asarray(~(abs(one - other) <= _ROUNDING))
 
 
-def _at_one_step(frame: _Frame, step: _Step) -> Problems:
+def _at_one_step(frame: Recorded, step: Moment) -> Problems:
     yield "a time stamp is not its step's", _off(step.ego["time_s"], step.number / frame.rate_hz)
     pose = step.ego["world_from_vehicle"]
     axes = rotation(
@@ -157,7 +67,7 @@ def _at_one_step(frame: _Frame, step: _Step) -> Problems:
     yield "a thing changes its model", (mesh != frame.meshes)[due == 0]
 
 
-def _between(frame: _Frame, one: _Step, other: _Step) -> Problems:
+def _between(frame: Recorded, one: Moment, other: Moment) -> Problems:
     seconds, before, after = 1 / frame.rate_hz, abs(one.velocities), abs(other.velocities)
     change = (after - before) / seconds
     yield (
@@ -181,7 +91,7 @@ def _between(frame: _Frame, one: _Step, other: _Step) -> Problems:
     )
 
 
-def _at_lights(frame: _Frame, one: _Step, other: _Step) -> Problems:
+def _at_lights(frame: Recorded, one: Moment, other: Moment) -> Problems:
     stopping = [~np.isin(frame.lights(step), (0, STATES.index("green"))) for step in (one, other)]
     rows = np.flatnonzero(stopping[0] & stopping[1] & (frame.wanted[1:] == 0))
     feet = (frame.library[end][frame.meshes[rows], 0] for end in ("room_low", "room_high"))
@@ -199,17 +109,17 @@ def _at_lights(frame: _Frame, one: _Step, other: _Step) -> Problems:
     yield "a vehicle runs a light that it could stop for", controlled & no_longer
 
 
-def _obstacles(frame: _Frame) -> Bodies:
+def _obstacles(frame: Recorded) -> Bodies:
     """The foot and the top of all that cannot move."""
     instances = frame.tables["instances"]
     meshes = frame.library[instances["mesh"]]
-    standing = _is_solid(meshes) & ~np.isin(instances["owner"], frame.owners[frame.wanted[1:] != 0])
+    standing = is_solid(meshes) & ~np.isin(instances["owner"], frame.owners[frame.wanted[1:] != 0])
     standing &= (instances["owner"] == 0) | (np.diff(instances["owner"], prepend=0) != 0)
     low, high = (meshes[name][standing].reshape(-1, 3) for name in ("room_low", "room_high"))
     return bodies_of(instances["world_from_mesh"][standing].repeat(2, axis=0), low, high)
 
 
-def _collisions(frame: _Frame, step: _Step) -> Problems:
+def _collisions(frame: Recorded, step: Moment) -> Problems:
     moved = np.flatnonzero(step.travelled_m > 0)
     others = np.flatnonzero(np.append(True, frame.wanted[1:] != 0))
     depths = [
@@ -219,7 +129,7 @@ def _collisions(frame: _Frame, step: _Step) -> Problems:
     yield "a thing passes through another", np.hstack(depths) > constants.TOUCH_M
 
 
-def _dawdling(frame: _Frame, before: _Step, now: _Step, after: _Step) -> Problems:
+def _dawdling(frame: Recorded, before: Moment, now: Moment, after: Moment) -> Problems:
     """An even speed under the drawn one comes only of a corner, or of something that leads."""
     speeds = abs(np.array([step.velocities for step in (before, now, after)]))
     steady = (np.ptp(speeds, axis=0) < _ROUNDING**2) & (speeds[1] > 0) & ~frame.turns
@@ -232,7 +142,7 @@ def _dawdling(frame: _Frame, before: _Step, now: _Step, after: _Step) -> Problem
     yield "a thing keeps to less than its drawn speed, and follows nothing", ~follows.any(axis=1)
 
 
-def _standstill(frame: _Frame, now: _Step, after: _Step) -> Problems:
+def _standstill(frame: Recorded, now: Moment, after: Moment) -> Problems:
     """If all stand and no light is against them, each must have something in its way."""
     is_green = np.isin([frame.lights(now), frame.lights(after)], (0, STATES.index("green"))).all()
     if now.velocities.any() or (now.travelled_m != after.travelled_m).any() or not is_green:
@@ -245,7 +155,7 @@ def _standstill(frame: _Frame, now: _Step, after: _Step) -> Problems:
     yield "nothing moves, though one has a speed and a clear way", (frame.wanted != 0) & ~held
 
 
-def _problems(frame: _Frame) -> Problems:
+def _problems(frame: Recorded) -> Problems:
     whens = {"previous_": -1, "": 0, "next_": 1}
     if any(not np.array_equal(frame.tables[f"{w}movers"]["owner"], frame.owners) for w in whens):
         yield "its movers are not the things that can move", True
@@ -263,7 +173,7 @@ def _problems(frame: _Frame) -> Problems:
 
 def _traffic(evidence: Evidence) -> Reading:
     found = [
-        dict.fromkeys(text for text, where in _problems(_Frame(evidence, at)) if np.any(where))
+        dict.fromkeys(text for text, where in _problems(Recorded(evidence, at)) if np.any(where))
         for at in range(len(evidence.stack))
     ]
     return Reading(np.array(list(map(len, found)), float), lambda at: "; ".join(found[at]))

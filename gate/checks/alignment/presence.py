@@ -81,11 +81,8 @@ def _in_depth(window: Window) -> Finding:
         if _crossings(own, across, near) + _crossings(own.T, down.T, near.T) < _FEWEST_CROSSINGS:
             return Finding(NOTHING)
     symptom = f"depth runs straight through {share:.0%} of"
-    return Finding(
-        share,
-        lambda: _missing(window, symptom, OUTLINE, "depth, which holds what is behind it"),
-        window.middle,
-    )
+    says = partial(_missing, window, symptom, OUTLINE, "depth, which holds what is behind it")
+    return Finding(share, says, window.middle)
 
 
 def _changes(own: Array, image: Array) -> Array:
