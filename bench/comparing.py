@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from framegate.factory.store.batches import Batch
+from framegate.factory.store.locations import Location
 from framegate.factory.store.release import Release
 from framegate.gate.verdict import Verdict
 from framegate.renderer.frame import Array, Frame
@@ -21,7 +22,7 @@ def fired_in(verdicts: Iterable[Verdict]) -> dict[str, int]:
     return fired
 
 
-def stored_batches(folder: Path) -> list[Batch]:
+def stored_batches(folder: Location) -> list[Batch]:
     """Released or refused, in order."""
     release = Release(folder)
     return sorted(release.batches() + release.refused(), key=lambda batch: batch.first)

@@ -4,19 +4,23 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from framegate.factory.choosing.mixing import mix
     from framegate.factory.config.loading import load_config
     from framegate.factory.exports.exporting import export
     from framegate.factory.run.generating import generate
     from framegate.factory.store.frames import open_release
+    from framegate.factory.training.streaming import stream
     from framegate.factory.verifying.verification import verify
 
-__all__ = ["export", "generate", "load_config", "open_release", "verify"]
+__all__ = ["export", "generate", "load_config", "mix", "open_release", "stream", "verify"]
 
 _MODULES = {
     "export": "exports.exporting",
     "generate": "run.generating",
     "load_config": "config.loading",
+    "mix": "choosing.mixing",
     "open_release": "store.frames",
+    "stream": "training.streaming",
     "verify": "verifying.verification",
 }
 

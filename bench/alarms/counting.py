@@ -19,6 +19,7 @@ from framegate.factory.run.generating import generate
 from framegate.factory.run.releasing import Releaser
 from framegate.factory.run.source import ignore_progress
 from framegate.factory.run.workers import Advance
+from framegate.factory.store.locations import remove_folder
 from framegate.factory.store.release import Release
 from framegate.gate.errors import UnfinishedError
 from framegate.gate.verdict import Verdict
@@ -79,7 +80,7 @@ def _run(config: Config, folder: Path, count: Count, workers: int | None, advanc
             count.add(verdict)
             count.clips += (verdict.stop - verdict.first) // config.steps if config.clip else 0
             if verdict.passed:
-                shutil.rmtree(Release(folder).batch(verdict.first).folder)
+                remove_folder(Release(folder).batch(verdict.first).folder)
             return verdict
 
         def seal(self, *_arguments: Any, **_options: Any) -> Any:

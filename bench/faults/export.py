@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import numpy as np
+from scipy.ndimage import binary_fill_holes
 
 from framegate.factory.exports.exporting import read_back, write_export
 from framegate.factory.exports.formats import FORMATS
@@ -21,15 +22,19 @@ from framegate.factory.exports.options import Options
 from framegate.factory.exports.planning import plan_export
 from framegate.factory.exports.sources import open_sources
 from framegate.factory.exports.writers import (
+    cityscapes,
+    cityscapes_camera,
     coco,
     kitti,
     kitti_2015,
     mot,
     nuscenes,
+    tags,
     yolo,
 )
 from framegate.factory.exports.writers.disparity import disparity_of
 from framegate.factory.exports.writers.kitti import label_text
+from framegate.factory.exports.writers.outlines import outlines
 from framegate.factory.exports.writers.samples import Sample
 from framegate.renderer.frame import Array
 
@@ -47,8 +52,8 @@ class ExportFault:
         """A context in which the writer has this fault."""
         right = getattr(self.writer, self.function)
 
-        def wrong(*arguments: Any) -> Any:
-            due = right(*arguments)
+        def wrong(*arguments: Any, **options: Any) -> Any:
+            due = right(*arguments, **options)
             if not _same(spoilt := self.spoil(due, *arguments), due):
                 on_change()
             return spoilt
@@ -84,6 +89,16 @@ def _with_own_boxes(names: tuple[str, ...], _: str, sample: Sample, pose: Array)
 
 def _negated_in_x(coded: Array, *_: Any) -> Array:
     return np.dstack([-coded[..., 0], coded[..., 1:]])
+
+
+def _keypoints_moved(pose: dict[str, Any], *_: Any) -> dict[str, Any]:
+    points = np.reshape(pose["keypoints"], (-1, 3)).astype(float)
+    points[points[:, 2] > 0, :2] += 0.5
+    return pose | {"keypoints": points.ravel().tolist()}
+
+
+def _pitch_negated(camera: dict[str, Any], *_: Any) -> dict[str, Any]:
+    return camera | {"extrinsic": camera["extrinsic"] | {"pitch": -camera["extrinsic"]["pitch"]}}
 
 
 EXPORT_FAULTS = (
@@ -238,6 +253,94 @@ EXPORT_FAULTS = (
         nuscenes,
         "cloud_of",
         lambda cloud, sweep: np.column_stack([sweep.points_m, cloud[:, 3:]]),
+    ),
+    ExportFault(
+        "filled-holes",
+        "COCO's polygons go round the outside alone.",
+        "coco",
+        coco,
+        "outlines",
+        lambda _, mask: outlines(binary_fill_holes(mask)),
+    ),
+    ExportFault(
+        "keypoint-half-pixel",
+        "COCO's keypoints have the half pixel that its consumers add.",
+        "coco",
+        coco,
+        "pose_of",
+        _keypoints_moved,
+    ),
+    ExportFault(
+        "one-supercategory",
+        "Every class is filed under person.",
+        "coco",
+        coco,
+        "supercategory_of",
+        lambda *_: "person",
+    ),
+    ExportFault(
+        "stale-tags",
+        "Each image is tagged as the frame before it.",
+        "yolo",
+        tags,
+        "tags_of",
+        lambda found, _: found | {"source_frame": found["source_frame"] - 1},
+    ),
+    ExportFault(
+        "largest-piece",
+        "An object that is cut in pieces keeps only one.",
+        "yolo-segment",
+        yolo,
+        "joined",
+        lambda _, pieces: max(pieces, key=len),
+    ),
+    ExportFault(
+        "pose-flags",
+        "YOLO's hidden keypoints are flagged as visible.",
+        "yolo-pose",
+        yolo,
+        "pose_of",
+        lambda row, *_: [2 if at > 4 and at % 3 == 0 and v else v for at, v in enumerate(row)],
+    ),
+    ExportFault(
+        "no-flip",
+        "flip_idx leaves left and right as they are.",
+        "yolo-pose",
+        yolo,
+        "mirrored",
+        lambda order, _: sorted(order),
+    ),
+    ExportFault(
+        "polygons-on-edges",
+        "Cityscapes' polygons follow the pixels' edges, as COCO's do.",
+        "cityscapes",
+        cityscapes,
+        "outlines",
+        lambda _, mask: outlines(mask),
+    ),
+    ExportFault(
+        "colours-as-bgr",
+        "Cityscapes' colours are in OpenCV's order.",
+        "cityscapes",
+        cityscapes,
+        "colours_of",
+        lambda colours, *_: colours[..., [2, 1, 0, 3]],
+    ),
+    ExportFault(
+        "pitch-up",
+        "Cityscapes' pitch is positive upwards.",
+        "cityscapes",
+        cityscapes_camera,
+        "calibration_of",
+        _pitch_negated,
+    ),
+    ExportFault(
+        "disparity-offset",
+        "Cityscapes' disparity lacks the 1 that is added to it.",
+        "cityscapes",
+        cityscapes_camera,
+        "coded_disparity",
+        lambda steps, *_: steps - (steps > 0),
     ),
 )
 

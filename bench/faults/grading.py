@@ -143,7 +143,7 @@ class _Trial:
             self._verify_with(fault, grade)
             return grade
         with TemporaryDirectory(dir=self.control.parent) as folder:
-            run = run_with(fault, self.config, folder).folder
+            run_with(fault, self.config, run := Path(folder))
             digests, _ = _stored(run, grade.frames)
             touched = np.flatnonzero(digests.any(axis=1) & np.any(digests != self.digests, axis=1))
             grade.touched = len(touched)
@@ -189,7 +189,7 @@ def grade_faults(
     """The control's grade, and each fault's."""
     control, grades = Grade("control", "No fault.", config.frames), []
     with TemporaryDirectory(prefix="framegate-faults-") as folder:
-        clean = run_with(None, config, Path(folder, "control")).folder
+        run_with(None, config, clean := Path(folder, "control"))
         _verdicts(control, clean)
         advance(1)
         trial = _Trial(config, clean, *_stored(clean, config.frames))

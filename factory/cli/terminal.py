@@ -17,7 +17,7 @@ from framegate.gate.errors import InputError
 ConfigArgument = Annotated[
     str, typer.Argument(metavar="CONFIG", help="A YAML file, or the name of a bundled config.")
 ]
-FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]
+FolderArgument = Annotated[str, typer.Argument(metavar="DIR", help="A run's folder or S3 URL.")]
 SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Override a key, such as sensor.blur_px=0.8."),
@@ -39,8 +39,11 @@ def print_json(data: object) -> None:
 
 def check_picture_path(path: Path, suffixes: tuple[str, ...] = (".png",)) -> None:
     """A slip of the hand must not replace a config or a part of a release with a picture."""
+    from framegate.factory.store.locations import locate
     from framegate.factory.store.release import check_outside_releases
 
+    if not isinstance(locate(path), Path):
+        raise InputError("--out: a picture is written to a local file, not to S3")
     if path.suffix.lower() not in suffixes or os.path.isdir(path):  # noqa: PTH112 (Path's can raise)
         raise InputError(f"--out {path}: must name a {' or '.join(suffixes)} file")
     check_outside_releases(path)

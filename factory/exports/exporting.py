@@ -1,9 +1,6 @@
-"""`export`: write beside the target, read all of it back, then publish it by one rename."""
+"""`export`: write beside the target, read all of it back, then publish it in one step."""
 
 import json
-import os
-import shutil
-import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -12,16 +9,17 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
-from framegate.factory.exports import SUMMARY
+from framegate.factory.exports import SUMMARY, TAGS
+from framegate.factory.exports.destinations import staging_for
 from framegate.factory.exports.formats import FORMATS, Format
 from framegate.factory.exports.options import Options
 from framegate.factory.exports.plan import Plan
 from framegate.factory.exports.planning import notes_on, plan_export
+from framegate.factory.exports.readers import tags
 from framegate.factory.exports.readers.comparison import differences
 from framegate.factory.exports.writers.samples import Sample, sample_of
-from framegate.factory.store.files import publish, sync
-from framegate.factory.store.release import check_outside_releases
-from framegate.gate.errors import InputError, RefusedError, UnfinishedError
+from framegate.factory.store.locations import PathOrUrl, locate
+from framegate.gate.errors import RefusedError, UnfinishedError
 
 _Read = TypeVar("_Read")
 Advance = Callable[[int], None]
@@ -47,46 +45,30 @@ def _unseen(action: str, total: int) -> AbstractContextManager[Advance]:
 
 
 def export(
-    releases: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+    releases: PathOrUrl | Sequence[PathOrUrl],
     format: str,
-    out: str | os.PathLike[str],
+    out: PathOrUrl,
     options: Options | None = None,
     *,
     partial: bool = False,
     progress: Progress = _unseen,
 ) -> dict[str, Any]:
-    """Write one or several releases as a dataset in the new folder `out`; returns its summary."""
+    """Write one or several releases as a dataset in `out`, a new folder or S3 prefix.
+
+    Returns its summary.
+    """
     plan = plan_export(releases, format, options or Options(), partial=partial)
-    target = _free_folder(Path(out))
-    staging = target.with_name(f".unfinished-export-{uuid.uuid4().hex[:12]}")
-    total = sum(plan.splits.values())
+    total, target = sum(plan.splits.values()), locate(out)
     try:
-        staging.mkdir(parents=True)
-        with progress("Writing", total) as advance:
-            summary = write_export(staging, format, plan, advance)
-        with progress("Reading back", total) as advance:
-            if error := next(read_back(staging, format, plan, advance), None):
-                raise error
-        _sync_all(staging)
-        publish(staging, target)
+        with staging_for(target) as staging:
+            with progress("Writing", total) as advance:
+                summary = write_export(staging, format, plan, advance)
+            with progress("Reading back", total) as advance:
+                if error := next(read_back(staging, format, plan, advance), None):
+                    raise error
     except OSError as error:
-        raise UnfinishedError(f"{out}: could not finish, so nothing is there: {error}") from error
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
+        raise UnfinishedError(f"{out}: could not finish, so no export is there: {error}") from error
     return summary
-
-
-def _free_folder(out: Path) -> Path:
-    target = Path(os.path.realpath(out))
-    if os.path.lexists(target) and (not target.is_dir() or any(target.iterdir())):
-        raise InputError(f"--out {out}: is there already; name a new or an empty folder")
-    if os.path.ismount(target) or target == Path.cwd():
-        raise InputError(f"--out {out}: cannot be replaced by a rename; name a folder inside it")
-    for parent in target.parents:
-        if parent.is_file():
-            raise InputError(f"--out {out}: {parent} is a file")
-    check_outside_releases(out)
-    return target
 
 
 def write_export(folder: Path, format: str, plan: Plan, advance: Advance) -> dict[str, Any]:
@@ -94,11 +76,15 @@ def write_export(folder: Path, format: str, plan: Plan, advance: Advance) -> dic
 
     def samples(split: str) -> Iterator[Sample]:
         for exported in plan.frames(split):
-            yield sample_of(exported, plan, counts)
+            sample = sample_of(exported, plan, counts)
+            row = {"frame": sample.number, "split": split, "tags": sample.tags}
+            lines.write(json.dumps(row, separators=(",", ":")) + "\n")
+            yield sample
             advance(1)
 
-    for split in plan.splits:
-        FORMATS[format].write(folder, plan, split, samples(split))
+    with (folder / TAGS).open("w") as lines:
+        for split in plan.splits:
+            FORMATS[format].write(folder, plan, split, samples(split))
     summary = {
         "format": format,
         "options": asdict(plan.options),
@@ -116,6 +102,7 @@ def write_export(folder: Path, format: str, plan: Plan, advance: Advance) -> dic
                 "sealed": source.release.seal is not None,
                 "offset": source.offset,
                 "frames": source.splits.total(),
+                "splits": dict(sorted(source.splits.items())),
                 "withheld": source.withheld,
                 "left_out": list(source.left_out()),
             }
@@ -131,7 +118,7 @@ def read_back(folder: Path, format: str, plan: Plan, advance: Advance) -> Iterat
     kind = FORMATS[format]
     holds = _held(kind, plan)
     for split in plan.splits:
-        reader = kind.read(folder, split)
+        reader, tagged = kind.read(folder, split), tags.read(folder, split)
         try:
             for exported in plan.frames(split):
                 where = f"{split} frame {exported.number}"
@@ -141,6 +128,7 @@ def read_back(folder: Path, format: str, plan: Plan, advance: Advance) -> Iterat
                 problems = chain(
                     differences(found, exported, plan, holds),
                     kind.differences(found, exported, plan),
+                    tags.differences(_next(tagged, where), exported),
                 )
                 if problem := _next(problems, where):
                     yield ReadBackError(where, problem)
@@ -166,11 +154,3 @@ def _next(reader: Iterator[_Read], where: str) -> _Read | None:
             raise
         problem = str(error) if isinstance(error, ValueError | OSError) else repr(error)
         raise ReadBackError(where, problem) from error
-
-
-def _sync_all(folder: Path) -> None:
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.is_dir():
-                _sync_all(Path(entry))
-            sync(Path(entry))

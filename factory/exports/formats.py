@@ -27,6 +27,8 @@ from framegate.factory.exports.writers import (
     yolo,
 )
 from framegate.factory.exports.writers.samples import Sample
+from framegate.factory.formats.cityscapes import FIRST_WITH_INSTANCES
+from framegate.renderer.classes import Classes
 
 _SOLID = ("centre_m", "size_m", "heading_deg", "truncation", "visible_fraction")
 
@@ -39,6 +41,7 @@ class Format:
     holds: tuple[str, ...] = ()  # besides images and boxes, where the releases have it
     # In the image, the default first. With none, it lists what any of the sensors sees.
     boxes: tuple[Literal["visible", "amodal"], ...] = ("visible", "amodal")
+    labels: Callable[[Classes, str], bool] = lambda *_: True  # whether it labels a class by default
     can_ignore: bool = True  # whether it lists regions to ignore
     min_pixels: int | None = None  # the default, if not the release's own threshold
     only_pinholes: bool = False  # it describes the camera, and has no place for distortion
@@ -60,7 +63,27 @@ FORMATS = {
         differences=coco_reader.differences,
     ),
     # Whatever YOLO does not label is learnt as background.
-    "yolo": Format(yolo.write, yolo_reader.read, ("objects",), can_ignore=False, min_pixels=1),
+    "yolo": Format(
+        yolo.write_boxes, yolo_reader.read_boxes, ("objects",), can_ignore=False, min_pixels=1
+    ),
+    "yolo-segment": Format(
+        yolo.write_segments,
+        yolo_reader.read_segments,
+        needs=("objects", "instance"),
+        holds=("masks",),
+        boxes=("visible",),
+        can_ignore=False,
+        min_pixels=1,
+    ),
+    "yolo-pose": Format(
+        yolo.write_poses,
+        yolo_reader.read_poses,
+        needs=("objects", "objects.keypoints"),
+        holds=("objects.keypoints",),
+        labels=lambda classes, name: name in classes.posed,
+        can_ignore=False,
+        min_pixels=1,
+    ),
     "kitti": Format(
         kitti.write,
         kitti_reader.read,
@@ -124,7 +147,12 @@ FORMATS = {
         needs=("semantic", "instance", "objects"),
         holds=("semantic", "masks"),
         boxes=("visible",),
+        # Its scripts fail on an instance of a class that has none in Cityscapes.
+        labels=lambda classes, name: classes.ids[name] >= FIRST_WITH_INSTANCES,
         can_ignore=False,
+        differences=cityscapes_reader.differences,
+        notes=cityscapes.notes,
+        sensors="pair",
     ),
     "webdataset": Format(
         webdataset.write,

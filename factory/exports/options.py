@@ -1,10 +1,11 @@
-"""Which camera and objects an export labels, and with which box."""
+"""Which frames an export holds, which camera and objects it labels, and how."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from framegate.factory.choosing.selection import Where
 from framegate.gate.errors import InputError
 from framegate.renderer.classes import CLASS_NAME
 
@@ -28,6 +29,9 @@ class Options:
     rename: Mapping[str, str] = field(default_factory=dict)
     camera: str | None = None  # of the rig, to export instead of the main one
     level_boxes: bool = False  # KITTI's 3D boxes stay upright, and `P2` holds the camera's tilt
+    masks: Literal["polygons", "rle"] | None = None  # COCO's; polygons by default
+    where: Where | Sequence[Where] = ()  # selects frames: of all the releases, or one for each
+    ratio: Sequence[float] = ()  # of the releases' frames, in each split
 
     def __post_init__(self) -> None:
         if len(set(self.classes)) < len(self.classes):
@@ -37,6 +41,8 @@ class Options:
                 raise InputError(f"--rename: {name!r} must be up to 64 letters, digits, _ and -")
         if self.boxes not in (None, "visible", "amodal"):
             raise InputError(f"--boxes must be visible or amodal, not {self.boxes!r}")
+        if self.masks not in (None, "polygons", "rle"):
+            raise InputError(f"--masks must be polygons or rle, not {self.masks!r}")
         if not 0 <= self.min_visibility <= 1:
             raise InputError(f"--min-visibility must be from 0 to 1, not {self.min_visibility}")
         for name, value in ("height", self.min_height_px), ("pixels", self.min_pixels or 0):

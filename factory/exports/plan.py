@@ -26,6 +26,8 @@ class Exported(NamedTuple):
     rate_hz: float | None  # if all the releases have clips
     unseen: Array | None  # rows for the scene's other objects, where the export needs them
     with_mirrors: frozenset[int]  # the instances that are vehicles, whatever their new name
+    source: Source
+    record: dict[str, Array]  # the frame's, even if another release has none
     following: Frame | None = None  # the next step, in an export of pairs
 
     @property
@@ -95,7 +97,7 @@ class Plan:
         renames_points = "lidar" in self.provides and self.options.rename
         completes = "objects.rides" in self.provides and (self.boxes_3d or renames_points)
         for number, whole, scene_seed in source.frames(split):
-            rig = whole.rig or {}
+            rig, record = whole.rig or {}, whole.record or {}
             frame = rig[source.camera] if source.camera else whole
             listed = frame.objects if completes else None
             unseen = None if listed is None else self._unseen[release](whole, listed)
@@ -108,4 +110,15 @@ class Plan:
             )
             self.renaming.apply(release, frame, unseen)
             step = (number - source.offset) % header.steps
-            yield Exported(number, frame, scene_seed, self.classes, step, rate_hz, unseen, mirrored)
+            yield Exported(
+                number,
+                frame,
+                scene_seed,
+                self.classes,
+                step,
+                rate_hz,
+                unseen,
+                mirrored,
+                source,
+                record,
+            )

@@ -1,15 +1,16 @@
 """From what was asked to a plan, or to a refusal that says what the releases lack."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from framegate.factory.exports.choice import chosen_of, notes_on_ratio
 from framegate.factory.exports.formats import FORMATS
 from framegate.factory.exports.options import Options
 from framegate.factory.exports.plan import Plan
 from framegate.factory.exports.renaming import Renaming
 from framegate.factory.exports.sensors import right_camera
-from framegate.factory.exports.sources import Source, open_sources, refuse_leaks
+from framegate.factory.exports.sources import Source, open_sources
+from framegate.factory.store.locations import PathOrUrl
 from framegate.gate.errors import InputError
 from framegate.renderer.classes import Classes
 
@@ -22,7 +23,7 @@ _SETTINGS = {
 
 
 def plan_export(
-    releases: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+    releases: PathOrUrl | Sequence[PathOrUrl],
     format: str,
     options: Options,
     *,
@@ -32,20 +33,32 @@ def plan_export(
         raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}")
     kind = FORMATS[format]
     _check_options(format, options)
-    folders = [releases] if isinstance(releases, str | os.PathLike) else releases
+    folders = (
+        releases if isinstance(releases, Sequence) and not isinstance(releases, str) else [releases]
+    )
     sources = open_sources(folders, options.camera, partial=partial)
     renaming = Renaming([source.release.header.classes for source in sources], options.rename)
+    where = (
+        [options.where]
+        if isinstance(options.where, str) or callable(options.where)
+        else options.where
+    )
     options = replace(
         options,
-        classes=_chosen_classes(renaming.classes, options.classes),
+        classes=_chosen_classes(renaming.classes, options.classes, format),
         rename=dict(options.rename),
         boxes=options.boxes or next(iter(kind.boxes), None),
         min_pixels=kind.min_pixels if options.min_pixels is None else options.min_pixels,
         ignore_regions=options.ignore_regions and kind.can_ignore,
+        masks=options.masks or ("polygons" if format == "coco" else None),
+        where=tuple("a function" if callable(each) else each for each in where),
+        ratio=tuple(options.ratio),
     )
     for source in sources:
         _check_source(source, format, options)
-    refuse_leaks(sources)
+    sources = chosen_of(sources, where, options.ratio)
+    if kind.pairs and not any(source.pairs for source in sources):
+        raise InputError(f"none of the chosen frames has its next step, which {format} needs")
     hidden = kind.hidden and options.boxes == "amodal"
     return Plan(sources, options, renaming, kind.pairs, kind.boxes_3d, hidden)
 
@@ -54,6 +67,8 @@ def _check_options(format: str, options: Options) -> None:
     kind = FORMATS[format]
     if options.level_boxes and format != "kitti":
         raise InputError(f"--level-boxes is for kitti, not {format}")
+    if options.masks and format != "coco":
+        raise InputError(f"--masks is for coco, not {format}")
     if not kind.boxes:
         for name, given in {
             "camera": options.camera,
@@ -92,18 +107,19 @@ def _check_source(source: Source, format: str, options: Options) -> None:
         )
 
 
-def _chosen_classes(table: Classes, asked: Sequence[str]) -> tuple[str, ...]:
-    """Those asked for, or else all that the releases count."""
+def _chosen_classes(table: Classes, asked: Sequence[str], format: str) -> tuple[str, ...]:
+    """Those asked for, or else all that the releases count and that suit the format."""
     known = tuple(table.countable)
     if unknown := [name for name in asked if name not in known]:
         raise InputError(f"--classes: {unknown[0]!r} is not one of {', '.join(known)}")
-    return tuple(asked) or known
+    return tuple(asked or (name for name in known if FORMATS[format].labels(table, name)))
 
 
 def notes_on(plan: Plan, format: str) -> Iterator[str]:
     """What the export had to choose, and which sensors it leaves out."""
     kind, held = FORMATS[format], set[str | None]()
     yield from kind.notes(plan)
+    yield from notes_on_ratio(plan.sources) if plan.options.ratio else ()
     if kind.sensors == "all":
         held |= {*plan.named("rig"), *plan.named("lidar")}
     if "lidars" in kind.sensors:

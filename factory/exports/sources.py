@@ -1,22 +1,22 @@
-"""The releases of an export: their batches, checked not to leak, and their numbering."""
+"""The releases of an export: their batches, the frames chosen of them, and their numbering."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 
+from framegate.factory.choosing.facts import Facts
 from framegate.factory.protocol.labbook import LabBook
-from framegate.factory.reports.messages import list_frames, shortest
+from framegate.factory.reports.messages import shortest
 from framegate.factory.store.frames import Frames
+from framegate.factory.store.locations import PathOrUrl
 from framegate.factory.store.release import LABBOOK, RELEASED, Release, Span, split_totals
 from framegate.factory.store.spec import FrameSpec
-from framegate.gate.errors import InputError, RefusedError
-from framegate.gate.provenance.joins import in_two_splits, overlaps
+from framegate.gate.errors import InputError
+from framegate.gate.provenance.joins import in_two_splits
 from framegate.gate.provenance.manifest import Manifest
 from framegate.renderer.frame import Array, Frame
 
@@ -30,6 +30,7 @@ class Source:
     refused: dict[tuple[int, int], str]  # by range of frames, the clauses that fail
     offset: int
     camera: str | None  # of the rig, if it stands in for the main one
+    chosen: Array | None = None  # the numbers of its frames that are exported, unless all are
 
     @property
     def name(self) -> str:
@@ -40,6 +41,10 @@ class Source:
         """Of the camera that is exported."""
         whole = self.release.header.form
         return whole.rig[self.camera] if self.camera else whole
+
+    @cached_property
+    def facts(self) -> Facts:
+        return Facts(self.release.header, self.spec)
 
     @cached_property
     def provides(self) -> set[str]:
@@ -71,11 +76,9 @@ class Source:
     @cached_property
     def splits(self) -> Counter[str]:
         """How many frames it gives to each."""
-        counts = Counter(split_totals(self.spans))
-        for rows in self._stored().manifests() if len(self._in_two_splits) else ():
-            skipped = rows.take(np.isin(rows.frame, self._in_two_splits))
-            counts -= Counter(skipped.counts(self.release.splits))
-        return counts
+        if self.chosen is None and not len(self._in_two_splits):
+            return Counter(split_totals(self.spans))
+        return Counter(self.rows().counts(self.release.splits))
 
     @cached_property
     def pairs(self) -> Counter[str]:
@@ -92,25 +95,26 @@ class Source:
     @cached_property
     def _in_two_splits(self) -> Array:
         """Format 1 could hold an image in two splits. Only the first split's are exported."""
-        return in_two_splits(self._stored().manifests() if self.release.header.format == 1 else ())
+        stored = Frames(self.release, self.spans, None)
+        return in_two_splits(stored.manifests() if self.release.header.format == 1 else ())
 
-    def _stored(self, split: str | None = None) -> Frames:
-        return Frames(self.release, self.spans, split)
+    def given(self, split: str | None = None) -> Frames:
+        """The frames that are exported."""
+        frames = Frames(self.release, self.spans, split)
+        if len(self._in_two_splits):
+            frames = frames.only(np.setdiff1d(frames.numbers, self._in_two_splits))
+        return frames if self.chosen is None else frames.only(self.chosen)
 
     def rows(self) -> Manifest:
-        rows = self._stored().rows()
-        return rows.take(~np.isin(rows.frame, self._in_two_splits))
+        return self.given().rows()
 
     def frames(self, split: str) -> Iterator[tuple[int, Frame, int]]:
         """Each with its number in the export before it, and its scene seed after."""
-        stored = self._stored(split)
-        scene_seeds = (seed for rows in stored.manifests() for seed in rows.scene_seed.tolist())
-        for stack in stored.stacks():
-            skipped = np.isin(stack.numbers, self._in_two_splits)
+        given = self.given(split)
+        scene_seeds = (seed for rows in given.manifests() for seed in rows.scene_seed.tolist())
+        for stack in given.stacks():
             for at, number in enumerate(stack.numbers.tolist()):
-                seed = next(scene_seeds)
-                if not skipped[at]:
-                    yield self.offset + number, stack.frame(at), seed
+                yield self.offset + number, stack.frame(at), next(scene_seeds)
 
     def left_out(self) -> Iterator[dict[str, Any]]:
         """The ranges of its run that are not among `spans`, and why."""
@@ -125,7 +129,7 @@ class Source:
 
 
 def open_sources(
-    folders: Sequence[str | os.PathLike[str]], camera: str | None, *, partial: bool
+    folders: Sequence[PathOrUrl], camera: str | None, *, partial: bool
 ) -> list[Source]:
     sources, offset = [], 0
     for folder in folders:
@@ -160,25 +164,3 @@ def _standing(release: Release) -> tuple[list[Span], dict[tuple[int, int], str]]
         elif batch.folder.parent.name == RELEASED:
             spans.append(Span.of(verdict))
     return spans, refused
-
-
-def refuse_leaks(sources: Sequence[Source]) -> None:
-    """No scene or image may be in one split of one release and in another split of another."""
-    for one, other in combinations(sources, 2):
-        if one.release.header.identity == other.release.header.identity:
-            raise InputError(
-                f"{one.name} and {other.name} are the same run, so they hold the same frames; "
-                "export the longer one, or make the other with another --seed"
-            )
-        rows, other_rows = one.rows(), other.rows()
-        leaks = [
-            f"\n  {found.split} of {one.name} shares {found.kind} with {found.other_split} of "
-            f"{other.name}: {list_frames(found.frames.tolist())}"
-            for found in overlaps(rows, one.release.splits, other_rows, other.release.splits)
-            if found.leaks
-        ]
-        if leaks:
-            raise RefusedError(
-                f"the releases leak into each other's splits:{''.join(leaks)}\n"
-                "Make one of them again under another --seed, or with more variety"
-            )

@@ -1,5 +1,6 @@
 """Rows for the objects that a frame's own camera does not list, but a 3D format needs."""
 
+import io
 import json
 from functools import cached_property
 
@@ -46,7 +47,8 @@ class UnseenObjects:
             for name, digest in index["models"].items():
                 if (path := f"{LIBRARY}/{digest}.npz") not in self._release.header.library:
                     raise ValueError(f"the header does not list the model {name}")
-                tables.append(meshes := read_arrays(self._release.folder / path)[0].copy())
+                content = (self._release.folder / path).read_bytes()
+                tables.append(meshes := read_arrays(io.BytesIO(content))[0].copy())
                 meshes["label"] = index["labels"].get(name, meshes["label"])
             return np.concatenate(tables)
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:

@@ -22,7 +22,7 @@ from framegate.factory.run.header import drift
 from framegate.factory.run.plugins import BUILT_IN, Plugin, RendererSource
 from framegate.factory.run.releasing import Releaser
 from framegate.factory.run.source import FrameSource
-from framegate.factory.store.files import publish
+from framegate.factory.store.locations import PathOrUrl
 from framegate.factory.store.release import QUARANTINE, SEAL, Release
 from framegate.factory.store.writing import writing
 from framegate.factory.verifying.replaying import config_of, source_for
@@ -56,7 +56,7 @@ def amend_file(
 
 
 def amend_run(
-    folder: Path, changes: Mapping[str, float], reason: str, renderer: RendererSource = None
+    folder: PathOrUrl, changes: Mapping[str, float], reason: str, renderer: RendererSource = None
 ) -> Entry:
     """Change a run's protocol, and judge its batches again on the clauses that this touches.
 
@@ -69,7 +69,7 @@ def amend_run(
     source = source_for(release, _plugin(renderer, release.header.renderer))
     if reason_not := drift(release.header, source):
         raise RefusedError(f"{folder}: this installation cannot dry-run its frames: {reason_not}")
-    with writing(release.folder) as staging:
+    with writing(release.folder) as writer:
         book, seal = LabBook(release), release.seal
         book.check_kept(seal)
         gate = gate_of(release, config, book.protocol.tolerances)
@@ -78,12 +78,12 @@ def amend_run(
         entry = book.entry_for(amendment, (batch.verdict() for batch in batches))
         if seal and any(found.first < seal.frames and not found.passed for found in entry.rejudged):
             withdrawn = f"withdrawn-{len(book.entries) + 1:04d}-{SEAL}"
-            publish(release.folder / SEAL, release.folder / QUARANTINE / withdrawn)
+            writer.publish(release.folder / SEAL, release.folder / QUARANTINE / withdrawn)
             seal = None
-        book.append(entry, staging)
-        release_cleared(release, staging, book)
+        book.append(entry, writer)
+        release_cleared(release, writer, book)
         if seal:
-            releaser = Releaser(release, staging, gate, book)
+            releaser = Releaser(release, writer, gate, book)
             for span in seal.batches:
                 releaser.recall(span.first, last=False)
             releaser.seal(seal.licence, seal)

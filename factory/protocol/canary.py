@@ -5,14 +5,11 @@ from pathlib import Path
 from framegate.factory.config.loading import Config
 from framegate.factory.exam.rendered import fresh_pictures
 from framegate.factory.exam.sets import ExamSet
-from framegate.factory.exam.stored import stored_pictures
 from framegate.factory.run.seeding import plan_rows
 from framegate.factory.run.source import FrameSource
-from framegate.factory.store.batches import Batch
-from framegate.factory.store.release import Release
 from framegate.gate.clause import Result
 from framegate.gate.errors import InputError, RefusedError
-from framegate.gate.exam.pictures import WINDOW_HEIGHT_PX
+from framegate.gate.exam.pictures import WINDOW_HEIGHT_PX, Picture
 from framegate.gate.protocol.canary import Alarm, Canary
 from framegate.gate.protocol.frozen import CANARY_FRAMES, Baseline
 
@@ -42,13 +39,11 @@ class FrozenCanary:
             )
         self._set.refuse_overlap([plan_rows(config, 0, CANARY_FRAMES)])
 
-    def judge(self, release: Release, staged: Batch, false_alarm_rate: float) -> Result:
-        """On the run's first frames, which this batch completes, and on as many fresh ones."""
-        earlier = [b for b in release.batches() + release.refused() if b.first < staged.first]
-        batches = [*sorted(earlier, key=lambda batch: batch.first), staged]
+    def judge(self, first: list[Picture], false_alarm_rate: float) -> Result:
+        """On the run's first frames, and on as many fresh ones."""
         canary = Canary(self._set.pictures, self._baseline.settings)
         readings = [
-            canary.read(stored_pictures(release, batches, None, CANARY_FRAMES)),
+            canary.read(first),
             canary.read(fresh_pictures(self._source, self._config, "canary", CANARY_FRAMES)),
         ]
         return Alarm(self._baseline.aucs, false_alarm_rate).judge(readings)

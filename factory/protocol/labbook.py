@@ -1,15 +1,16 @@
 """A run's lab book: a file for each amendment, which names the hash of the file before it."""
 
+import fnmatch
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
 from pydantic import BaseModel
 
 from framegate.factory.protocol.files import problem_of
 from framegate.factory.store.files import DamageError, checksum, damage_in, json_bytes, read_json
+from framegate.factory.store.locations import Location, names_in
 from framegate.factory.store.release import HEADER, LABBOOK, Release, Seal
-from framegate.factory.store.writing import replace_file
+from framegate.factory.store.writing import Writer
 from framegate.gate.clause import Result
 from framegate.gate.protocol.frozen import Amendment, Protocol, rejudge
 from framegate.gate.verdict import Checksum, Verdict
@@ -47,11 +48,11 @@ class LabBook:
         self.begun_under = self.protocol
         self._by_digest = {self.protocol.digest: self.protocol}
         self._last = checksum(self._folder / HEADER).sha256
-        for _ in (self._folder / LABBOOK).glob("amendment-*.json"):
+        for _ in fnmatch.filter(names_in(self._folder / LABBOOK), "amendment-*.json"):
             self._take_in(read_json(self._next_path(), Entry))
 
-    def append(self, entry: Entry, staging: Path) -> None:
-        replace_file(staging, self._next_path(), json_bytes(entry))
+    def append(self, entry: Entry, writer: Writer) -> None:
+        writer.write(self._next_path(), json_bytes(entry))
         self._take_in(entry)
 
     def entry_for(self, amendment: Amendment, verdicts: Iterable[Verdict]) -> Entry:
@@ -90,7 +91,7 @@ class LabBook:
         for damage in damage_in(self._folder, listed):
             raise damage
 
-    def _next_path(self) -> Path:
+    def _next_path(self) -> Location:
         return self._folder / LABBOOK / f"amendment-{len(self.entries) + 1:04d}.json"
 
     def _take_in(self, entry: Entry) -> None:

@@ -1,8 +1,7 @@
 """Holds a run to its protocol."""
 
 import logging
-import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,8 +11,10 @@ from framegate.factory.protocol.labbook import LabBook
 from framegate.factory.run.source import FrameSource
 from framegate.factory.run.withholding import withhold
 from framegate.factory.store.batches import VERDICT, Batch
-from framegate.factory.store.files import damage_in, json_bytes, publish, sync, write_synced
+from framegate.factory.store.files import damage_in, json_bytes, sync, write_synced
+from framegate.factory.store.locations import copy_file
 from framegate.factory.store.release import Release
+from framegate.factory.store.writing import Writer
 from framegate.gate.clause import Clause, Declared, Result
 from framegate.gate.clauses import clauses_for
 from framegate.gate.errors import InputError, RefusedError
@@ -22,6 +23,7 @@ from framegate.gate.verdict import Verdict
 
 if TYPE_CHECKING:
     from framegate.factory.protocol.canary import FrozenCanary
+    from framegate.gate.exam.pictures import Picture
 
 _log = logging.getLogger("framegate")
 
@@ -60,16 +62,34 @@ class NamedProtocol:
         )
         return book
 
-    def complete(self, verdict: Verdict, staged: Batch, release: Release, book: LabBook) -> Verdict:
-        """A new verdict, with its protocol's digest and, when that is due, the canary's answer."""
-        verdict = verdict.model_copy(update={"protocol": book.protocol.digest})
+    def runs_canary(self, verdict: Verdict) -> bool:
+        """Whether there is one, and this batch completes the frames that it reads."""
+        return self._canary is not None and verdict.first < CANARY_FRAMES <= verdict.stop
+
+    def complete(
+        self, verdict: Verdict, protocol: Protocol, pictures: "Callable[[], list[Picture]]"
+    ) -> Verdict:
+        """A new verdict, with its protocol's digest and, when that is due, the canary's answer.
+
+        `pictures` gives the run's first frames.
+        """
+        verdict = verdict.model_copy(update={"protocol": protocol.digest})
         if self._canary is None or verdict.first >= CANARY_FRAMES:
             return verdict
-        if verdict.stop >= CANARY_FRAMES:
-            result = self._canary.judge(release, staged, book.protocol.tolerances[CANARY])
+        if self.runs_canary(verdict):
+            result = self._canary.judge(pictures(), protocol.tolerances[CANARY])
         else:
             result = Result(CANARY, "run", "skipped", detail=f"waits for {CANARY_FRAMES} frames")
         return verdict.with_results([*verdict.results, result])
+
+
+def first_pictures(release: Release, staged: Batch) -> "list[Picture]":
+    """Those that the canary reads, of which this batch has the last."""
+    from framegate.factory.exam.stored import stored_pictures
+
+    earlier = [b for b in release.batches() + release.refused() if b.first < staged.first]
+    batches = [*sorted(earlier, key=lambda batch: batch.first), staged]
+    return stored_pictures(release, batches, None, CANARY_FRAMES)
 
 
 def _refuse_quiet_loosening(path: Path, protocol: Protocol, clauses: Iterable[Clause]) -> None:
@@ -84,7 +104,7 @@ def _refuse_quiet_loosening(path: Path, protocol: Protocol, clauses: Iterable[Cl
             )
 
 
-def release_cleared(release: Release, staging: Path, book: LabBook) -> None:
+def release_cleared(release: Release, writer: Writer, book: LabBook) -> None:
     """Release a copy of each refused batch that passes now. The refused one stays where it is."""
     for batch in release.refused() if book.entries else ():
         verdict = book.standing(batch.verdict())
@@ -92,12 +112,13 @@ def release_cleared(release: Release, staging: Path, book: LabBook) -> None:
             continue
         for damage in damage_in(batch.folder, verdict.files):
             raise damage
-        copy = staging / batch.folder.name
+        copy = writer.staging / batch.folder.name
         copy.mkdir()
         for name in verdict.files:
-            sync(shutil.copyfile(batch.folder / name, copy / name))
+            copy_file(batch.folder / name, copy / name)
+            sync(copy / name)
         if verdict.to_withhold:
             verdict = withhold(release.batch_in(copy, batch.first), verdict)
         if verdict.passed:
             write_synced(copy / VERDICT, json_bytes(verdict))
-            publish(copy, release.batch(batch.first).folder)
+            writer.publish(copy, release.batch(batch.first).folder, VERDICT)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from framegate.factory.run.plugins import BUILT_IN
 from framegate.factory.store.batches import batch_name
+from framegate.factory.store.locations import Location
 from framegate.factory.store.release import QUARANTINE
 from framegate.gate.clause import Result
 from framegate.gate.verdict import Verdict
@@ -15,9 +16,9 @@ from framegate.gate.verdict import Verdict
 _MOST_FRAMES = 8
 
 
-def shortest(path: Path) -> str:
+def shortest(path: Location) -> str:
     """A path as someone in the current folder would type it."""
-    return min(os.path.relpath(path), str(path), key=len)
+    return min(os.path.relpath(path), str(path), key=len) if isinstance(path, Path) else str(path)
 
 
 def list_frames(frames: Sequence[int]) -> str:
@@ -56,14 +57,19 @@ def frames_to_show(verdict: Verdict, most: int) -> list[int]:
     return ([number for number in dict.fromkeys(in_turn) if number in batch] or [*batch[:2]])[:most]
 
 
-def describe_refusal(verdict: Verdict, folder: Path, renderer: str) -> str:
-    failures, (frame,) = verdict.failures, frames_to_show(verdict, 1)
+def describe_failures(verdict: Verdict) -> str:
+    failures = (describe_failure(r, verdict.first, verdict.stop) for r in verdict.failures)
+    heading = f"The gate refused frames {verdict.first} to {verdict.stop - 1}:"
+    return "\n  ".join([heading, *failures])
+
+
+def describe_refusal(verdict: Verdict, folder: Location, renderer: str) -> str:
+    (frame,) = frames_to_show(verdict, 1)
     command = ["framegate", "show", shortest(folder), str(frame), "--out", f"frame-{frame}.png"]
     command += [] if renderer == BUILT_IN else ["--renderer", renderer]
     return "\n".join(
         [
-            f"The gate refused frames {verdict.first} to {verdict.stop - 1}:",
-            *(f"  {describe_failure(result, verdict.first, verdict.stop)}" for result in failures),
+            describe_failures(verdict),
             f"  The batch is kept in {shortest(folder / QUARANTINE / batch_name(verdict.first))}",
             f"  To see it: {shlex.join(command)}",
         ]

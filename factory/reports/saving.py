@@ -4,19 +4,26 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from framegate.factory.store.writing import replace_file
+from framegate.factory.store.locations import Location
+from framegate.factory.store.writing import FolderWriter
 from framegate.gate.errors import UnfinishedError
 
 
-def save(path: Path, content: bytes) -> None:
+def _replace(target: Path, content: bytes) -> None:
+    if target.exists() and not target.is_file():  # a pipe or a device is never replaced
+        target.write_bytes(content)
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=target.parent, prefix=".unfinished-") as staging:
+        FolderWriter(Path(staging)).write(target, content)
+
+
+def save(path: Location, content: bytes) -> None:
     """If it fails, a file that was there is as it was."""
-    target = Path(os.path.realpath(path))
     try:
-        if target.exists() and not target.is_file():  # a pipe or a device is never replaced
-            target.write_bytes(content)
-            return
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=target.parent, prefix=".unfinished-") as staging:
-            replace_file(Path(staging), target, content)
+        if isinstance(path, Path):
+            _replace(Path(os.path.realpath(path)), content)
+        else:
+            path.write_bytes(content)
     except OSError as error:
         raise UnfinishedError(f"{path}: could not be written: {error.strerror}") from error

@@ -1,4 +1,4 @@
-"""Runs the batch function on Dask distributed, over a file system that all machines share."""
+"""Runs the batch function on Dask distributed, over a folder or a bucket that all reach."""
 
 import logging
 import pickle
@@ -48,7 +48,7 @@ def _work(pickled: bytes, topic: str, key: str, first: int, stop: int, every_s: 
             return _Unfit(worker.address, f"it does not see {_held.job.folder}")
         if reason := _held.job.unfit():
             return _Unfit(worker.address, reason)
-    except (FramegateError, ImportError, AttributeError) as error:
+    except (FramegateError, OSError, ImportError, AttributeError) as error:
         return _Unfit(worker.address, str(error))
     return attempt(_held.job, range(first, stop), beat)
 

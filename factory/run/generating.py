@@ -7,7 +7,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from time import perf_counter
 
 from framegate.factory.config.loading import Config, as_config
@@ -15,7 +14,7 @@ from framegate.factory.protocol.labbook import LabBook
 from framegate.factory.protocol.running import NamedProtocol, release_cleared
 from framegate.factory.reports.messages import describe_refusal
 from framegate.factory.reports.populations import PopulationCounts
-from framegate.factory.run.batch import BatchJob, Staged, Stopwatch
+from framegate.factory.run.batch import BatchJob, Staged
 from framegate.factory.run.plugins import BUILT_IN, Plugin, RendererSource
 from framegate.factory.run.releasing import Releaser
 from framegate.factory.run.resuming import (
@@ -29,6 +28,7 @@ from framegate.factory.run.resuming import (
     readable_seal,
 )
 from framegate.factory.run.source import FrameSource, ignore_progress
+from framegate.factory.run.stopwatch import Stopwatch
 from framegate.factory.run.workers import (
     STALL_S,
     Advance,
@@ -37,8 +37,9 @@ from framegate.factory.run.workers import (
     in_process,
     on_local_workers,
 )
+from framegate.factory.store.locations import Location, PathOrUrl, locate
 from framegate.factory.store.release import MAX_SEALED_FILES, QUARANTINE, Release, split_totals
-from framegate.factory.store.writing import writing
+from framegate.factory.store.writing import Writer, writing
 from framegate.gate.errors import InputError, RefusedError, UnfinishedError
 from framegate.gate.verdict import Verdict
 
@@ -51,7 +52,7 @@ _log = logging.getLogger("framegate")
 class Outcome:
     """How a run stands after a call of `generate`."""
 
-    folder: Path
+    folder: Location
     frames: int  # asked for
     renderer: str
     passed: bool = False  # all of them are released and sealed
@@ -89,7 +90,7 @@ class RunRefusedError(RefusedError):
 
 def generate(
     config: Config | str | os.PathLike[str],
-    out: str | os.PathLike[str],
+    out: PathOrUrl,
     *,
     frames: int | None = None,
     seed: int | None = None,
@@ -101,13 +102,13 @@ def generate(
     rehash: bool = True,
     advance: Advance = ignore_progress,
 ) -> Outcome:
-    """Make a config's frames in `out`, gate and release each batch, and seal the run.
+    """Make a config's frames in `out`, a folder or an S3 URL; gate, release and seal them.
 
     A refused batch raises `RunRefusedError`. With `keep_going` the other batches are made too, and
     the outcome tells. `workers=1` works in this process; the default is a process for each core.
     Without `rehash`, a resumed run checks only the sizes of the files that it finds.
     """
-    started, folder = perf_counter(), Path(out).absolute()
+    started, folder = perf_counter(), locate(out)
     config = as_config(config, frames, seed)
     check_workers(workers)
     if not stall_s > 0:
@@ -122,15 +123,17 @@ def generate(
     _check_sealable(config, source.spec.longest_batch)
     outcome = Outcome(folder, config.frames, plugin.name)
     try:
-        with _runner(plugin, config, workers, scheduler, stall_s) as runner:
-            folder.mkdir(parents=True, exist_ok=True)
-            with writing(folder) as staging:
-                # Asked again under the lock: another run may have begun here meanwhile.
-                if existing_run(folder, config, plugin.name) is None:
-                    begin_run(folder, staging, config, plugin.name, source, named.protocol)
-                book = named.book_of(Release(folder))
-                job = BatchJob(folder, staging, config, plugin, book.protocol.tolerances, source)
-                _drive(job, named, book, runner, outcome, keep_going, rehash, advance)
+        with (
+            _runner(plugin, config, workers, scheduler, stall_s) as runner,
+            writing(folder) as writer,
+        ):
+            # Asked again under the lock: another run may have begun here meanwhile.
+            if existing_run(folder, config, plugin.name) is None:
+                begin_run(folder, writer, config, plugin.name, source, named.protocol)
+            book = named.book_of(Release(folder))
+            tolerances = book.protocol.tolerances
+            job = BatchJob(folder, writer.staging, config, plugin, tolerances, source)
+            _drive(job, writer, named, book, runner, outcome, keep_going, rehash, advance)
     except OSError as error:
         raise UnfinishedError(
             f"{folder}: could not finish: {error}. What was released is whole; run the same "
@@ -173,6 +176,7 @@ def _runner(
 
 def _drive(
     job: BatchJob,
+    writer: Writer,
     named: NamedProtocol,
     book: LabBook,
     runner: Runner,
@@ -184,10 +188,9 @@ def _drive(
     config, release, watch = job.config, Release(job.folder, check=True), Stopwatch()
     former = readable_seal(release)
     book.check_kept(former)
-    release_cleared(release, job.staging, book)
+    release_cleared(release, writer, book)
     existing = existing_steps(release, former, config.frames, rehash=rehash)
-    longest = max(release.header.form.longest_batch // config.steps, 1) * config.steps
-    batch_size = min(config.batch_size, longest)
+    batch_size = release.header.form.batch_frames(config.batch_size, config.steps)
 
     def steps() -> Iterator[Step]:
         return all_steps(existing, config.frames, batch_size)
@@ -201,8 +204,8 @@ def _drive(
         outcome.splits = split_totals(release.spans(partial=True))
         return
     check_installation(release, existing, job.source, config.gate.replay_rows)
-    mend_library(release, job.staging, config.program)
-    releaser = Releaser(release, job.staging, job.gate, book)
+    mend_library(release, writer, config.program)
+    releaser = Releaser(release, writer, job.gate, book)
     with closing(runner(job, (step.span for step in steps() if step.to_make), advance)) as made:
         for step in steps():
             if not step.to_make:

@@ -1,11 +1,10 @@
 """The driver's part: batches are judged against the run in order, released, and at last sealed."""
 
-import shutil
 from contextlib import suppress
-from pathlib import Path
+from functools import partial
 
 from framegate.factory.protocol.labbook import LabBook
-from framegate.factory.protocol.running import NamedProtocol
+from framegate.factory.protocol.running import NamedProtocol, first_pictures
 from framegate.factory.reports.messages import describe_failure
 from framegate.factory.run.batch import Staged
 from framegate.factory.run.seeding import lineage_of
@@ -17,11 +16,11 @@ from framegate.factory.store.files import (
     checksum_of,
     damage_in,
     json_bytes,
-    publish,
     write_synced,
 )
+from framegate.factory.store.locations import Location, name_within, remove_folder
 from framegate.factory.store.release import HEADER, QUARANTINE, SEAL, Release, Seal, Span
-from framegate.factory.store.writing import replace_file
+from framegate.factory.store.writing import Writer
 from framegate.gate.errors import RefusedError
 from framegate.gate.judge import Gate
 from framegate.gate.verdict import Checksum, Ledger, Verdict
@@ -30,8 +29,8 @@ from framegate.gate.verdict import Checksum, Ledger, Verdict
 class Releaser:
     """Give it every batch of a run in order, those released earlier too."""
 
-    def __init__(self, release: Release, staging: Path, gate: Gate, book: LabBook) -> None:
-        self._release, self._staging, self._book = release, staging, book
+    def __init__(self, release: Release, writer: Writer, gate: Gate, book: LabBook) -> None:
+        self._release, self._writer, self._book = release, writer, book
         self._ledger = Ledger(gate, lineage_of(release.header.seed, release.header.splits))
         self._files: dict[str, Checksum] = dict(book.files)
         self.spans: list[Span] = []
@@ -46,7 +45,7 @@ class Releaser:
         if failures := overturned + self._ledger.recall(verdict, rows, last=last):
             failure = describe_failure(failures[0], first, verdict.stop)
             raise RefusedError(f"{self._release.folder}: cannot be sealed: {failure}")
-        self._list(batch, verdict)
+        self._list(batch, verdict, checksum(batch.folder / VERDICT))
 
     def recall_refused(self, first: int) -> None:
         """Take in a batch that was refused earlier. If it is damaged, nothing can release it."""
@@ -70,25 +69,36 @@ class Releaser:
         if verdict.passed and verdict.to_withhold:
             verdict = withhold(batch, verdict)
             verdict = self._ledger.judge(verdict, rows := batch.manifest())  # as it is stored now
-        verdict = named.complete(verdict, batch, self._release, self._book)
-        write_synced(staged.folder / VERDICT, json_bytes(verdict))
+        if named.runs_canary(verdict):
+            self._writer.wait()  # it reads the earlier batches
+        verdict = named.complete(
+            verdict, self._book.protocol, partial(first_pictures, self._release, batch)
+        )
+        write_synced(staged.folder / VERDICT, written := json_bytes(verdict))
         if not verdict.passed:
             self._ledger.reserve(verdict, rows)
             self._quarantine(batch, verdict)
             return verdict
         if remakes and target.folder.is_dir():
-            _mend(target, staged.folder, verdict)
+            self._mend(target, staged.folder, verdict)
         else:
-            publish(staged.folder, target.folder)
+            self._writer.publish(staged.folder, target.folder, VERDICT, wait=False)
         self._ledger.accept(verdict, rows)
-        self._list(target, verdict)
+        self._list(target, verdict, checksum_of(written))
         return verdict
 
-    def _list(self, batch: Batch, verdict: Verdict) -> None:
+    def _mend(self, target: Batch, staged: Location, verdict: Verdict) -> None:
+        """Replace only the files that differ, each whole, and the verdict last."""
+        files = verdict.files | {VERDICT: checksum(staged / VERDICT)}
+        for damage in damage_in(target.folder, files):
+            self._writer.publish(staged / damage.path.name, damage.path)
+        remove_folder(staged)
+
+    def _list(self, batch: Batch, verdict: Verdict, of_verdict: Checksum) -> None:
         self.spans.append(Span.of(verdict))
         self.repeats += verdict.repeats
-        inner = batch.folder.relative_to(self._release.folder).as_posix()
-        files = verdict.files | {VERDICT: checksum(batch.folder / VERDICT)}
+        inner = name_within(self._release.folder, batch.folder)
+        files = verdict.files | {VERDICT: of_verdict}
         self._files |= {f"{inner}/{name}": due for name, due in files.items()}
 
     def _quarantine(self, staged: Batch, verdict: Verdict) -> None:
@@ -98,12 +108,13 @@ class Releaser:
         if target.exists():  # a damaged batch whose remaking was refused before
             return
         draw_refusal(staged, verdict, self._release.header.classes)
-        publish(staged.folder, target)
+        self._writer.publish(staged.folder, target, VERDICT)
 
     def seal(self, licence: str | None, former: Seal | None) -> Seal:
         """Write the datasheet, and then the seal that lists it with all else."""
         from framegate.factory.reports.datasheet import datasheet_files
 
+        self._writer.wait()
         folder, header = self._release.folder, self._release.header
         seal = Seal(
             identity=header.identity,
@@ -117,9 +128,9 @@ class Releaser:
             seal.files[name] = checksum_of(content)
             if damage_in(folder, {name: seal.files[name]}):
                 self._keep_if_edited(name, former)
-                replace_file(self._staging, folder / name, content)
+                self._writer.write(folder / name, content)
         if seal != former:
-            replace_file(self._staging, folder / SEAL, json_bytes(seal))
+            self._writer.write(folder / SEAL, json_bytes(seal))
         return seal
 
     def _keep_if_edited(self, name: str, former: Seal | None) -> None:
@@ -131,12 +142,4 @@ class Releaser:
             return
         if former is None or found != former.files.get(name):
             kept = self._release.folder / QUARANTINE / f"edited-{found.sha256[:12]}-{name}"
-            replace_file(self._staging, kept, path.read_bytes())
-
-
-def _mend(target: Batch, staged: Path, verdict: Verdict) -> None:
-    """Replace only the files that differ, each whole, and the verdict last."""
-    files = verdict.files | {VERDICT: checksum(staged / VERDICT)}
-    for damage in damage_in(target.folder, files):
-        publish(staged / damage.path.name, damage.path)
-    shutil.rmtree(staged)
+            self._writer.write(kept, path.read_bytes())

@@ -22,9 +22,9 @@ from framegate.factory.store.files import (
     checksum,
     damage_in,
     json_bytes,
-    publish,
     sync,
 )
+from framegate.factory.store.locations import Location, name_within, names_in, through_disk
 from framegate.factory.store.release import (
     HEADER,
     LIBRARY,
@@ -37,7 +37,7 @@ from framegate.factory.store.release import (
     Span,
     check_outside_releases,
 )
-from framegate.factory.store.writing import replace_file
+from framegate.factory.store.writing import Writer
 from framegate.factory.verifying.replaying import config_of
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.protocol.frozen import Protocol
@@ -64,17 +64,17 @@ class Step(NamedTuple):
         return self.state in ("new", "damaged")
 
 
-def existing_run(folder: Path, config: Config, renderer: str) -> Release | None:
+def existing_run(folder: Location, config: Config, renderer: str) -> Release | None:
     """The run in `folder`, if there is one. Refuses any other run, and anything else."""
     check_outside_releases(folder)
-    if not os.path.lexists(folder):
-        nearest = next(parent for parent in folder.parents if os.path.lexists(parent))
+    if isinstance(folder, Path):
+        nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
         if not nearest.is_dir():
-            raise InputError(f"{nearest}: is not a folder, so --out cannot lie in it")
-        return None
-    if not folder.is_dir():
-        raise InputError(f"{folder}: is not a folder; choose another --out")
-    held = sorted({path.name for path in folder.iterdir()} - _OF_AN_EMPTY_FOLDER)
+            advice = (
+                "; choose another --out" if nearest == folder else ", so --out cannot lie in it"
+            )
+            raise InputError(f"{nearest}: is not a folder{advice}")
+    held = [name for name in names_in(folder) if name not in _OF_AN_EMPTY_FOLDER]
     if not held:
         return None
     if HEADER not in held:
@@ -111,42 +111,45 @@ def _check_same_run(release: Release, config: Config, renderer: str) -> None:
 
 
 def begin_run(
-    folder: Path,
-    staging: Path,
+    folder: Location,
+    writer: Writer,
     config: Config,
     renderer: str,
     source: FrameSource,
     protocol: Protocol,
 ) -> Release:
     """Write the header, which makes the folder a run's, and then the library."""
-    library = _stage_library(staging, config.program) if "record" in source.provides else {}
+    staged = writer.staging / LIBRARY
+    library = _stage_library(staged, config.program) if "record" in source.provides else {}
     header = header_of(config, renderer, source, library, protocol)
-    replace_file(staging, folder / HEADER, json_bytes(header))
+    writer.write(folder / HEADER, json_bytes(header))
     sync(folder.parent)
     if library:
-        publish(staging / LIBRARY, folder / LIBRARY)
+        writer.publish(staged, folder / LIBRARY)
     return Release(folder)
 
 
-def _stage_library(staging: Path, program: Program) -> dict[str, Checksum]:
+def _stage_library(staged: Location, program: Program) -> dict[str, Checksum]:
     from framegate.renderer.models.catalogue import build_library, compressed
 
-    build_library(program).save(staging / LIBRARY, compressed)
-    paths = sorted((staging / LIBRARY).iterdir())
-    for path in paths:
-        sync(path)
-    return {f"{LIBRARY}/{path.name}": checksum(path) for path in paths}
+    with through_disk(staged) as folder:
+        build_library(program).save(folder, compressed)
+        paths = sorted(folder.iterdir())
+        for path in paths:
+            sync(path)
+        return {f"{LIBRARY}/{path.name}": checksum(path) for path in paths}
 
 
-def mend_library(release: Release, staging: Path, program: Program) -> None:
+def mend_library(release: Release, writer: Writer, program: Program) -> None:
     if not (damage := damage_in(release.folder, release.header.library)):
         return
-    remade = _stage_library(staging, program)
+    staged = writer.staging / f"{LIBRARY}-again"
+    remade = _stage_library(staged, program)
     for found in damage:
-        name = found.path.relative_to(release.folder).as_posix()
+        name = name_within(release.folder, found.path)
         if remade.get(name) != release.header.library[name]:
             raise RefusedError(f"{found}, and this installation makes it differently")
-        publish(staging / name, found.path)
+        writer.publish(staged / found.path.name, found.path)
 
 
 def readable_seal(release: Release) -> Seal | None:

@@ -8,6 +8,7 @@ import numpy as np
 from framegate.factory.store.batches import MANIFEST, Batch
 from framegate.factory.store.columns import schema_of, to_arrow, to_numpy
 from framegate.factory.store.files import checksum, sync
+from framegate.factory.store.locations import copy_file, names_in
 from framegate.factory.store.parquet import FrameFile, frame_writer, write_manifest
 from framegate.gate.provenance.audits import Integrity
 from framegate.gate.verdict import Verdict
@@ -31,7 +32,7 @@ def withhold(batch: Batch, verdict: Verdict) -> Verdict:
         if (audit := integrity.finish()).status == "fail":
             results = [audit if result.clause == audit.clause else result for result in results]
     write_manifest(batch.folder / MANIFEST, rows, batch.splits)
-    paths = sorted(batch.folder.iterdir())
+    paths = [batch.folder / name for name in names_in(batch.folder)]
     for path in paths:
         sync(path)
     changes = {
@@ -46,8 +47,9 @@ def withhold(batch: Batch, verdict: Verdict) -> Verdict:
 
 def _keep_only(batch: Batch, split: str, frames: Array) -> None:
     """No pixel is encoded again."""
-    path = batch.path_of(split)
-    whole = FrameFile(path.replace(path.with_suffix(".whole")), batch.spec)
+    path, aside = batch.path_of(split), batch.folder / f"{split}.whole"
+    copy_file(path, aside)
+    whole = FrameFile(aside, batch.spec)
     with frame_writer(path, schema_of(batch.spec)) as writer:
         for group in map(whole.group, range(len(whole.starts) - 1)):
             if (kept := np.isin(to_numpy(group["frame"]), frames)).any():

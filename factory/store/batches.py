@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from framegate.factory.store.files import DamageError, read_json
+from framegate.factory.store.locations import Location
 from framegate.factory.store.parquet import FrameFile, read_manifest
 from framegate.factory.store.spec import MAX_BATCH_SIZE, FrameSpec
 from framegate.gate.provenance.manifest import Manifest
@@ -21,9 +22,13 @@ def batch_name(first: int) -> str:
     return f"batch-{first:012d}"
 
 
-def firsts_in(folder: Path) -> list[int]:
-    """The first frame of each batch in a folder of batches."""
-    names = (re.fullmatch(r"batch-([0-9]{12})", path.name) for path in folder.glob("batch-*"))
+def firsts_in(folder: Location) -> list[int]:
+    """The first frame of each batch in a folder of batches. On S3, one appears with its verdict."""
+    if isinstance(folder, Path):
+        held = [path.name for path in folder.glob("batch-*")]
+    else:
+        held = [name.removesuffix(f"/{VERDICT}") for name in folder.files()]
+    names = (re.fullmatch(r"batch-([0-9]{12})", name) for name in held)
     return sorted(int(name[1]) for name in names if name)
 
 
@@ -31,7 +36,7 @@ def firsts_in(folder: Path) -> list[int]:
 class Batch:
     """Anything wrong with its files is a `DamageError`."""
 
-    folder: Path
+    folder: Location
     first: int
     spec: FrameSpec
     splits: Sequence[str]  # all of the run's, sorted
@@ -53,7 +58,7 @@ class Batch:
     def manifest(self) -> Manifest:
         return read_manifest(self.folder / MANIFEST, self.first, self.splits)
 
-    def path_of(self, split: str) -> Path:
+    def path_of(self, split: str) -> Location:
         return self.folder / f"{split}.parquet"
 
     def stacks(self, rows: Manifest, split: str | None = None) -> Iterator[Stack]:

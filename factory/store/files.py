@@ -5,10 +5,11 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, ValidationError
 
+from framegate.factory.store.locations import Location, for_each_file
 from framegate.gate.errors import InputError, RefusedError
 from framegate.gate.verdict import Checksum
 
@@ -21,7 +22,7 @@ Model = TypeVar("Model", bound=BaseModel)
 class DamageError(RefusedError):
     """A stored file is not what was written."""
 
-    def __init__(self, path: Path, problem: str) -> None:
+    def __init__(self, path: Location, problem: str) -> None:
         super().__init__(path, problem)
         self.path, self.problem = path, problem
 
@@ -29,8 +30,10 @@ class DamageError(RefusedError):
         return f"{self.path}: {self.problem}"
 
 
-def sync(path: Path) -> None:
-    """Make a file's content, or a folder's list of names, survive a power cut."""
+def sync(path: Location) -> None:
+    """Make a file's content, or a folder's list of names, survive a power cut. S3 needs no help."""
+    if not isinstance(path, Path):
+        return
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -38,7 +41,7 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def write_synced(path: Path, content: bytes) -> None:
+def write_synced(path: Location, content: bytes) -> None:
     path.write_bytes(content)
     sync(path)
 
@@ -58,16 +61,25 @@ def publish(staged: Path, target: Path) -> None:
     sync(target.parent)
 
 
-def regular(path: Path) -> Path:
+def regular(path: Location) -> Location:
     """`path`, if reading it will end: a stranger's folder may hold pipes and links to devices."""
     if not path.is_file():
         raise DamageError(path, "is not a regular file" if path.exists() else "is missing")
     return path
 
 
-def checksum(path: Path) -> Checksum:
+def size_of(path: Location) -> int:
+    if isinstance(path, Path):
+        regular(path)
+        return path.stat().st_size
+    if (size := path.size()) is None:
+        raise DamageError(path, "is missing")
+    return size
+
+
+def checksum(path: Location) -> Checksum:
     with regular(path).open("rb") as file:
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        sha256 = hashlib.file_digest(cast(Any, file), "sha256").hexdigest()
         return Checksum(bytes=file.tell(), sha256=sha256)
 
 
@@ -76,23 +88,24 @@ def checksum_of(content: bytes) -> Checksum:
 
 
 def damage_in(
-    folder: Path, expected: Mapping[str, Checksum], *, rehash: bool = True
+    folder: Location, expected: Mapping[str, Checksum], *, rehash: bool = True
 ) -> list[DamageError]:
     """What is wrong with each of these files."""
-    found = []
-    for name, due in expected.items():
-        path = folder / name
+
+    def examine(name: str) -> DamageError | None:
+        path, due = folder / name, expected[name]
         try:
-            size = regular(path).stat().st_size
+            size = size_of(path)
         except DamageError as damage:
-            found.append(damage)
-            continue
+            return damage
         if size != due.bytes:
             how = "truncated" if size < due.bytes else "altered"
-            found.append(DamageError(path, f"is {how}: it has {size} bytes, not {due.bytes}"))
-        elif rehash and checksum(path) != due:
-            found.append(DamageError(path, "is altered: its SHA-256 is not the recorded one"))
-    return found
+            return DamageError(path, f"is {how}: it has {size} bytes, not {due.bytes}")
+        if rehash and checksum(path) != due:
+            return DamageError(path, "is altered: its SHA-256 is not the recorded one")
+        return None
+
+    return list(filter(None, for_each_file(folder, examine, expected)))
 
 
 def json_bytes(data: BaseModel | Mapping[str, Any]) -> bytes:
@@ -107,10 +120,10 @@ def _ending(body: bytes) -> bytes:
 
 
 def read_json(
-    path: Path, model: type[Model], *, check: bool = True, limit: int = MAX_JSON_BYTES
+    path: Location, model: type[Model], *, check: bool = True, limit: int = MAX_JSON_BYTES
 ) -> Model:
     """A file written from `json_bytes`. With `check`, not one byte of it may have changed."""
-    if regular(path).stat().st_size > limit:
+    if size_of(path) > limit:
         raise DamageError(path, f"is over the limit of {limit // 2**20} MB")
     text = path.read_bytes()
     try:

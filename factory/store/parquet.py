@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow.parquet as pq
 
 from framegate.factory.store.columns import binary_of, schema_of, stack_of, to_arrow, to_numpy
 from framegate.factory.store.files import DamageError, regular
+from framegate.factory.store.locations import Location
 from framegate.factory.store.spec import (
     MAX_BATCH_SIZE,
     MAX_TABLE_BYTES,
@@ -30,10 +32,20 @@ _MANIFEST_COLUMNS = (
     | {"split": pa.dictionary(pa.int32(), pa.string())}
     | dict.fromkeys(("image_digest", "labels_digest"), pa.uint64())
 )
+_SMALL_COLUMNS_BYTES = 2**18  # which one request should bring together
+
+
+def _source(path: Location) -> AbstractContextManager[Path | IO[bytes]]:
+    """What pyarrow reads: it is quickest with a local file if it opens that itself."""
+    return nullcontext(path) if isinstance(path, Path) else path.open("rb", _SMALL_COLUMNS_BYTES)
+
+
+def _sink(path: Location) -> AbstractContextManager[Path | IO[bytes]]:
+    return nullcontext(path) if isinstance(path, Path) else path.open("wb")
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _reading(path: Location) -> Iterator[None]:
     """Turn what the content of a file can cause into damage. A failing disk stays an OSError."""
     try:
         yield
@@ -50,20 +62,25 @@ def manifest_table(rows: Manifest, splits: Sequence[str]) -> pa.Table:
     return pa.Table.from_arrays(list(columns.values()), list(columns))
 
 
-def write_manifest(path: Path, rows: Manifest, splits: Sequence[str]) -> None:
-    pq.write_table(
-        manifest_table(rows, splits),
-        path,
-        compression="zstd",
-        use_dictionary=["split"],
-        column_encoding=dict.fromkeys(_COUNTING, "DELTA_BINARY_PACKED"),
-        write_statistics=["frame"],
-        store_schema=False,
-    )
+def write_manifest(path: Location, rows: Manifest, splits: Sequence[str]) -> None:
+    with _sink(path) as sink:
+        pq.write_table(
+            manifest_table(rows, splits),
+            sink,
+            compression="zstd",
+            use_dictionary=["split"],
+            column_encoding=dict.fromkeys(_COUNTING, "DELTA_BINARY_PACKED"),
+            write_statistics=["frame"],
+            store_schema=False,
+        )
 
 
-def read_manifest(path: Path, first: int, splits: Sequence[str]) -> Manifest:
-    with _reading(path), pq.ParquetFile(regular(path), read_dictionary=["split"]) as file:
+def read_manifest(path: Location, first: int, splits: Sequence[str]) -> Manifest:
+    with (
+        _reading(path),
+        _source(regular(path)) as source,
+        pq.ParquetFile(source, read_dictionary=["split"], pre_buffer=False) as file,
+    ):
         if not _is_a_manifest(file.schema_arrow) or file.num_row_groups != 1:
             raise ValueError("it is not laid out as a manifest")
         if not file.metadata.num_rows:
@@ -91,13 +108,14 @@ def _is_a_manifest(schema: pa.Schema) -> bool:
     return usual and all(pa.types.is_integer(t) or pa.types.is_floating(t) for t in types.values())
 
 
-def frame_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+@contextmanager
+def frame_writer(path: Location, schema: pa.Schema) -> Iterator[pq.ParquetWriter]:
     """Each table given to `write_table` becomes a row group."""
     leaves = [leaf for field in schema for leaf in _leaves(field.name, field.type)]
     compression = {leaf: "zstd" if _TABLE.match(leaf) else "none" for leaf in leaves}
-    return pq.ParquetWriter(
-        path, schema, compression=compression, use_dictionary=False, write_statistics=["frame"]
-    )
+    options = {"compression": compression, "use_dictionary": False, "write_statistics": ["frame"]}
+    with _sink(path) as sink, pq.ParquetWriter(sink, schema, **options) as writer:
+        yield writer
 
 
 def _leaves(path: str, kind: pa.DataType) -> list[str]:
@@ -109,10 +127,10 @@ def _leaves(path: str, kind: pa.DataType) -> list[str]:
 class FrameFile:
     """A split's frames in one batch. It holds no open file, so forks and threads may share it."""
 
-    def __init__(self, path: Path, spec: FrameSpec) -> None:
+    def __init__(self, path: Location, spec: FrameSpec) -> None:
         self.path, self._spec = path, spec
-        with _reading(path):
-            self._metadata = pq.read_metadata(regular(path))
+        with _reading(path), _source(regular(path)) as source:
+            self._metadata = pq.read_metadata(source)
             if self._metadata.schema.to_arrow_schema() != schema_of(spec):
                 raise ValueError("its columns are not those that run.json describes")
         groups = range(self._metadata.num_row_groups)
@@ -129,9 +147,9 @@ class FrameFile:
         """One row group, with its pixels still compressed."""
         # Noise can grow a little when it is compressed, and lists carry their levels.
         most_bytes = 2 * (STACK_BYTES + self._spec.frame_bytes + MAX_TABLE_BYTES)
-        with _reading(self.path):
+        with _reading(self.path), _source(self.path) as source:
             _within_limits(self._metadata.row_group(number), most_bytes)
-            with pq.ParquetFile(self.path, metadata=self._metadata, pre_buffer=False) as file:
+            with pq.ParquetFile(source, metadata=self._metadata, pre_buffer=False) as file:
                 return _read_group(file, number, columns)
 
     def decode(self, rows: pa.RecordBatch) -> Stack:
@@ -143,14 +161,24 @@ class FrameFile:
     def stacks(self) -> Iterator[Stack]:
         return (self.decode(self.group(number)) for number in range(len(self.starts) - 1))
 
-    def tables(self, objects: Collection[str], record: Collection[str]) -> Iterator[Stack]:
-        """Those of these objects' columns and record's tables that it has, and no pixels."""
-        part = self._spec.part(objects=objects, record=record)
-        paths = [f"objects.list.element.{name}" for name, _, _ in part.objects or ()]
+    def tables(
+        self, objects: Collection[str], record: Collection[str], camera: str | None = None
+    ) -> Iterator[Stack]:
+        """Those of these objects' columns and record's tables that it has, and no pixels.
+
+        With a `camera` of the rig, the objects are that one's.
+        """
+        part = seen = self._spec.part(objects=() if camera else objects, record=record)
+        if camera:
+            seen = self._spec.rig[camera].part(objects=objects)
+            part = part.model_copy(update={"rig": {camera: seen} if seen.objects else {}})
+        under = f"rig.{camera}." if camera else ""
+        paths = [f"{under}objects.list.element.{name}" for name, _, _ in seen.objects or ()]
         paths += ["frame", *(f"record.{name}" for name in part.record)]
         for number in range(len(self.starts) - 1):
             with _reading(self.path):
                 stack = stack_of(self.group(number, paths), part)
+            stack.objects = stack.rig.pop(camera or "", stack).objects
             yield stack
 
 

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -12,6 +13,7 @@ from pydantic import BaseModel, Field, StringConstraints, model_validator
 from framegate.factory.store import format1
 from framegate.factory.store.batches import MANIFEST, Batch, batch_name, firsts_in
 from framegate.factory.store.files import DamageError, damage_in, read_json
+from framegate.factory.store.locations import Location, PathOrUrl, locate, names_in, on_disk
 from framegate.factory.store.meanings import Draws
 from framegate.factory.store.spec import MAX_BATCH_SIZE, MAX_FRAMES, FrameSpec, SplitName
 from framegate.gate.errors import InputError
@@ -138,8 +140,8 @@ class Seal(BaseModel):
 class Release:
     """A run's folder, sealed or not. With `check`, header and seal must match their own hashes."""
 
-    def __init__(self, folder: str | os.PathLike[str], *, check: bool = False) -> None:
-        self.folder = Path(folder).absolute()
+    def __init__(self, folder: PathOrUrl, *, check: bool = False) -> None:
+        self.folder = locate(folder)
         self._check = check
         if not any((self.folder / name).exists() for name in (HEADER, SEAL, RELEASED)):
             why = f"it has no {HEADER}" if self.folder.is_dir() else "there is no such folder"
@@ -149,7 +151,7 @@ class Release:
 
     @cached_property
     def seal(self) -> Seal | None:
-        if not os.path.lexists(self.folder / SEAL):
+        if SEAL not in names_in(self.folder):
             return None
         return read_json(self.folder / SEAL, Seal, check=self._check, limit=_MAX_SEAL_BYTES)
 
@@ -158,14 +160,15 @@ class Release:
         if damage := damage_in(self.folder, self.header.library):
             raise damage[0]
         try:
-            return Library.load(self.folder / LIBRARY)
+            with on_disk(self.folder, self.header.library) as folder:
+                return Library.load(folder / LIBRARY)
         except (ValueError, FileNotFoundError) as error:
             raise DamageError(self.folder / LIBRARY, f"cannot be used: {error}") from None
 
     def batch(self, first: int, place: str = RELEASED) -> Batch:
         return self.batch_in(self.folder / place / batch_name(first), first)
 
-    def batch_in(self, folder: Path, first: int) -> Batch:
+    def batch_in(self, folder: Location, first: int) -> Batch:
         return Batch(folder, first, self.header.form, self.splits, self.header.identity)
 
     def batches(self, place: str = RELEASED) -> list[Batch]:
@@ -174,7 +177,9 @@ class Release:
 
     def refused(self) -> list[Batch]:
         """The quarantined batches that were not released later, under an amended protocol."""
-        return [b for b in self.batches(QUARANTINE) if not self.batch(b.first).folder.exists()]
+        kept = self.batches(QUARANTINE)
+        released = set(firsts_in(self.folder / RELEASED) if kept else ())
+        return [batch for batch in kept if batch.first not in released]
 
     def spans(self, *, partial: bool = False) -> list[Span]:
         """The sealed batches, or with `partial` all that are released so far."""
@@ -197,13 +202,19 @@ class Release:
         return rows
 
 
-def check_outside_releases(out: Path) -> None:
+def check_outside_releases(out: Location) -> None:
     """A file added to a release would make `verify` refuse it."""
-    for parent in Path(os.path.realpath(out)).parents:
-        if (parent / HEADER).exists() and any(
-            (parent / n).exists() for n in (RELEASED, QUARANTINE)
-        ):
+    for parent in (Path(os.path.realpath(out)) if isinstance(out, Path) else out).parents:
+        if _holds_a_release(parent):
             raise InputError(
                 f"--out {out}: is inside the release {parent}, which may hold only its own files; "
                 "name a place beside it"
             )
+
+
+def _holds_a_release(folder: Location) -> bool:
+    with suppress(PermissionError):  # credentials may reach no higher than one prefix
+        return (folder / HEADER).exists() and any(
+            (folder / name).exists() for name in (RELEASED, QUARANTINE)
+        )
+    return False

@@ -169,6 +169,10 @@ class FrameSpec(BaseModel, frozen=True):
         """A greater `batch_size` is cut to this, which bounds a worker's memory."""
         return min(_LONGEST_BATCH, _MAX_STACKS * self.stack_frames)
 
+    def batch_frames(self, batch_size: int, steps: int) -> int:
+        """How many a batch has, in whole clips of so many steps."""
+        return min(batch_size, max(self.longest_batch // steps, 1) * steps)
+
 
 def columns_of(dtype: np.dtype) -> list[Any]:
     return [(name, dtype[name].base.name, list(dtype[name].shape)) for name in dtype.names or ()]

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from framegate.factory.run.plugins import Plugin
 from framegate.factory.run.source import Beat, FrameSource
 from framegate.factory.store.batches import VERDICT
 from framegate.factory.store.files import DamageError, damage_in
+from framegate.factory.store.locations import Location
 from framegate.factory.store.release import (
     Release,
     Span,
@@ -38,7 +38,7 @@ class Checked:
 class CheckJob:
     """Checks any batch of one run. Without a plug-in it replays nothing."""
 
-    folder: Path
+    folder: Location
     plugin: Plugin | None
     sample: Array | None  # the frames to replay; None for all
     given_source: FrameSource | None = None

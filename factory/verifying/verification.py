@@ -23,6 +23,7 @@ from framegate.factory.run.workers import (
 )
 from framegate.factory.store.files import DamageError, damage_in
 from framegate.factory.store.frames import open_release
+from framegate.factory.store.locations import Location, PathOrUrl, locate, name_within
 from framegate.factory.store.release import (
     HEADER,
     LABBOOK,
@@ -86,15 +87,15 @@ class Verification:
         return self.passed
 
     def note(self, damage: DamageError) -> None:
-        name = damage.path.relative_to(self.folder).as_posix()
+        name = name_within(self.folder, damage.path)
         if not any(found["file"] == name for found in self.damaged):
             self.damaged.append({"file": name, "problem": damage.problem})
 
 
 def verify(
-    folder: str | os.PathLike[str],
+    folder: PathOrUrl,
     replay: int | Literal["all"] | None = None,
-    against: str | os.PathLike[str] | None = None,
+    against: PathOrUrl | None = None,
     *,
     renderer: RendererSource = None,
     workers: int | None = None,
@@ -108,7 +109,7 @@ def verify(
     if not (replay in (None, "all") or (isinstance(replay, int) and replay >= 0)):
         raise InputError(f"--replay takes a number of frames or `all`, not {replay!r}")
     check_workers(workers)
-    found = Verification(str(Path(folder).absolute()))
+    found = Verification(str(locate(folder)))
     other = None if against is None else open_release(against)
     try:
         release = Release(folder, check=True)
@@ -161,7 +162,7 @@ def _check_listing(release: Release, found: Verification) -> list[range]:
     except DamageError as error:
         found.note(error)
     for batch in release.refused():
-        found.unsealed.append(f"{batch.folder.relative_to(release.folder)} was refused")
+        found.unsealed.append(f"{name_within(release.folder, batch.folder)} was refused")
     if seal is None:
         for damage in damage_in(release.folder, release.header.library):
             found.note(damage)
@@ -178,7 +179,7 @@ def _check_listing(release: Release, found: Verification) -> list[range]:
         found.note(damage)
     later = [batch.folder for batch in release.batches() if batch.first >= seal.frames]
     for path in _files_in(release.folder):
-        if path.relative_to(release.folder).as_posix() not in seal.files:
+        if name_within(release.folder, path) not in seal.files:
             why = "; an extension of the run is unfinished" if path.parent in later else ""
             found.note(DamageError(path, f"is extra: the seal does not list it{why}"))
     return [range(span.first, span.stop) for span in seal.batches]
@@ -192,7 +193,10 @@ def _unsealed_spans(release: Release, found: Verification) -> Iterator[range]:
             found.note(damage)
 
 
-def _files_in(folder: Path) -> Iterator[Path]:
+def _files_in(folder: Location) -> Iterator[Location]:
+    if not isinstance(folder, Path):
+        yield from (folder / name for name in folder.files() if name.split("/")[0] not in _UNSEALED)
+        return
     for place, folders, files in os.walk(folder):
         if place == str(folder):
             folders[:], files = (sorted(set(names) - _UNSEALED) for names in (folders, files))

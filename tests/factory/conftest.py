@@ -1,7 +1,8 @@
 from functools import partial
 
 import pytest
-from toy_runs import run_cli
+from dask_cluster import Cluster
+from toy_runs import HERE, run_cli
 
 
 @pytest.fixture
@@ -19,3 +20,13 @@ def small_drive(tmp_path_factory):
     settings = {"camera.width": 128, "camera.height": 72, "clip.length": 3, "rig.lidar.firings": 64}
     config = load_config("drive", settings | {"splits": {"train": 1}}, frames=9, seed=1)
     return generate(config, tmp_path_factory.mktemp("clips") / "drive", workers=1).folder
+
+
+@pytest.fixture
+def cluster(tmp_path, monkeypatch):
+    monkeypatch.chdir(HERE)  # workers import the plug-in from the driver's folder
+    started = Cluster(tmp_path)
+    yield started
+    for process in started.processes:
+        process.kill()
+        process.wait()

@@ -1,53 +1,14 @@
-"""A real Dask scheduler and its workers, on loopback."""
+"""Runs on a real Dask cluster."""
 
-import json
-import os
-import subprocess
-import sys
 import time
 
 import pytest
-from toy_runs import HERE, start_cli, toy, tree
+from toy_runs import start_cli, toy, tree
 
 from framegate.factory import generate, load_config
 from framegate.gate.errors import UnfinishedError
 
 pytestmark = pytest.mark.slow
-
-LOCAL = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-
-
-class Cluster:
-    def __init__(self, folder):
-        self._folder, self.processes = folder, []
-        self._file = folder / "scheduler.json"
-
-    def _start(self, *arguments, **environment):
-        command = [sys.executable, "-m", "dask", *arguments, *LOCAL, "--scheduler-file", self._file]
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        environment = os.environ | {"DASK_TEMPORARY_DIRECTORY": str(self._folder)} | environment
-        self.processes.append(subprocess.Popen(command, env=environment, cwd=self._folder, **quiet))
-
-    def start(self, *workers):
-        """Start a worker for each environment given, and return the scheduler's address."""
-        from distributed import Client
-
-        self._start("scheduler", "--port", "0")
-        for environment in workers:
-            self._start("worker", "--nthreads", "1", "--no-nanny", **environment)
-        with Client(scheduler_file=str(self._file), timeout=120) as client:
-            client.wait_for_workers(len(workers), timeout=120)
-        return json.loads(self._file.read_text())["address"]
-
-
-@pytest.fixture
-def cluster(tmp_path, monkeypatch):
-    monkeypatch.chdir(HERE)  # workers import the plug-in from the driver's folder
-    started = Cluster(tmp_path)
-    yield started
-    for process in started.processes:
-        process.kill()
-        process.wait()
 
 
 @pytest.mark.parametrize(("renderer", "left"), [("toys:Dying", 1), ("toys:Hanging", 2)])

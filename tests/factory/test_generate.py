@@ -130,10 +130,10 @@ def test_nothing_is_written_through_a_link(copy, tmp_path):
 
 
 def test_of_two_runs_on_one_folder_the_second_loses(whole, copy):
-    with writing(copy) as staging:
+    with writing(copy) as writer:
         with pytest.raises(InputError, match="another framegate"):
             toy(copy, frames=90)
-        assert staging.is_dir()
+        assert writer.staging.is_dir()
     assert tree(copy) == tree(whole)
 
 

@@ -1,7 +1,6 @@
 """`framegate export`."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -15,15 +14,28 @@ def register(app: typer.Typer) -> None:
 
 
 def export(
-    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Sealed releases.")],
+    folders: Annotated[
+        list[str], typer.Argument(metavar="DIR...", help="Sealed releases, or their S3 URLs.")
+    ],
     format: Annotated[
         str,
         typer.Option(
-            help="coco, yolo, kitti, cityscapes or webdataset; from clips and rigs also mot, "
-            "kitti-stereo, kitti-flow or nuscenes."
+            help="coco, yolo, yolo-segment, yolo-pose, kitti, cityscapes or webdataset; from clips "
+            "and rigs also mot, kitti-stereo, kitti-flow or nuscenes."
         ),
     ],
-    out: Annotated[Path, typer.Option(metavar="DIR2", help="A new or empty folder.")],
+    out: Annotated[str, typer.Option(metavar="DIR2", help="A new or empty folder, or S3 URL.")],
+    where: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CONDITION",
+            help="Select frames, such as 'light == night and has(rider)'. Give it once, or once "
+            "for each release.",
+        ),
+    ] = None,
+    ratio: Annotated[
+        str | None, typer.Option(metavar="A:B", help="Mix the releases' frames in this ratio.")
+    ] = None,
     classes: Annotated[
         list[str] | None,
         typer.Option(metavar="A,B", help="Label only these, in this order; all by default."),
@@ -39,6 +51,9 @@ def export(
             parser=str,
             help="By default visible, or for kitti and mot amodal.",
         ),
+    ] = None,
+    masks: Annotated[
+        Any, typer.Option(metavar="polygons|rle", parser=str, help="For coco; polygons by default.")
     ] = None,
     min_height: Annotated[int, typer.Option(metavar="PX", help="Of an object's box.")] = 0,
     min_visibility: Annotated[
@@ -80,6 +95,9 @@ def export(
         _renames(rename or []),
         camera,
         level_boxes,
+        masks,
+        tuple(where or ()),
+        _shares(ratio),
     )
     summary = exporting.export(
         folders, format, out, options, partial=partial, progress=terminal.progress
@@ -88,6 +106,13 @@ def export(
         terminal.print_json(summary)
     else:
         print("\n".join(_lines(summary, out)))
+
+
+def _shares(ratio: str | None) -> tuple[float, ...]:
+    try:
+        return () if ratio is None else tuple(map(float, ratio.split(":")))
+    except ValueError:
+        raise InputError(f"--ratio {ratio}: write a number for each release, such as 3:1") from None
 
 
 def _renames(given: list[str]) -> dict[str, str]:
@@ -101,7 +126,7 @@ def _renames(given: list[str]) -> dict[str, str]:
     return renames
 
 
-def _lines(summary: dict[str, Any], out: Path) -> Iterator[str]:
+def _lines(summary: dict[str, Any], out: str) -> Iterator[str]:
     def listed(counts: dict[str, int]) -> str:
         return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "none"
 
@@ -109,6 +134,9 @@ def _lines(summary: dict[str, Any], out: Path) -> Iterator[str]:
         f"Wrote {out}: {sum(summary['splits'].values()):,} frames as {summary['format']} "
         f"({listed(summary['splits'])}), all read back and found equal to the release."
     )
+    if summary["options"]["where"] or summary["options"]["ratio"]:
+        for release in summary["releases"]:
+            yield f"Chosen of {release['name']}: {listed(release['splits'])}."
     yield f"Objects labelled: {listed(summary['labelled'])}."
     yield f"Objects not labelled: {listed(summary['not_labelled'])}."
     yield from summary["notes"]

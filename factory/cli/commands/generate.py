@@ -3,7 +3,6 @@
 import os
 import resource
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -22,7 +21,9 @@ def register(app: typer.Typer) -> None:
 
 def generate(
     config: terminal.ConfigArgument,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, or a run to go on with.")],
+    out: Annotated[
+        str, typer.Option(metavar="DIR", help="A new folder or S3 URL, or a run to go on with.")
+    ],
     frames: Annotated[int | None, typer.Option(help="Instead of the config's `frames`.")] = None,
     seed: terminal.SeedOption = None,
     workers: Annotated[int | None, typer.Option(help="Processes; one a core by default.")] = None,
@@ -96,7 +97,7 @@ def _clips(config: "Config") -> int:
     return config.frames // config.steps if config.clip else 0
 
 
-def _summary(outcome: "Outcome", out: Path, config: "Config") -> str:
+def _summary(outcome: "Outcome", out: str, config: "Config") -> str:
     splits = ", ".join(f"{name} {count:,}" for name, count in outcome.splits.items())
     if outcome.passed:
         lines = [f"Sealed {out}: all {outcome.frames:,} frames passed the gate ({splits})."]

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from framegate.factory.protocol.history import Told
     from framegate.gate.protocol.frozen import Protocol
 
-Target = Annotated[Path, typer.Argument(metavar="FILE|DIR", help="A protocol, or a run's folder.")]
+Target = Annotated[
+    str, typer.Argument(metavar="FILE|DIR", help="A protocol, or a run's folder or S3 URL.")
+]
 
 
 def register(app: typer.Typer) -> None:
@@ -76,15 +78,16 @@ def amend(
 ) -> None:
     """Change a tolerance or an exam setting. On a run, judge its batches again on that alone."""
     from framegate.factory.protocol import amending, history
+    from framegate.factory.store.locations import locate
     from framegate.factory.store.release import SEAL
 
-    changes, on_run = _numbers(settings, "--set"), target.is_dir()
+    changes, on_run = _numbers(settings, "--set"), locate(target).is_dir()
     with terminal.progress("Dry run", None):
         if on_run:
             entry = amending.amend_run(target, changes, reason, renderer)
             record, told = entry.model_dump(mode="json"), history.tell_entry(entry)
         else:
-            amendment = amending.amend_file(target, changes, reason, renderer)
+            amendment = amending.amend_file(Path(target), changes, reason, renderer)
             record, told = amendment.model_dump(mode="json"), history.tell_amendment(amendment)
     if json:
         terminal.print_json(record)
@@ -92,7 +95,7 @@ def amend(
         _print(told)
     if on_run and not all(batch.passed for batch in entry.rejudged):
         raise RefusedError(f"{target}: the amendment is recorded, and the run fails under it")
-    if on_run and not json and not (target / SEAL).exists():
+    if on_run and not json and not (locate(target) / SEAL).exists():
         print("Run the same `framegate generate` again to finish and seal the run.")
 
 
@@ -102,10 +105,11 @@ def log(target: Target, json: terminal.JsonOption = False) -> None:
     from framegate.factory.protocol.files import read_protocol
     from framegate.factory.protocol.labbook import LabBook
     from framegate.factory.reports.messages import describe_failure
+    from framegate.factory.store.locations import locate
     from framegate.factory.store.release import Release
 
     entries, refused = [], []
-    if target.is_dir():
+    if locate(target).is_dir():
         release = Release(target, check=True)
         book = LabBook(release)
         book.check_kept(release.seal)
@@ -113,7 +117,7 @@ def log(target: Target, json: terminal.JsonOption = False) -> None:
         verdicts = (book.standing(b.verdict()) for b in release.batches() + release.refused())
         refused = [verdict for verdict in verdicts if not verdict.passed]
     else:
-        protocol = read_protocol(target)
+        protocol = read_protocol(Path(target))
         told = list(map(history.tell_amendment, protocol.amendments))
     refusals = [describe_failure(r, v.first, v.stop) for v in refused for r in v.failures]
     if json:

@@ -1,7 +1,6 @@
 """`framegate verify`."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -24,7 +23,7 @@ def verify(
         typer.Option(metavar="N|all", help="How many frames to make again; 59 by default."),
     ] = None,
     against: Annotated[
-        Path | None,
+        str | None,
         typer.Option(metavar="OTHER_DIR", help="Find scenes and images shared with this release."),
     ] = None,
     renderer: terminal.RendererOption = None,
@@ -48,7 +47,7 @@ def verify(
         raise typer.Exit(RefusedError.status)
 
 
-def _lines(found: "Verification", folder: Path, against: Path | None) -> Iterator[str]:
+def _lines(found: "Verification", folder: str, against: str | None) -> Iterator[str]:
     troubles = {
         "Damaged files (`framegate generate` makes missing and altered ones again):": [
             f"{damage['file']} {damage['problem']}" for damage in found.damaged

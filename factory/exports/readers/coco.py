@@ -4,20 +4,30 @@ from collections.abc import Iterator
 from itertools import groupby, repeat
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from framegate.factory.exports.plan import Exported, Plan
 from framegate.factory.exports.readers.found import Found, Thing, pixels_of, require
+from framegate.factory.exports.readers.polygons import covered_pixels
+from framegate.factory.exports.readers.tags import wrong_tags
 from framegate.factory.formats import coco
 from framegate.factory.formats.coco import Category, mask_pixels, read_each
 from framegate.renderer.classes import STATES
 from framegate.renderer.frame import Array
 
+_GROUPS = {"outdoor": (19, 20), "vehicle": range(26, 34)}  # by class id
+
 
 class Image(coco.Image):
     video_id: int | None = None
     frame_id: int | None = None
+    tags: dict[str, Any]
+
+
+class Grouped(Category):
+    supercategory: str
 
 
 class Annotation(coco.Annotation):
@@ -28,9 +38,8 @@ class Annotation(coco.Annotation):
 def read(folder: Path, split: str) -> Iterator[Found]:
     instances = folder / "annotations" / f"instances_{split}.json"
     people = instances.with_name(f"person_keypoints_{split}.json")
-    names = {
-        category.id: category.name for category in read_each(instances, "categories", Category)
-    }
+    categories = list(read_each(instances, "categories", Grouped))
+    names = {category.id: category.name for category in categories}
     videos = {video.id for video in read_each(instances, "videos", Category)}
     poses = _by_image(people) if people.exists() else repeat(None)
     for (image, entries), posed in zip(_by_image(instances), poses, strict=people.exists()):
@@ -48,7 +57,8 @@ def read(folder: Path, split: str) -> Iterator[Found]:
         require(image.scene_seed is not None, f"{image.file_name} has no scene_seed")
         found.scene_seed = image.scene_seed
         require(image.video_id is None or str(image.video_id) in videos, "its video is not listed")
-        found.more["place"] = image.video_id, image.frame_id
+        found.more = {"place": (image.video_id, image.frame_id), "tags": image.tags}
+        found.more |= {"categories": categories, "entries": entries}
         for entry in entries if image.video_id else ():
             require(entry.track_id == entry.instance_id, "an object has two track ids")
             clip, things[entry.id].columns["instance"] = divmod(entry.track_id or 0, 2**16)
@@ -60,6 +70,16 @@ def differences(found: Found, exported: Exported, plan: Plan) -> Iterator[str]:
     due = (exported.clip + 1, exported.step) if exported.rate_hz else (None, None)
     if found.more["place"] != due:
         yield f"its video_id and frame_id are {found.more['place']}, not {due}"
+    yield from wrong_tags(found.more["tags"], exported)
+    for category in found.more["categories"]:
+        label = plan.classes.ids.get(category.name)
+        group = next((name for name, ids in _GROUPS.items() if label in ids), "object")
+        if category.supercategory != ("person" if category.name in plan.classes.posed else group):
+            yield f"{category.name} has the supercategory {category.supercategory}"
+    for entry in found.more["entries"]:
+        as_runs = bool(entry.iscrowd) or plan.options.masks == "rle"
+        if isinstance(entry.segmentation, list if as_runs else dict):
+            yield f"annotation {entry.id} has the wrong kind of mask"
 
 
 def _by_image(path: Path) -> Iterator[tuple[Image, list[Annotation]]]:
@@ -83,7 +103,10 @@ def _thing(entry: Annotation, names: dict[str, str], height: int, width: int) ->
     thing.columns["pixels"], thing.within["keypoints"] = entry.area, 0.005
     if entry.attributes:
         thing.columns["state"] = STATES.index(entry.attributes["state"])
-    if runs := entry.runs():
+    if isinstance(entry.segmentation, list):
+        polygons = [np.reshape(polygon, (-1, 2)) for polygon in entry.segmentation]
+        thing.mask = covered_pixels(polygons, width, height)
+    elif runs := entry.runs():
         whole = entry.segmentation["size"] == [height, width]
         require(whole, f"the mask of annotation {entry.id} is not the size of its image")
         thing.mask = mask_pixels(runs, width, height)
@@ -92,7 +115,5 @@ def _thing(entry: Annotation, names: dict[str, str], height: int, width: int) ->
 
 def _keypoints(entry: Annotation) -> Array:
     points = np.array(entry.keypoints, float).reshape(17, 3)
-    labelled = points[:, 2] > 0
-    require(labelled.sum() == entry.num_keypoints, "num_keypoints is miscounted")
-    points[labelled, :2] -= 0.5
+    require((points[:, 2] > 0).sum() == entry.num_keypoints, "num_keypoints is miscounted")
     return points

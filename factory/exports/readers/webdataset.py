@@ -13,6 +13,7 @@ import numpy as np
 from framegate.factory.exports.plan import Exported, Plan
 from framegate.factory.exports.readers import comparison
 from framegate.factory.exports.readers.found import Found, Thing, pixels_of, require
+from framegate.factory.exports.readers.tags import wrong_tags
 from framegate.factory.exports.sensors import cameras_of, sweeps_of
 from framegate.renderer.data.outputs import OUTPUTS
 from framegate.renderer.frame import Array
@@ -52,6 +53,7 @@ def _camera(
 
 def differences(found: Found, exported: Exported, plan: Plan) -> Iterator[str]:
     frame, given, arrays = exported.frame, found.more, found.more["arrays"]
+    yield from wrong_tags(given["tags"], exported)
     place = given.get("clip"), given.get("step")
     if exported.rate_hz and place != (exported.clip, exported.step):
         yield "its clip or step is not the release's"

@@ -1,4 +1,4 @@
-"""COCO: boxes and run-length masks in one file a split, and people's keypoints in another."""
+"""COCO: boxes and masks in one file a split, and people's keypoints in another."""
 
 import json
 import shutil
@@ -12,12 +12,16 @@ from typing import Any
 import numpy as np
 
 from framegate.factory.exports.plan import Plan
+from framegate.factory.exports.writers.outlines import outlines
 from framegate.factory.exports.writers.samples import Label, Sample, made
+from framegate.renderer.classes import Classes
 from framegate.renderer.frame import Array
 
 Entry = dict[str, Any]
 
 _TRACKS_IN_A_CLIP = 2**16
+# COCO's own, by class id.
+_SUPERCATEGORIES = {19: "outdoor", 20: "outdoor"} | dict.fromkeys(range(26, 34), "vehicle")
 _SKELETON = [
     [16, 14], [14, 12], [17, 15], [15, 13], [12, 13], [6, 12], [7, 13], [6, 7], [6, 8], [7, 9],
     [8, 10], [9, 11], [2, 3], [1, 2], [1, 3], [2, 4], [3, 5], [4, 6], [5, 7],
@@ -26,7 +30,10 @@ _SKELETON = [
 
 def write(folder: Path, plan: Plan, split: str, samples: Iterable[Sample]) -> None:
     images, annotations = made(folder / "images" / split), made(folder / "annotations")
-    categories = [{"id": n, "name": name} for n, name in enumerate(plan.options.classes, 1)]
+    categories = [
+        {"id": n, "name": name, "supercategory": supercategory_of(name, plan.classes)}
+        for n, name in enumerate(plan.options.classes, 1)
+    ]
     joints = {"keypoints": plan.classes.keypoints, "skeleton": _SKELETON}
     with_joints = plan.classes.posed
     people = [category | joints for category in categories if category["name"] in with_joints]
@@ -42,13 +49,19 @@ def write(folder: Path, plan: Plan, split: str, samples: Iterable[Sample]) -> No
         for sample in samples:
             image = image_entry(sample)
             (images / image["file_name"]).write_bytes(sample.png())
-            entries = [(label, entry | {"id": next(ids)}) for label, entry in annotate(sample)]
+            entries = [
+                (label, entry | {"id": next(ids)}) for label, entry in annotate(sample, plan)
+            ]
             add(image, [entry for _, entry in entries])
             if add_people:
                 posed = [
-                    entry | _pose(label) for label, entry in entries if label.name in with_joints
+                    entry | pose_of(label) for label, entry in entries if label.name in with_joints
                 ]
                 add_people(image, posed)
+
+
+def supercategory_of(name: str, classes: Classes) -> str:
+    return "person" if name in classes.posed else _SUPERCATEGORIES.get(classes.ids[name], "object")
 
 
 def image_entry(sample: Sample) -> Entry:
@@ -58,13 +71,14 @@ def image_entry(sample: Sample) -> Entry:
         "width": sample.width,
         "height": sample.height,
         "scene_seed": str(sample.scene_seed),  # as text, since a double would round it
+        "tags": sample.tags,
     }
     if sample.exported.rate_hz:
         entry |= {"video_id": sample.exported.clip + 1, "frame_id": sample.exported.step}
     return entry
 
 
-def annotate(sample: Sample) -> list[tuple[Label, Entry]]:
+def annotate(sample: Sample, plan: Plan) -> list[tuple[Label, Entry]]:
     entries = []
     for label in sample.labels:
         left, top, right, bottom = label.box
@@ -80,9 +94,16 @@ def annotate(sample: Sample) -> list[tuple[Label, Entry]]:
             entry |= {"track_id": track, "instance_id": track}
         if label.state:
             entry["attributes"] = {"state": label.state}
-        if sample.frame.instance is not None:
-            runs = _runs(sample.frame.instance, label)
-            entry["segmentation"] = {"size": [sample.height, sample.width], "counts": runs}
+        if (instance := sample.frame.instance) is not None:
+            if label.ignored or plan.options.masks == "rle":  # as COCO's own crowds are
+                entry["segmentation"] = {
+                    "size": [*instance.shape],
+                    "counts": _runs(instance, label),
+                }
+            else:
+                entry["segmentation"] = [
+                    p.ravel().tolist() for p in outlines(sample.mask_of(label))
+                ]
         entries.append((label, entry))
     return entries
 
@@ -96,10 +117,10 @@ def _runs(instance: Array, label: Label) -> list[int]:
     return runs if runs[-1] else runs[:-1]
 
 
-def _pose(label: Label) -> Entry:
-    """In the boxes' coordinates, where the first pixel's centre is (0.5, 0.5)."""
+def pose_of(label: Label) -> Entry:
+    """In pixel indices, as in COCO: unlike a box's, the first pixel's centre is (0, 0)."""
     points = [
-        [round(x + 0.5, 2), round(y + 0.5, 2), int(flag)] if flag else [0, 0, 0]
+        [round(x, 2), round(y, 2), int(flag)] if flag else [0, 0, 0]
         for x, y, flag in label.row["keypoints"].tolist()
     ]
     flat = [value for point in points for value in point]

@@ -10,6 +10,7 @@ from PIL import Image
 
 from framegate.factory.exports.options import Options
 from framegate.factory.exports.plan import Exported, Plan
+from framegate.factory.exports.writers import tags
 from framegate.factory.exports.writers.road_users import road_users, sightings
 from framegate.factory.store import png
 from framegate.renderer.frame import Array, Frame
@@ -40,6 +41,13 @@ class Sample(NamedTuple):
     @property
     def targets(self) -> list[Label]:
         return [label for label in self.labels if not label.ignored]
+
+    @property
+    def tags(self) -> dict[str, Any]:
+        return tags.tags_of(self.exported)
+
+    def mask_of(self, label: Label) -> Array:
+        return np.asarray(self.frame.instance == label.row["instance"])
 
     def png(self) -> bytes:
         return png_of(self.frame)

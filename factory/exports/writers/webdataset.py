@@ -35,6 +35,7 @@ def write(folder: Path, plan: Plan, split: str, samples: Iterable[Sample]) -> No
 
 def _members(sample: Sample, plan: Plan) -> Iterator[tuple[str, bytes]]:
     frame, exported, labels = sample.frame, sample.exported, _labels(sample, plan)
+    labels["tags"] = sample.tags
     yield from _maps(sample, "", plan.outputs)
     if exported.rate_hz:
         labels |= {"clip": exported.clip, "step": exported.step}

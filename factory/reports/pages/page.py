@@ -13,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from PIL import Image
 
 from framegate.factory.reports.saving import save
+from framegate.factory.store.locations import Location
 from framegate.gate.errors import InputError
 
 
@@ -28,13 +29,13 @@ def render_page(template: Path, **context: object) -> str:
     return environment.get_template(template.name).render(context)
 
 
-def check_page_path(path: Path) -> None:
+def check_page_path(path: Location) -> None:
     """A slip of the hand must not replace a config or a part of a release with a page."""
-    if path.suffix.lower() not in (".html", ".htm") or os.path.isdir(path):  # noqa: PTH112
+    if path.suffix.lower() not in (".html", ".htm") or os.path.isdir(str(path)):  # noqa: PTH112
         raise InputError(f"{path}: must name an .html file")
 
 
-def save_page(path: Path, html: str) -> None:
+def save_page(path: Location, html: str) -> None:
     check_page_path(path)
     save(path, html.encode(errors="backslashreplace"))
 

@@ -1,6 +1,5 @@
 """Reads what a report shows from a run's folder, in memory that does not grow with the run."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,6 +17,7 @@ from framegate.factory.reports.report.counts import COLUMNS, ObjectCounts
 from framegate.factory.reports.report.draws import DrawCounts
 from framegate.factory.store.batches import Batch
 from framegate.factory.store.files import DamageError, damage_in
+from framegate.factory.store.locations import PathOrUrl, name_within
 from framegate.factory.store.parquet import FrameFile
 from framegate.factory.store.release import Release, Seal
 from framegate.gate.verdict import Verdict
@@ -87,7 +87,7 @@ class Summary:
         return Gallery(room_bytes, classes.names, classes.keypoints)
 
     def note(self, damage: DamageError) -> None:
-        name = damage.path.relative_to(self.release.folder).as_posix()
+        name = name_within(self.release.folder, damage.path)
         self.damage.setdefault(name, damage.problem[:_MOST_CHARACTERS])
 
     @contextmanager
@@ -98,9 +98,7 @@ class Summary:
             self.note(damage)
 
 
-def summary_of(
-    folder: str | os.PathLike[str], advance: Callable[[int], None] = lambda more: None
-) -> Summary:
+def summary_of(folder: PathOrUrl, advance: Callable[[int], None] = lambda more: None) -> Summary:
     """Every verdict and every object is read; pixels only for the frames that are shown."""
     release = Release(folder, check=True)
     released, refused = release.batches(), release.refused()

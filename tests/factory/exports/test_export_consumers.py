@@ -1,6 +1,7 @@
 """Each format, opened by the tool that people use for it."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -9,8 +10,11 @@ import webdataset
 from PIL import Image
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
+from ruamel.yaml import YAML
+from scipy.ndimage import binary_dilation, label
 
 from framegate.factory import export, open_release
+from framegate.factory.exports.options import Options
 from framegate.factory.exports.writers import webdataset as shards
 from framegate.renderer.classes import BUILT_IN_CLASSES
 
@@ -51,7 +55,7 @@ def test_pycocotools_decodes_the_masks_boxes_and_keypoints_of_the_release(export
             assert entry["iscrowd"] == (not row["visible"])
             if entry["id"] in people.anns and row["visible"]:
                 points = np.reshape(people.anns[entry["id"]]["keypoints"], (17, 3))
-                on_the_body += [mask[int(y), int(x)] for x, y, flag in points[5:] if flag == 2]
+                on_the_body += [mask[round(y), round(x)] for x, y, flag in points[5:] if flag == 2]
     assert np.mean(on_the_body) > 0.9
 
 
@@ -72,12 +76,81 @@ def test_supervision_loads_yolo_and_coco_with_the_same_boxes(exported, train):
             due = objects[objects["pixels"] > 0]  # labelled in YOLO; in COCO, that or ignored
             assert np.allclose(found.xyxy, due["box"], atol=1e-3)
             names = [dataset.classes[index] for index in found.class_id]
-            assert names == [BUILT_IN_CLASSES.names[label] for label in due["label"]]
+            assert names == [BUILT_IN_CLASSES.names[value] for value in due["label"]]
     assert (yolo / "data.yaml").read_text().splitlines()[:3] == [
         "train: images/train",
         "val: images/validation",
         "test: images/test",
     ]
+
+
+def test_coco_has_polygons_unless_asked_and_supercategories(exported, tilted_street, tmp_path):
+    export(tilted_street, "coco", tmp_path / "rle", Options(masks="rle"))
+    usual, runs = (
+        COCO(f / "annotations/instances_train.json") for f in (exported("coco"), tmp_path / "rle")
+    )
+    for entry, other in zip(usual.anns.values(), runs.anns.values(), strict=True):
+        assert isinstance(entry["segmentation"], dict if entry["iscrowd"] else list)
+        assert "counts" in other["segmentation"]
+        assert np.array_equal(usual.annToMask(entry), runs.annToMask(other))
+    vehicles = usual.loadCats(usual.getCatIds(supNms=["vehicle"]))
+    assert [c["name"] for c in vehicles] == ["car", "truck", "bus", "motorcycle", "bicycle"]
+
+
+def test_supervision_loads_yolo_outlines_from_a_folder_that_has_moved(exported, train, tmp_path):
+    """It fills them with OpenCV, which adds the pixels that an outline touches."""
+    moved = shutil.copytree(exported("yolo-segment"), tmp_path / "elsewhere")
+    images = str(moved / YAML().load(moved / "data.yaml")["train"])
+    dataset = supervision.DetectionDataset.from_yolo(
+        images, images.replace("/images/", "/labels/"), str(moved / "data.yaml"), force_masks=True
+    )
+    assert len(dataset) == len(train)
+    for path, found in dataset.annotations.items():
+        frame = train[int(path[-10:-4])]
+        due = frame.objects[frame.objects["pixels"] > 0]
+        assert np.allclose(found.xyxy, due["box"], atol=1e-3)
+        for mask, row in zip(found.mask, due, strict=True):
+            own = frame.instance == row["instance"]
+            assert mask[own].all()
+            if label(own)[1] == 1:
+                assert not mask[~binary_dilation(own, np.ones((3, 3)))].any()
+
+
+def test_yolo_poses_are_cocos_in_the_boxes_coordinates(exported, train):
+    data = YAML(typ="safe").load(exported("yolo-pose") / "data.yaml")
+    assert (data["names"], data["kpt_shape"]) == (["person", "rider"], [17, 3])
+    assert data["flip_idx"] == [0, 2, 1, 4, 3, 6, 5, 8, 7, 10, 9, 12, 11, 14, 13, 16, 15]
+    people = COCO(exported("coco") / "annotations/person_keypoints_train.json")
+    for number in train:
+        text = (exported("yolo-pose") / f"labels/train/{number:06d}.txt").read_text()
+        for line, entry in zip(text.splitlines(), people.imgToAnns[number + 1], strict=True):
+            points, due = (
+                np.array(line.split()[5:], float).reshape(17, 3),
+                np.reshape(entry["keypoints"], (17, 3)),
+            )
+            assert ((points[:, :2] >= 0) & (points[:, :2] <= 1)).all()
+            assert np.allclose(
+                points * (320, 180, 1), due + (due[:, 2:] > 0) * [0.5, 0.5, 0], atol=0.0051
+            )
+
+
+@pytest.mark.slow
+def test_torchvision_opens_coco_with_exact_masks_and_kitti(exported, train, tmp_path):
+    from torchvision import datasets
+
+    coco = exported("coco")
+    dataset = datasets.CocoDetection(
+        coco / "images/train", coco / "annotations/instances_train.json"
+    )
+    dataset = datasets.wrap_dataset_for_transforms_v2(dataset, ("boxes", "masks", "labels"))
+    for (image, target), frame in zip(dataset, train.values(), strict=True):
+        rows = frame.objects[frame.objects["pixels"] > 0]
+        assert np.array_equal(image, frame.image) and np.array_equal(target["boxes"], rows["box"])
+        assert np.array_equal(target["masks"], frame.instance == rows["instance"][:, None, None])
+
+    shutil.copytree(exported("kitti"), tmp_path / "Kitti/raw")
+    types = {row["type"] for _, rows in datasets.Kitti(tmp_path) for row in rows}
+    assert types >= {"Car", "Pedestrian"}
 
 
 def test_webdataset_decodes_every_shard(tilted_street, train, tmp_path, monkeypatch):
@@ -111,8 +184,10 @@ def test_cityscapes_ids_follow_its_rule(exported, train):
         assert set(trained[labels == 7]) == {0} and set(trained[labels == 26]) <= {13}
         for row in frame.objects[frame.objects["pixels"] > 0]:
             (value,) = set(ids[frame.instance == row["instance"]].tolist())
-            assert (value // 1000 if row["visible"] else value) == row["label"]
-        assert len(set(ids[ids >= 1000])) == len(visible(frame))
+            assert (value // 1000 if row["visible"] and row["label"] >= 24 else value) == row[
+                "label"
+            ]
+        assert len(set(ids[ids >= 1000])) == sum(visible(frame)["label"] >= 24)
 
 
 def test_no_licence_is_stamped_unless_the_config_gave_one(exported):

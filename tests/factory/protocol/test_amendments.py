@@ -130,7 +130,7 @@ def test_a_sealed_run_stays_sealed_and_lists_its_new_entry(sealed):
 
 def test_generate_finishes_an_amendment_that_was_cut_short(refused, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(running, "publish", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        patch.setattr(running, "write_synced", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
         amend(refused, {"ground": 20})
     outcome = coarse(refused)
     assert (outcome.passed, outcome.made) == (True, 0)

@@ -1,0 +1,1 @@
+"""Selects frames by what their record holds, and mixes releases by ratio."""

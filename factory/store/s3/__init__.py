@@ -1,0 +1,1 @@
+"""Releases and exports on S3, and on servers that speak its protocol."""

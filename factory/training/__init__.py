@@ -1,0 +1,1 @@
+"""Frames straight into a training loop: streams, and datasets for PyTorch."""
