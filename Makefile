@@ -2,9 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 # Tests open exports with these. Their own requirements would bring numpy 1 and a second OpenCV.
-CONSUMERS := nuscenes-devkit trackeval
+CONSUMERS := cityscapesScripts nuscenes-devkit trackeval
 
-.PHONY: demo test test-slow lint docs catalogue
+.PHONY: demo test test-slow test-aarch64 test-versions test-detectron2 lint docs catalogue
 
 demo: .venv/product
 	$(BIN)/framegate preview street --out out/street.png
@@ -17,6 +17,17 @@ test: .venv/tools
 
 test-slow: .venv/tools
 	$(BIN)/pytest -q -n auto -m slow
+
+# These three are too long for CI.
+test-aarch64:
+	.ci/aarch64
+
+test-versions:
+	.ci/versions oldest
+	.ci/versions newest
+
+test-detectron2: .venv/tools .venv/detectron2
+	FRAMEGATE_TEST_DETECTRON2=$(CURDIR)/.venv/detectron2/bin/python $(BIN)/pytest -q tests/factory/exports/test_detectron2.py
 
 lint: .venv/tools
 	$(BIN)/ruff check .
@@ -41,3 +52,7 @@ catalogue: .venv/product
 	$(PIP) --editable ".[test]"
 	$(PIP) --no-deps $(CONSUMERS)
 	touch $@
+
+.venv/detectron2: | .venv/product
+	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge "detectron2=*=cpu*" shapely pip
+	$@/bin/python -m pip install --quiet --no-deps --constraint constraints.txt cityscapesScripts

@@ -67,7 +67,9 @@ def export(
                 if error := next(read_back(staging, format, plan, advance), None):
                     raise error
     except OSError as error:
-        raise UnfinishedError(f"{out}: could not finish, so no export is there: {error}") from error
+        raise UnfinishedError(
+            f"{out}: could not finish, so no whole export is there: {error}"
+        ) from error
     return summary
 
 

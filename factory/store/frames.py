@@ -87,7 +87,7 @@ class Frames(Sequence[Frame]):
             raise IndexError(f"there is no frame at {index} among {len(self)}")
         position = operator.index(index) % len(self)
         number = bisect_right(self._starts, position) - 1
-        frame = self._wanted(number).frame[position - self._starts[number]]
+        frame = self._wanted(number, self._rows(number)).frame[position - self._starts[number]]
         return self._read(number, int(frame)).frame(0)
 
     def _read(self, number: int, frame: int) -> Stack:
@@ -117,15 +117,15 @@ class Frames(Sequence[Frame]):
     def _stacks(self, number: int, split: str | None) -> Iterator[Stack]:
         if self._only is not None:
             return (self._read(number, frame) for frame in self._chosen(number).tolist())
-        batch, rows = self.release.batch(self.spans[number].first), self._rows(number)
+        span = self.spans[number]
+        batch, rows = self.release.batch(span.first), self.release.rows_of(span)
         return (_checked(stack, batch, rows) for stack in batch.stacks(rows, split))
 
     def _chosen(self, number: int) -> Array:
         assert self._only is not None
         return self._only[self._starts[number] : self._starts[number + 1]]
 
-    def _wanted(self, number: int) -> Manifest:
-        rows = self._rows(number)
+    def _wanted(self, number: int, rows: Manifest) -> Manifest:
         if self._only is not None:
             return rows.take(rows.positions(self._chosen(number)))
         return rows.take(
@@ -133,7 +133,7 @@ class Frames(Sequence[Frame]):
         )
 
     def manifests(self) -> Iterator[Manifest]:
-        return map(self._wanted, range(len(self.spans)))
+        return map(self._wanted, range(len(self.spans)), map(self.release.rows_of, self.spans))
 
     @cached_property
     def numbers(self) -> Array:

@@ -70,8 +70,8 @@ def depth(frames: Source, *, transforms: Transforms = None) -> "Indexed | Stream
 
     It is along the optical axis; or along each ray, through a lens that stores range.
     """
-    if not {"depth_mm", "range_mm"} & frames.fields:
-        _require(frames, "depth_mm")
+    _require(frames)
+    _require(frames, "range_mm" if "range_mm" in frames.fields else "depth_mm")
     return _dataset(frames, _Samples(_depth, transforms), [])
 
 

@@ -180,6 +180,7 @@ class Stream:
         return self._choice._asdict() | {
             "where": "a function" if callable(where) else where,
             "identity": self._header.identity,
+            "frames": self._config.frames,
             "batch_size": self._batch_size,
         }
 

@@ -32,9 +32,6 @@ def read(folder: Path, split: str) -> Iterator[Found]:
     names, train_ids = {label: name for name, label in class_ids.items()}, np.full(256, 255)
     for train_id, label in enumerate([*_TRAINED, *sorted(set(names) - set(range(34)))]):
         train_ids[label] = train_id
-    colours = np.array(
-        [(*LABELS.get(label, ("", (0, 0, 0)))[1], 255) for label in range(256)], "u1"
-    )
     for number in numbers_in(images, _PREFIX, "_leftImg8bit.png"):
         stem = f"{_PREFIX}{number:06d}"
         labels, trained, ids = (
@@ -50,12 +47,9 @@ def read(folder: Path, split: str) -> Iterator[Found]:
             things.append(Thing([names[value // 1000]], box, mask=(rows, columns)))
         image = pixels_of(images / f"{stem}_leftImg8bit.png")
         found = Found(number, {"image": image, "semantic": labels}, things)
-        require(
-            (colours[labels] == pixels_of(truth / f"{stem}_gtFine_color.png")).all(),
-            "its colours are not its labels'",
-        )
         found.more = {
             "ids": ids,
+            "colours": pixels_of(truth / f"{stem}_gtFine_color.png"),
             "polygons": json.loads((truth / f"{stem}_gtFine_polygons.json").read_bytes()),
         }
         for kind, ending in ("camera", "json"), ("disparity", "png"), ("rightImg8bit", "png"):
@@ -67,6 +61,9 @@ def read(folder: Path, split: str) -> Iterator[Found]:
 
 
 def differences(found: Found, exported: Exported, plan: Plan) -> Iterator[str]:
+    palette = np.array([(*LABELS.get(label, ("", (0, 0, 0)))[1], 255) for label in range(256)])
+    if not np.array_equal(palette[found.maps["semantic"]], found.more["colours"]):
+        yield "its colours are not its labels'"
     yield from _wrong_polygons(found.more["polygons"], found.more["ids"], plan)
     frame, right = exported.frame, right_camera(exported.frame)
     due: Any = right and cameras_of(frame)[right].image

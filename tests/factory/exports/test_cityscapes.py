@@ -7,6 +7,7 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.spatial.transform import Rotation
 
 from framegate.factory.formats.cityscapes import LABELS
 
@@ -44,9 +45,10 @@ def test_its_scripts_paint_the_maps_from_the_polygons(exported, train):
 
 
 @pytest.mark.slow
-def test_its_scripts_score_the_truth_against_itself_at_one(exported, tmp_path):
+def test_its_scripts_score_the_truth_against_itself_at_one(exported, tmp_path, monkeypatch):
     from cityscapesscripts.evaluation import evalPixelLevelSemanticLabeling as scoring
 
+    monkeypatch.setattr(np, "in1d", np.isin, raising=False)  # which numpy 2.4 removed
     truth = sorted(map(str, exported("cityscapes").glob("gtFine/train/*/*_labelIds.png")))
     settings = copy.copy(scoring.args)
     settings.quiet, settings.exportFile = True, str(tmp_path / "scores.json")
@@ -54,7 +56,7 @@ def test_its_scripts_score_the_truth_against_itself_at_one(exported, tmp_path):
     assert scores["averageScoreClasses"] == scores["averageScoreInstClasses"] == 1
 
 
-@pytest.mark.parametrize("rig", [False, True])
+@pytest.mark.parametrize("rig", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_disparity_and_the_camera_put_the_road_under_the_vehicle(request, rig):
     """By the formulas of Cityscapes' documents. Disparity is within 1/512 px, and depth 1 mm."""
     folder = request.getfixturevalue("driven" if rig else "exported")("cityscapes")
@@ -66,10 +68,12 @@ def test_disparity_and_the_camera_put_the_road_under_the_vehicle(request, rig):
         disparity = (coded[rows, columns] - 1) / 256
         ahead = placed["baseline"] * lens["fx"] / disparity
         left, up = (lens["u0"] - columns) / lens["fx"], (lens["v0"] - rows) / lens["fy"]
-        pitch, roll = placed["pitch"], placed["roll"]
-        rise = -np.sin(pitch) + np.cos(pitch) * (np.sin(roll) * left + np.cos(roll) * up)
+        turned = Rotation.from_euler("ZYX", [placed[n] for n in ("yaw", "pitch", "roll")])
+        points = turned.apply(ahead[:, None] * np.column_stack([np.ones(len(up)), left, up]))
+        points += [placed[axis] for axis in "xyz"]
+        upward = frame.record["ego"]["world_from_vehicle"][0, 2] if rig else np.eye(4)[2]
         within_m = placed["z"] / 512 / disparity + 0.001
-        assert len(rows) > 100 and np.median(abs(placed["z"] + ahead * rise) / within_m) < 1
+        assert len(rows) > 100 and (abs(points @ upward[:3] + upward[3]) < within_m).mean() > 0.99
         assert file_of(folder, "rightImg8bit", number, ".png").exists() == rig
 
 

@@ -50,14 +50,13 @@ def test_keypoints_arrive_in_the_boxes_coordinates(loaded):
 
 
 def test_cityscapes_gives_every_object_and_class(loaded):
-    """Detectron2 fills an object's holes, so a mask may only gain."""
+    """Detectron2 rounds a polygon's corners and fills its holes: the median overlap is 0.986."""
     overlaps = []
     for frame, labels in loaded["cityscapes"]:
         rows = frame.objects[frame.objects["visible"] & (frame.objects["label"] >= 24)]
         assert len(labels["masks"]) == len(rows)
         for due in (mask_of(frame, row) for row in rows):
             overlaps.append(max(len(due & {*m}) / len(due | {*m}) for m in labels["masks"]))
-    print(len(overlaps), np.percentile(overlaps, [0, 10, 50]))
     assert np.median(overlaps) > 0.95
     for frame, labels in loaded["semantic"]:
         assert np.array_equal(np.equal(labels["semantic"], 0), frame.semantic == 7)

@@ -203,6 +203,8 @@ def each_annotation(key, change):
 
 
 def one_row_down(rle):
+    if isinstance(rle, list):
+        return [[value + at % 2 for at, value in enumerate(polygon)] for polygon in rle]
     first, *middle, last = rle["counts"]
     return rle | {"counts": [first + 1, *middle, last - 1]}
 
