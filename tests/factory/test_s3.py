@@ -298,8 +298,8 @@ def test_a_server_that_ignores_conditions_is_refused():
 
 def test_a_cluster_releases_through_kills_an_outage_and_a_race(server, url, cluster, tmp_path):
     """Its two workers have no folder in common with each other, or with a driver."""
-    frames, chance = 600 * (KILLS + 3), random.Random(0)
-    command = ["generate", TOY, "--renderer", "toys:Slow", "--frames", frames, "--out"]
+    frames, chance = 1200 * (KILLS + 3), random.Random(0)
+    command = ["generate", "lab", "--set", "batch_size=100", "--frames", frames, "--out"]
     on_cluster = [*command, url, "--scheduler", cluster.start({}, {})]
     drivers = []
 
@@ -308,12 +308,12 @@ def test_a_cluster_releases_through_kills_an_outage_and_a_race(server, url, clus
 
     def at_work(count=1):
         """Drivers, a random moment after one of them has released some more."""
-        before, deadline = released(), time.monotonic() + 300
+        due, deadline = released() + chance.randint(1, 4), time.monotonic() + 300
         drivers.extend(start_cli(*on_cluster) for _ in range(count))
-        while released() < before + 9:  # more than a former driver can have left to copy
+        while released() < due:
             assert time.monotonic() < deadline
             assert any(d.poll() is None for d in drivers[-count:]), drivers[-1].communicate()
-            time.sleep(0.1)
+            time.sleep(0.2)
         time.sleep(chance.uniform(0, 0.3))
         return drivers[-count:]
 
@@ -322,7 +322,7 @@ def test_a_cluster_releases_through_kills_an_outage_and_a_race(server, url, clus
             (driver,) = at_work()
             driver.kill()
             assert driver.wait() == -signal.SIGKILL
-            assert assert_only_whole_batches(url) < frames // 20
+            assert assert_only_whole_batches(url) < frames // 100
 
         (driver,) = at_work()
         server.kill()
@@ -337,6 +337,6 @@ def test_a_cluster_releases_through_kills_an_outage_and_a_race(server, url, clus
             driver.kill()
     assert sorted(status for _, status in endings) == [0, 2], endings
     assert "another framegate is writing" in "".join(errors for errors, _ in endings)
-    toy(tmp_path / "local", renderer="toys:Slow", frames=frames)
+    generate(load_config("lab", {"batch_size": 100}, frames=frames), tmp_path / "local", workers=1)
     assert manifest(url) == manifest(tmp_path / "local")
     assert objects_under(url) == tree(tmp_path / "local")
