@@ -86,5 +86,5 @@ class Facts:
         owners = np.zeros(2**16, int)  # 0 for what the world itself put there
         owners[record["instances"]["instance"]] = record["instances"]["owner"]
         blank = "" if fact.names else np.float32(np.nan)
-        values: Array = np.append(blank, fact.read(record["things"]))
-        return values.take(owners[objects["instance"]])
+        values = np.append(blank, fact.read(record["things"]))
+        return np.asarray(values[owners[objects["instance"]]])

@@ -30,7 +30,7 @@ class Options:
     camera: str | None = None  # of the rig, to export instead of the main one
     level_boxes: bool = False  # KITTI's 3D boxes stay upright, and `P2` holds the camera's tilt
     masks: Literal["polygons", "rle"] | None = None  # COCO's; polygons by default
-    where: Where | Sequence[Where] = ()  # selects frames: of all the releases, or one for each
+    where: Where | Sequence[Where] | None = None  # of all the releases, or one for each
     ratio: Sequence[float] = ()  # of the releases' frames, in each split
 
     def __post_init__(self) -> None:
@@ -48,6 +48,12 @@ class Options:
         for name, value in ("height", self.min_height_px), ("pixels", self.min_pixels or 0):
             if value < 0:
                 raise InputError(f"--min-{name} must be 0 or more, not {value}")
+
+    @property
+    def selections(self) -> list[Where]:
+        if isinstance(self.where, str) or callable(self.where):
+            return [self.where]
+        return list(self.where or ())
 
     @property
     def needs(self) -> set[str]:

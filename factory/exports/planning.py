@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from framegate.factory.exports.choice import chosen_of, notes_on_ratio
 from framegate.factory.exports.formats import FORMATS
@@ -33,16 +34,11 @@ def plan_export(
         raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}")
     kind = FORMATS[format]
     _check_options(format, options)
-    folders = (
-        releases if isinstance(releases, Sequence) and not isinstance(releases, str) else [releases]
-    )
+    several = isinstance(releases, Sequence) and not isinstance(releases, str)
+    folders: Any = releases if several else [releases]
     sources = open_sources(folders, options.camera, partial=partial)
     renaming = Renaming([source.release.header.classes for source in sources], options.rename)
-    where = (
-        [options.where]
-        if isinstance(options.where, str) or callable(options.where)
-        else options.where
-    )
+    where = options.selections
     options = replace(
         options,
         classes=_chosen_classes(renaming.classes, options.classes, format),
@@ -52,7 +48,7 @@ def plan_export(
         ignore_regions=options.ignore_regions and kind.can_ignore,
         masks=options.masks or ("polygons" if format == "coco" else None),
         where=tuple("a function" if callable(each) else each for each in where),
-        ratio=tuple(options.ratio),
+        ratio=tuple(map(float, options.ratio)),
     )
     for source in sources:
         _check_source(source, format, options)

@@ -21,7 +21,8 @@ _PREFIX = "framegate_000000_"
 # Cityscapes' label ids, in the order of their training ids. Other classes follow them.
 _TRAINED = (7, 8, 11, 12, 13, 17, *range(19, 29), 31, 32, 33)
 _ANGLES = ("yaw", "pitch", "roll")
-_ROUNDING = 1e-8  # of three angles to nine decimals, with room
+_ROUNDING = 1e-9  # nine decimals
+_RIGID = 1e-4  # the gate lets a pose be 1e-5 from a rotation, and three angles each gather that
 
 
 def read(folder: Path, split: str) -> Iterator[Found]:
@@ -72,8 +73,8 @@ def differences(found: Found, exported: Exported, plan: Plan) -> Iterator[str]:
     if not (frame.camera and frame.camera.model.is_pinhole):
         return
     placed, lens = found.more["camera"]["extrinsic"], found.more["camera"]["intrinsic"]
-    matrix = [[lens["fx"], 0, lens["u0"]], [0, lens["fy"], lens["v0"]], [0, 0, 1]]
-    if not np.allclose(matrix, frame.camera.lens.matrix(), 0, _ROUNDING):
+    focal_and_centre = frame.camera.lens.matrix()[[0, 1, 0, 1], [0, 1, 2, 2]]
+    if not np.allclose([lens[n] for n in ("fx", "fy", "u0", "v0")], focal_and_centre, 0, _ROUNDING):
         yield "its intrinsics are not the release's"
     if abs(placed["baseline"] - (frame.baseline_m(right) if right else 0.22)) > _ROUNDING:
         yield "its baseline is not the release's"
@@ -83,9 +84,8 @@ def differences(found: Found, exported: Exported, plan: Plan) -> Iterator[str]:
         coded = found.more["disparity"]
         steps = np.nan_to_num(256 * lens["fx"] * placed["baseline"] / frame.points_m()[..., 2])
         may_lack = (steps == 0) | (steps > 2**16 - 2)
-        if not np.where(
-            coded > 0, (abs(coded - 1.0 - steps) < 0.501) & (steps > 0), may_lack
-        ).all():
+        is_right = (abs(coded - 1.0 - steps) < 0.501) & (steps > 0)
+        if not np.where(coded > 0, is_right, may_lack).all():
             yield "its disparity is not the release's"
 
 
@@ -94,10 +94,10 @@ def _is_placed(placed: dict[str, float], pose: Array, record: dict[str, Array]) 
     ahead, left, up = Rotation.from_euler("ZYX", [placed[n] for n in _ANGLES]).as_matrix().T
     mounted = np.column_stack([-left, -up, ahead, [placed[axis] for axis in "xyz"]])
     if "ego" not in record:
-        at_origin = not any(placed[name] for name in ("x", "y", "yaw"))
-        return at_origin and np.allclose(mounted[2], pose[2], 0, _ROUNDING)
+        aside = [placed["x"], placed["y"], ahead[1], min(ahead[0], 0)]
+        return np.allclose([*aside, *mounted[2]], [0, 0, 0, 0, *pose[2]], 0, _RIGID)
     vehicle = record["ego"]["world_from_vehicle"][0][:3]
-    return np.allclose(vehicle @ np.vstack([mounted, [0, 0, 0, 1]]), pose[:3], 0, _ROUNDING)
+    return np.allclose(vehicle @ np.vstack([mounted, [0, 0, 0, 1]]), pose[:3], 0, _RIGID)
 
 
 def _wrong_polygons(document: dict[str, Any], ids: Array, plan: Plan) -> Iterator[str]:
@@ -106,22 +106,18 @@ def _wrong_polygons(document: dict[str, Any], ids: Array, plan: Plan) -> Iterato
     if (size := (document["imgWidth"], document["imgHeight"])) != ids.shape[::-1]:
         yield f"its polygons are for an image of {size}"
         return
-    labels = plan.classes.ids | {name: label for label, (name, _) in LABELS.items()}
+    names = plan.classes.names | {label: name for label, (name, _) in LABELS.items()}
+    counted = {*range(24, 34), *(label for label in plan.classes.countable_ids if label > 33)}
     painted, lines, held = Image.new("I", size, -1), Image.new("1", size), set()
     paint, mark = ImageDraw.Draw(painted), ImageDraw.Draw(lines)
     for entry in document["objects"]:
-        name, vertices = entry["label"], [(x, y) for x, y in entry["polygon"]]
-        label, due = labels[name.removesuffix("group")], int(ids[vertices[0][::-1]])
+        vertices = [(x, y) for x, y in entry["polygon"]]
+        due = int(ids[vertices[0][::-1]])
         is_object = due >= 1000
-        is_group = not is_object and (
-            label in range(24, 34) or label in plan.classes.countable_ids - {*LABELS}
-        )
-        if (
-            label != (due // 1000 if is_object else due)
-            or name.endswith("group") != is_group
-            or (is_object and due in held)
-        ):
-            yield f"the polygon at {vertices[0]} is no {name}, or no whole one"
+        label = due // 1000 if is_object else due
+        name = names.get(label, str(label)) + "group" * (due in counted)
+        if entry["label"] != name or (is_object and due in held):
+            yield f"the polygon at {vertices[0]} is not the one {name} that is there"
         held.add(due)
         paint.polygon(vertices, due)
         sides = set(pairwise([*vertices, vertices[0]])) if is_object else set()

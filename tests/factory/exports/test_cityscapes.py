@@ -9,6 +9,8 @@ import pytest
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
+from framegate.factory import export, generate, load_config
+from framegate.factory.exports.options import Options
 from framegate.factory.formats.cityscapes import LABELS
 
 
@@ -91,3 +93,14 @@ def test_torchvision_opens_every_kind_of_target(exported, train, tmp_path):
         assert np.array_equal(image, frame.image) and np.array_equal(labels, frame.semantic)
         assert np.array_equal(colour.convert("RGB"), colours[frame.semantic])
         assert (polygons["imgWidth"], polygons["imgHeight"]) == ids.size
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["yard", "fisheye"])
+def test_any_view_or_lens_and_a_name_that_cityscapes_uses_otherwise(name, tmp_path):
+    settings = {"camera.width": 96, "camera.height": 96, "splits": {"train": 1}}
+    run = generate(load_config(name, settings, frames=4), tmp_path / "run", workers=1).folder
+    options = Options(rename={"traffic_light.red": "trailer"})
+    notes = " ".join(export(run, "cityscapes", tmp_path / "out", options)["notes"])
+    assert "lack trailer" in notes
+    assert ("no pinhole" in notes) == (name == "fisheye") != (tmp_path / "out/camera").exists()
