@@ -35,8 +35,8 @@ from framegate.factory.exports.writers import (
 from framegate.factory.exports.writers.disparity import disparity_of
 from framegate.factory.exports.writers.kitti import label_text
 from framegate.factory.exports.writers.outlines import outlines
-from framegate.factory.exports.writers.samples import Sample
-from framegate.renderer.frame import Array
+from framegate.factory.exports.writers.samples import Sample, png_of
+from framegate.renderer.frame import Array, Frame
 
 
 @dataclass(frozen=True)
@@ -325,6 +325,14 @@ EXPORT_FAULTS = (
         cityscapes,
         "colours_of",
         lambda colours, *_: colours[..., [2, 1, 0, 3]],
+    ),
+    ExportFault(
+        "right-mirrored",
+        "Cityscapes' right image is mirrored.",
+        "cityscapes",
+        cityscapes,
+        "png_of",
+        lambda _, frame: png_of(Frame(frame.image[:, ::-1].copy())),
     ),
     ExportFault(
         "pitch-up",

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from toy_runs import run_cli
 
-from framegate.factory import generate, load_config
+from framegate.factory import generate, load_config, stream
 from framegate.factory.protocol.amending import amend_file, amend_run
 from framegate.factory.protocol.files import read_protocol, write_protocol
 from framegate.factory.protocol.freezing import freeze
@@ -55,6 +55,13 @@ def test_the_canary_refuses_frames_that_teach_less_and_an_amendment_can_overrule
     assert "resolution" in verdict.failures[0].detail
     amend_run(protocol.parent / "run", {"canary": 1e-30}, "This lens is meant to be soft.")
     assert blurred().passed
+
+
+@pytest.mark.slow
+def test_the_canary_stops_a_stream_too(protocol):
+    config = load_config("lab", {"protocol": str(protocol), "sensor.blur_px": 3}, frames=160)
+    with pytest.raises(RefusedError, match="canary failed"):
+        next(iter(stream(config)))
 
 
 def test_spacing_is_no_edit(protocol):
