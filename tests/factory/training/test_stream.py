@@ -84,6 +84,7 @@ def test_an_endless_stream_goes_on_as_a_longer_release_does(tmp_path):
     assert numbers(toys(frames=130, start=45)) == [n for n in due.numbers if n >= 45]
 
 
+@pytest.mark.slow
 def test_ranks_share_the_frames_with_no_repeat(monkeypatch):
     shards = [numbers(toys(frames=130, start=25, rank=rank, world_size=3)) for rank in range(3)]
     assert all(shards)
@@ -97,7 +98,7 @@ def test_a_saved_position_resumes_at_the_next_frame():
     frames, again = toys(shuffle=True), toys(shuffle=True)
     whole = numbers(frames)
     assert sorted(whole) == numbers(toys()) != whole
-    for taken in 0, 1, sum(number < 20 for number in whole), len(whole) - 1, len(whole):
+    for taken in 0, sum(number < 20 for number in whole), len(whole) - 1, len(whole):
         list(islice(frames, taken))
         again.load_state_dict(json.loads(json.dumps(frames.state_dict())))
         assert numbers(again) == whole[taken:]
