@@ -19,7 +19,11 @@ def _coco(listing: Listing, summary: Any) -> Layout:
 
 def _yolo(listing: Listing, summary: Any) -> Layout:
     layout = template("yolo")
-    layout["boxes"]["names"] = summary["options"]["classes"]
+    kind = {
+        "masks": summary["format"] == "yolo-segment",
+        "keypoints": summary["format"] == "yolo-pose",
+    }
+    layout["boxes"] |= {"names": summary["options"]["classes"]} | present(kind)
     return layout
 
 
@@ -97,7 +101,7 @@ def _mot(listing: Listing, summary: Any) -> Layout:
 
 _LAYOUTS: dict[str, Callable[[Listing, Any], Layout]] = {
     "coco": _coco,
-    "yolo": _yolo,
+    **dict.fromkeys(("yolo", "yolo-segment", "yolo-pose"), _yolo),
     "cityscapes": _cityscapes,
     "kitti": _kitti,
     "kitti-stereo": _kitti_stereo,

@@ -169,6 +169,8 @@ def test_carla_under_the_users_own_names_and_a_leak(checked, clip, tmp_path):
     [
         ("coco", {"label", "mask"}),
         ("yolo", {"boxes"}),
+        ("yolo-segment", {"boxes", "mask"}),
+        ("yolo-pose", {"boxes"}),
         ("cityscapes", {"ids", "mask"}),
         ("kitti", {"flat", "stereo", "lidar"}),
         ("kitti-stereo", {"flat", "stereo"}),
