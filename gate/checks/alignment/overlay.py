@@ -11,6 +11,7 @@ from framegate.renderer.numeric.jit import kernel
 
 _MOST_EDGES = 12_000
 _STRETCH_PX = 16
+_LINE_PX = 3
 _SIDE_WEIGHT = 3  # each side of things must show a third of the lead
 
 # A warp's terms, each as the pixels by which it moves the picture's corner.
@@ -153,6 +154,15 @@ def lead(contrast: Array, rival: Outline, declared: Outline, *, is_near: bool = 
         one.sum() / np.sqrt(np.square(one).sum() + 1) for one in (falling + rising, falling, rising)
     )
     return float(min(np.multiply([*sides], [1, _SIDE_WEIGHT, _SIDE_WEIGHT])))
+
+
+def share_in_line(outline: Outline) -> float:
+    """The most of its edges that one straight line takes in, by the Hough transform."""
+    angles = np.linspace(0, np.pi, 720, endpoint=False)[:, None]
+    across = np.sort(outline.column * np.cos(angles) + outline.row * np.sin(angles))
+    order = np.arange(len(outline.axis))
+    most = max((np.searchsorted(own, own + _LINE_PX) - order).max() for own in across)
+    return float(most / len(order))
 
 
 def displaced(outline: Outline, moved: Outline, slack_px: int) -> tuple[Outline, Outline, int]:

@@ -14,6 +14,7 @@ from framegate.gate.checks.alignment.overlay import (
     Outline,
     displaced,
     lead_if_moved,
+    share_in_line,
     simple_warps,
     support_by_shift,
     support_by_warp,
@@ -30,6 +31,7 @@ _AN_EDGE = 0.5  # in contrast
 # Among so many parts and shifts, some find a few strong edges by chance. A true one finds this
 # share more of the part's edges than lie in place.
 _FOUND_SHARE = 0.35
+_IN_LINE_SHARE = 0.8  # one straight line fits any beside it, as a faint kerb does a painted line
 _MANY_PARTS_SD = 0.5  # taken off a part's lead, as a frame has dozens of them
 _PAST_GLOW_PX = 3  # blur and glow move all the edges of a bright thing outwards, by less than this
 _SEARCHED_EDGES = 1500
@@ -166,10 +168,9 @@ class Overlay:
             says = f"{name} at {where} is {describe_shift(*shift)}"
             moved = self.outline.shifted(shift[0] * which, shift[1] * which)
             before, after, _ = displaced(self.outline, moved, self.slack_px)
-            ours, theirs = (
-                np.count_nonzero(own.under(self.contrast) > _AN_EDGE) for own in (before, after)
-            )
-            if theirs - ours >= _FOUND_SHARE * max(len(before.axis), _FEWEST_EDGES):
+            ours, theirs = (own.under(self.contrast) > _AN_EDGE for own in (before, after))
+            is_enough = theirs.sum() - ours.sum() >= _FOUND_SHARE * max(len(ours), _FEWEST_EDGES)
+            if is_enough and share_in_line(after.take(theirs & ~ours)) <= _IN_LINE_SHARE:
                 yield Rival(moved, says, self._rival(moved, says).lead - _MANY_PARTS_SD, where)
 
     def partial_rivals(self) -> Iterator[Rival]:

@@ -9,6 +9,8 @@ from scipy import ndimage
 from framegate.factory import load_config
 from framegate.factory.run.seeding import plan_rows
 from framegate.gate.checks import copies
+from framegate.gate.checks.alignment.overlay import Outline
+from framegate.gate.checks.alignment.rivals import Overlay
 from framegate.gate.checks.assumptions import Sensor, of_a_built_in_world
 from framegate.gate.clause import Declared, Precision
 from framegate.gate.clauses import FOR_ALL_FRAMES, WITHOUT_A_RECORD, clauses_for
@@ -258,3 +260,13 @@ def test_a_scene_of_one_curved_surface_is_no_bent_plane(judge):
         frames.append(Frame(depth_mm=np.uint32(np.rint(1000 * depth_m)), camera=camera))
     declared = Declared(frozenset({"depth_mm", "intrinsics"}))
     assert judge([CLAUSES["flat"]], declared, frames)["flat"].status != "fail"
+
+
+@pytest.mark.parametrize(("corner_px", "is_refused"), [(0, False), (49, True)])
+def test_a_region_is_misplaced_only_on_more_than_one_straight_line(corner_px, is_refused):
+    """A kerb that does not show, with paint 8 px beside it; and the same round a corner."""
+    edges, contrast = np.zeros((2, 2, 180, 600), np.float32)
+    edges[1, 10, 10:190], edges[0, 11 : 11 + corner_px, 190] = 1, 1
+    contrast += np.roll(abs(edges), (8, 8), (1, 2))
+    rivals = list(Overlay(Outline.of(edges), contrast, "image").partial_rivals())
+    assert ["(8 px left) and -8 px in y" in rival.says for rival in rivals] == [True] * is_refused
