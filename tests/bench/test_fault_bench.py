@@ -239,7 +239,7 @@ def test_the_command_reports_a_catch_and_draws_it(tmp_path):
 
 
 def test_a_blind_gate_fails_the_bench(monkeypatch):
-    monkeypatch.setattr("framegate.factory.run.batch.clauses_for", lambda _declared: [])
+    monkeypatch.setattr("framegate.factory.run.judging.clauses_for", lambda _declared: [])
     result = run("--fault", "swapped-channels", "--frames", "20")
     assert result.exit_code == 1
     assert "missed swapped-channels" in result.stdout

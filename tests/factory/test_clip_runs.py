@@ -39,5 +39,6 @@ def test_a_plug_ins_clips_pass_and_say_what_was_not_checked(tmp_path):
     config = load_config("drive", SMALL | {"camera.width": 160, "camera.height": 90}, frames=4)
     assert generate(config, tmp_path, workers=1, renderer=WithoutRecord).passed
     verdict = open_release(tmp_path).release.batch(0).verdict()
-    assert {"flow", "rig"} <= set(verdict.not_checked)
-    assert [r.status for r in verdict.results if r.clause == "tracks"] == ["pass"]
+    assert "objects.amodal_box" in verdict.not_checked
+    passed = {result.clause for result in verdict.results if result.status == "pass"}
+    assert {"tracks", "flow", "warp", "stereo"} <= passed
