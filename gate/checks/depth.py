@@ -48,13 +48,18 @@ def _steps(evidence: Evidence, position: int) -> Finding:
     return Finding(flights[at], says, (int(column), int(row)))
 
 
-def _clamped(depth: Array, labels: Array, limit: int) -> bool:
-    """Whether two things each run on into a plateau at `limit`. A far wall is only one thing."""
+def _clamped(depth: Array, labels: Array, limit: int, error_mm: float) -> bool:
+    """Whether two things each run on into a plateau at `limit`. A far wall is only one thing.
+
+    Rounding makes plateaus too, so each must be heading past the limit by more than it allows.
+    """
     crossing: set[int] = set()
-    for (a, b, c, d), (first, _, _, last) in zip(_fours(depth), _fours(labels), strict=True):
-        enters = (a != limit) & (a > 0) & (b != limit) & (c == limit) & (d == limit)
-        leaves = (d != limit) & (d > 0) & (c != limit) & (b == limit) & (a == limit)
-        crossing |= set(np.unique(first[(enters | leaves) & (first == last)]).tolist())
+    for line, (first, _, _, last) in zip(_fours(depth), _fours(labels), strict=True):
+        for a, b, c, d in line, line[::-1]:
+            enters = (a != limit) & (a > 0) & (c == limit) & (d == limit) & (first == last)
+            outer, inner = a[enters] - float(limit), b[enters] - float(limit)
+            past_mm = (2 * outer - 3 * inner) * np.sign(inner)
+            crossing |= set(first[enters][past_mm > 6 * error_mm].tolist())
     return len(crossing) > 1
 
 
@@ -87,7 +92,7 @@ def _clipping(evidence: Evidence, position: int) -> Finding:
         if limit == round(precision.depth_top_mm):
             says += ", the most that the file can hold; is that the value for nothing hit?"
             return Finding(count, says, (column, row))
-        if masks and _clamped(depth, masks[0], limit):
+        if masks and _clamped(depth, masks[0], limit, float(precision.depth_error_mm(limit))):
             return Finding(count, f"{says}, across several things", (column, row))
     if precision.depth_top_mm and (count := _wrapped(depth, precision)) >= 4:
         return Finding(count, f"depth wraps round past {precision.depth_top_mm / 1000:g} m")

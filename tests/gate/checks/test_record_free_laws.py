@@ -216,6 +216,13 @@ def test_sixteen_bits_of_millimetres_overflow(boards, judge, store, says):
     assert says in judge([CLAUSES["clipping"]], declared, [frame])["clipping"].detail
 
 
+def test_a_plateau_that_rounding_makes_is_not_clipping(boards, judge):
+    frame = boards(PROGRAM)
+    frame.depth_mm[:] = np.rint(4116 + 0.2 * np.arange(PROGRAM.camera.width))
+    assert len(np.unique(frame.semantic[:, 0])) == 2
+    assert judge([CLAUSES["clipping"]], DECLARED, [frame])["clipping"].status == "pass"
+
+
 def test_a_wall_that_faces_the_camera_is_not_clipping(boards, judge):
     frame = boards(PROGRAM, pitch=0, roll=0)
     wall = (frame.depth_mm == 0) | (frame.depth_mm > 20_000)
