@@ -23,7 +23,7 @@ scene:
     buildings:
       count: {poisson: 3}
       tries: 1
-      model: house
+      model: plain_house
       zone: frontage
       along_m: {uniform: [18, 70]}
       across: {uniform: [0, 0.5]}
@@ -44,13 +44,13 @@ scene:
     trees:
       count: {poisson: 0.7}
       tries: 1
-      model: tree
+      model: plain_tree
       zone: frontage
       along_m: {uniform: [20, 60]}
     vehicles:
       count: {choice: {0: 1, 1: 2, 2: 1}}
       tries: 1
-      model: {choice: {car: 2, van: 1}}
+      model: plain_car
       zone: road
       along_m: {uniform: [12, 35]}
       across: {uniform: [0.5, 1]}

@@ -26,15 +26,17 @@ from framegate.renderer.sensor.stage import SensorStage
 from framegate.renderer.shading.ego import EgoShader
 from framegate.renderer.shading.glass import Glass
 from framegate.renderer.shading.look import Look
+from framegate.renderer.shading.puddles import Puddles
 from framegate.renderer.shading.shader import Shader
 from framegate.renderer.shading.shadows import ShadowMaps, Shadows
+from framegate.renderer.shading.weather import add_particles
 from framegate.renderer.spec.program import Program
 
 
 class Shot(NamedTuple):
     """What a camera is given for one frame."""
 
-    clip: object  # equal for the steps of one scene
+    clip: int  # its scene seed
     step: int
     scene_at: Callable[[int], Scene]  # as this camera sees it, at any step
     look: Look
@@ -52,6 +54,7 @@ class CameraStages:
         self.shadows = ShadowMaps(program.look.shadow_texels, camera.shadow_lead, geometry)
         self.shading = Shader(camera, packed)
         self.glass = Glass(camera, geometry, packed)
+        self.puddles = Puddles(geometry, packed)
         self.ego = EgoShader(camera)
         self.halos = partial(add_halos, packed.meshes)
         self.sensor = SensorStage(program.sensor, camera.width, camera.height)
@@ -68,7 +71,10 @@ class CameraStages:
         scene = self.posing(unposed)
         shadows = self.shadows(scene, look)
         view, radiance = self._expose(scene, look, shadows, float(drawn["exposure_ms"]))
+        if look.lighting["wetness"][0]:
+            self.puddles(scene, view, look, shadows, self.shading.reflectance(view), radiance)
         self.ego(view, scene.record["camera"][0], look, shadows, radiance)
+        add_particles(look.lighting[0], shot.clip, shot.step, radiance)
         frame = self.labels(scene, view)
         for suffix, (then, distance_mm) in neighbours.items():
             flow, occlusion = self.flow(unposed, view, then, distance_mm)

@@ -31,13 +31,13 @@ def _depth_across_faces(
 @kernel
 def _overlap_earlier(
     room: Array,
-    turned: tuple[Array, Array, Array, Array],
+    turned: tuple[Array, Array, Array],
     placed: Array,
     starts: Array,
     deepest: Array,
 ) -> None:
     """Raise `deepest` to how far each room reaches into one placed before it in its frame."""
-    as_it_turns, maps, middles, halves = turned
+    maps, middles, halves = turned
     for frame in range(len(starts) - 1):
         for earlier in range(starts[frame], starts[frame + 1]):
             for later in range(earlier + 1, starts[frame + 1] if placed[earlier] else 0):
@@ -47,7 +47,7 @@ def _overlap_earlier(
                         start = max(room[earlier, mine, 0, axis], room[later, theirs, 0, axis])
                         stop = min(room[earlier, mine, 1, axis], room[later, theirs, 1, axis])
                         depth = min(depth, stop - start)
-                    if depth > deepest[later] and as_it_turns[later]:
+                    if depth > deepest[later]:
                         pairs = (earlier, later), (mine, theirs)
                         depth = min(depth, _depth_across_faces(maps, middles, halves, *pairs))
                     deepest[later] = max(deepest[later], depth)
@@ -60,12 +60,7 @@ def intrusion_m(proposed: Proposed, judged: Judgement, starts: Array) -> Array:
     camera = judged.camera_room[proposed.frame, None]
     shared = np.minimum(middle + half, camera[:, :, 1]) - np.maximum(middle - half, camera[:, :, 0])
     deepest = np.maximum(judged.overhang_m, shared.min(axis=2).max(axis=1))
-    places = (population.place for population in proposed.section.populations().values())
-    has_relation = np.array([bool(place and place.relation) for place in places], bool)
-    turned = (
-        *(has_relation[proposed.things["group"].astype(int)], proposed.world_from_mesh),
-        *(np.ascontiguousarray(middle), (high.astype(float) - low) / 2),
-    )
+    turned = proposed.world_from_mesh, np.ascontiguousarray(middle), (high.astype(float) - low) / 2
     room = np.stack([middle - half, middle + half], axis=2)
     _overlap_earlier(room, turned, proposed.placed, starts, deepest)
     return np.asarray(deepest - TOUCH_M)

@@ -57,11 +57,11 @@ def _compare(declared: Declared) -> tuple[float, str]:
     assert declared.library and declared.program
     published = json.loads(PUBLISHED.read_bytes())
     found = hashes_of(declared.library, declared.program.scene.world)
-    if altered := [name for name in found if published.get(name, found[name]) != found[name]]:
+    own = {f"model {name}" for name in declared.program.scene.assets}
+    if altered := [n for n in found if n not in own and published.get(n, found[n]) != found[n]]:
         return len(altered), f"not as published: {', '.join(altered)}"
     if wrong := list(_unlike_the_config(declared.library, declared.program, declared.classes.ids)):
         return len(wrong), f"not as the config declares: {', '.join(wrong)}"
-    own = {f"model {name}" for name in declared.program.scene.assets}
     others = [name for name in found if name not in {*published, *own} and name.startswith("model")]
     return 0, f"not built in, and so not checked: {', '.join(others)}" if others else ""
 

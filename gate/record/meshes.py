@@ -37,7 +37,8 @@ def meshes_of(library: Library) -> Meshes:
         rows["first_vertex"][before[0] : after[0]] += before[1]
         rows["first_triangle"][before[0] : after[0]] += before[2]
         if name in library.labels:
-            rows["label"][before[0] : after[0]] = library.labels[name]
+            is_later_part = np.append(0, model.meshes["has_next_part"][:-1])
+            rows["label"][before[0] + np.flatnonzero(is_later_part == 0)] = library.labels[name]
         triangles["material"][before[2] : after[2]] += before[3]
         for material in materials[before[3] : after[3]]:
             if material["paint"] >= 0:

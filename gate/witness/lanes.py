@@ -10,7 +10,7 @@ from framegate.gate.record.tables import tables_of
 from framegate.gate.witness.motion import motion_of, projected
 from framegate.renderer.classes import ROAD
 from framegate.renderer.frame import Array
-from framegate.renderer.spec.constants import LANE_REACH_M, NEAR_M
+from framegate.renderer.spec.constants import LANE_REACH_M, NEAR_M, TOUCH_M
 from framegate.renderer.spec.models import LANE_LINES
 
 _ROUNDING_M, _ROUNDING_PX = 1e-4, 1e-3
@@ -19,18 +19,22 @@ _ROUNDING_M, _ROUNDING_PX = 1e-4, 1e-3
 def _due(evidence: Evidence, at: int) -> Array:
     """Rows of line, kind, class, and a position."""
     meshes, eye = meshes_of(evidence.library), evidence.world_from_camera[at, :3, 3]
-    kinds = {meshes.first.get(name): n for n, name in enumerate(LANE_LINES)}
-    lines = [np.zeros((0, 6))]
-    for instance in evidence.shared(tables_of)["instances"].of(at):
-        if instance["mesh"] in kinds:
-            mesh, (along, *_, start) = meshes.rows[instance["mesh"]], instance["world_from_mesh"].T
-            metres = np.arange(math.ceil(mesh["low"][0]), math.floor(mesh["high"][0]) + 1)
-            points = start + metres[:, None] * along
-            points = points[abs(points - eye)[:, :2].max(axis=1) <= LANE_REACH_M]
-            named = np.tile(
-                (len(lines) - 1, kinds[instance["mesh"]], mesh["label"]), (len(points), 1)
-            )
-            lines.append(np.column_stack([named, points]))
+    instances, lines = evidence.shared(tables_of)["instances"].of(at), [np.zeros((0, 6))]
+    models = np.array(list(meshes.first))
+    model = models[np.searchsorted(list(meshes.first.values()), instances["mesh"], "right") - 1]
+    painted = np.flatnonzero(np.isin(model, LANE_LINES))
+    along, _, _, start = instances["world_from_mesh"][painted].transpose(2, 0, 1)
+    breaks = np.flatnonzero(abs(start[1:] - (start + along)[:-1]).max(axis=1) > TOUCH_M) + 1
+    for pieces in np.split(np.arange(len(painted)), breaks) if len(painted) else ():
+        corners = np.vstack([start[pieces[0]], (start + along)[pieces]])
+        ends = np.cumsum([0, *np.linalg.norm(along[pieces], axis=1)])
+        metres = np.arange(math.ceil(ends[-1] - TOUCH_M))
+        points = np.column_stack([np.interp(metres, ends, values) for values in corners.T])
+        points = points[abs(points - eye)[:, :2].max(axis=1) <= LANE_REACH_M + TOUCH_M]
+        first = painted[pieces[0]]
+        label = meshes.rows["label"][instances["mesh"][first]]
+        named = len(lines) - 1, LANE_LINES.index(model[first]), label
+        lines.append(np.column_stack([np.tile(named, (len(points), 1)), points]))
     return np.vstack(lines)
 
 

@@ -11,8 +11,14 @@ BOX = np.dtype(
 )
 Box = tuple[float, float, float, float, float, float, float, float]
 
-# A straight part of a route. An agent may stray to the left of it by these amounts.
-LEG = np.dtype([(name, "f8") for name in ("x", "y", "heading_deg", "least_m", "most_m")])
+# A part of a route. It passes through a point, where it may begin one bend.
+LEG = np.dtype(
+    [
+        *((name, "f8") for name in ("x", "y", "heading_deg", "radius_m", "turn_deg")),
+        *((name, "f8") for name in ("least_m", "most_m")),  # that an agent may stray to its left
+        *((name, "f8") for name in ("island_at_m", "swerve_m")),  # so far along, it is so far left
+    ]
+)
 
 # A point of a path, with the box that the agent sweeps on its way there from the one before.
 WAYPOINT = np.dtype([("x", "f8"), ("y", "f8"), ("heading_deg", "f8"), ("swept", BOX)])
@@ -27,12 +33,12 @@ AGENT = np.dtype(
         # A world may set its route. It takes the second leg once it is so far along the first.
         ("legs", LEG, 2),
         ("second_leg_m", "f8"),
+        ("corner_m", "f8"),  # how far it will have travelled where it has to go slowly
         # As it goes:
         *((name, "f8") for name in ("speed_mps", "travelled_m", "turn_deg_per_s")),
         ("aside_m", "f8"),  # the line beside its leg that it steers for
         ("leg", "i8"),
         ("reserved", "i8"),  # its last waypoint, counted from its start
-        ("corner_m", "f8"),  # how far it will have travelled where its second leg begins
     ]
 )
 

@@ -14,6 +14,7 @@ from framegate.renderer.numeric.vectors import (
     axis_of,
     compose,
     from_columns,
+    pitched,
     scaled,
     store_affine,
     store_vector,
@@ -34,18 +35,21 @@ def ego_of(still: Scene) -> Array:
     return ego
 
 
-def ego_at(still: Scene, time_s: float, start: np.void, now: np.void, rise_m: float) -> Array:
-    """From its agent's states. It turns as its path does, and as the camera's draws say."""
-    ego, drawn = ego_of(still), still.record["clip"][0]
+def ego_at(
+    still: Scene, time_s: float, start: np.void, now: np.void, ground: tuple[float, float]
+) -> Array:
+    """From its agent's states, and how far the ground has risen and its grade along x. It turns as
+    its path does, and as the camera's draws say."""
+    ego, drawn, (rise_m, grade) = ego_of(still), still.record["clip"][0], ground
     row, bumps_deg = ego[0], 360 * now["travelled_m"] / np.float64(drawn["bump_m"])
     bounce_m = drawn["bounce_m"] * sin_cos(bumps_deg)[0]
     pitch_deg = drawn["pitch_deg"] * sin_cos(bumps_deg / PITCH_BUMPS)[0]
     heading_deg = now["heading_deg"] - start["heading_deg"] + row["turn_deg_per_s"] * time_s
     pose, (sin, cos) = row["world_from_vehicle"], sin_cos(now["heading_deg"])
-    pose[:3, :3] = np.array(turned(heading_deg, pitch_deg, 0.0))[:, :3]
+    pose[:3, :3] = np.array(compose(pitched(grade), turned(heading_deg, pitch_deg, 0.0)))[:, :3]
     pose[:3, 3] += (now["x"] - start["x"], now["y"] - start["y"], rise_m + bounce_m)
     row["time_s"], row["travelled_m"] = time_s, now["travelled_m"]
-    row["velocity_mps"] = now["speed_mps"] * np.array([cos, sin, 0])
+    row["velocity_mps"] = now["speed_mps"] * np.array([cos, sin, cos * grade])
     row["turn_deg_per_s"] += now["turn_deg_per_s"]
     return ego
 

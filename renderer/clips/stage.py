@@ -34,6 +34,7 @@ class MotionStage:
     def __init__(self, program: Program, library: Library, meshes: Array) -> None:
         self._program, self._library, self._meshes = program, library, meshes
         self._world = importlib.import_module(f"framegate.renderer.worlds.{program.scene.world}")
+        self._is_countable = program.class_table.is_countable()
         self._viewpoint = Viewpoint(program.camera, meshes)
 
     def __call__(self, still: Scene, steps: int) -> Callable[[int], Scene]:
@@ -41,7 +42,9 @@ class MotionStage:
         if (clip := self._program.clip) is None:
             record = still.record | ({"ego": ego_of(still)} if self._program.rig else {})
             return lambda _: still._replace(record=record)
-        timeline = Timeline(clip, self._world, self._library, self._meshes, still, steps)
+        timeline = Timeline(
+            clip, self._world, self._library, self._meshes, self._is_countable, still, steps
+        )
         tables = cache(lambda step: {"ego": timeline.ego(step), "movers": timeline.movers(step)})
 
         def scene_at(step: int) -> Scene:

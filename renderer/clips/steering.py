@@ -13,6 +13,7 @@ from framegate.renderer.frame import Array
 from framegate.renderer.numeric.exact import arctan2, sin_cos
 from framegate.renderer.numeric.jit import inline, step
 from framegate.renderer.spec.constants import TURNING_RADIUS_M
+from framegate.renderer.worlds.alignment import Bend, point_at, station_of
 
 # Each pair is for a vehicle, and for a person.
 SPACING_M = (0.5, 0.1)  # of waypoints
@@ -21,6 +22,7 @@ _AIM_S = 1.0
 _PROBE_M = (10.0, 2.5)  # how far ahead it looks for a line that is clear
 _CLEARANCE_M = (0.2, 0.05)
 _SIDESTEP_M = (0.4, 0.25)
+_SWERVE_M = 10.0  # in which it moves out for an island, and back
 _MOST_SIDESTEPS = 24
 _WAYPOINTS_A_CHOICE = 4
 WAYPOINTS_A_CORNER = 24  # of a vehicle's: round the corner, and out of the junction
@@ -68,6 +70,17 @@ def _in_the_way(traffic: Traffic, number: int, box: Box) -> int:
     return _OBSTACLE if _meets_obstacle(traffic, box) else _NOTHING
 
 
+@inline
+def _bend_of(leg: np.void) -> Bend:
+    return Bend(0.0, leg["radius_m"], leg["turn_deg"])
+
+
+@inline
+def _swerve_m(leg: np.void, along_m: float) -> float:
+    beyond_m = abs(along_m - leg["island_at_m"]) - abs(leg["swerve_m"]) / 2
+    return float(leg["swerve_m"] * min(max(1 - beyond_m / _SWERVE_M, 0.0), 1.0))
+
+
 @step
 def _is_clear(traffic: Traffic, number: int, along_m: float, aside_m: float) -> bool:
     """Whether a line beside its leg is clear ahead. A vehicle waits for what can move, and a
@@ -76,7 +89,9 @@ def _is_clear(traffic: Traffic, number: int, along_m: float, aside_m: float) -> 
     leg, body, kind = agent["legs"][agent["leg"]], agent["body"], agent["is_person"]
     (sin, cos), ahead_m = sin_cos(leg["heading_deg"]), _PROBE_M[kind] + agent["wanted_mps"] / 2
     along_m += ahead_m / 2
-    place = leg["x"] + along_m * cos - aside_m * sin, leg["y"] + along_m * sin + aside_m * cos
+    x, y, turn_deg = point_at(_bend_of(leg), along_m, aside_m + _swerve_m(leg, along_m))
+    place = leg["x"] + x * cos - y * sin, leg["y"] + x * sin + y * cos
+    sin, cos = sin_cos(leg["heading_deg"] + turn_deg)
     sides = body["half_length"] + ahead_m / 2, body["half_width"] + _CLEARANCE_M[kind]
     probe = place + (cos, sin) + sides + (body["low"], body["high"])
     for other in range(len(traffic.agents) * kind):
@@ -109,7 +124,7 @@ def _beside(leg: np.void, waypoint: np.void) -> tuple[float, float]:
     """How far it is along a leg, and to its left."""
     sin, cos = sin_cos(leg["heading_deg"])
     x, y = waypoint["x"] - leg["x"], waypoint["y"] - leg["y"]
-    return x * cos + y * sin, y * cos - x * sin
+    return station_of(_bend_of(leg), x * cos + y * sin, y * cos - x * sin)
 
 
 @step
@@ -122,7 +137,9 @@ def _steer(traffic: Traffic, number: int) -> float:
     if agent["reserved"] % _WAYPOINTS_A_CHOICE == 0 or not agent["speed_mps"]:
         _choose_line(traffic, number, along_m)
     aim_m = max(_AIM_M[kind], 0.0 if agent["leg"] else _AIM_S * agent["speed_mps"])
-    error_deg = leg["heading_deg"] + arctan2(agent["aside_m"] - aside_m, aim_m)
+    target_m = agent["aside_m"] + _swerve_m(leg, along_m + aim_m)
+    error_deg = leg["heading_deg"] + point_at(_bend_of(leg), along_m + aim_m / 3, 0.0)[2]
+    error_deg += arctan2(target_m - aside_m, aim_m)
     error_deg = (error_deg - last["heading_deg"] + 180.0) % 360.0 - 180.0
     most_deg = SPACING_M[kind] / TURNING_RADIUS_M[kind] * (180 / np.pi)
     return float(min(max(error_deg * 3 * SPACING_M[kind] / aim_m, -most_deg), most_deg))

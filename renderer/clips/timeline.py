@@ -60,15 +60,22 @@ class Timeline:
         world: ModuleType,
         library: Library,
         meshes: Array,
+        is_countable: Array,
         still: Scene,
         steps: int,
     ) -> None:
         """It runs for so many steps and one more. The still's record has the clip's draws."""
         self._still, self._rate_hz = still, clip.rate_hz
-        self._ground_m = partial(world.ground_m, still.record["scene"][0])
+        drawn = still.record["scene"][0]
+        self._ground_m = partial(world.ground_m, drawn)
+        self._incline = partial(getattr(world, "incline", lambda *_: (0.0, 0.0)), drawn)
+        set_on_ground = getattr(world, "set_on_ground", lambda *_: None)
+        self._set_on_ground = partial(set_on_ground, drawn, meshes, is_countable)
         instances, owner = still.instances, still.instances["owner"]
         firsts = instances[(owner == 0) | (owner != np.roll(owner, 1))]  # of each thing's parts
-        own, things = meshes[firsts["mesh"]], still.record["things"]
+        own, things, is_thing = meshes[firsts["mesh"]], still.record["things"], firsts["owner"] > 0
+        on_the_map = still.record["proposals"]["world_from_mesh"][firsts["owner"][is_thing] - 1]
+        firsts["world_from_mesh"][is_thing] = on_the_map
         speeds, turns, variants = (
             _by_owner(things, name)[firsts["owner"]] for name in ("speed_mps", "turn", "variant")
         )
@@ -86,9 +93,9 @@ class Timeline:
         for leg in agents["legs"].T:
             leg["x"], leg["y"] = agents["body"]["x"], agents["body"]["y"]
             leg["heading_deg"] = agents["heading_deg"]
-        agents["second_leg_m"] = np.inf
+        agents["second_leg_m"] = agents["corner_m"] = np.inf
         if hasattr(world, "set_routes"):
-            world.set_routes(still.record["scene"][0], agents)
+            world.set_routes(drawn, agents)
 
         first_light = library.first_mesh.get("traffic_light", len(meshes))
         state = np.take(meshes["state"], firsts["mesh"] + own["has_next_part"])
@@ -135,8 +142,9 @@ class Timeline:
 
     def ego(self, step: int) -> Array:
         start, now = self._states[1, :1], self._states[1 + step, :1]
-        rise_m = float(self._rise_m(start, now)[0])
-        return ego_at(self._still, step / self._rate_hz, start[0], now[0], rise_m)
+        (start_m, _), (now_m, grade) = (self._incline(*at[["x", "y"]][0]) for at in (start, now))
+        rise_m = float(self._rise_m(start, now)[0]) + now_m - start_m
+        return ego_at(self._still, step / self._rate_hz, start[0], now[0], (rise_m, grade))
 
     def movers(self, step: int) -> Array:
         start, now, movers = self._states[1, 1:], self._states[1 + step, 1:], self._movers.copy()
@@ -153,8 +161,10 @@ class Timeline:
         )
         maps[..., 3] += np.column_stack([now["x"], now["y"], self._rise_m(start, now)])
         sin, cos = sin_cos(now["heading_deg"])
-        velocities = now["speed_mps"][:, None] * np.column_stack([cos, sin, 0 * sin])
+        grades = [self._incline(x, y)[1] for x, y in maps[:, :2, 3].tolist()]
+        velocities = now["speed_mps"][:, None] * np.column_stack([cos, sin, cos * grades])
         movers["world_from_mesh"][self._moves] = maps
         movers["velocity_mps"][self._moves] = velocities
         movers["travelled_m"][self._moves] = now["travelled_m"] * self._ways
+        self._set_on_ground(movers)
         return movers

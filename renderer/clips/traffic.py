@@ -114,7 +114,7 @@ def _run(traffic: Traffic, rate_hz: float, ticks: int, states: Array) -> None:
     for number, agent in enumerate(traffic.agents):
         start = traffic.paths[number, 0]
         start["x"], start["y"] = agent["body"]["x"], agent["body"]["y"]
-        start["heading_deg"], agent["corner_m"] = agent["heading_deg"], np.inf
+        start["heading_deg"] = agent["heading_deg"]
         store_box(start["swept"], box_in(agent["body"]))
     for kind in (1, 0):  # people first, who need little
         for number, agent in enumerate(traffic.agents):

@@ -46,7 +46,8 @@ VERTEX = np.dtype(
         ("position", "f4", 3),
         ("normal", "f4", 3),
         ("uv", "f4", 2),
-        ("colour", "u1", 4),  # coded as a texel is; only a `pbr` material reads it
+        ("colour", "u1", 4),  # coded as a texel is. A built-in material reads only its alpha,
+        # as the share of the sky that its own mesh leaves open
         ("joint", "i4"),
     ]
 )
@@ -64,11 +65,13 @@ MATERIAL = np.dtype(
         ("colour", "f4", 3),  # linear
         ("paint", "i4"),  # which of its model's paints multiplies it, or -1
         ("texture", "i4"),  # or -1 for its paint's pattern
-        ("gloss", "f4"),  # these three are multiplied by the texture's alpha
+        ("cells", "i4", 2),  # of a sheet: its paint's `variant` moves it by whole ones
+        ("gloss", "f4"),  # these four are multiplied by the texture's alpha
         ("glow", "f4"),  # times the light's `windows`
+        ("beam", "f4"),  # times the light's `headlamps`, on a thing that has a speed
         ("emission", "f4"),
         ("tile_m", "f4"),  # how much of a surface one repeat of its texture covers
-        # If set, it is glTF's metallic-roughness material. The rest then stands in for the three
+        # If set, it is glTF's metallic-roughness material. The rest then stands in for the four
         # above, and the texture's alpha is opacity.
         ("pbr", "i4"),
         *((name, "f4") for name in ("metallic", "roughness", "normal_scale")),
@@ -89,6 +92,7 @@ MESH = np.dtype(
         ("stretches", "i4"),  # if set, scaling it repeats its texture
         ("has_next_part", "i4"),  # if set, the next mesh always comes with it, as a rider's bicycle
         ("has_lamp", "i4"),
+        ("has_headlamps", "i4"),
         ("has_keypoints", "i4"),
         ("lamp", "f4", 3),
         ("keypoints", "f4", (17, 3)),
@@ -170,7 +174,7 @@ class Library:
     models: dict[str, Model]
     textures: dict[str, Array]  # square RGBA, holding 255 x the square root of linear colour
     pools: dict[str, dict[str, float]]  # the models, with weights, that a name in a config draws on
-    labels: dict[str, int]  # the models whose class the config decides
+    labels: dict[str, int]  # the models whose class the config decides; of a first part
 
     def __post_init__(self) -> None:
         for name, model in self.models.items():

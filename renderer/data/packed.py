@@ -57,7 +57,9 @@ def packed_from(library: Library, bent: int = 0) -> PackedLibrary:
     meshes.rows["first_triangle"] += triangles.starts[meshes.owners(), None]
     triangles.rows["material"] += materials.starts[triangles.owners()]
     for number, (name, model) in enumerate(library.models.items()):
-        meshes.of(number)["label"] = library.labels.get(name, model.meshes["label"])
+        if name in library.labels:
+            is_first_part = np.roll(model.meshes["has_next_part"], 1) == 0
+            meshes.of(number)["label"][is_first_part] = library.labels[name]
         named = {"texture": (model.textures, [*textures]), "paint": (model.paints, [*PAINTS])}
         named["maps"] = named["texture"]
         for column, (names, order) in named.items():

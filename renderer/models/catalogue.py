@@ -9,75 +9,97 @@ import numpy as np
 from framegate.renderer.data.archives import digest_of, read_arrays, write_arrays
 from framegate.renderer.data.library import Imported, Library, Model
 from framegate.renderer.frame import Array
-from framegate.renderer.models import (
-    bicycles,
-    buildings,
-    figures,
-    furniture,
-    paving,
-    people,
-    plants,
-    vehicles,
-)
+from framegate.renderer.models import distance, furniture, markings, paving, plain, plants, signs
+from framegate.renderer.models.buildings import blocks, boundaries
+from framegate.renderer.models.occlusion import occluded
 from framegate.renderer.models.packing import pack
+from framegate.renderer.models.people import body, companions, figures
 from framegate.renderer.models.shapes import Dice, Material, Mesh
-from framegate.renderer.models.textures import paint_texture
+from framegate.renderer.models.textures.painting import paint_texture
+from framegate.renderer.models.vehicles import bicycles, cars, heavy, motorcycles
 from framegate.renderer.numeric.cache import cached, keep
 from framegate.renderer.numeric.jit import source_digest
 from framegate.renderer.spec.look import PHOTO
 from framegate.renderer.spec.program import Program
+from framegate.renderer.spec.worlds.street import MOST_DASHES, PIECES, SKYLINE_VARIANTS, SURFACES
 
 Builder = Callable[[Dice], list[Mesh]]
 
-# What worlds are built from. These keep their own origins.
-_FIXTURES: dict[str, Builder] = {
-    "terrain": paving.terrain,
-    "road": paving.road,
-    "side_road": paving.side_road,
-    "pavement": paving.pavement,
-    "zebra": paving.zebra,
-    "dashed_line": paving.line((0,), dash_m=3),
-    "solid_line": paving.line((0,)),
-    "double_line": paving.line((-0.12, 0.12)),
-    "white_line": paving.line((0,)),
-    "yellow_line": paving.line((-0.1, 0.1), yellow=True),
-    "hillside": paving.hillside,
-    "floor": paving.floor,
-    "wall_slab": paving.slab("wall", Material(paint="wall", tile_m=2.5)),
-    "shelf_slab": paving.slab("static", Material(paint="metal", gloss=0.2)),
+_PIECES = len(PIECES)
+
+# What worlds are built from, and in how many variants. These keep their own origins.
+_FIXTURES: dict[str, tuple[Builder, int]] = {
+    "terrain": (paving.terrain, 1),
+    "road": (paving.road, _PIECES),
+    "roadside": (paving.roadside, len(SURFACES) * _PIECES),
+    "frontage": (paving.frontage, len(SURFACES) * _PIECES),
+    "zebra": (markings.zebra, 1),
+    "dashed_line": (markings.dashed_line, MOST_DASHES),
+    "solid_line": (markings.line((0,)), 1),
+    "double_line": (markings.line((-0.12, 0.12)), 1),
+    "white_line": (markings.line((0,)), 1),
+    "yellow_line": (markings.line((-0.1, 0.1), yellow=True), 1),
+    "woods_skyline": (distance.wooded_skyline, SKYLINE_VARIANTS),
+    "town_skyline": (distance.town_skyline, SKYLINE_VARIANTS),
+    "hillside": (paving.hillside, 1),
+    "floor": (paving.floor, 1),
+    "wall_slab": (paving.slab("wall", Material(paint="wall", tile_m=5.0)), 1),
+    "shelf_slab": (paving.slab("static", Material(paint="metal", gloss=0.2)), 1),
 }
 
-# How each is built, and in how many variants.
 _THINGS: dict[str, tuple[Builder, int]] = {
-    "person": (people.person, 128),
-    "cyclist": (bicycles.cyclist, 12),
-    "bicycle": (bicycles.bicycle, 1),
-    "car": (vehicles.car, 16),
-    "van": (vehicles.van, 6),
-    "truck": (vehicles.truck, 3),
-    "bus": (vehicles.bus, 2),
-    "house": (buildings.house, 14),
-    "shop": (buildings.shop, 16),
-    "office": (buildings.office, 8),
-    "wall": (buildings.wall, 6),
-    "fence": (buildings.fence, 6),
+    "person": (body.person, 96),
+    "pram_pusher": (companions.pram_pusher, 4),
+    "wheelchair_pusher": (companions.wheelchair_pusher, 2),
+    "wheelchair_user": (companions.wheelchair_user, 3),
+    "bench_sitter": (companions.bench_sitter, 4),
+    "cyclist": (bicycles.cyclist, 16),
+    "bicycle": (bicycles.bicycle, 3),
+    "racked_bicycle": (bicycles.racked_bicycle, 3),
+    "motorcyclist": (motorcycles.motorcyclist, 6),
+    "motorcycle": (motorcycles.motorcycle, 2),
+    "scooter": (motorcycles.scooter, 2),
+    "car": (cars.car, 32),
+    "van": (cars.van, 10),
+    "truck": (heavy.truck, 6),
+    "bus": (heavy.bus, 6),
+    "house": (blocks.house, 24),
+    "shop": (blocks.shop, 32),
+    "office": (blocks.office, 12),
+    "shed": (blocks.shed, 8),
+    "church": (blocks.church, 3),
+    "wall": (boundaries.wall, 8),
+    "fence": (boundaries.fence, 12),
+    "guard_rail": (boundaries.guard_rail, 1),
     "hedge": (plants.hedge, 4),
-    "tree": (plants.tree, 6),
-    "bare_tree": (plants.bare_tree, 5),
+    "tree": (plants.tree, 8),
+    "bare_tree": (plants.bare_tree, 8),
+    "conifer": (plants.conifer, 4),
     "bush": (plants.bush, 6),
+    "wood": (distance.wood, 6),
     "pole": (furniture.pole, 6),
-    "street_lamp": (furniture.street_lamp, 6),
-    "traffic_light": (furniture.traffic_light, 3),
-    "sign": (furniture.sign, 12),
+    "street_lamp": (furniture.street_lamp, 10),
+    "utility_pole": (furniture.utility_pole, 2),
+    "traffic_light": (signs.traffic_light, 3),
+    "sign": (signs.sign, 24),
+    "direction_sign": (signs.direction_sign, 4),
+    "island_sign": (signs.island_sign, 4),
+    "gantry": (signs.gantry, 2),
     "bollard": (furniture.bollard, 8),
     "bin": (furniture.litter_bin, 8),
     "bench": (furniture.bench, 2),
     "board": (furniture.board, 8),
+    "billboard": (furniture.billboard, 8),
     "cabinet": (furniture.cabinet, 8),
     "shelter": (furniture.shelter, 3),
-    "manhole": (paving.manhole, 4),
-    "patch": (paving.patch, 8),
-    "arrow": (paving.arrow, 8),
+    "stall": (furniture.stall, 4),
+    "manhole": (markings.manhole, 4),
+    "patch": (markings.patch, 8),
+    "arrow": (markings.arrow, 8),
+    "parking_bay": (markings.parking_bay, 1),
+    "plain_house": (plain.house, 14),
+    "plain_car": (plain.car, 18),
+    "plain_tree": (plain.tree, 6),
     **figures.BUILDERS,
 }
 
@@ -105,8 +127,9 @@ def _kept(name: str, build: Callable[[], Sequence[Array]]) -> Sequence[Array]:
 @functools.cache
 def _model(name: str) -> Model:
     def build() -> Model:
-        builder, count = _THINGS.get(name) or (_FIXTURES[name], 1)
-        return pack((builder(Dice(name, variant)) for variant in range(count)), name in _THINGS)
+        builder, count = (_THINGS | _FIXTURES)[name]
+        variants = (builder(Dice(name, variant)) for variant in range(count))
+        return pack(map(occluded, variants)) if name in _THINGS else pack(variants, centred=False)
 
     return Model(*_kept(f"model-{name}", build))
 
@@ -135,7 +158,9 @@ def build_library(program: Program) -> Library:
     of_people = {n: pool for group in scene.things.values() for n, pool in group.figures().items()}
     people_chosen = sorted({name for pool in of_people.values() for name in pool})
 
-    built_in = (name for name in (*scene.FIXTURES, *pools, *people_chosen) if name not in imported)
+    built_in = (
+        name for name in (*scene.fixtures(), *pools, *people_chosen) if name not in imported
+    )
     models = {name: _model(name) for name in built_in}
     patterns = {name for _, paint in look.paints for name in paint.pattern.names} - {PHOTO}
     names = {

@@ -1,24 +1,15 @@
 """Measures how far a level of detail is from the full mesh: their Hausdorff distance."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from framegate.renderer.frame import Array
+from framegate.renderer.models.tree import Tree, tree_of
 from framegate.renderer.numeric.jit import inline, int64, kernel, step
 from framegate.renderer.numeric.vectors import Vector, cross, dot, minus, vector
 
 _HEADROOM = 1.1  # the answer is an upper bound, and at most this many times the true distance,
 _FINEST = 0.002  # unless that is under this share of the mesh's size
 _MOST_PIECES = 256  # that wait while a triangle is cut up; each cut adds one
-
-
-class _Tree(NamedTuple):
-    """Node 1 is the root, and n has the children 2n and 2n + 1. The last half are the targets."""
-
-    targets: Array
-    boxes: Array  # of each node: its least and greatest corner
-    stack: Array  # room for the nodes that wait during a search
 
 
 @inline
@@ -57,7 +48,7 @@ def _covers(target: Array, piece: Array, most: float) -> bool:
 
 
 @step
-def _cover(piece: Array, tree: _Tree, likely: int, bound: float) -> tuple[int, float]:
+def _cover(piece: Array, tree: Tree, likely: int, bound: float) -> tuple[int, float]:
     """A target that the whole piece is within `bound` of; or else -1, and its middle's distance."""
     targets, boxes, stack = tree
     nearest, most, leaves = np.inf, bound * bound, len(boxes) // 2
@@ -106,7 +97,7 @@ def _halve(piece: Array, other: Array) -> None:
 
 
 @kernel
-def _furthest(sources: Array, tree: _Tree, bound: float, pieces: Array) -> float:
+def _furthest(sources: Array, tree: Tree, bound: float, pieces: Array) -> float:
     """Raise `bound` until every point of the sources is that near to a target."""
     start = int64(0)
     for source in sources:
@@ -125,26 +116,9 @@ def _furthest(sources: Array, tree: _Tree, bound: float, pieces: Array) -> float
     return bound
 
 
-def _tree(triangles: Array) -> _Tree:
-    """Sorted along a Z-order curve, neighbours in the list are neighbours in space."""
-    middles = triangles.min(axis=1) + triangles.max(axis=1)
-    middles -= middles.min(axis=0)
-    cells = (middles * (1023 / max(middles.max(), 1e-30))).astype(np.int64)
-    codes = sum((cells[:, n % 3] >> n // 3 & 1) << n for n in range(30))
-    targets = triangles[np.argsort(codes, kind="stable")]
-    leaves = 1 << (len(targets) - 1).bit_length()
-    boxes = np.tile([[np.inf], [-np.inf]], (2 * leaves, 1, 3))
-    boxes[leaves:][: len(targets)] = np.stack([targets.min(axis=1), targets.max(axis=1)], axis=1)
-    while leaves := leaves // 2:
-        left, right = boxes[2 * leaves : 4 * leaves : 2], boxes[2 * leaves + 1 : 4 * leaves : 2]
-        boxes[leaves : 2 * leaves, 0] = np.minimum(left[:, 0], right[:, 0])
-        boxes[leaves : 2 * leaves, 1] = np.maximum(left[:, 1], right[:, 1])
-    return _Tree(targets, boxes, np.empty(64, np.int64))
-
-
 def error_between(full: Array, coarse: Array) -> float:
     """No point of either set of triangles, each (n, 3, 3), is further from the other set."""
     bound = _FINEST * float(np.ptp(full, axis=(0, 1)).max())
     for sources, targets in ((full, coarse), (coarse, full)):
-        bound = _furthest(sources, _tree(targets), bound, np.empty((_MOST_PIECES, 3, 3)))
+        bound = _furthest(sources, tree_of(targets), bound, np.empty((_MOST_PIECES, 3, 3)))
     return bound

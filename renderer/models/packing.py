@@ -44,19 +44,31 @@ def _base_width(shape: Shape) -> float:
 
 def _see_through(material: Material) -> int:
     pbr = material.pbr or Pbr()
-    return CUT_OUT * bool(pbr.cutoff and material.texture) + GLASS * (pbr.opacity is not None)
+    is_cut = material.cut_out or bool(pbr.cutoff and material.texture)
+    return CUT_OUT * is_cut + GLASS * (pbr.opacity is not None)
+
+
+def _surfaces(shape: Shape) -> list[int]:
+    """Built-in faces that are flat, and alike in material and direction, are one surface."""
+    numbers: dict[object, int] = {}
+    keys = [
+        at if material.pbr or len(rows) > 4 else (material, *rows[:, 3:6].round(4)[[0, -1]].flat)
+        for at, (rows, (_, material, _)) in enumerate(zip(shape.vertices, shape.faces, strict=True))
+    ]
+    return [numbers.setdefault(key, len(numbers)) for key in keys]
 
 
 def _material(material: Material, textures: list[str], paints: list[str]) -> Array:
     row, pbr = np.zeros(1, MATERIAL), material.pbr or Pbr()
-    for name in ("colour", "gloss", "glow", "emission", "tile_m"):
+    for name in ("colour", "cells", "gloss", "glow", "beam", "emission", "tile_m"):
         row[name] = getattr(material, name)
     for name in ("metallic", "roughness", "normal_scale", "emissive", "transmission"):
         row[name] = getattr(pbr, name)
     row["paint"] = paints.index(material.paint) if material.paint else -1
     row["texture"] = textures.index(material.texture) if material.texture else -1
     row["pbr"], row["opacity"] = material.pbr is not None, 1 if pbr.opacity is None else pbr.opacity
-    row["cutoff"] = np.ceil(255 * pbr.cutoff) - 0.5  # between two bytes, so that no texel ties
+    cutoff = 0.5 if material.cut_out else pbr.cutoff
+    row["cutoff"] = np.ceil(255 * cutoff) - 0.5  # between two bytes, so that no texel ties
     row["maps"] = [textures.index(each.texture) if each else -1 for each in pbr.maps]
     row["map_from_uv"] = [each.from_uv if each else np.eye(2, 3) for each in pbr.maps]
     return row
@@ -81,7 +93,7 @@ class _Packer:
         triangles["corners"] = np.concatenate([corners for corners, _, _ in shape.faces])
         numbers = [self.materials.setdefault(m, len(self.materials)) for _, m, _ in shape.faces]
         triangles["material"] = np.repeat(numbers, counts)
-        triangles["surface"] = np.repeat(np.arange(len(counts)), counts)
+        triangles["surface"] = np.repeat(_surfaces(shape), counts)
         triangles["two_sided"] = np.repeat([both for _, _, both in shape.faces], counts)
         triangles["see_through"] = np.repeat([_see_through(m) for _, m, _ in shape.faces], counts)
         starts = sum(map(len, self.vertices)), sum(map(len, self.triangles))
@@ -97,6 +109,8 @@ class _Packer:
         parts = [corners[~overhead], corners[overhead] if overhead.any() else corners[~overhead]]
         room = np.array([[p.min(axis=(0, 1)) for p in parts], [p.max(axis=(0, 1)) for p in parts]])
         shift = np.array([*(room[0, 0, :2] + room[1, 0, :2]) / 2, room[0, 0, 2]]) * centred
+        if overhead.any():
+            room[:, 1, :2] -= (1 - group[0].overhead_room) * (room[:, 1, :2] - shift[:2])
         room -= shift
         room[0, :, 2] -= _FLAT_ROOM_M * bool(group[0].layer)
         for shape in shapes:
@@ -118,6 +132,7 @@ class _Packer:
             packed["label"], packed["layer"] = CLASSES[mesh.label], mesh.layer
             packed["stretches"], packed["has_next_part"] = mesh.stretches, mesh is not group[-1]
             packed["casts_shadow"], packed["error_m"] = mesh.casts_shadow, _errors(mesh)
+            packed["has_headlamps"] = any(part.has_headlamps for part in group)
             packed["state"] = STATES.index(mesh.state)
             packed["base_width_m"] = _base_width(mesh.levels[0])
             if mesh.skeleton:

@@ -1,4 +1,4 @@
-"""The ground: terrain, roads, pavements, what is painted on them, and plain slabs."""
+"""The ground: terrain, the pieces that roads and pavements are laid from, and plain slabs."""
 
 import itertools
 from collections.abc import Callable
@@ -7,45 +7,49 @@ from dataclasses import replace
 import numpy as np
 
 from framegate.renderer.data.library import LEVELS
-from framegate.renderer.models.shapes import Dice, Material, Mesh, Shape, grey
+from framegate.renderer.frame import Array
+from framegate.renderer.models.shapes import Dice, Material, Mesh, Points, Shape, grey
 from framegate.renderer.numeric.exact import sin_cos
 from framegate.renderer.spec.constants import GROUND_HALF_SIDE_M
+from framegate.renderer.spec.worlds.street import PIECES, SURFACES
 
-_ASPHALT = Material(paint="road", gloss=0.06, tile_m=6.0)
+ASPHALT = Material(paint="road", gloss=0.06, tile_m=6.0, cells=(8, 8))
 _PAVING = Material(paint="pavement", gloss=0.03, tile_m=3.0)
 _KERB = Material(grey(1.3), "pavement", "kerb", tile_m=2.0)
-_MARKING = Material(paint="marking", tile_m=3.0)
-_YELLOW = _MARKING._replace(colour=(0.9, 0.62, 0.12))
-_LINE_LENGTH_M = 420.0
+_TERRAIN = Material(paint="terrain", tile_m=5.0)
+_KERB_SHARE = 0.05  # of a piece's width
 
-_TERRAIN, _ROAD, _PATCH, _COVER, _LINE, _ARROW, _SIDE_ROAD, _ZEBRA = range(8)  # layers
+# The layers of what lies flat, from the bottom.
+LAND, FRONTAGE, ROAD, VERGE, PATCH, COVER, LINE, ARROW, ZEBRA = range(9)
+
+_SURFACES = {
+    "paving": ("sidewalk", _PAVING),
+    "grass": ("terrain", _TERRAIN),
+    "dirt": ("terrain", Material(paint="dirt", tile_m=5.0)),
+    "asphalt": ("road", ASPHALT),
+}
 
 
-def _flat(shape: Shape, layer: int, label: str = "road", stretches: bool = False) -> list[Mesh]:
+def flat(shape: Shape, layer: int, label: str = "road", stretches: bool = False) -> list[Mesh]:
     return [Mesh(label, [shape] * LEVELS, layer, stretches, casts_shadow=False)]
 
 
-def _sheet(xs: tuple[float, float], ys: tuple[float, float], material: Material) -> Shape:
+def sheet(xs: tuple[float, float], ys: tuple[float, float], material: Material) -> Shape:
     shape = Shape()
     shape.slab(xs, ys, 0, material)
     return shape
 
 
-def terrain(_: Dice) -> list[Mesh]:
+def hillside(_: Dice) -> list[Mesh]:
+    """Terrain for tilting. It hides a sun that is below it."""
     side = (-GROUND_HALF_SIDE_M, GROUND_HALF_SIDE_M)
-    return _flat(_sheet(side, side, Material(paint="terrain", tile_m=5.0)), _TERRAIN, "terrain")
-
-
-def hillside(dice: Dice) -> list[Mesh]:
-    """The terrain, for tilting. It hides a sun that is below it."""
-    (mesh,) = terrain(dice)
-    shape = mesh.levels[0]
+    shape = sheet(side, side, _TERRAIN)
     shape.faces = [(corners, material, True) for corners, material, _ in shape.faces]
-    return [replace(mesh, casts_shadow=True)]
+    return [replace(flat(shape, LAND, "terrain")[0], casts_shadow=True)]
 
 
 def floor(_: Dice) -> list[Mesh]:
-    return _flat(_sheet((-0.5, 0.5), (-0.5, 0.5), _ASPHALT), _ROAD, stretches=True)
+    return flat(sheet((-0.5, 0.5), (-0.5, 0.5), ASPHALT), ROAD, stretches=True)
 
 
 def slab(label: str, material: Material) -> Callable[[Dice], list[Mesh]]:
@@ -61,76 +65,65 @@ def slab(label: str, material: Material) -> Callable[[Dice], list[Mesh]]:
     return build
 
 
-def road(_: Dice) -> list[Mesh]:
-    return _flat(_sheet((0, 1), (-0.5, 0.5), _ASPHALT), _ROAD, stretches=True)
+def _arc(radius: float) -> Array:
+    sin, cos = sin_cos(np.linspace(0, 90, 11))
+    return radius * np.column_stack([cos, sin])
 
 
-def side_road(_: Dice) -> list[Mesh]:
-    return _flat(_sheet((-0.5, 0.5), (-0.5, 0.5), _ASPHALT), _SIDE_ROAD, stretches=True)
+def _band(piece: str, low: float, high: float) -> Points:
+    """The part of a piece from one y to another; or of a corner, from its middle to a radius."""
+    if piece == "corner":
+        return [(0, 0), *_arc(high)]
+    lengths = {"straight": (1, 1), "left_wedge": (low, high), "right_wedge": (1 - low, 1 - high)}
+    near, far = lengths[piece]
+    return list(dict.fromkeys([(0, low), (near, low), (far, high), (0, high)]))
 
 
-def pavement(_: Dice) -> list[Mesh]:
-    """A unit block, with kerbstones along both sides."""
-    shape, edge = Shape(), 0.45
-    shape.slab((0, 1), (-edge, edge), 1, _PAVING)
-    for ys in ((-0.5, -edge), (edge, 0.5)):
-        shape.slab((0, 1), ys, 1, _KERB)
-    face = _KERB._replace(colour=grey(0.8))
-    outline = np.array([(0, -0.5), (1, -0.5), (1, 0.5), (0, 0.5), (0, -0.5)])
-    for start, end in itertools.pairwise(outline):
+def _level(shape: Shape, outline: Points, z: float, material: Material) -> None:
+    outline = np.array(outline, float)
+    shape.polygon(np.insert(outline, 2, z, axis=1), material, outline / material.tile_m)
+
+
+def _raised(piece: str) -> list[Mesh]:
+    """A unit high, with kerbstones along its edges."""
+    shape, inner = Shape(), 1 - _KERB_SHARE
+    _level(shape, _band(piece, _KERB_SHARE, inner), 1, _PAVING)
+    kerbs = [_band(piece, 0, _KERB_SHARE), _band(piece, inner, 1)]
+    if piece == "corner":
+        near, far = _arc(inner), _arc(1)
+        kerbs = np.stack([near[:-1], far[:-1], far[1:], near[1:]], axis=1).tolist()
+    for kerb in kerbs:
+        _level(shape, kerb, 1, _KERB)
+    face, outline = _KERB._replace(colour=grey(0.8)), _band(piece, 0, 1)
+    for start, end in itertools.pairwise([*outline, outline[0]]):
         corners = np.array([(*start, 0), (*end, 0), (*end, 1), (*start, 1)])
         shape.polygon(corners, face, corners[:, :2] / face.tile_m)
     return [Mesh("sidewalk", [shape] * LEVELS, stretches=True)]
 
 
-def line(
-    offsets: tuple[float, ...], dash_m: float = 0, yellow: bool = False
-) -> Callable[[Dice], list[Mesh]]:
-    def build(_: Dice) -> list[Mesh]:
-        shape, starts = Shape(), np.arange(0, _LINE_LENGTH_M, 2.5 * dash_m or _LINE_LENGTH_M)
-        for y in offsets:
-            for x in starts:
-                xs = (x, x + (dash_m or _LINE_LENGTH_M))
-                shape.slab(xs, (y - 0.055, y + 0.055), 0, _YELLOW if yellow else _MARKING)
-        return _flat(shape, _LINE)
-
-    return build
+def _piece(piece: str, surface: str, layer: int) -> list[Mesh]:
+    label, material = _SURFACES[surface]
+    _level(shape := Shape(), _band(piece, 0, 1), 0, material)
+    return flat(shape, layer, label, stretches=True)
 
 
-def zebra(_: Dice) -> list[Mesh]:
-    shape, stripes = Shape(), 9
-    for stripe in range(stripes):
-        y = (stripe + 0.25) / stripes - 0.5
-        shape.slab((-1.6, 1.6), (y, y + 0.5 / stripes), 0, _MARKING)
-    return _flat(shape, _ZEBRA, stretches=True)
+def _kind_of(dice: Dice) -> tuple[str, str]:
+    surface, piece = divmod(dice.variant, len(PIECES))
+    return PIECES[piece], SURFACES[surface]
 
 
-def patch(dice: Dice) -> list[Mesh]:
-    """A repair in other asphalt."""
-    mended = _ASPHALT._replace(colour=grey(dice.between(0.07, 0.17)), paint=None, texture="asphalt")
-    return _flat(_sheet((0, dice.between(1, 9)), (0, dice.between(0.4, 1.8)), mended), _PATCH)
+def terrain(_: Dice) -> list[Mesh]:
+    return _piece("straight", "grass", LAND)
 
 
-def manhole(dice: Dice) -> list[Mesh]:
-    shape, sides = Shape(), dice.pick((4, 10))
-    sin, cos = sin_cos((np.arange(sides) + 0.5) * 360 / sides)
-    iron = Material(grey(dice.between(0.04, 0.12)), texture="checks", gloss=0.2)
-    corners = np.stack([cos, sin, 0 * sin], 1) * 0.38
-    shape.polygon(corners, iron, corners[:, :2])
-    return _flat(shape, _COVER)
+def road(dice: Dice) -> list[Mesh]:
+    return _piece(PIECES[dice.variant], "asphalt", ROAD)
 
 
-def arrow(dice: Dice) -> list[Mesh]:
-    """An arrow, a stop line or hatching."""
-    shape, kind = Shape(), dice.pick(("arrow", "arrow", "stop", "hatching"))
-    if kind == "arrow":
-        shape.slab((0, 2.8), (-0.08, 0.08), 0, _MARKING)
-        shape.polygon([(2.8, -0.35, 0), (4.4, 0, 0), (2.8, 0.35, 0)], _MARKING)
-    elif kind == "stop":
-        shape.slab((0, 0.35), (-1.2, 1.2), 0, _MARKING)
-    else:
-        for x in range(0, 10, 2):
-            shape.polygon(
-                [(x, -0.6, 0), (x + 0.3, -0.6, 0), (x + 1.5, 0.6, 0), (x + 1.2, 0.6, 0)], _MARKING
-            )
-    return _flat(shape, _ARROW)
+def frontage(dice: Dice) -> list[Mesh]:
+    return _piece(*_kind_of(dice), FRONTAGE)
+
+
+def roadside(dice: Dice) -> list[Mesh]:
+    piece, surface = _kind_of(dice)
+    return _raised(piece) if surface == "paving" else _piece(piece, surface, VERGE)

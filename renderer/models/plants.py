@@ -1,7 +1,8 @@
-"""Trees, bushes and hedges. Foliage is loose triangles, so the sky shows through it."""
+"""Trees, bushes and hedges. Foliage is cut-out cards, so the sky shows through it."""
 
 import numpy as np
 
+from framegate.renderer.data.library import TWO_SIDED
 from framegate.renderer.frame import Array
 from framegate.renderer.models.shapes import (
     Dice,
@@ -9,117 +10,131 @@ from framegate.renderer.models.shapes import (
     Mesh,
     Points,
     Shape,
-    at_each_level,
+    at_one_level,
     cross,
     grey,
+    in_cell,
     unit,
 )
+from framegate.renderer.models.textures.painting import from_sheet
 
-_BARK = Material((0.1, 0.075, 0.05), texture="bark")
-_TWIG = Material((0.07, 0.05, 0.035))
-_LEAVES = tuple(Material(grey(shade), "foliage") for shade in (0.55, 1.0, 1.6))
+BARK = Material((0.085, 0.068, 0.05), texture="bark")
+THICKET = Material(grey(0.45), "foliage", tile_m=0.8)
+LEAVES = from_sheet("sprays", "foliage")._replace(colour=grey(1.7), cut_out=True)
+TWIGS = from_sheet("twigs", None)._replace(colour=(0.12, 0.09, 0.065), cut_out=True)
 
-
-def _scatter(shape: Shape, corners: Array, normals: Array, material: Material) -> None:
-    """Loose triangles (n, 3, 3), seen from both sides, as one surface."""
-    uvs = np.tile([(0, 0), (0.5, 0), (0.2, 0.5)], (len(corners), 1)) + corners[:, 0, :2].repeat(
-        3, 0
-    )
-    numbers = np.arange(3 * len(corners)).reshape(-1, 3)
-    shape.add(corners.reshape(-1, 3), normals.repeat(3, 0), uvs, numbers, material, two_sided=True)
+_CARD = np.array([(-0.5, 0), (0.5, 0), (0.5, 1), (-0.5, 1)])
+_CROWN_ROOM = 0.4
+_HEADROOM_M = 2.4
 
 
-def _foliage(
-    shape: Shape, dice: Dice, clumps: Array, spread: Points, count: int, size: float
+def cards(
+    shape: Shape, dice: Dice, roots: Array, ways: Array, outward: Array, material: Material
 ) -> None:
-    """Leaves about each clump, lit partly as the clump's ball and partly as they happen to lie."""
-    offsets = unit(dice.fractions(count, 3) - 0.5) * (0.5 + dice.fractions(count, 1) / 2)
-    centres = clumps[np.arange(count) * len(clumps) // count] + offsets * spread
-    corners = centres[:, None] + unit(dice.fractions(count, 3, 3) - 0.5) * size
+    """Sprays that grow from their roots, as long as their ways. They are lit as the crown is."""
+    count = len(roots)
+    aside = cross(ways, unit(cross(ways, cross(outward + dice.offsets(count, 3), ways))))
+    corners = roots[:, None] + aside[:, None] * _CARD[:, :1] + ways[:, None] * _CARD[:, 1:]
     corners[..., 2] = np.maximum(corners[..., 2], 0.0)
-    normals = unit(offsets + dice.fractions(count, 3) - (0.5, 0.5, 0.1))
-    for shade, material in enumerate(_LEAVES):
-        _scatter(shape, corners[shade::3], normals[shade::3], material)
+    cells = np.floor(2 * dice.fractions(count, 1, 1)) * (1, 0) + (0, dice.pick((0, 1)))
+    uvs = in_cell(material, cells, _CARD * (1, -1) + (0.5, 1)).reshape(-1, 2)
+    normals = unit(unit(outward).repeat(4, 0) + 0.5 * dice.offsets(4 * count, 3) + (0, 0, 0.35))
+    numbers = (4 * np.arange(count)[:, None] + (0, 1, 2, 0, 2, 3)).reshape(-1, 3)
+    shape.add(corners.reshape(-1, 3), normals, uvs, numbers, material, TWO_SIDED)
 
 
-class _Branches:
-    def __init__(self, dice: Dice) -> None:
-        self.trunk_m, self.radius = dice.between(2.6, 3.6), dice.between(0.1, 0.24)
-        self.fork = np.array([dice.between(-0.1, 0.1), dice.between(-0.1, 0.1), self.trunk_m])
-        width, rise = dice.between(0.7, 1.3), dice.between(1.6, 2.8)
-        self.limbs = self.fork + (dice.fractions(6, 3) * (2, 2, 0.8) - (1, 1, -0.5)) * (
-            width,
-            width,
-            rise,
+def clump(
+    shape: Shape, dice: Dice, middle: Points, radii: Points, count: int, size: float, of: Material
+) -> None:
+    """Cards all over an ellipsoid."""
+    outward = unit(dice.offsets(count, 3))
+    ways = size * unit(0.7 * outward + dice.offsets(count, 3) + (0, 0, 0.4))
+    cards(shape, dice, middle + outward * radii - ways / 2, ways, outward, of)
+
+
+def _branch(
+    shape: Shape, dice: Dice, start: Array, way: Array, radius: float, forks: tuple[int, ...]
+) -> list[tuple[Array, Array]]:
+    """Returns the ends of it and of all that grows from it, with the way that each points."""
+    size = float(np.sqrt(sum(way * way)))
+    knee, end = start + way / 2 + 0.08 * size * dice.offsets(3), start + way
+    path, radii = np.array([start, knee, end]), radius * np.array([1, 0.8, 0.6])
+    rings = slice(None, None, 1 if forks else 2)
+    shape.tube(path[rings], radii[rings], 2 + max(len(forks), 1), BARK)
+    tips = [(end, unit(way))] * (len(forks) < 2)
+    for fork in range(forks[0] if forks else 0):
+        onward = unit(unit(way) + (0.85 if fork else 0.35) * unit(dice.offsets(3)) + (0, 0, 0.2))
+        root, reach = knee if fork > 1 else end, size * dice.between(0.6, 0.85)
+        tips += _branch(shape, dice, root, onward * reach, 0.52 * radius, forks[1:])
+    return tips
+
+
+def _broadleaf(dice: Dice, foliage: Material, sprays: int) -> list[Mesh]:
+    size, spread = dice.between(1.5, 3.3), dice.between(0.35, 1.0)
+    radius, trunk_m = size * dice.between(0.07, 0.12), dice.between(2.8, 3.8)
+
+    def build(shape: Shape) -> None:
+        fork = np.array([*0.15 * dice.offsets(2), trunk_m])
+        shape.tube([(0, 0, 0), (0, 0, 0.5), fork], radius * np.array([1.3, 1, 0.85]), 8, BARK)
+        tips = []
+        for x, y in ((0, 0), (1, 0.3), (-0.3, 1), (-1, -0.3), (0.3, -1)):
+            way = unit(spread * (np.array([x, y, 0]) + 0.3 * dice.offsets(3)) + (0, 0, 0.8))
+            reach = size * (1 if x or y else 1.3)
+            tips += _branch(shape, dice, fork - (0, 0, 0.2), way * reach, 0.6 * radius, (3, 2))
+        roots, ways = (np.repeat(each, sprays, axis=0) for each in zip(*tips, strict=True))
+        ways = (0.9 + 0.6 * size) * unit(ways + 0.9 * dice.offsets(len(ways), 3))
+        roots -= 0.3 * ways
+        roots[:, 2] = np.maximum(
+            roots[:, 2], _HEADROOM_M + 0.5 + 0.3 * size - ways[:, 2].clip(None, 0)
         )
-        self.starts = self.limbs.repeat(4, 0)
-        self.tips = self.starts + (dice.fractions(24, 3) * 2 - (1, 1, 0.5)) * (
-            width * 0.8,
-            width * 0.8,
-            rise * 0.6,
-        )
+        cards(shape, dice, roots, ways, roots - fork - (0, 0, size), foliage)
 
-    def build(self, shape: Shape, level: int, boughs: bool) -> None:
-        trunk = [(0, 0, 0), (0, 0, 0.4), self.fork]
-        shape.tube(trunk, self.radius * np.array([1.25, 1, 0.8]), (8, 5, 4)[level], _BARK)
-        for limb in self.limbs[: 6 if boughs or level < 2 else 0]:
-            shape.tube(
-                [self.fork - (0, 0, 0.2), limb],
-                (0.55 * self.radius, 0.25 * self.radius),
-                4 - (level > 0),
-                _BARK,
-            )
-        if boughs and level < 2:
-            for start, tip in zip(self.starts, self.tips, strict=True):
-                shape.tube([start, tip], (0.25 * self.radius, 0.015), 3, _TWIG)
+    return [Mesh("vegetation", at_one_level(build), overhead_room=_CROWN_ROOM)]
 
 
 def tree(dice: Dice) -> list[Mesh]:
-    branches = _Branches(dice)
-
-    def build(shape: Shape, level: int) -> None:
-        branches.build(shape, level, boughs=False)
-        _foliage(shape, dice, branches.tips, 0.65, (1100, 420, 90)[level], (0.3, 0.48, 0.95)[level])
-
-    return [Mesh("vegetation", at_each_level(build))]
+    return _broadleaf(dice, LEAVES, dice.pick((2, 3, 3)))
 
 
 def bare_tree(dice: Dice) -> list[Mesh]:
-    branches = _Branches(dice)
+    return _broadleaf(dice, TWIGS, dice.pick((2, 3, 3)))
 
-    def build(shape: Shape, level: int) -> None:
-        branches.build(shape, level, boughs=True)
-        each = (16, 8, 3)[level]
-        starts, tips = branches.starts.repeat(each, 0), branches.tips.repeat(each, 0)
-        roots = starts + (tips - starts) * (0.2 + 0.8 * dice.fractions(len(tips), 1))
-        reach = unit(unit(tips - branches.fork) + 1.8 * (dice.fractions(len(tips), 3) - 0.5))
-        half = unit(cross(reach, dice.fractions(len(tips), 3) - 0.5)) * (0.018, 0.034, 0.09)[level]
-        _scatter(
-            shape, np.stack([roots - half, roots + half, roots + 1.2 * reach], 1), reach, _TWIG
-        )
 
-    return [Mesh("vegetation", at_each_level(build))]
+def conifer(dice: Dice) -> list[Mesh]:
+    height, count = dice.between(6, 14), 110
+    radius, dark = height * dice.between(0.14, 0.26), LEAVES._replace(colour=(0.6, 0.8, 0.75))
+
+    def build(shape: Shape) -> None:
+        core = [(0, 0, z) for z in (0.8, 1.8, 0.92 * height)]
+        shape.tube(core, (0.2, 0.62 * radius, 0.02), 7, THICKET._replace(colour=grey(0.2)))
+        shape.tube([(0, 0, 0), core[1]], 0.2, 6, BARK)
+        down, outward = np.sqrt(dice.fractions(count, 1)), unit(dice.offsets(count, 3) * (1, 1, 0))
+        roots = outward * down * 0.4 * radius + (0, 0, 1) * (height - 1 - down * (height - 2.2))
+        ways = unit(outward + (0, 0, 1) * (1.4 - 1.6 * down)) * (1 + 0.7 * radius * down)
+        cards(shape, dice, roots, ways, outward, dark)
+
+    return [Mesh("vegetation", at_one_level(build), overhead_room=_CROWN_ROOM)]
 
 
 def bush(dice: Dice) -> list[Mesh]:
     """Round, or as tall and slim as a person."""
     radius = dice.between(0.3, 0.9)
     radii = np.array([radius, radius, dice.between(0.5, 1.2)])
-    centre = np.array([[0, 0, radii[2]]])
+    middle = radii * (0, 0, 0.9)
 
-    def build(shape: Shape, level: int) -> None:
-        shape.ball(centre[0], radii * (0.8, 0.8, 1), (7, 5, 4)[level], _LEAVES[0])
-        _foliage(shape, dice, centre, radii * 1.1, (240, 90, 24)[level], (0.15, 0.22, 0.35)[level])
+    def build(shape: Shape) -> None:
+        shape.ball(middle, 0.8 * radii, 6, THICKET)
+        clump(shape, dice, middle, 0.8 * radii, 40, 0.4 + 0.5 * radius, LEAVES)
 
-    return [Mesh("vegetation", at_each_level(build))]
+    return [Mesh("vegetation", at_one_level(build))]
 
 
 def hedge(dice: Dice) -> list[Mesh]:
-    length, height = dice.between(3, 7), dice.between(0.9, 2.1)
-    clumps = dice.fractions(60, 3) * (length, 0.7, height * 0.9) + (0, -0.35, height * 0.1)
+    length, height = dice.between(3, 7), dice.between(0.9, 2.4)
 
-    def build(shape: Shape, level: int) -> None:
-        shape.box((0, length), (-0.3, 0.3), (0, height - 0.1), _LEAVES[0])
-        _foliage(shape, dice, clumps, 0.22, (480, 180, 36)[level], (0.17, 0.25, 0.35)[level])
+    def build(shape: Shape) -> None:
+        shape.box((0, length), (-0.3, 0.3), (0, height - 0.15), THICKET, but="-z")
+        for x in np.arange(0.5, length, 0.8):
+            clump(shape, dice, (x, 0, 0.55 * height), (0.6, 0.36, 0.45 * height), 14, 0.9, LEAVES)
 
-    return [Mesh("vegetation", at_each_level(build))]
+    return [Mesh("vegetation", at_one_level(build))]

@@ -1,5 +1,6 @@
 """Builds meshes from quads, boxes and lofts."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from framegate.renderer.data.library import JOINT, JOINTS, LEVELS, ONE_SIDED, ROLLS
+from framegate.renderer.data.library import JOINT, JOINTS, LEVELS, ONE_SIDED, REVERSED_BACK, ROLLS
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.exact import sin_cos
 
@@ -51,6 +52,9 @@ class Material(NamedTuple):
     glow: float = 0.0
     emission: float = 0.0
     tile_m: float = 1.0  # how much of a surface one repeat of its texture covers
+    beam: float = 0.0
+    cells: tuple[int, int] = (1, 1)  # across and down its texture, if that is a sheet of pictures
+    cut_out: bool = False  # it is absent where its texture's alpha is under a half
     pbr: Pbr | None = None  # takes the place of gloss, glow and emission
 
 
@@ -76,6 +80,18 @@ class Dice:
 
     def pick(self, options: Sequence[Any]) -> Any:
         return options[int(self.between(0, len(options)))]
+
+    def offsets(self, *shape: int) -> Array:
+        """From -1 to 1."""
+        return 2 * self.fractions(*shape) - 1
+
+    def cell(self, sheet: Material) -> tuple[int, int]:
+        return self.pick(range(sheet.cells[0])), self.pick(range(sheet.cells[1]))
+
+
+def in_cell(sheet: Material, cell: Points, uvs: Points = _WHOLE_TEXTURE) -> Array:
+    """Coordinates within one picture of a sheet, as those of the whole sheet."""
+    return np.asarray((np.asarray(uvs) + cell) / sheet.cells)
 
 
 def length(vectors: Array) -> Array:
@@ -130,26 +146,54 @@ class Shape:
         for own in self.joints[first:]:
             own[:] = np.repeat(joints, len(own) // len(joints))
 
+    @contextmanager
+    def moved(self, offset: Points, turn_deg: float = 0.0) -> Iterator[None]:
+        """What is added meanwhile is turned about z, and then moved."""
+        first, (sin, cos) = len(self.vertices), sin_cos(float(turn_deg))
+        yield
+        for rows in self.vertices[first:]:
+            x, y = rows[:, 0:6:3], rows[:, 1:6:3]  # of the position and of the normal
+            rows[:, 0:6:3], rows[:, 1:6:3] = cos * x - sin * y, sin * x + cos * y
+            rows[:, :3] += offset
+
     def polygon(self, corners: Points, material: Material, uvs: Points = None) -> None:
         """A flat, convex face, anticlockwise from outside. A quad with a texture of its own shows
         it once, upright if its first edge is its bottom; others tile it by the metre."""
         corners = np.asarray(corners, float)
-        normal = unit(cross(corners[2] - corners[0], corners[-1] - corners[1]))
+        (a, b, c), (x, y, z) = (
+            (corners[2] - corners[0]).tolist(),
+            (corners[-1] - corners[1]).tolist(),
+        )
+        x, y, z = b * z - c * y, c * x - a * z, a * y - b * x
+        size = math.sqrt(x * x + y * y + z * z) or 1.0
         if uvs is None and material.texture and len(corners) == 4:
-            uvs = _WHOLE_TEXTURE
+            uvs = in_cell(material, (0, 0))
+        elif uvs is None and abs(z) > max(abs(x), abs(y)):
+            uvs = corners[:, :2] / material.tile_m
         elif uvs is None:
-            axes = ([1, 2], [0, 2], [0, 1])[int(np.argmax(abs(normal)))]
-            uvs = corners[:, axes] / material.tile_m
+            uvs = corners[:, [int(abs(x) >= abs(y)), 2]] / (material.tile_m, -material.tile_m)
         fan = [(0, i, i + 1) for i in range(1, len(corners) - 1)]
-        self.add(corners, normal, uvs, fan, material)
+        self.add(corners, (x / size, y / size, z / size), uvs, fan, material)
+
+    def sheet(self, corners: Points, material: Material, uvs: Points = None) -> None:
+        """A polygon that is seen from both sides."""
+        self.polygon(corners, material, uvs)
+        self.faces[-1] = (*self.faces[-1][:2], REVERSED_BACK)
 
     def panel(
-        self, facing: str, at: float, span: Points, heights: Points, material: Material
+        self,
+        facing: str,
+        at: float,
+        span: Points,
+        heights: Points,
+        material: Material,
+        uvs: Points = None,
     ) -> None:
         """An upright rectangle that faces "+x", "-x", "+y" or "-y"."""
         (left, right), (bottom, top) = sorted(span, reverse=facing in ("-x", "+y")), heights
         outline = ((left, bottom), (right, bottom), (right, top), (left, top))
-        self.polygon([(at, s, z) if "x" in facing else (s, at, z) for s, z in outline], material)
+        corners = [(at, s, z) if "x" in facing else (s, at, z) for s, z in outline]
+        self.polygon(corners, material, uvs)
 
     def slab(self, xs: Points, ys: Points, z: float, material: Material) -> None:
         """A level rectangle that faces up."""
@@ -158,7 +202,8 @@ class Shape:
         )
         self.polygon(corners, material, corners[:, :2] / material.tile_m)
 
-    def box(self, xs: Points, ys: Points, zs: Points, material: Material) -> None:
+    def box(self, xs: Points, ys: Points, zs: Points, material: Material, but: str = "") -> None:
+        """`but` lists the faces that something else hides, such as "-y -z"."""
         xs, ys = sorted(xs), sorted(ys)
         for facing, at, span in (
             ("-x", xs[0], ys),
@@ -166,9 +211,11 @@ class Shape:
             ("-y", ys[0], xs),
             ("+y", ys[1], xs),
         ):
-            self.panel(facing, at, span, zs, material)
-        self.slab(xs, ys, zs[1], material)
-        self.slab(xs[::-1], ys, zs[0], material)
+            if facing not in but:
+                self.panel(facing, at, span, zs, material)
+        for facing, along, z in (("+z", xs, zs[1]), ("-z", xs[::-1], zs[0])):
+            if facing not in but:
+                self.slab(along, ys, z, material)
 
     def loft(self, rings: Array, material: Material) -> None:
         """A smooth skin over rings (rings, sides, 3) that run anticlockwise about their advance."""
@@ -221,13 +268,20 @@ class Shape:
         self.tube(path, np.outer(cos, radii[:2]), sides, material)
 
     def disc(
-        self, facing: str, centre: Points, radius: float, sides: int, material: Material
+        self,
+        facing: str,
+        centre: Points,
+        radius: float,
+        sides: int,
+        material: Material,
+        cell: Points = (0, 0),
     ) -> None:
-        """An upright regular polygon that shows its texture once."""
+        """An upright regular polygon that shows its texture, or one cell of it, once."""
         sin, cos = _CIRCLES[sides]
         right = {"+x": (0, 1, 0), "-x": (0, -1, 0), "+y": (-1, 0, 0), "-y": (1, 0, 0)}[facing]
         corners = np.asarray(centre) + radius * (np.outer(sin, right) - np.outer(cos, (0, 0, 1)))
-        self.polygon(corners, material, np.stack([0.5 + sin / 2, 0.5 + cos / 2], 1))
+        uvs = np.stack([0.5 + sin / 2, 0.5 + cos / 2], 1)
+        self.polygon(corners, material, in_cell(material, cell, uvs))
 
 
 class Skeleton(NamedTuple):
@@ -258,6 +312,14 @@ class Mesh:
     casts_shadow: bool = True
     state: str = "none"
     skeleton: Skeleton | None = None
+    has_headlamps: bool = False
+    overhead_room: float = 1.0  # the share of its spread that it needs; twigs and wires give way
+
+
+def at_one_level(build: Callable[[Shape], object]) -> list[Shape]:
+    """For what is too large, or too simple, to be drawn more coarsely."""
+    build(shape := Shape())
+    return [shape] * LEVELS
 
 
 def at_each_level(build: Callable[[Shape, int], object]) -> list[Shape]:

@@ -95,15 +95,15 @@ def _packed(
 
 
 class Sampler:
-    """One table of draws, ready to draw from."""
+    """One table of draws, ready to draw from on one type of road."""
 
-    def __init__(self, table: DrawTable) -> None:
+    def __init__(self, table: DrawTable, road_type: int = 0) -> None:
         self._dtype, groups = table.dtype, len(table.laws)
         self.knobs = np.zeros((groups, len(table.columns)), _DISTRIBUTION)
         outcomes: list[tuple[float, float]] = []
         for group, (path, knobs) in enumerate(table.laws.items()):
             for position, (column, distribution) in enumerate(knobs.items()):
-                packed = _packed(table, column, distribution, outcomes)
+                packed = _packed(table, column, distribution.on(road_type), outcomes)
                 self.knobs[group, position] = key_of(f"{path}.{column}"), *packed
         self.outcomes = np.array(outcomes, _OUTCOME)
         self._one_of_each = np.array([(g, 0, 0) for g in range(groups)], np.int64).reshape(-1, 3)

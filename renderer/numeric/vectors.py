@@ -150,6 +150,20 @@ def turned(heading_deg: float, pitch_deg: float, roll_deg: float) -> Affine:
 
 
 @inline
+def pitched(grade: float) -> Affine:
+    """Turned about the world's y to lie on a slope."""
+    cos = 1 / np.sqrt(1 + grade * grade)
+    sin = grade * cos
+    return from_columns((cos, 0.0, sin), (0.0, 1.0, 0.0), (-sin, 0.0, cos), ORIGIN)
+
+
+@inline
+def raked(along_x: float, along_y: float) -> Affine:
+    """Sheared to lie on a slope, so that what was upright stays so."""
+    return from_columns((1.0, 0.0, along_x), (0.0, 1.0, along_y), (0.0, 0.0, 1.0), ORIGIN)
+
+
+@inline
 def stretched(scale: Vector, origin: Vector) -> Affine:
     return from_columns((scale[0], 0.0, 0.0), (0.0, scale[1], 0.0), (0.0, 0.0, scale[2]), origin)
 

@@ -75,8 +75,11 @@ def _fill_cut_out(
     y = lanes.lanes_of((target.down,)) + stretch["line"] * target.rows_a_line
     for column in range(int(stretch["first"]), int(stretch["stop"])):
         x = lanes.lanes_of((target.across,)) + column
+        covering = _samples_at(cover, lanes.lanes_of((column,)))
+        if not lanes.greatest_lane((covering - lanes.lanes_of((pixels[column],)),)) > 0:
+            continue
         on_a, on_b = x * a[0] + y * a[1] + a[2], x * b[0] + y * b[1] + b[2]
-        on_c, covering = x * c[0] + y * c[1] + c[2], _samples_at(cover, lanes.lanes_of((column,)))
+        on_c = x * c[0] + y * c[1] + c[2]
         solid = where_solid(texels, test, on_a, on_b, on_c, covering)
         lanes.store(pixels[column], lanes.greatest((pixels[column], solid)))
 

@@ -48,7 +48,13 @@ SPAN = np.dtype(
 LONGEST_SPAN = 128
 
 # Each is a plane over the screen's samples. Over `inverse_depth`, it is the value at that sample.
-FACE = np.dtype([("inverse_depth", "f8", 3), ("uv", "f8", (2, 3)), ("normal", "f8", (3, 3))])
+FACE = np.dtype(
+    [
+        *((name, "f8", 3) for name in ("inverse_depth", "occlusion")),
+        ("uv", "f8", (2, 3)),
+        ("normal", "f8", (3, 3)),
+    ]
+)
 
 
 class View(NamedTuple):
@@ -119,6 +125,8 @@ def set_up_face(view: View, tag: int, row: int, face: np.void) -> None:
         times = share * placed["repeats"][axis]
         uv = (p["uv"][axis] * times, q["uv"][axis] * times, r["uv"][axis] * times)
         store_vector(face["uv"][axis], mix(a, b, c, uv))
+    hidden = 255.0 - p["colour"][3], 255.0 - q["colour"][3], 255.0 - r["colour"][3]
+    store_vector(face["occlusion"], mix(a, b, c, scaled(hidden, share / 255)))
     normals = (vector(p["normal"]), vector(q["normal"]), vector(r["normal"]))
     share *= normals_sign(triangle_of(view, tag), share)
     for axis in range(3):

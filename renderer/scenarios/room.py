@@ -23,9 +23,11 @@ _OBSTACLES = {
     layout.NO_ANCHOR: "nothing of scene.things.{other} is placed",
     layout.NO_PARTNER: "scene.things.{other} has no second thing to stand between",
     layout.NARROW_GAP: "two of scene.things.{other} are too close for it and its gap_m",
-    layout.SIDE_ROAD: "it is in the side road",
+    layout.SIDE_ROAD: "it is in the junction",
+    layout.CREASE: "it would lie flat where the road is not",
+    layout.NO_PARKING: "its row would cover the crossing or the junction",
     layout.NO_ZEBRA: "the scene has no zebra crossing (scene.crossing)",
-    layout.NO_JUNCTION: "the scene has no junction (scene.junction)",
+    layout.NO_JUNCTION: "the scene has no such junction (scene.junction)",
     layout.NO_SHELVES: "the scene has no shelves (scene.shelves)",
     layout.SHELF_ABOVE: "it is too tall for the shelf above (scene.shelf_gap_m)",
 }

@@ -30,7 +30,7 @@ def _shade_ego(
                 points["position"][c, i], points["normal"][c, i] = position[c], normal[c]
                 points["colour"][c, i] = colour[c] * colour[c]
             points["place"][i], points["alpha"][i] = pixel["place"], 1.0
-            points["gloss"][i] = EGO_GLOSS * lighting["gloss"]
+            points["gloss"][i], points["openness"][i] = EGO_GLOSS * lighting["gloss"], 1.0
         illuminate(look, shadows, points, len(pixels))
         reflect(lighting, points, whole_vectors(len(pixels)))
         deposit(points, len(pixels), radiance)

@@ -6,36 +6,20 @@ from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, step
 from framegate.renderer.numeric.lanes import LANES
 from framegate.renderer.raster.targets import STRIDE
+from framegate.renderer.shading.canyon import find_hidden_sky
+from framegate.renderer.shading.lamps import add_lamplight
 from framegate.renderer.shading.look import Look
-from framegate.renderer.shading.points import F, Triple, clamp, whole_vectors
+from framegate.renderer.shading.points import F, Row, clamp, dot3, of_point, triple, whole_vectors
 from framegate.renderer.shading.shadows import CASCADES, HEIGHT_BIAS_M, Shadows
 from framegate.renderer.spec.constants import (
-    LAMP_REACH_M,
     SHADOW_BORDER_TEXELS,
     SHADOW_CASCADE_RATIO,
     SHADOW_LIFT_TEXELS,
 )
 
-_Row = tuple[np.float32, np.float32, np.float32, np.float32]
-
 
 @inline
-def triple(values: Array) -> Triple:
-    return F(values[0]), F(values[1]), F(values[2])
-
-
-@inline
-def of_point(vectors: Array, i: int) -> Triple:
-    return vectors[0, i], vectors[1, i], vectors[2, i]
-
-
-@inline
-def dot3(a: Triple | _Row, b: Triple) -> np.float32:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@inline
-def _row(values: Array) -> _Row:
+def _row(values: Array) -> Row:
     return values[0], values[1], values[2], values[3]
 
 
@@ -121,28 +105,21 @@ def _darken(contact: np.void, strength: np.float32, points: np.void, count: int)
 
 
 @inline
-def _shine(lamp: Triple, colour: Triple, points: np.void, count: int) -> None:
-    for i in range(count):
-        x, y, z = of_point(points["position"], i)
-        to_lamp = (lamp[0] - x, lamp[1] - y, lamp[2] - z)
-        squared = dot3(to_lamp, to_lamp)
-        fade = clamp(F(1) - squared * F(1 / LAMP_REACH_M**2), 0, 1)
-        facing = max(dot3(to_lamp, of_point(points["normal"], i)), F(0))
-        amount = facing * fade * fade / ((squared + F(1)) * np.sqrt(squared + F(1)))
-        for c in range(3):
-            points["light"][c, i] += amount * colour[c]
+def _shift(points: np.void, count: int, up_m: np.float32) -> None:
+    for i in range(count if up_m else 0):
+        points["position"][2, i] += up_m
 
 
 @step
 def illuminate(look: Look, shadows: Shadows, points: np.void, count: int) -> None:
-    """Fill `sunlit`, `openness` (to the sky) and `light`."""
+    """Fill `sunlit` and `light`, and lessen `openness` (to the sky)."""
     lighting = look.lighting[0]
+    _shift(points, whole_vectors(count), -lighting["eye_below_m"])
     xs, ys, zs = _extent(points, 0, count), _extent(points, 1, count), _extent(points, 2, count)
 
     count = whole_vectors(count)
     _find_sunlit(lighting, shadows, points, count)
-    for i in range(count):
-        points["openness"][i] = 1.0
+    find_hidden_sky(lighting, look.canyon, points, count)
     for contact in look.contacts[: lighting["contacts"]]:
         (x, y, z), (dx, dy, dz) = triple(contact["middle"]), triple(contact["reach"])
         near_x, near_y = (xs[0] - dx < x) & (x < xs[1] + dx), (ys[0] - dy < y) & (y < ys[1] + dy)
@@ -150,17 +127,19 @@ def illuminate(look: Look, shadows: Shadows, points: np.void, count: int) -> Non
             _darken(contact, lighting["contact"], points, count)
 
     to_sun, sun = triple(lighting["to_sun"]), triple(lighting["sun"])
-    above, below = triple(lighting["above"]), triple(lighting["below"])
+    above, below, walls = (
+        triple(lighting["above"]),
+        triple(lighting["below"]),
+        triple(lighting["walls"]),
+    )
     for i in range(count):
         normal = of_point(points["normal"], i)
         facing, upward = max(dot3(normal, to_sun), F(0)), F(0.5) + F(0.5) * normal[2]
         for c in range(3):
             ambient = below[c] + (above[c] - below[c]) * upward
+            ambient += (walls[c] - ambient) * points["hidden"][i]
             sunlight = sun[c] * facing * points["sunlit"][i]
             points["light"][c, i] = sunlight + ambient * points["openness"][i]
 
-    for number in range(lighting["lamps"]):
-        x, y, z = triple(look.lamps[number])
-        dx, dy = max(xs[0] - x, x - xs[1], F(0)), max(ys[0] - y, y - ys[1], F(0))
-        if dx * dx + dy * dy < LAMP_REACH_M**2:
-            _shine((x, y, z), triple(lighting["lamp"]), points, count)
+    add_lamplight(look, shadows, (xs, ys), points, count)
+    _shift(points, count, lighting["eye_below_m"])

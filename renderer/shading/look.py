@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from framegate.renderer.clips.ego import ego_of
 from framegate.renderer.data.library import Library
 from framegate.renderer.data.packed import PackedLibrary, textures_of
 from framegate.renderer.data.scene import Scene
@@ -25,17 +26,27 @@ from framegate.renderer.numeric.vectors import (
     vector,
 )
 from framegate.renderer.record import look_tables
+from framegate.renderer.shading.canyon import add_blocker
 from framegate.renderer.spec.constants import (
+    CANYON_PITCH_M,
+    CANYON_POINTS,
     CONTACT_AXIS_WEIGHTS,
     CONTACT_HEIGHT_M,
     CONTACT_MARGIN_M,
     CONTACT_SPREAD,
     GROUND_BOUNCE,
+    HEADLAMP_HEIGHT_M,
+    HEADLAMP_POWER,
     HORIZON_BLUEING,
     HORIZON_BRIGHTNESS,
     LAMP_COLOUR,
     LAMP_POWER,
+    LAMP_SHADOW_LEAD_M,
+    LAMP_SHADOWS,
+    OWN_HEADLAMPS_AHEAD_M,
     SUN_WARMING,
+    WALL_COLOUR,
+    WALL_LIGHT,
     ZENITH_BLUEING,
 )
 from framegate.renderer.spec.look import PAINTS, PATTERNS, LookSection
@@ -46,22 +57,32 @@ LIGHTING = np.dtype(
         ("to_sun", "f8", 3),
         ("across_sun", "f8", 3),  # level, and at a right angle to it
         ("shadow_texel_m", "f8"),  # 0 if there is no sun
-        *((name, "f4", 3) for name in ("sun", "horizon", "zenith", "above", "below", "lamp")),
+        *(
+            (name, "f4", 3)
+            for name in ("sun", "horizon", "zenith", "above", "below", "lamp", "walls")
+        ),
+        ("canyon_from", "f8", 2),  # its lattice's first point, from the camera
         *((name, "f4") for name in ("sky", "clouds", "cloud_shift", "fog_per_m")),
-        *((name, "f4") for name in ("windows", "contact", "gloss")),
+        *((name, "f4") for name in ("windows", "contact", "gloss", "occlusion", "headlamps")),
+        *((name, "f4") for name in ("wetness", "snow", "rain", "snowfall")),
+        ("ground_below_m", "f4"),  # that under the camera's vehicle, from the camera
+        ("eye_below_m", "f4"),  # 0 but for the mirror image's camera
         ("sky_texture", "i4"),  # or -1
         ("lamps", "i4"),
+        ("beams", "i4"),
         ("contacts", "i4"),
     ],
     align=True,
 )
 # Only a photograph has a size of its own; for a built-in pattern `repeats_per_m` is 0.
 _PATTERN = np.dtype([("texture", "i8"), ("repeats_per_m", "f8", 2)])
-TINT = np.dtype([*_PATTERN.descr, ("colour", "f4", 3), ("listed", "i4")])
+TINT = np.dtype([*_PATTERN.descr, ("colour", "f4", 3), ("variant", "f4"), ("listed", "i8")])
 _PHOTO = len(PATTERNS)
 # The contact shadow under a thing. Like lamps, it is placed relative to the camera. `axes` take an
 # offset from its middle to the unit disc, and to a height of 1; `reach` is along the world's axes.
 CONTACT = np.dtype([("middle", "f4", 3), ("axes", "f4", (3, 3)), ("reach", "f4", 3)])
+LAMP = np.dtype([("at", "f8", 3), ("map", "i8")])  # its shadow map, or -1
+HEADLAMP = np.dtype([("at", "f4", 3), ("way", "f4", 3), ("power", "f4")])
 
 
 class Look(NamedTuple):
@@ -69,8 +90,11 @@ class Look(NamedTuple):
 
     lighting: Array  # one LIGHTING
     tints: Array  # TINT by owner and paint
-    lamps: Array  # positions; `lighting` says how many of these and of the contacts count
+    is_driven: Array  # by owner
+    lamps: Array  # `lighting` says how many of these three count
+    headlamps: Array
     contacts: Array
+    canyon: Array
 
 
 @kernel
@@ -97,7 +121,7 @@ def _tint(paint: np.void, photos: Array, tint: np.void) -> None:
         fade = min(max(min(sixths, 4.0 - sixths), 0.0), 1.0)
         shown = paint["value"] * (1.0 - paint["saturation"] * fade)
         tint["colour"][channel] = shown * shown
-    tint["texture"] = paint["pattern"]
+    tint["texture"], tint["variant"] = paint["pattern"], paint["variant"]
     if paint["pattern"] == _PHOTO:
         count = 0
         for photo in photos:
@@ -127,6 +151,8 @@ def _light(drawn: np.void, lighting: np.void) -> None:
         lighting["above"][c] = (horizon + zenith) / 3
         lighting["below"][c] = GROUND_BOUNCE * (sun * sin_up + lighting["above"][c])
         lighting["lamp"][c] = drawn["lamps"] * LAMP_POWER * LAMP_COLOUR[c]
+        on_walls = WALL_LIGHT[0] * lighting["above"][c] + WALL_LIGHT[1] * sun * cos_up
+        lighting["walls"][c] = drawn["bounce"] * WALL_COLOUR[c] * on_walls
     store_vector(lighting["across_sun"], (-sin_round, cos_round, 0.0))
     lighting["shadow_texel_m"] = drawn["shadow_blur_m"] if drawn["sun"] > 0 else 0.0
     lighting["sky"] = drawn["sky"]
@@ -136,6 +162,18 @@ def _light(drawn: np.void, lighting: np.void) -> None:
     lighting["windows"] = drawn["windows"]
     lighting["contact"] = drawn["contact"]
     lighting["gloss"] = drawn["gloss"]
+    lighting["occlusion"], lighting["headlamps"] = drawn["occlusion"], drawn["headlamps"]
+    lighting["wetness"], lighting["snow"] = drawn["wetness"], drawn["snow"]
+    lighting["rain"], lighting["snowfall"] = drawn["rain"], drawn["snowfall"]
+
+
+@step
+def _add_headlamp(to_eye: Affine, ahead_m: float, strength: float, look: Look) -> None:
+    headlamp, ahead = look.headlamps[look.lighting[0]["beams"]], axis_of(to_eye, 0)
+    store_vector(headlamp["at"], apply(to_eye, (ahead_m, 0.0, HEADLAMP_HEIGHT_M)))
+    store_vector(headlamp["way"], scaled(ahead, 1 / length(ahead)))
+    headlamp["power"] = HEADLAMP_POWER * strength
+    look.lighting[0]["beams"] += strength > 0
 
 
 @step
@@ -170,6 +208,7 @@ def _dress(
     instances: Array,
     meshes: Array,
     pose: Array,
+    vehicle: Array,
     look: Look,
 ) -> None:
     lighting = look.lighting[0]
@@ -178,6 +217,14 @@ def _dress(
         group = int(paint["group"])
         _tint(paint, photos[group], look.tints[int(paint["index"]), group])
     owner, from_world = 0, stretched((1.0, 1.0, 1.0), (-pose[0, 3], -pose[1, 3], -pose[2, 3]))
+    for axis in range(2):
+        first = np.floor(pose[axis, 3] / CANYON_PITCH_M + 0.25) - CANYON_POINTS // 2
+        lighting["canyon_from"][axis] = first * CANYON_PITCH_M - pose[axis, 3]
+    lighting["ground_below_m"], own = (
+        pose[2, 3] - vehicle[2, 3],
+        compose(from_world, affine(vehicle)),
+    )
+    _add_headlamp(own, OWN_HEADLAMPS_AHEAD_M, np.float64(light[0]["own_headlamps"]), look)
     for instance in instances:
         mesh = meshes[instance["mesh"]]
         if instance["owner"] == owner or mesh["layer"]:
@@ -185,11 +232,23 @@ def _dress(
         owner = instance["owner"]
         to_eye = compose(from_world, affine(instance["world_from_mesh"]))
         if mesh["has_lamp"] and light[0]["lamps"] > 0:
-            store_vector(look.lamps[lighting["lamps"]], apply(to_eye, vector(mesh["lamp"])))
+            store_vector(look.lamps[lighting["lamps"]]["at"], apply(to_eye, vector(mesh["lamp"])))
             lighting["lamps"] += 1
+        if mesh["has_headlamps"] and look.is_driven[owner]:
+            nose_m = np.float64(mesh["room_high"][0, 0])
+            _add_headlamp(to_eye, nose_m, np.float64(lighting["headlamps"]), look)
+        add_blocker(to_eye, mesh, lighting, look.canyon)
         if lighting["contact"] > 0:
             _contact(to_eye, mesh, look.contacts[lighting["contacts"]])
             lighting["contacts"] += 1
+
+
+def _give_shadow_maps(lamps: Array, pose: Array) -> None:
+    """The point that they are nearest to is a little aside, so that no two tie."""
+    x, y = (lamps["at"][:, :2] - LAMP_SHADOW_LEAD_M * pose[:2, 2] - (0.01, 0.02)).T
+    nearest = np.argsort(x * x + y * y, kind="stable")[:LAMP_SHADOWS]
+    lamps["map"] = -1
+    lamps["map"][nearest] = np.arange(len(nearest))
 
 
 def _photos(look: LookSection, textures: list[str]) -> Array:
@@ -221,13 +280,19 @@ class LookStage:
         look = Look(
             blank_rows(1, LIGHTING),
             blank_rows(owners * has_paint.shape[1], TINT).reshape(owners, -1),
-            np.zeros((owners, 3), np.float32),
+            np.append(False, scene.record["things"]["speed_mps"] != 0),
+            blank_rows(owners, LAMP),
+            blank_rows(owners, HEADLAMP),
             blank_rows(owners, CONTACT),
+            np.zeros((CANYON_POINTS if light["occlusion"][0] else 0, CANYON_POINTS, 2)),
         )
         members = np.empty((look.tints.size, 3), np.int64)
         count = _list_paints(scene.instances, has_paint, scene.identities, look.tints, members)
         paints = self._paints.rows(seed, members[:count])
         look.lighting["sky_texture"] = self._skies[int(which["light"][0])]
-        pose = scene.camera.world_from_camera
-        _dress(light, paints, self._photos, scene.instances, meshes, pose, look)
+        pose, ego = scene.camera.world_from_camera, scene.record.get("ego")
+        vehicle = (ego_of(scene) if ego is None else ego)["world_from_vehicle"][0]
+        _dress(light, paints, self._photos, scene.instances, meshes, pose, vehicle, look)
+        if lamps := look.lighting["lamps"][0]:
+            _give_shadow_maps(look.lamps[:lamps], pose)
         return look, {"look": which, "light": light, "paints": paints}

@@ -30,7 +30,7 @@ from framegate.renderer.raster.screen import has_table
 from framegate.renderer.raster.targets import untag
 from framegate.renderer.raster.view import View, normals_sign, triangle_of, vertex_of, weights_of
 from framegate.renderer.shading.filtering import texel_at
-from framegate.renderer.shading.illumination import illuminate, triple
+from framegate.renderer.shading.illumination import illuminate
 from framegate.renderer.shading.look import Look
 from framegate.renderer.shading.points import (
     ENOUGH_POINTS,
@@ -39,6 +39,7 @@ from framegate.renderer.shading.points import (
     has_travelled,
     locate,
     note_travel,
+    triple,
     undo_travel,
     whole_vectors,
 )
@@ -185,7 +186,7 @@ def dress_pbr(
             cover = material["opacity"] * texel[3] * _vertex_colour(p, q, r, weights, 3)
             passed = material["transmission"] * (1 - metal)
         points["depth"][i], points["alpha"][i], points["emission"][i] = depth, cover, 0.0
-        points["gloss"][i] = smooth * smooth * look.lighting[0]["gloss"]
+        points["gloss"][i], points["openness"][i] = smooth * smooth * look.lighting[0]["gloss"], 1.0
         for k in range(3):
             base = material["colour"][k] * paint[k] * texel[k] * texel[k]
             base *= cover * _vertex_colour(p, q, r, weights, k)
@@ -201,7 +202,7 @@ def _add_metal_and_emission(lighting: np.void, points: np.void, count: int) -> N
     to_sun, sun = triple(lighting["to_sun"]), triple(lighting["sun"])
     horizon, zenith = triple(lighting["horizon"]), triple(lighting["zenith"])
     for i in range(count):
-        mirror = mirror_at(to_sun, lighting["fog_per_m"], points, i)
+        mirror = mirror_at(to_sun, lighting["fog_per_m"], lighting["occlusion"], points, i)
         for c in range(3):
             sky = horizon[c] + (zenith[c] - horizon[c]) * mirror.height
             leaving = points["metal"][c, i] * (mirror.sky * sky + mirror.sun * sun[c])

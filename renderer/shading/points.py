@@ -17,6 +17,7 @@ from framegate.renderer.spec.constants import SAMPLE_OFFSETS
 
 F = np.float32
 Triple = tuple[np.float32, np.float32, np.float32]
+Row = tuple[np.float32, np.float32, np.float32, np.float32]
 
 ENOUGH_POINTS = 256  # no span is added to so many, which keeps their arrays in cache
 _ROOM = ENOUGH_POINTS + LONGEST_SPAN + 16  # loops run on to the end of a vector
@@ -24,7 +25,7 @@ _ROOM = ENOUGH_POINTS + LONGEST_SPAN + 16  # loops run on to the end of a vector
 _OFFSETS = np.array(SAMPLE_OFFSETS)
 _REAL = (
     *("depth", "u", "v", "u_span", "v_span", "alpha", "gloss", "emission"),
-    *("sunlit", "openness", "shadow_u", "shadow_v", "shadow_height"),
+    *("sunlit", "openness", "shadow_u", "shadow_v", "shadow_height", "hidden", "share", "standing"),
 )
 _OF_PBR = ("metal", "emitted", "transmittance")
 _VECTORS = ("position", "normal", "colour", "light", "radiance", *_OF_PBR)
@@ -43,6 +44,21 @@ POINTS = np.dtype(
 
 
 @inline
+def triple(values: Array) -> Triple:
+    return F(values[0]), F(values[1]), F(values[2])
+
+
+@inline
+def of_point(vectors: Array, i: int) -> Triple:
+    return vectors[0, i], vectors[1, i], vectors[2, i]
+
+
+@inline
+def dot3(a: Triple | Row, b: Triple) -> np.float32:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@inline
 def whole_vectors(count: int) -> int:
     return (count + 7) & -8
 
@@ -52,6 +68,15 @@ def clamp(value: np.float32, low: float, high: float | np.float32) -> np.float32
     """NaN becomes `low`, so that a clamped value is always safe to index with."""
     raised = value if value > F(low) else F(low)
     return raised if raised < F(high) else F(high)
+
+
+@inline
+def blended(points: np.void, i: int) -> np.float32:
+    """Bilinear, between a point's four `occluders` at its `shadow_u` and `shadow_v`."""
+    (a, b), u = (F(points["occluders"][0, i]), F(points["occluders"][1, i])), points["shadow_u"][i]
+    c, d = F(points["occluders"][2, i]), F(points["occluders"][3, i])
+    upper, lower = a + (b - a) * u, c + (d - c) * u
+    return F(upper + (lower - upper) * points["shadow_v"][i])
 
 
 @step

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from framegate.renderer.numeric.jit import inline, step
-from framegate.renderer.shading.illumination import dot3, of_point, triple
-from framegate.renderer.shading.points import F, Triple, clamp
+from framegate.renderer.shading.points import F, Triple, clamp, dot3, of_point, triple
 from framegate.renderer.spec.constants import FRESNEL_FLOOR, HIGHLIGHT, SKY_KNEE
 
 
@@ -50,15 +49,29 @@ def direction(position: Triple) -> tuple[Triple, np.float32]:
 
 
 @inline
-def mirror_at(to_sun: Triple, fog_per_m: np.float32, points: np.void, i: int) -> Mirror:
+def _zigzag(t: np.float32) -> np.float32:
+    return abs(F(2) * (t - np.floor(t)) - F(1))
+
+
+@inline
+def _skyline(x: np.float32, y: np.float32) -> np.float32:
+    """The made-up roofs that gloss reflects: how high they are in a direction."""
+    return F(0.5) * abs(y) * (F(0.5) + _zigzag(F(4) * x + y)) + F(0.125) * _zigzag(F(9) * (x - y))
+
+
+@inline
+def mirror_at(
+    to_sun: Triple, fog_per_m: np.float32, occlusion: np.float32, points: np.void, i: int
+) -> Mirror:
     ray, distance = direction(of_point(points["position"], i))
     normal = of_point(points["normal"], i)
     facing = dot3(ray, normal)
     twice, grazing = F(2) * facing, F(1) - abs(facing)
     mirrored = ray[0] - twice * normal[0], ray[1] - twice * normal[1], ray[2] - twice * normal[2]
     sunlit = points["sunlit"][i] * clamp(F(8) * dot3(normal, to_sun), 0, 1)
+    above = mirrored[2] - occlusion * _skyline(mirrored[0], mirrored[1])
     return Mirror(
-        points["openness"][i] * clamp(F(0.3) + F(2) * mirrored[2], 0.15, 1),
+        points["openness"][i] * clamp(F(0.3) + (F(2) + F(8) * occlusion) * above, 0.15, 1),
         towards_zenith(mirrored[2]),
         sunlit * highlight(dot3(mirrored, to_sun)),
         F(FRESNEL_FLOOR) + F(1 - FRESNEL_FLOOR) * grazing * grazing * (grazing * grazing),
@@ -70,9 +83,10 @@ def mirror_at(to_sun: Triple, fog_per_m: np.float32, points: np.void, i: int) ->
 def reflect(lighting: np.void, points: np.void, count: int) -> None:
     to_sun, sun = triple(lighting["to_sun"]), triple(lighting["sun"])
     horizon, zenith = triple(lighting["horizon"]), triple(lighting["zenith"])
-    fog = lighting["fog_per_m"]
+    fog, occlusion = lighting["fog_per_m"], lighting["occlusion"]
     for i in range(count):
-        mirror, gloss = mirror_at(to_sun, fog, points, i), points["gloss"][i] * points["alpha"][i]
+        mirror = mirror_at(to_sun, fog, occlusion, points, i)
+        gloss = points["gloss"][i] * points["alpha"][i]
         from_sky, from_sun = gloss * mirror.fresnel * mirror.sky, gloss * mirror.sun
         emitted = points["emission"][i] * points["alpha"][i]
         for c in range(3):

@@ -33,6 +33,7 @@ from framegate.renderer.shading.surfaces import (
     normalise,
     set_up_surface,
 )
+from framegate.renderer.shading.weather import find_reflectance, weather
 from framegate.renderer.spec.camera import CameraSection
 
 
@@ -44,6 +45,7 @@ def _shade(
     shadows: Shadows,
     scratch: tuple[Array, Array],
     radiance: Array,
+    reflectance: Array,
 ) -> None:
     points, surface, lighting = scratch[0][0], scratch[1][0], look.lighting[0]
     spans, tag, listed = view.spans, int64(0), int64(0)
@@ -57,6 +59,7 @@ def _shade(
                 points["depth"][i] = 1.0
             locate(view, points, count)
             shade_sky(packed, lighting, points, whole_vectors(count))
+            deposit(points, count, radiance)
         else:
             while listed < len(spans) and count < ENOUGH_POINTS:
                 span, start = spans[listed], count
@@ -74,9 +77,13 @@ def _shade(
             locate(view, points, count)
             if has_travelled(view):
                 undo_travel(points, count)
+            weather(lighting, points, whole_vectors(count))
             illuminate(look, shadows, points, count)
             reflect(lighting, points, whole_vectors(count))
-        deposit(points, count, radiance)
+            deposit(points, count, radiance)
+            if lighting["wetness"]:
+                find_reflectance(lighting, points, whole_vectors(count))
+                deposit(points, count, reflectance)
 
 
 class Shader:
@@ -89,12 +96,19 @@ class Shader:
         # The image, and after it room for the radiance of every edge sample that there can be.
         images = aligned_zeros((LANES, camera.height, camera.width, 3), F)
         self._image: Array = images[0]
-        self._places = images.reshape(-1, 3)
+        self._places, self._reflectance = images.reshape(-1, 3), np.zeros((images.size // 3, 3), F)
 
     def __call__(self, view: View, look: Look, shadows: Shadows) -> Array:
         """(H, W, 3) float32 linear RGB."""
-        _shade(view, self._packed, look, shadows, self._scratch, self._places)
+        if look.lighting["wetness"][0]:
+            self._reflectance[: self._image.size // 3 + len(view.edge_samples)] = 0
+        _shade(view, self._packed, look, shadows, self._scratch, self._places, self._reflectance)
         if self._has_pbr:
             shade_pbr(view, self._packed, look, shadows, self._scratch[0], self._places)
         resolve_edges(view.edge_samples, self._width, self._places)
         return self._image
+
+    def reflectance(self, view: View) -> Array:
+        """Once after shading this view when it is wet: each pixel's share of the mirror image."""
+        resolve_edges(view.edge_samples, self._width, self._reflectance)
+        return self._reflectance[: self._image.size // 3].reshape(self._image.shape)

@@ -1,4 +1,5 @@
-"""Two shadow maps, a fine one near the camera and a coarse one round it, seen from the sun."""
+"""Two shadow maps, a fine one near the camera and a coarse one round it, seen from the sun;
+and one from each of the nearest lamps."""
 
 from typing import NamedTuple
 
@@ -13,7 +14,12 @@ from framegate.renderer.raster.scanlines import draw_band, queue_instances
 from framegate.renderer.raster.targets import Target, centre_target, wipe
 from framegate.renderer.raster.triangles import Geometry
 from framegate.renderer.shading.look import Look
-from framegate.renderer.spec.constants import SHADOW_CASCADE_RATIO
+from framegate.renderer.spec.constants import (
+    LAMP_SHADOW_SPREAD,
+    LAMP_SHADOW_TEXELS,
+    LAMP_SHADOWS,
+    SHADOW_CASCADE_RATIO,
+)
 
 CASCADES = 2
 HEIGHT_BIAS_M = 4096.0  # added to a map's heights, which keeps them above an empty texel's 0
@@ -25,6 +31,7 @@ class Shadows(NamedTuple):
     side: int  # each row has `STRIDE` more columns
     lead: float
     frames: Array  # (cascade, 3, 4) float32: to (column, row, height) from the camera's position
+    of_lamps: Array  # 1 / how far below it the nearest is: (lamp, row // 4, column, row % 4)
 
 
 @step
@@ -66,6 +73,21 @@ def _cast(
         draw_band(geometry, target, int64(0), int64(0))
 
 
+@kernel
+def _cast_from_lamp(geometry: Geometry, instances: Array, at: Array, target: Target) -> None:
+    centre, (x, y, z) = (LAMP_SHADOW_TEXELS - 1) / 2, vector(at)
+    focal = centre / LAMP_SHADOW_SPREAD
+    from_world = (
+        (focal, 0.0, -centre, centre * z - focal * x),
+        (0.0, -focal, -centre, centre * z + focal * y),
+        (0.0, 0.0, -1.0, z),
+    )
+    for pixels in target.samples:
+        wipe(pixels)
+    queue_instances(geometry, instances, int64(0), from_world, target)
+    draw_band(geometry, target, int64(0), int64(0))
+
+
 class ShadowMaps:
     """Keeps its buffers from frame to frame, so shadows last until the next call."""
 
@@ -74,9 +96,11 @@ class ShadowMaps:
         blank = centre_target(texels, texels)
         heights = aligned_zeros((CASCADES, *blank.samples.shape))
         self._targets = tuple(blank._replace(samples=samples) for samples in heights)
-        self._shadows = Shadows(
-            heights.reshape(-1), texels, lead, np.zeros((CASCADES, 3, 4), np.float32)
-        )
+        blank = centre_target(LAMP_SHADOW_TEXELS, LAMP_SHADOW_TEXELS)
+        of_lamps = aligned_zeros((LAMP_SHADOWS, *blank.samples.shape))
+        self._lamp_targets = [blank._replace(samples=samples) for samples in of_lamps]
+        frames = np.zeros((CASCADES, 3, 4), np.float32)
+        self._shadows = Shadows(heights.reshape(-1), texels, lead, frames, of_lamps)
 
     def __call__(self, scene: Scene, look: Look) -> Shadows:
         if look.lighting["shadow_texel_m"][0]:
@@ -88,4 +112,11 @@ class ShadowMaps:
                 self._targets,
                 self._shadows,
             )
+        lamps = look.lamps[: look.lighting["lamps"][0]]
+        for lamp in lamps[lamps["map"] >= 0]:
+            casting = scene.instances[
+                self._geometry.meshes["casts_shadow"][scene.instances["mesh"]] > 0
+            ]
+            at = lamp["at"] + scene.camera.world_from_camera[:3, 3]
+            _cast_from_lamp(self._geometry, casting, at, self._lamp_targets[lamp["map"]])
         return self._shadows

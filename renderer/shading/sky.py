@@ -5,8 +5,7 @@ import numpy as np
 from framegate.renderer.data.packed import CLOUDS, PackedLibrary
 from framegate.renderer.numeric.jit import inline, step
 from framegate.renderer.shading.filtering import apply_texture
-from framegate.renderer.shading.illumination import dot3, of_point, triple
-from framegate.renderer.shading.points import F, Triple, clamp
+from framegate.renderer.shading.points import F, Triple, clamp, dot3, of_point, triple
 from framegate.renderer.shading.reflection import clearness, direction, highlight, towards_zenith
 from framegate.renderer.spec.constants import (
     CLOUD_BEND,
@@ -15,12 +14,22 @@ from framegate.renderer.spec.constants import (
     SKY_HAZE_M,
     SKY_PICTURE_RADIUS,
     SKY_PICTURE_RANGE,
+    SUN_AUREOLE,
+    SUN_DISC,
 )
 
 
 @inline
 def _clearness_towards(ray: Triple, fog_per_m: np.float32) -> np.float32:
     return clearness(fog_per_m * F(SKY_HAZE_M) / (abs(ray[2]) + F(0.02)))
+
+
+@inline
+def _sun(ray: Triple, to_sun: Triple) -> np.float32:
+    """Its disc, and the aureole round that."""
+    off = ray[0] - to_sun[0], ray[1] - to_sun[1], ray[2] - to_sun[2]
+    disc = F(SUN_DISC[0]) * clamp(F(2) - dot3(off, off) * F(2 / SUN_DISC[1] ** 2), 0, 1)
+    return disc + F(SUN_AUREOLE[0]) / (F(1) + dot3(off, off) * F(1 / SUN_AUREOLE[1] ** 2))
 
 
 @step
@@ -43,7 +52,7 @@ def _cloudy_sky(packed: PackedLibrary, lighting: np.void, points: np.void, count
     threshold, brightness = F(1) - lighting["clouds"], F(2) * lighting["sky"]
     for i in range(count):
         ray, _ = direction(of_point(points["position"], i))
-        height, glare = towards_zenith(ray[2]), highlight(dot3(ray, to_sun))
+        height, glare = towards_zenith(ray[2]), highlight(dot3(ray, to_sun)) + _sun(ray, to_sun)
         cover = clamp((points["alpha"][i] - threshold) * F(CLOUD_EDGE), 0, 1)
         clear = _clearness_towards(ray, fog)
         for c in range(3):

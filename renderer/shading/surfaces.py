@@ -7,7 +7,7 @@ from framegate.renderer.frame import Array
 from framegate.renderer.numeric import lanes
 from framegate.renderer.numeric.jit import inline, step
 from framegate.renderer.numeric.lanes import Lanes
-from framegate.renderer.numeric.vectors import Vector, vector
+from framegate.renderer.numeric.vectors import Vector, scaled, store_vector, vector
 from framegate.renderer.raster.targets import untag
 from framegate.renderer.raster.view import FACE, View, at, set_up_face, triangle_of
 from framegate.renderer.shading.filtering import apply_texture
@@ -32,22 +32,28 @@ def set_up_surface(
 ) -> None:
     set_up_face(view, tag, row, surface)
     material, lighting = packed.materials[triangle_of(view, tag)["material"]], look.lighting[0]
-    texture = material["texture"]
+    texture, owner = material["texture"], view.placed[untag(tag)[0]]["owner"]
     for c in range(3):
         surface["colour"][c] = material["colour"][c]
     if material["paint"] >= 0:
-        tint = look.tints[view.placed[untag(tag)[0]]["owner"], material["paint"]]
+        tint = look.tints[owner, material["paint"]]
         is_photo = texture < 0 and tint["repeats_per_m"][0] > 0
         texture = tint["texture"] if texture < 0 else texture
+        across, down = material["cells"]
+        cell = min(int(np.float64(tint["variant"]) * across * down), across * down - 1)
         for c in range(3):
             if is_photo:  # it has its own colours and its own size
                 for axis in range(2):
                     surface["uv"][axis, c] *= material["tile_m"] * tint["repeats_per_m"][axis]
             else:
                 surface["colour"][c] *= tint["colour"][c]
+                surface["uv"][0, c] += cell % across / across * surface["inverse_depth"][c]
+                surface["uv"][1, c] += cell // across / down * surface["inverse_depth"][c]
     surface["texture"], surface["pbr"] = max(texture, 0), material["pbr"]
     surface["gloss"] = material["gloss"] * lighting["gloss"]
     surface["emission"] = material["emission"] + material["glow"] * lighting["windows"]
+    surface["emission"] += material["beam"] * lighting["headlamps"] * look.is_driven[owner]
+    store_vector(surface["occlusion"], scaled(vector(surface["occlusion"]), lighting["occlusion"]))
 
 
 @inline
@@ -88,11 +94,13 @@ def dress(
     u, v = vector(surface["uv"][0]), vector(surface["uv"][1])
     planes, side = surface["normal"], F(packed.texture_side[surface["texture"]])
     normal = vector(planes[0]), vector(planes[1]), vector(planes[2])
+    occlusion = vector(surface["occlusion"])
     gloss, emission = lanes.lanes_of((surface["gloss"],)), lanes.lanes_of((surface["emission"],))
     for i in range(first, end, np.uint64(lanes.LANES)):
         sample = _four_of(points["sample"], i)
         depth = 1.0 / at(inverse, sample)
         lanes.store(points["depth"][i:], depth)
+        lanes.store(points["openness"][i:], 1.0 - at(occlusion, sample) * depth)
         if side > 1:
             _coordinate(u, inverse, depth, tabled, points, i, (points["u"], points["u_span"]))
             _coordinate(v, inverse, depth, tabled, points, i, (points["v"], points["v_span"]))

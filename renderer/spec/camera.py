@@ -12,6 +12,8 @@ from framegate.renderer.spec.constants import (
     EGO_SHAPES,
     LIGHT_METER_FOV_DEG,
     METER_GRID,
+    MIRROR_FOCAL_PX,
+    MIRROR_SIZE,
     SHADOW_LEAD,
 )
 from framegate.renderer.spec.distributions import Distribution, Drawable, Section, drawn, ends_of
@@ -89,7 +91,8 @@ class CameraSection(Optics):
         -0.4,
         -3,
         3,
-        "In a street, leftwards: the kerbs are at -1 and 1, pavements end at 2, frontages at 3.",
+        "In a street: the kerb on its traffic's side is at -1, the other at 1, pavements end at 2 "
+        "and frontages at 3.",
     )
     speed_mps: Distribution = drawn(
         0, -70, 70, "Along the world's x, however it faces. In a clip, the speed that it tries for."
@@ -147,3 +150,13 @@ def light_meter() -> CameraSection:
     """A clip's, which stands where the main camera does."""
     size = dict(zip(("width", "height"), METER_GRID, strict=True))
     return CameraSection.model_validate(size | {"fov_deg": LIGHT_METER_FOV_DEG, "samples": 1})
+
+
+@functools.cache
+def mirror_camera() -> CameraSection:
+    """What wet ground reflects is its picture. It is level, and sees only above its horizon."""
+    (width, height), (fx, fy) = MIRROR_SIZE, MIRROR_FOCAL_PX
+    intrinsics = {"fx_px": fx, "fy_px": fy, "cx_px": (width - 1) / 2, "cy_px": height - 0.5}
+    return CameraSection.model_validate(
+        {"width": width, "height": height, "samples": 1} | intrinsics
+    )

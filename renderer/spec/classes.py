@@ -17,7 +17,7 @@ LAST_OWN_ID = 254
 NO_MODELS = ("ego_vehicle", "road", "sidewalk", "terrain", "sky")
 
 _ALL_MARKINGS = "markings"
-_OF_TWO_CLASSES = ("cyclist", "sign", "traffic_light")
+_OF_TWO_CLASSES = ("cyclist", "motorcyclist", "sign", "direction_sign", "gantry", "traffic_light")
 
 
 class Class(Section):

@@ -32,6 +32,7 @@ EGO_GLOSS = 0.5
 
 # Placing.
 GROUND_HALF_SIDE_M = 4000.0
+UPRIGHT_FOOT_M = 1.2  # on a road that climbs, what has a shorter foot stands upright
 TOUCH_M = 0.001  # things may overlap, or overhang their zone, by this much
 
 # A decal, such as a road marking, counts as nearer than it is by this share for each of its layers.
@@ -64,6 +65,31 @@ GROUND_BOUNCE = 0.12
 LAMP_COLOUR = (1.0, 0.8, 0.55)
 LAMP_POWER = 50.0
 LAMP_REACH_M = 25.0
+# The nearest lamps to a point ahead of the camera cast shadows, each from a map that looks down.
+LAMP_SHADOWS = 4
+LAMP_SHADOW_LEAD_M = 15.0
+LAMP_SHADOW_TEXELS = 320
+LAMP_SHADOW_SPREAD = 3.5  # the tangent of half its angle
+LAMP_SHADOW_LIFT_M = 0.2
+LAMP_SHADOW_NEAR_M = 0.5  # what is less far below the lamp is lit
+HEADLAMP_COLOUR = (1.0, 0.95, 0.85)
+HEADLAMP_POWER = 250.0
+HEADLAMP_REACH_M = 45.0
+HEADLAMP_HEIGHT_M = 0.65
+HEADLAMP_SOFTNESS_M = 6.0
+HEADLAMP_DIP = 12.0  # its beam ends one part in so many above the level
+HEADLAMP_SPILL = 0.06
+OWN_HEADLAMPS_AHEAD_M = 2.0
+# Large things hide the sky from a lattice of points on the map.
+CANYON_PITCH_M = 2.0
+CANYON_POINTS = 128  # a side
+CANYON_REACH_M = 30.0
+CANYON_LIFT_M = 4.0  # a surface is looked up so far out along its normal
+CANYON_MOST = 0.8
+WALL_COLOUR = (1.1, 1.0, 0.85)
+WALL_LIGHT = (0.5, 0.25)  # the shares of the sky's and the sun's light on a typical wall
+SUN_DISC = (60.0, 0.008)  # its radiance over `sun`, and its radius in radians
+SUN_AUREOLE = (3.0, 0.025)
 CONTACT_MARGIN_M = 0.25
 CONTACT_SPREAD = 1.3
 CONTACT_HEIGHT_M = 0.5
@@ -78,6 +104,19 @@ SKY_HAZE_M = 100.0
 # and the radiance of a white texel, over the light's `sky`.
 SKY_PICTURE_RADIUS = 0.49
 SKY_PICTURE_RANGE = 64.0
+
+# Weather.
+WET_DARKENING = 0.5
+WATER_FLOOR = 0.02  # what it reflects face on
+WET_HEIGHT_M = 1.5  # from the ground under the camera; what is further reflects nothing
+# The mirror image is a picture from below the ground: its size, and its focal lengths.
+MIRROR_SIZE, MIRROR_FOCAL_PX = (512, 48), (180.0, 80.0)
+MIRROR_LEAST_AHEAD = 0.0123
+SNOW_ALBEDO = 0.8
+# Each cell of a grid may hold one particle: the cell's width and height, the largest particle's,
+# the rows in which it slants by one column, and its greatest opacity. In pixels at 360 rows.
+RAIN_CELLS, SNOW_CELLS = (5, 26, 1, 18, 7, 0.3), (9, 9, 3, 3, 2**20, 0.9)
+PARTICLE_LIGHT = (1.2, 0.004)  # times the horizon's colour and a lamp's
 
 # The sensor.
 BLUR_REACH_SD = 2.5

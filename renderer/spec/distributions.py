@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -18,12 +18,18 @@ from pydantic import (
 )
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][\w-]{0,63}$")]
-Kind = Literal["constant", "uniform", "log_uniform", "normal", "poisson", "chance", "choice"]
+Kind = Literal[
+    "constant", "uniform", "log_uniform", "normal", "poisson", "chance", "choice", "by_road_type"
+]
+
+ROAD_TYPES = ("town", "suburb", "country", "motorway", "market", "car_park")
+_OTHER = "other"  # stands for the road types that are not named
 
 _FORMS = (
     "a constant, {uniform: [a, b]}, {log_uniform: [a, b]}, {normal: [mean, sd], within: [a, b]}, "
     "{poisson: mean}, {chance: p} or {choice: {name: weight}}"
 )
+_ONLY_IN_A_STREET = "by_road_type is for the other keys of a street's `scene` and its things"
 _NORMAL_REACH_SD = 7.0  # further than a 32-bit uniform can reach
 
 
@@ -77,6 +83,26 @@ def _normal(written: Mapping[str, object]) -> dict[str, Any]:
     return {"kind": "normal", "mean": mean, "sd": sd, **ends}
 
 
+def _by_road_type(written: object) -> dict[str, Any]:
+    if not isinstance(written, Mapping):
+        raise ValueError("by_road_type takes {road type: distribution, ...}")
+    if unknown := set(written) - {*ROAD_TYPES, _OTHER}:
+        raise ValueError(f"{unknown.pop()!r} is not one of {', '.join(ROAD_TYPES)}, {_OTHER}")
+    if _OTHER not in written and (missing := [n for n in ROAD_TYPES if n not in written]):
+        raise ValueError(f"by_road_type lacks {', '.join(missing)}; give each, or `{_OTHER}`")
+    read = {name: _fields_of(case) for name, case in written.items()}
+    cases = [Distribution.model_construct(**read.get(n) or read[_OTHER]) for n in ROAD_TYPES]
+    if any(case.cases for case in cases):
+        raise ValueError("by_road_type cannot hold another")
+    return {
+        "kind": "by_road_type",
+        "low": min(case.low for case in cases),
+        "high": max(case.high for case in cases),
+        "outcomes": tuple(sorted({name for case in cases for name in case.names})),
+        "cases": tuple(case.written() for case in cases),
+    }
+
+
 def _parse(written: Mapping[str, object]) -> dict[str, Any]:
     if set(written) in ({"normal"}, {"normal", "within"}):
         return _normal(written)
@@ -98,7 +124,20 @@ def _parse(written: Mapping[str, object]) -> dict[str, Any]:
             return {"kind": "chance", "mean": value, "low": 0, "high": 1}
         case [("choice", value)]:
             return _choice(value)
+        case [("by_road_type", value)]:
+            return _by_road_type(value)
     raise ValueError(f"{{{', '.join(map(str, written))}}} is no distribution; write {_FORMS}")
+
+
+def _fields_of(written: object) -> dict[str, Any]:
+    if isinstance(written, Mapping):
+        return _parse(written)
+    if isinstance(written, str) and isinstance(written := _outcome(written), str):
+        return _choice({written: 1})
+    if not isinstance(written, int | float):
+        raise ValueError(f"write {_FORMS}")
+    value = _number(written + 0)  # true and false are 1 and 0
+    return {"kind": "constant", "low": value, "high": value}
 
 
 class Distribution(BaseModel):
@@ -113,18 +152,12 @@ class Distribution(BaseModel):
     sd: float = 0
     outcomes: tuple[float | str, ...] = ()  # of a choice, in sorted order
     weights: tuple[float, ...] = ()
+    cases: tuple["Distribution", ...] = ()  # by road type; the fields above then span them all
 
     @model_validator(mode="before")
     @classmethod
     def _read(cls, written: object) -> dict[str, Any]:
-        if isinstance(written, Mapping):
-            return _parse(written)
-        if isinstance(written, str) and isinstance(written := _outcome(written), str):
-            return _choice({written: 1})
-        if not isinstance(written, int | float):
-            raise ValueError(f"write {_FORMS}")
-        value = _number(written + 0)  # true and false are 1 and 0
-        return {"kind": "constant", "low": value, "high": value}
+        return _fields_of(written)
 
     @model_serializer
     def written(self) -> object:
@@ -137,7 +170,15 @@ class Distribution(BaseModel):
                 return {"normal": [self.mean, self.sd], "within": [self.low, self.high]}
             case "choice":
                 return {"choice": dict(zip(map(str, self.outcomes), self.weights, strict=True))}
+            case "by_road_type":
+                usual = max(self.cases, key=self.cases.count)
+                named = zip((*ROAD_TYPES, _OTHER), (*self.cases, usual), strict=True)
+                return {self.kind: {n: c.written() for n, c in named if c != usual or n == _OTHER}}
         return {self.kind: self.mean}
+
+    def on(self, road_type: int) -> "Distribution":
+        """What it is for one of `ROAD_TYPES`."""
+        return self.cases[road_type] if self.cases else self
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -146,6 +187,8 @@ class Distribution(BaseModel):
     @property
     def whole(self) -> bool:
         """Whether every draw is a whole number."""
+        if self.cases:
+            return all(case.whole for case in self.cases)
         values = self.outcomes if self.kind == "choice" else (self.low,)
         continuous = self.kind in ("uniform", "log_uniform", "normal")
         return not continuous and all(isinstance(v, float) and v.is_integer() for v in values)
@@ -176,6 +219,8 @@ def _plain_if_constant(written: object) -> float | Distribution:
     if isinstance(written, bool):
         raise ValueError("needs a number, not true or false")
     read = written if isinstance(written, Distribution) else Distribution.model_validate(written)
+    if read.cases:
+        raise ValueError(_ONLY_IN_A_STREET)
     read._hold_numbers(-math.inf, math.inf, whole=False)
     return read.low if read.kind == "constant" else read
 
@@ -216,6 +261,7 @@ class Section(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", validate_default=True, allow_inf_nan=False, defer_build=True
     )
+    BY_ROAD_TYPE: ClassVar[bool] = False  # whether its draws may depend on that
 
     @field_validator("*")
     @classmethod
@@ -225,9 +271,14 @@ class Section(BaseModel):
             Distribution.model_validate(value)._hold_numbers(**limits)
         if not isinstance(value, Distribution):
             return value
-        if "names" in limits:
-            return value._hold_names(limits["names"])
-        return value._hold_numbers(**limits)
+        if value.cases and not (cls.BY_ROAD_TYPE and info.field_name != "road_type"):
+            raise ValueError(_ONLY_IN_A_STREET)
+        for case in value.cases or [value]:
+            if "names" in limits:
+                case._hold_names(limits["names"])
+            else:
+                case._hold_numbers(**limits)
+        return value
 
     @classmethod
     def choices(cls) -> dict[str, tuple[str, ...]]:

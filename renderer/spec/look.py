@@ -17,6 +17,7 @@ from framegate.renderer.spec.pictures import Photos, Pictures
 PATTERNS = (
     *("plain", "cloth", "stripes", "checks", "panels", "print"),
     *("asphalt", "worn_asphalt", "slabs", "setts", "grass", "leaves", "brick", "stone", "plaster"),
+    *("dirt", "concrete", "boards", "worn_paint"),
 )
 PHOTO = "photo"  # the pattern that stands for a paint's own `photos`
 
@@ -37,10 +38,14 @@ PAINTS = {
     "accessory": (25, 0.3, 0.2, "Bags and shoes."),
     "vehicle": (0, 0, 0.9, "Bodywork and bicycle frames."),
     "wall": (20, 0.35, 0.6, "Walls."),
-    "trim": (40, 0.05, 0.8, "Doors, shop fronts, cornices and awnings."),
+    "trim": (40, 0.05, 0.8, "Doors, shop fronts and cornices."),
     "foliage": (95, 0.55, 0.4, "Leaves."),
     "metal": (200, 0.05, 0.3, "Poles, fences and street furniture."),
     "custom": (0, 0, 0.8, "Nothing built in; it is for recolouring your own models."),
+    "dirt": (32, 0.35, 0.45, "Bare earth beside the road."),
+    "board": (215, 0.6, 0.4, "Shops' signboards and awnings, and stalls."),
+    "lettering": (50, 0.05, 0.9, "The words on those, and on vans, trucks and buses."),
+    "sheet": (0, 0, 1, "Windows, signs, posters and number plates, which have their own colours."),
 }
 
 
@@ -61,6 +66,18 @@ class Light(Section):
     fog_per_km: Distribution = drawn(1, 0, 200, "Extinction; 30 is a visibility of 100 m.")
     lamps: Distribution = drawn(0, 0, 10, "The light on the road under a street lamp.")
     windows: Distribution = drawn(0, 0, 10, "The glow of windows and lamp heads.")
+    headlamps: Distribution = drawn(0, 0, 10, "The light of vehicles that have a speed.")
+    own_headlamps: Distribution = drawn(0, 0, 10, "That of the vehicle that carries the camera.")
+    occlusion: Distribution = drawn(
+        0, 0, 1, "How fully things hide the sky from themselves, from the street and from gloss."
+    )
+    bounce: Distribution = drawn(0.3, 0, 1, "The share of light that walls send on, where they do.")
+    wetness: Distribution = drawn(0, 0, 1, "What faces up is darker, and the ground reflects.")
+    rain: Distribution = drawn(0, 0, 1, "How thickly its streaks cross the picture.")
+    snowfall: Distribution = drawn(0, 0, 1, "The same for flakes.")
+    snow: Distribution = drawn(
+        0, 0, 1, "It lies on grass from 0.1, and on roads and cars from 0.7."
+    )
     shadow_blur_m: Distribution = drawn(0.06, 0.01, 2, "The width of a near shadow's edge.")
     contact: Distribution = drawn(0.7, 0, 1, "How much things darken the ground beneath them.")
     gloss: Distribution = drawn(1, 0, 3, "Times every surface's own gloss.")
@@ -77,7 +94,7 @@ class Paint(Section):
     value: Distribution = drawn(0.5, 0, 1, "0 is black.")
     pattern: Distribution = chosen("plain", (*PATTERNS, PHOTO), "A tiling texture.")
     photos: Photos | None = Field(default=None, description="Your own, for the pattern `photo`.")
-    variant: Distribution = drawn(0, 0, 1, "Which of the photos; any, if there are some.")
+    variant: Distribution = drawn(0, 0, 1, "Which of the photos, words or pictures.")
 
     @model_validator(mode="before")
     @classmethod

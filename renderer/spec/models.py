@@ -1,19 +1,28 @@
 """The names of the built-in models, and the ages and postures of people."""
 
-MODELS = (
+# No asset can have one of these names.
+RESERVED = (
     *("person", "cyclist", "bicycle", "car", "van", "truck", "bus"),
     *("house", "shop", "office", "wall", "fence", "hedge", "tree", "bare_tree", "bush"),
     *("pole", "street_lamp", "traffic_light", "sign", "bollard", "bin", "bench", "board"),
     *("cabinet", "shelter", "manhole", "patch", "arrow"),
 )
+# An asset with one of the others takes that model's place.
+MODELS = (
+    *RESERVED,
+    *("pram_pusher", "wheelchair_pusher", "wheelchair_user", "bench_sitter"),
+    *("racked_bicycle", "motorcyclist", "motorcycle", "scooter", "shed", "church", "guard_rail"),
+    *("conifer", "wood", "utility_pole", "direction_sign", "island_sign", "gantry", "billboard"),
+    *("stall", "parking_bay", "plain_house", "plain_car", "plain_tree"),
+)
 
 # What the street paints on its road. `arrow` is also stop lines and hatching.
 LANE_LINES = ("dashed_line", "solid_line", "double_line", "white_line", "yellow_line")
-MARKINGS = (*LANE_LINES, "zebra", "arrow")
+MARKINGS = (*LANE_LINES, "zebra", "arrow", "parking_bay")
 
 ANY = "any"
 AGES = (ANY, "child", "adult", "elderly")
-POSTURES = (ANY, "standing", "walking", "running", "crouching", "sitting", "lying")
+POSTURES = (ANY, "standing", "walking", "running", "crouching", "sitting", "lying", "bending")
 
 _USUAL_AGES = {"child": 1.0, "adult": 8.0, "elderly": 1.0}
 _USUAL_POSTURES = {"standing": 3.0, "walking": 7.0}

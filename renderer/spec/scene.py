@@ -18,7 +18,15 @@ from framegate.renderer.spec.distributions import (
     chosen,
     drawn,
 )
-from framegate.renderer.spec.models import AGES, ANY, MODELS, POSTURES, figure_name, figures_of
+from framegate.renderer.spec.models import (
+    AGES,
+    ANY,
+    MODELS,
+    POSTURES,
+    RESERVED,
+    figure_name,
+    figures_of,
+)
 from framegate.renderer.spec.relations import CAMERA, OF_THE_CAMERA, Place
 from framegate.renderer.spec.requirements import Quotas, Requirement, check_shares
 
@@ -105,9 +113,9 @@ class SceneSection(Section):
 
     @model_validator(mode="after")
     def _can_be_built(self) -> Self:
-        if taken := set(self.assets) & set(MODELS):
+        if taken := set(self.assets) & set(RESERVED):
             raise ValueError(f"assets.{min(taken)} has the name of a built-in model")
-        known = [*MODELS, *self.assets]
+        known = self.model_names()
         for name, population in self.things.items():
             if unknown := set(population.model.names) - set(known):
                 raise ValueError(
@@ -200,8 +208,11 @@ class SceneSection(Section):
         """With whatever it leaves to the sensors decided, by whether one can see beside itself."""
         return self
 
+    def fixtures(self) -> tuple[str, ...]:
+        return self.FIXTURES
+
     def model_names(self) -> tuple[str, ...]:
-        return (*MODELS, *sorted(self.assets))
+        return (*MODELS, *sorted(self.assets.keys() - MODELS))
 
     def pool_names(self) -> tuple[str, ...]:
         """What a thing takes its mesh from: the models, then a person of each age and posture."""

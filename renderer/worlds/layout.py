@@ -8,13 +8,13 @@ from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, step
 from framegate.renderer.numeric.vectors import ORIGIN, Affine, compose, store_affine, stretched
 
-MOST_FIXTURES = 32
+MOST_FIXTURES = 768
 NO_MESH = -1
 
 # Why a try has no room: one of these, or else 1 + the group of the thing that it would touch.
 NO_OBSTACLE = 0
 ZONE_EDGE, CAMERA_ROOM, NO_ANCHOR, NO_PARTNER, NARROW_GAP = range(-1, -6, -1)
-SIDE_ROAD, NO_ZEBRA, NO_JUNCTION, NO_SHELVES, SHELF_ABOVE = range(-6, -11, -1)
+SIDE_ROAD, NO_ZEBRA, NO_JUNCTION, NO_SHELVES, SHELF_ABOVE, CREASE, NO_PARKING = range(-6, -13, -1)
 
 TRY = np.dtype(
     [

@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from framegate.renderer.worlds.viewpoint import Viewpoint
 
 # Fills in a layout, and returns the count of fixtures. Each world's module has a function
 # `world(section, library, packed)` that returns one of these. For clips it also has `ground_m`, and
-# may have `set_routes`.
+# may have `set_routes`. One that proposes things on a flat map has `set_on_ground` and `incline`.
 World = Callable[[Draws, Layout], int]
 
 
@@ -46,14 +47,17 @@ class SceneStage:
         packed: PackedLibrary,
     ) -> None:
         tables = scene_tables(camera, scene)
-        things = tables.pop("things")
-        self._samplers = {name: Sampler(table) for name, table in tables.items()}
+        things = tables["things"]
+        self._samplers = cache(
+            lambda road_type: {n: Sampler(t, road_type) for n, t in tables.items()}
+        )
         self._is_countable = classes.is_countable()
         module = importlib.import_module(f"{__package__}.{scene.world}")
         self._world: World = module.world(scene, library, packed)
+        self._set_on_ground = getattr(module, "set_on_ground", None)
         self.viewpoint = Viewpoint(camera, packed.meshes)
 
-        tries, sampler = scene.most_tries, Sampler(things)
+        tries, sampler = scene.most_tries, self._samplers(0)["things"]
         values = np.zeros((tries, 2 + len(things.columns)), np.float32)
         self.draws = Draws(
             np.zeros(0, tables["camera"].dtype),
@@ -80,15 +84,20 @@ class SceneStage:
         )
 
     def __call__(self, seed: np.uint64) -> Scene:
-        record = {n: self._samplers[n].one_of_each(seed) for n in ("camera", "scene", "counts")}
+        row = self._samplers(0)["scene"].one_of_each(seed)[0]
+        samplers = self._samplers(int(row["road_type"]) if "road_type" in row.dtype.names else 0)
+        record = {n: samplers[n].one_of_each(seed) for n in ("camera", "scene", "counts")}
         counts = record["counts"]["count"]
         instances = blank_rows(MOST_FIXTURES + 2 * int(counts.sum()), INSTANCE)
         layout = self._layout._replace(world_from_camera=np.zeros((4, 4)), instances=instances)
         layout.populations["count"], layout.progress[0] = counts, (seed, 0, 0, -1)
-        draws = self.draws._replace(camera=record["camera"], scene=record["scene"])
+        laws = {name: getattr(samplers["things"], name) for name in ("knobs", "outcomes")}
+        draws = self.draws._replace(camera=record["camera"], scene=record["scene"], **laws)
         fixtures = self._world(draws, layout)
 
         instances = instances[: place(layout, fixtures, self._is_countable)]
+        if self._set_on_ground:
+            self._set_on_ground(record["scene"][0], layout.meshes, self._is_countable, instances)
         made = slice(layout.progress["rows"][0])
         record |= {
             "things": copy_rows(draws.things[made]),

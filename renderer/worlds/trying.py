@@ -110,18 +110,16 @@ def _apart(layout: Layout, rows: tuple[int, int], parts: tuple[int, int]) -> boo
 
 @step
 def _obstacle(draws: Draws, layout: Layout, row: int) -> int:
-    """A thing that is placed by a relation stands close, so its boxes are tested as they turn."""
     taken, proposal = layout.progress[0]["placed"], layout.proposals[row]
     room = layout.rooms[taken]
     _set_room(proposal, layout.meshes[proposal["mesh"]], room)
     if _overlap(room[0], layout.camera_room) or _overlap(room[1], layout.camera_room):
         return CAMERA_ROOM
-    close = layout.populations[layout.progress[0]["group"]]["relation"] >= 0
     for at in range(taken):
         for pair in range(4):
             other, mine, theirs = layout.placed[at], pair % 2, pair // 2
-            if _overlap(room[mine], layout.rooms[at, theirs]) and not (
-                close and _apart(layout, (row, other), (mine, theirs))
+            if _overlap(room[mine], layout.rooms[at, theirs]) and not _apart(
+                layout, (row, other), (mine, theirs)
             ):
                 return 1 + int(draws.things[other]["group"])
     return NO_OBSTACLE

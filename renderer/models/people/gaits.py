@@ -49,14 +49,14 @@ def running_legs(phase_deg: float, stride_deg: float = 36) -> tuple[Pair, Pair]:
     return thighs, (52 + 34 * cos - 8 * sin, 52 - 34 * cos + 8 * sin)
 
 
-def _pedalling_legs(phase_deg: float) -> tuple[Pair, Pair]:
+def pedalling_legs(phase_deg: float) -> tuple[Pair, Pair]:
     sin, cos = sin_cos(phase_deg)
     return (48 + 20 * sin, 48 - 20 * sin), (72 + 32 * sin - 14 * cos, 72 - 32 * sin + 14 * cos)
 
 
 class Gait(NamedTuple):
     motion: int
-    legs: Callable[[float], tuple[Pair, Pair]]  # by the phase
+    legs: Callable[[float], tuple[Pair, Pair]] | None  # by the phase, if they move
     cycle_m: float  # of two steps, or one turn of the pedals
     swing_deg: float  # of an arm that is free
     most_elbow_deg: float  # one that is bent further holds something, and is not
@@ -64,10 +64,13 @@ class Gait(NamedTuple):
 
 WALKING = Gait(WALKS, walking_legs, 1.35, 18, 36)
 RUNNING = Gait(WALKS, running_legs, 2.3, 40, 180)
-PEDALLING = Gait(ROLLS, _pedalling_legs, 4.5, 0, 0)
+PEDALLING = Gait(ROLLS, pedalling_legs, 4.5, 0, 0)
+RIDING = Gait(ROLLS, None, 1, 0, 0)
 
 
 def _at(gait: Gait, built: Pose, phase_deg: float) -> Pose:
+    if gait.legs is None:
+        return built
     (thighs, knees), swing = gait.legs(phase_deg), gait.swing_deg * sin_cos(phase_deg)[0]
     left, right = (
         arm if elbow > gait.most_elbow_deg else way * swing

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from framegate.renderer.data.library import FOOT, FOREARM, SHIN, THIGH, UPPER_ARM
+from framegate.renderer.data.library import FOOT, FOREARM, SHIN, THIGH, TWO_SIDED, UPPER_ARM
 from framegate.renderer.frame import Array
-from framegate.renderer.models.gaits import WALKING, Gait, Pose, skeleton_of, walking_legs
+from framegate.renderer.models.people.gaits import WALKING, Gait, Pose, skeleton_of, walking_legs
 from framegate.renderer.models.shapes import (
     Dice,
     Material,
@@ -21,6 +21,8 @@ _BOTTOM = Material(paint="bottom", tile_m=0.6)
 _SKIN = Material(paint="skin", gloss=0.05)
 _HAIR = Material(paint="hair", gloss=0.05, tile_m=0.3)
 _ACCESSORY = Material(paint="accessory", gloss=0.1, tile_m=0.5)
+_FACE = _SKIN._replace(texture="face")
+_PARCEL = Material((0.36, 0.24, 0.12))
 _SHOE = _ACCESSORY._replace(colour=grey(0.5))
 
 _SIDES = (1, -1)  # left, right
@@ -50,21 +52,30 @@ def standing(dice: Dice) -> Pose:
     return Pose(thighs, knees, arms, elbows, dice.between(-2, 4), dice.between(-0.03, 0.08))
 
 
-def busy_hands(pose: Pose, dice: Dice) -> None:
-    match dice.pick(("free", "free", "free", "pockets", "pockets", "phone", "folded")):
+def busy_hands(pose: Pose, dice: Dice) -> str | None:
+    """Returns what they hold before them."""
+    usual = ("free", "free", "free", "pockets", "pockets", "phone", "folded")
+    match dice.pick((*usual * 3, "parcel", "umbrella")):
+        case "parcel":
+            pose.arms, pose.elbows, pose.tuck = (8, 8), (72, 72), 0.1
+            return "parcel"
+        case "umbrella":
+            pose.arms, pose.elbows = (pose.arms[0], 10), (pose.elbows[0], 105)
+            return "umbrella"
         case "pockets":
             pose.arms, pose.elbows, pose.tuck = (-16, -16), (55, 55), 0.3
         case "phone":
             pose.arms, pose.elbows = (pose.arms[0], 15), (pose.elbows[0], dice.between(85, 140))
         case "folded":
             pose.arms, pose.elbows, pose.tuck = (0, 0), (55, 60), 0.85
+    return None
 
 
 class Figure:
     """One person: a pose, a build and what they wear."""
 
     def __init__(self, dice: Dice, pose: Pose, child: bool = False) -> None:
-        self.build = dice.between(0.9, 1.22)
+        self.build = 0.88 + 0.55 * dice.between(0, 1) * dice.between(0.3, 1)
         self.hip_width, self.shoulder_width = dice.between(0.16, 0.19), dice.between(0.165, 0.2)
         self.head_size = 1.25 if child else dice.between(0.97, 1.06)
         self.hem = dice.pick((0.0, 0.04, 0.1, 0.12, 0.18, 0.3, 0.42))  # of the top, below the hips
@@ -75,7 +86,8 @@ class Figure:
         self.bag = dice.pick((None, None, None, "back", "hand", "shoulder"))
         self.bag_side = dice.pick((0, 1))
         self.trousers = dice.between(0.9, 1.2)
-        self.hair_material = _HAIR
+        self.hair_material, self.scarf = _HAIR, dice.chance(0.2)
+        self.held: str | None = None
 
         self.pose, self.pelvis = pose, np.zeros(3)
         self.neck = _swing(self.pelvis, -_TORSO_M, -pose.lean)
@@ -92,6 +104,17 @@ class Figure:
             self.arms.append(np.array([shoulder, elbow, wrist]))
         if self.bag == "hand" and pose.elbows[self.bag_side] > 40:
             self.bag = "shoulder"
+
+    @property
+    def hip_m(self) -> float:
+        """Above the ground, on foot."""
+        return float(_ANKLE_M - min(leg[2, 2] for leg in self.legs))
+
+    def ride(self, helmet: bool) -> None:
+        """Dress for the saddle."""
+        self.skirt, self.hem = 0.0, min(self.hem, 0.12)
+        self.bag = self.bag if self.bag == "back" else None
+        self.hair = "helmet" if helmet else self.hair
 
     def keypoints(self) -> Array:
         face = [
@@ -110,14 +133,15 @@ class Figure:
         return np.concatenate([self.head + np.array(face) * self.head_size, limbs])
 
     def skin(self, shape: Shape, level: int) -> None:
-        sides = (8, 6, 4)[level]
-        plump = (1.04, 1.1, 1.25)[level]  # a polygon is thinner than the circle round it
+        sides = (10, 6, 4)[level]
+        plump = (1.03, 1.1, 1.25)[level]  # a polygon is thinner than the circle round it
         self._torso(shape, level, sides, plump)
         for side in (0, 1):
             self._leg(shape, level, side, sides, plump)
             self._arm(shape, level, side, max(sides - 2, 4), plump)
         self._head(shape, level, sides, plump)
         self._bag(shape)
+        self._held(shape, sides)
 
     def _torso(self, shape: Shape, level: int, sides: int, plump: float) -> None:
         hips, chest, depth = self.hip_width * self.build, self.shoulder_width, 0.115 * self.build
@@ -181,10 +205,27 @@ class Figure:
 
     def _head(self, shape: Shape, level: int, sides: int, plump: float) -> None:
         radii = np.array([0.094 * plump, 0.075 * plump, 0.115]) * self.head_size
-        shape.ball(self.head, radii, sides, _SKIN)
+        shape.ball(self.head, radii, sides, _FACE)
+        skull = shape.vertices[-1]
+        x, y, z = ((skull[:, :3] - self.head) / radii).T
+        skull[:, 6], skull[:, 7] = 0.5 + 0.45 * np.where(x > 0, y, np.sign(y)), 0.5 - 0.48 * z
+        if level == 0:
+            nose = self.head + np.array([(0.85, 0, 0.1), (1, 0, -0.28)]) * radii
+            shape.tube(nose, (0.008, 0.02), 3, _SKIN, cap=True)
+        if self.scarf:
+            shape.tube(
+                [self.neck - (0, 0, 0.02), self.neck + (0, 0, 0.07)],
+                (0.1, 0.075),
+                sides,
+                _ACCESSORY,
+            )
         if level < 2:
             shape.tube([self.neck, self.head], 0.052, 5, _SKIN)
-        cover = {"hat": _ACCESSORY, "hood": _TOP}.get(self.hair, self.hair_material)
+        covers = {"hat": _ACCESSORY, "hood": _TOP, "helmet": _ACCESSORY._replace(gloss=0.8)}
+        cover, radii = (
+            covers.get(self.hair, self.hair_material),
+            radii * (1 + 0.2 * (self.hair == "helmet")),
+        )
         shape.ball(
             self.head + (-0.012, 0, 0.04), radii * (1.06, 1.12, 0.82), sides, cover, top_only=True
         )
@@ -207,6 +248,16 @@ class Figure:
             y = side * self.hip_width * self.build
             shape.box((-0.2, 0.1), (y, y + side * 0.12), (-0.1, 0.16), _ACCESSORY)
 
+    def _held(self, shape: Shape, sides: int) -> None:
+        x, y, z = self.arms[1][2]
+        if self.held == "parcel":
+            shape.box((x - 0.14, x + 0.16), (-0.19, 0.19), (z, z + 0.26), _PARCEL)
+        elif self.held == "umbrella":
+            top = x - 0.1, y / 2, self.head[2] + 0.2
+            shape.tube([(x, y, z), top], 0.012, 3, _SHOE)
+            shape.ball(top, (0.45, 0.45, 0.2), sides, _ACCESSORY, top_only=True)
+            shape.faces[-1] = (*shape.faces[-1][:2], TWO_SIDED)
+
     def mesh(
         self, label: str, gait: Gait | None, scale: float = 1.0, shift: Points = (0, 0, 0)
     ) -> Mesh:
@@ -228,8 +279,7 @@ class Figure:
 def person(dice: Dice) -> list[Mesh]:
     child = dice.chance(0.08)
     pose = walking(dice) if dice.chance(0.7) else standing(dice)
-    busy_hands(pose, dice)
+    held = busy_hands(pose, dice)
     figure = Figure(dice, pose, child)
-    lowest = min(leg[2, 2] for leg in figure.legs) - _ANKLE_M
-    scale = dice.between(0.6, 0.8) if child else 1.0
-    return [figure.mesh("person", WALKING, scale, (0, 0, -lowest * scale))]
+    figure.held, scale = held, dice.between(0.6, 0.8) if child else 1.0
+    return [figure.mesh("person", WALKING, scale, (0, 0, figure.hip_m * scale))]

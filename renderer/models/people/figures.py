@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from framegate.renderer.frame import Array
-from framegate.renderer.models.gaits import RUNNING, WALKING, Pose, running_legs
-from framegate.renderer.models.people import Figure, busy_hands, standing, walking
+from framegate.renderer.models.people.body import Figure, busy_hands, standing, walking
+from framegate.renderer.models.people.gaits import RUNNING, WALKING, Pose, running_legs
 from framegate.renderer.models.shapes import Dice, Material, Mesh, Shape, grey
 from framegate.renderer.numeric.exact import sin_cos
 from framegate.renderer.spec.models import AGES, POSTURES, figure_name
@@ -34,6 +34,13 @@ def _crouching(dice: Dice) -> Pose:
     return Pose((thigh, thigh), knees, arms, elbows, dice.between(25, 42), 0.16, 0.25)
 
 
+def _bending(dice: Dice) -> Pose:
+    """From the hips, to reach something low."""
+    thighs, knees = (dice.between(8, 24), dice.between(4, 14)), (dice.between(12, 34), 14)
+    arms, elbows = (dice.between(5, 35), dice.between(-20, 20)), (dice.between(5, 25), 20)
+    return Pose(thighs, knees, arms, elbows, dice.between(45, 80), 0.08)
+
+
 def _sitting(dice: Dice) -> Pose:
     """On the ground: each shin falls as far as its thigh rose."""
     left, right = dice.between(95, 138), dice.between(95, 138)
@@ -57,6 +64,7 @@ _POSES: dict[str, Callable[[Dice], Pose]] = {
     "walking": walking,
     "running": _running,
     "crouching": _crouching,
+    "bending": _bending,
     "sitting": _sitting,
     "lying": _lying,
 }

@@ -1,5 +1,6 @@
 """A square to paint a texture on. Values are as a screen shows them, from 0 to 1."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,15 @@ from framegate.renderer.frame import Array
 from framegate.renderer.models.shapes import Dice
 
 Colour = Any  # a grey level, an RGB triple, or an array of either
+Span = tuple[float, float]
+Point = Any  # u and v
 
 
 class Canvas:
     """`u` runs left to right and `v` top to bottom. Alpha marks what is glossy and what glows."""
 
-    def __init__(self, name: str, side: int) -> None:
-        self.dice, self.side = Dice(name), side
+    def __init__(self, dice: Dice, side: int) -> None:
+        self.dice, self.side = dice, side
         self.colour: Array = np.ones((side, side, 3))
         self.alpha: Array = np.ones((side, side))
         self.v, self.u = (np.indices((side, side)) + 0.5) / side
@@ -56,38 +59,48 @@ class Canvas:
         x, y = (self.u - u) / across, (self.v - v) / down
         return np.asarray(x * x + y * y < 1)
 
-    def fill(self, where: Array, colour: Colour, alpha: float | None = None) -> None:
+    def fill(self, where: Any, colour: Colour, alpha: float | None = None) -> None:
         self.colour[where] = colour
         if alpha is not None:
             self.alpha[where] = alpha
+
+    def _block(self, us: Span, vs: Span) -> tuple[slice, slice]:
+        rows, columns = (
+            slice(max(round(low * self.side), 0), max(round(high * self.side), 0))
+            for low, high in (vs, us)
+        )
+        return rows, columns
+
+    def rectangle(self, us: Span, vs: Span, colour: Colour, alpha: float | None = None) -> None:
+        self.fill(self._block(us, vs), colour, alpha)
+
+    def stroke(
+        self, start: Point, end: Point, radius: float, colour: Colour, alpha: float | None = None
+    ) -> None:
+        """A line with round ends, whose edge is blended over one texel."""
+        (u, v), reach = start, radius + 1 / self.side
+        across, down = end[0] - u, end[1] - v
+        spans = [(min(a, b) - reach, max(a, b) + reach) for a, b in zip(start, end, strict=True)]
+        block = self._block(*spans)
+        x, y = self.u[block] - u, self.v[block] - v
+        along = ((x * across + y * down) / (across * across + down * down + 1e-12)).clip(0, 1)
+        x, y = x - along * across, y - along * down
+        cover = ((radius - np.sqrt(x * x + y * y)) * self.side + 0.5).clip(0, 1)
+        self.colour[block] += cover[..., None] * (colour - self.colour[block])
+        if alpha is not None:
+            self.alpha[block] += cover * (alpha - self.alpha[block])
 
     def any_colour(self, low: float = 0.1, high: float = 0.95) -> Array:
         level = self.dice.between(low, high)
         return level * (1 - self.dice.between(0, 0.9) * self.dice.fractions(3))
 
-    def write(
-        self, us: tuple[float, float], vs: tuple[float, float], letters: int, colour: Colour
-    ) -> None:
-        """A line of strokes that reads as lettering from across a street."""
-        pitch, tall = (us[1] - us[0]) / letters, vs[1] - vs[0]
-        strokes = [
-            (0, 0.22, 0, 1),
-            (0.55, 0.77, 0, 1),
-            (0, 0.77, 0, 0.18),
-            (0, 0.77, 0.42, 0.58),
-            (0, 0.77, 0.82, 1),
-        ]
-        for letter in range(letters):
-            x, ink = us[0] + letter * pitch, 0.0 if self.dice.chance(0.12) else 0.62
-            for left, right, top, bottom in strokes:
-                if self.dice.chance(ink):
-                    self.fill(
-                        self.within(
-                            (x + left * pitch, x + right * pitch),
-                            (vs[0] + top * tall, vs[0] + bottom * tall),
-                        ),
-                        colour,
-                    )
+    def in_cells(self, count: int, paint: Callable[["Canvas", int], None]) -> None:
+        """Make it a sheet of so many pictures a side. `paint` is also told each one's row."""
+        side = self.side // count
+        for row, column in np.ndindex(count, count):
+            paint(cell := Canvas(self.dice, side), row)
+            block = slice(row * side, (row + 1) * side), slice(column * side, (column + 1) * side)
+            self.colour[block], self.alpha[block] = cell.colour, cell.alpha
 
     def image(self) -> Array:
         channels = np.dstack([self.colour, self.alpha])

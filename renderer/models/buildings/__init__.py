@@ -1,0 +1,1 @@
+"""Buildings, and the walls and fences before them. Their fronts face +y."""

@@ -1,0 +1,1 @@
+"""People: their bodies, poses and gaits, and what they push."""

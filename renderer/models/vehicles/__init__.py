@@ -1,0 +1,1 @@
+"""Cars, heavy vehicles and two-wheelers."""
