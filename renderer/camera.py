@@ -36,7 +36,7 @@ from framegate.renderer.spec.program import Program
 class Shot(NamedTuple):
     """What a camera is given for one frame."""
 
-    clip: int  # its scene seed
+    clip: object  # equal for the steps of one scene
     step: int
     scene_at: Callable[[int], Scene]  # as this camera sees it, at any step
     look: Look
@@ -74,7 +74,7 @@ class CameraStages:
         if look.lighting["wetness"][0]:
             self.puddles(scene, view, look, shadows, self.shading.reflectance(view), radiance)
         self.ego(view, scene.record["camera"][0], look, shadows, radiance)
-        add_particles(look.lighting[0], shot.clip, shot.step, radiance)
+        add_particles(look.lighting[0], shot.step, radiance)
         frame = self.labels(scene, view)
         for suffix, (then, distance_mm) in neighbours.items():
             flow, occlusion = self.flow(unposed, view, then, distance_mm)

@@ -14,7 +14,7 @@ from framegate.renderer.data.scene import Scene
 from framegate.renderer.frame import Array
 from framegate.renderer.sensor.stage import SensorStage
 from framegate.renderer.shading.look import LookStage
-from framegate.renderer.spec.distributions import Distribution
+from framegate.renderer.spec.distributions import ROAD_TYPES, Distribution
 
 
 def misread(node: Any, key: str, change: Callable[[Any], object]) -> Any:
@@ -29,6 +29,11 @@ def times(factor: float) -> Callable[[Distribution], Distribution]:
     """Multiplies each draw of a continuous distribution or a choice, and the mean of a count."""
 
     def scale(distribution: Distribution) -> Distribution:
+        if distribution.cases:
+            cases = dict(
+                zip(ROAD_TYPES, (scale(c).written() for c in distribution.cases), strict=True)
+            )
+            return Distribution.model_validate({"by_road_type": cases})
         fields = (
             ("mean",)
             if distribution.kind in ("chance", "poisson")

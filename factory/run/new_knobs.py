@@ -44,7 +44,9 @@ def _constants(draw_table: DrawTable, column: str) -> list[float]:
     values = []
     for path, knobs in draw_table.laws.items():
         distribution = knobs[column]
-        if distribution.kind != "constant" and len(distribution.outcomes) != 1:
+        if distribution.cases or (
+            distribution.kind != "constant" and len(distribution.outcomes) != 1
+        ):
             raise RefusedError(
                 f"{path}.{column} is drawn at random, and the run does not record it"
             )

@@ -6,6 +6,7 @@ import numpy as np
 
 from framegate.gate.checks.causes import with_cause
 from framegate.gate.checks.diagnosis import conventions_that_fit
+from framegate.gate.checks.heights import heights_of
 from framegate.gate.checks.scan import pixel, scan_of
 from framegate.gate.checks.views import SNAP_PX, poses_over_ground
 from framegate.gate.clause import DISTANCES, NOTHING, Evidence, FrameClause, Reading, Tolerance
@@ -52,6 +53,8 @@ def _ground(evidence: Evidence) -> Reading:
         camera = _over_ground(evidence, position)
         depth_m = evidence.distances_mm[position, row, column] / 1000
         z_m = camera.world_from_camera[2] @ [*camera.rays(column, row) * depth_m, 1]
+        if len(heights_mm := evidence.shared(heights_of)):
+            z_m -= heights_mm[position, row, column] / 1000
         symptom = (
             f"{_class_at(evidence, position, column, row)} at ({column}, {row}), {depth_m:.3f} m "
             f"away, is {abs(z_m) * 1000:.4g} mm {'above' if z_m > 0 else 'below'} the ground plane"
@@ -87,10 +90,14 @@ HORIZON = FrameClause(
 )
 GROUND = FrameClause(
     "ground",
-    "Road depth is where each ray meets the ground plane, pavements are no higher than a kerb, "
+    "Road depth is where each ray meets the declared ground, pavements are no higher than a kerb, "
     "and nothing is under an unbroken ground.",
     frozenset({DISTANCES, "semantic", "camera", "ground"}),
-    Tolerance(1, "x the allowed error", "half a depth step, plus single-precision arithmetic"),
+    Tolerance(
+        1,
+        "x the allowed error",
+        "half a depth step, single-precision arithmetic, and the facets of a cambered road",
+    ),
     _ground,
 )
 EMPTY = FrameClause(

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from framegate.gate.checks.assumptions import Assumptions
+from framegate.gate.checks.heights import heights_of
 from framegate.gate.checks.views import SNAP_PX, rises_of, views_of
 from framegate.gate.clause import NOTHING, Evidence
 from framegate.renderer.data.outputs import OUTPUTS
@@ -90,7 +91,7 @@ def _scan(evidence: Evidence) -> Scan:
         depth,
         semantic,
         instance,
-        (views, rises_of(evidence)),
+        (views, rises_of(evidence), evidence.shared(heights_of)),
         _table(assumptions),
         errors,
         ids,
@@ -141,6 +142,11 @@ def _rise(line: tuple[float, float, Array, int, int], column: int) -> float:
 
 
 @inline
+def _raised_mm(heights_mm: Array, frame: int, row: int, column: int) -> float:
+    return np.float64(heights_mm[frame, row, np.uintp(column)] if len(heights_mm) else 0.0)
+
+
+@inline
 def _off_ground(
     depth_mm: int, rise: float, height_mm: float, above_mm: float, slack: float, errors: _Errors
 ) -> tuple[float, float]:
@@ -158,7 +164,7 @@ def _measure_run(
     row: int,
     first: int,
     stop: int,
-    views: tuple[Array, Array],
+    views: tuple[Array, Array, Array],
     kind: np.record,
     errors: _Errors,
     found: Scan,
@@ -176,14 +182,16 @@ def _measure_run(
             column += 1
         _count(found.empty, frame, wrong, column, row)
 
-    slack = view.slack + errors.slope
+    slack = view.slack + errors.slope + view.slope
     highest, lowest = (stop - 1, first) if view.rise_across > 0 else (first, stop - 1)
     for column in range(first, stop if len(views[1]) and (kind.ground or kind.sky) else 0):
         highest = column if _rise(line, column) > _rise(line, highest) else highest
         lowest = column if _rise(line, column) < _rise(line, lowest) else lowest
-    has_dived = height < 0 and view.height_down_mm != 0  # into a slope, while its shutter rolled
+    has_dived = (
+        height < 0 and view.height_down_mm != 0 and not view.dip
+    )  # into a slope, while its shutter rolled
     if kind.ground and not has_dived:
-        over = _rise(line, highest) - slack
+        over = _rise(line, highest) - slack - view.dip
         _worsen(found.horizon, frame, over * view.focal_px, highest, row)
     if kind.sky:
         if -_rise(line, lowest) > view.far_dip:
@@ -195,19 +203,22 @@ def _measure_run(
     if kind.below_mm == np.inf:
         return
 
+    errors = _Errors(errors[0], errors[1], errors[2], errors.rough_mm + view.rough_mm, errors.slope)
     worst, worse, above = found.ground[frame].value, 0, kind.above_mm
     if not kind.ground:
         slack, height = slack + SNAP_PX / view.focal_px, height + view.sink_mm
         above += 2 * view.sink_mm
     for column in range(first, stop):  # a count vectorises, and is nearly always 0
         depth, rise = depths[np.uintp(column)], _rise(line, column)
-        off, allowed = _off_ground(depth, rise, height, above, slack, errors)
+        over_mm = height - _raised_mm(views[2], frame, row, column)
+        off, allowed = _off_ground(depth, rise, over_mm, above, slack, errors)
         worse += off > worst * allowed
     if worse:
         for column in range(first, stop):
             depth, rise = depths[column], _rise(line, column)
-            off, allowed = _off_ground(depth, rise, height, above, slack, errors)
-            if depth:
+            over_mm = height - _raised_mm(views[2], frame, row, column)
+            off, allowed = _off_ground(depth, rise, over_mm, above, slack, errors)
+            if depth and not np.isnan(over_mm):
                 _worsen(found.ground, frame, max(off, 0.0) / allowed, column, row)
 
 
@@ -216,7 +227,7 @@ def _walk(
     depth_mm: Array,
     semantic: Array,
     instance: Array,
-    views: tuple[Array, Array],
+    views: tuple[Array, Array, Array],
     table: Array,
     errors: _Errors,
     ids: Array,
@@ -263,7 +274,7 @@ def _walk_row(
     numbers: Array,
     frame: int,
     row: int,
-    views: tuple[Array, Array],
+    views: tuple[Array, Array, Array],
     table: Array,
     errors: _Errors,
     labels: Array,

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from framegate.gate.checks.heights import reliefs_of
 from framegate.gate.checks.rays import stored_rays
 from framegate.gate.clause import Evidence
 from framegate.gate.layout.proposed import columns_of, invariants_of
@@ -25,6 +26,8 @@ _VIEW = np.dtype(
             *("rise", "rise_across", "rise_down", "height_mm", "height_down_mm", "focal_px"),
             *("slack", "far_dip", "near_dip"),
             "sink_mm",  # how far a moving thing can pass into the ground within the frame
+            *("rough_mm", "slope"),  # of a road that climbs or is cambered, as a scan's errors are
+            "dip",  # how far that can move the horizon
         )
     ]
 )
@@ -83,6 +86,29 @@ def _add_motion(evidence: Evidence, views: Array) -> None:
     views["sink_mm"] = np.maximum.reduceat(sinking_mps, instances.starts[:-1]) * longest_ms
 
 
+def _add_relief(evidence: Evidence, views: Array, longest: Array) -> None:
+    relief = evidence.shared(reliefs_of)
+    steepest = abs(relief["grade"]) + relief["camber"]
+    views["rough_mm"] = (
+        1000 * relief["rough_m"] + steepest * longest * evidence.declared.precision.depth_step_mm
+    )
+    views["slope"] = steepest * ARITHMETIC_RAD * longest
+    under_crown = (
+        views["height_mm"] < 1000 * relief["camber"] * relief["kerb_m"] + views["rough_mm"]
+    )
+    views["dip"] = np.where((relief["grade"] != 0) | under_crown, steepest * longest, 0)
+    if _rolls(evidence):
+        (shutters, velocities), starts = (
+            evidence.shared(motion_of),
+            evidence.record["instances"].starts,
+        )
+        fastest_mps = np.maximum.reduceat(np.linalg.norm(velocities, axis=1), starts[:-1])
+        fastest_mps += np.linalg.norm(own_motion(evidence, evidence.world_from_camera)[0], axis=1)
+        views["sink_mm"] += (
+            1000 * steepest * fastest_mps * abs(shutters["row_s"]) * shutters["middle_row"]
+        )
+
+
 def _lens_figures(evidence: Evidence, height: int, width: int) -> tuple[Array, Array]:
     """By frame: the pixels in a radian, and the longest ray at a depth of 1."""
     if evidence.stack.lens_model.is_pinhole:
@@ -112,6 +138,7 @@ def views_of(evidence: Evidence, height: int, width: int) -> Array:
         views["slack"] = (
             ARITHMETIC_RAD * longest + assumptions.snapped * SNAP_PX / views["focal_px"]
         )
+        _add_relief(evidence, views, longest)
         # A ray that dips more than `far_dip` meets the ground before it ends, and one that dips
         # more than `near_dip` may meet it too near to be drawn.
         reach_m = (
@@ -119,6 +146,9 @@ def views_of(evidence: Evidence, height: int, width: int) -> Array:
             - np.linalg.norm(poses[:, :2, 3], axis=1)
             - _MOST_TRAVEL_M * _rolls(evidence)
         )
-        views["far_dip"] = np.where(reach_m > 0, longest * heights_m.max(axis=0) / reach_m, np.inf)
+        highest_m = heights_m.max(axis=0).clip(0)
+        views["far_dip"] = (
+            np.where(reach_m > 0, longest * highest_m / reach_m, np.inf) + views["dip"]
+        )
         views["near_dip"] = (heights_m.min(axis=0) - assumptions.kerb_m) / assumptions.near_m
     return views

@@ -6,8 +6,9 @@ import numpy as np
 
 from framegate.gate.clause import Evidence
 from framegate.gate.clips.bodies import Bodies, bodies_of, flat
-from framegate.gate.layout.clause import judgement_of, proposed_of
+from framegate.gate.layout.clause import judgement_of, proposed_of, relief_of
 from framegate.gate.layout.proposed import invariants_of
+from framegate.gate.layout.relief import TILTS, flattened, leaning, stances, surface_at
 from framegate.gate.numeric.transforms import about, block
 from framegate.gate.record.meshes import meshes_of
 from framegate.gate.record.tables import tables_of
@@ -26,7 +27,9 @@ class Moment(NamedTuple):
     number: int
     ego: np.void
     movers: Array
-    maps: Array  # the vehicle's has no bounce, pitch or panning, and carries the camera's room
+    vehicle: Array  # its pose over the flat map
+    maps: Array  # likewise. The vehicle's has no bounce, pitch or panning, and carries its room
+    grades: Array  # of the ground under each, along x
     velocities: Array  # x + iy
     travelled_m: Array  # forwards is positive
     bodies: Bodies
@@ -47,7 +50,10 @@ class Recorded:
         self.camera, proposed = self.tables["camera"][0], evidence.shared(proposed_of)
         self._scene = {name: values[at : at + 1] for name, values in proposed.scene.items()}
         self._world, judged = invariants_of(proposed.section), evidence.shared(judgement_of)
+        self._relief = evidence.shared(relief_of)[at : at + 1]
         self.origin = judged.eye[at] - (0, 0, self.camera["height_m"])
+        self.origin[2] -= surface_at(self._relief, *self.origin[:2]).height_m[0]
+        self.curvature = getattr(self._world, "curvature", lambda _: [0])(self._scene)[0]
 
         things, proposals = self.tables["things"], self.tables["proposals"]
         meshes = self.library[proposals["mesh"]]
@@ -62,13 +68,18 @@ class Recorded:
         self.variants = things["variant"][rows].astype(float)
         self.wanted = np.append(self.camera["speed_mps"], speeds[rows])
         turns = things["turn"][rows] if "turn" in (things.dtype.names or ()) else 0 * rows
-        self.turns = np.append(self.tables["clip"]["turn"], turns) > 0
+        is_cornering = self.curvature >= 1 / constants.TURNING_RADIUS_M[0]
+        self.turns = (np.append(self.tables["clip"]["turn"], turns) > 0) | is_cornering
         self.is_person = np.append(False, (own["has_keypoints"] > 0) & (own["motion"] != ROLLS))
         room = judged.camera_room[at] - self.origin
         self.low = np.vstack([room[0], own["room_low"].min(axis=1)])
         self.high = np.vstack([room[1], own["room_high"].max(axis=1)])
         self.start = np.vstack(
             [block(self.origin, np.ones(3))[None], proposals["world_from_mesh"][rows]]
+        )
+        is_countable = evidence.declared.classes.is_countable()
+        self._stances = np.append(
+            TILTS, stances(self.library, self.meshes, is_countable, self.start[1:])
         )
 
     def surface_m(self, places: Array) -> Array:
@@ -83,16 +94,20 @@ class Recorded:
 
     def step(self, when: str, ahead: int) -> Moment:
         ego, movers = self.tables[f"{when}ego"][0], self.tables[f"{when}movers"]
-        pose, panned_deg = ego["world_from_vehicle"], self.camera["turn_deg_per_s"] * ego["time_s"]
+        maps = np.vstack([ego["world_from_vehicle"][None, :3], movers["world_from_mesh"]])
+        maps = flattened(leaning(self._relief, self._stances, maps[..., 3]), maps)
+        pose, panned_deg = maps[0].copy(), self.camera["turn_deg_per_s"] * ego["time_s"]
         level = about(2, np.angle(flat(pose[:, 0]), deg=True) - panned_deg)
-        own = np.column_stack([level, pose[:3, 3] - (0, 0, self.bumps(ego["travelled_m"])[0])])
-        maps = np.vstack([own[None], movers["world_from_mesh"]])
+        maps[0] = np.column_stack([level, pose[:, 3] - (0, 0, self.bumps(ego["travelled_m"])[0])])
+        grades = surface_at(self._relief, maps[:, 0, 3], maps[:, 1, 3]).grade
         velocities = flat(np.vstack([ego["velocity_mps"], movers["velocity_mps"]]))
         travelled_m = np.append(
             ego["travelled_m"], movers["travelled_m"] * np.sign(self.wanted[1:])
         )
         bodies = bodies_of(maps, self.low, self.high)
-        return Moment(self.number + ahead, ego, movers, maps, velocities, travelled_m, bodies)
+        return Moment(
+            self.number + ahead, ego, movers, pose, maps, grades, velocities, travelled_m, bodies
+        )
 
     def lights(self, step: Moment) -> Array:
         """By mover, what it should show, or 0."""

@@ -28,13 +28,13 @@ def _off(one: Any, other: Any) -> Array:
 
 def _at_one_step(frame: Recorded, step: Moment) -> Problems:
     yield "a time stamp is not its step's", _off(step.ego["time_s"], step.number / frame.rate_hz)
-    pose = step.ego["world_from_vehicle"]
+    pose = step.vehicle
     axes = rotation(
         np.angle(flat(pose[:, 0]), deg=True), frame.bumps(step.ego["travelled_m"])[1], 0
     )
     yield (
         "the vehicle does not pitch as was drawn",
-        _off(pose[:, :3], np.vstack([axes, np.zeros(3)])),
+        _off(pose[:, :3], axes) | _off(step.ego["world_from_vehicle"][3], (0, 0, 0, 1)).any(),
     )
 
     start, speeds = bodies_of(frame.start, frame.low, frame.high), abs(step.velocities)
@@ -53,7 +53,8 @@ def _at_one_step(frame: Recorded, step: Moment) -> Problems:
     rising = np.append(step.ego["velocity_mps"][2], step.movers["velocity_mps"][:, 2])
     yield (
         "a thing does not go the way that it faces",
-        _off(step.velocities * abs(ahead), speeds * ahead) | _off(rising, 0),
+        _off(step.velocities * abs(ahead), speeds * ahead)
+        | _off(rising, step.grades * step.velocities.real),
     )
     steering = np.radians(step.ego["turn_deg_per_s"] - frame.camera["turn_deg_per_s"])
     yield (
@@ -116,7 +117,9 @@ def _obstacles(frame: Recorded) -> Bodies:
     standing = is_solid(meshes) & ~np.isin(instances["owner"], frame.owners[frame.wanted[1:] != 0])
     standing &= (instances["owner"] == 0) | (np.diff(instances["owner"], prepend=0) != 0)
     low, high = (meshes[name][standing].reshape(-1, 3) for name in ("room_low", "room_high"))
-    return bodies_of(instances["world_from_mesh"][standing].repeat(2, axis=0), low, high)
+    maps, owners = instances["world_from_mesh"][standing], instances["owner"][standing]
+    maps[owners > 0] = frame.tables["proposals"]["world_from_mesh"][owners[owners > 0] - 1]
+    return bodies_of(maps.repeat(2, axis=0), low, high)
 
 
 def _collisions(frame: Recorded, step: Moment) -> Problems:
@@ -137,7 +140,8 @@ def _dawdling(frame: Recorded, before: Moment, now: Moment, after: Moment) -> Pr
     own, leaders = now.bodies.take(slow), np.flatnonzero(speeds.any(axis=0))
     ahead_m = (speeds[1, slow] + ACCELERATION_MPS2) ** 2 / (2 * BRAKING_MPS2) + _WAITS_WITHIN_M
     middle = own.middle + own.way * np.sign(frame.wanted[slow]) * ahead_m / 2
-    lane = own._replace(middle=middle, half=own.half + vectors(ahead_m / 2, _SLIP * ahead_m / 4, 0))
+    aside_m = _SLIP * ahead_m / 4 + frame.curvature * (ahead_m + 2 * own.half[:, 0]) ** 2 / 2
+    lane = own._replace(middle=middle, half=own.half + vectors(ahead_m / 2, aside_m, 0))
     follows = (gap_m(lane, now.bodies.take(leaders)) <= 0) & (slow[:, None] != leaders)
     yield "a thing keeps to less than its drawn speed, and follows nothing", ~follows.any(axis=1)
 

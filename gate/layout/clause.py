@@ -7,6 +7,7 @@ import numpy as np
 
 from framegate.gate.clause import Declared, Evidence, FrameClause, Reading, Tolerance
 from framegate.gate.layout.proposed import ROUNDING, Judgement, Proposed, columns_of, invariants_of
+from framegate.gate.layout.relief import RELIEF, leaning, set_on_ground, stances
 from framegate.gate.layout.room import intrusion_m
 from framegate.gate.layout.tries import try_errors
 from framegate.gate.numeric.transforms import numbered, vectors
@@ -79,9 +80,11 @@ def _as_numbers(mesh: Any, owner: Any, number: Any, world_from_mesh: Array) -> A
 def _due_instances(evidence: Evidence, proposed: Proposed, judged: Judgement) -> _Table:
     """The fixtures, then the parts of each placed thing, with ids that count up from 1."""
     frames, meshes, placed = len(evidence.stack), proposed.meshes.rows, proposed.placed
-    fixed = np.stack([np.broadcast_to(f.mesh, frames) for f in judged.fixtures], axis=1)
-    maps = np.stack(
-        [np.broadcast_to(f.world_from_mesh, (frames, 3, 4)) for f in judged.fixtures], axis=1
+    shapes = [(frames, *f.world_from_mesh.shape[1:-2]) for f in judged.fixtures]
+    laid = list(zip(judged.fixtures, shapes, strict=True))
+    fixed = np.hstack([np.broadcast_to(f.mesh, shape).reshape(frames, -1) for f, shape in laid])
+    maps = np.hstack(
+        [np.broadcast_to(f.world_from_mesh, (*s, 3, 4)).reshape(frames, -1, 3, 4) for f, s in laid]
     )
     parts = 1 + meshes["has_next_part"][proposed.mesh[placed]]
     row = np.flatnonzero(placed).repeat(parts)
@@ -143,14 +146,23 @@ def _carried(evidence: Evidence, judged: Judgement) -> Array:
     return np.asarray(vehicle[..., :3] @ pose + vehicle * (0, 0, 0, 1))
 
 
+def relief_of(evidence: Evidence) -> Array:
+    """By frame. A world that has none is a plane."""
+    section, drawn = evidence.program.scene, columns_of(evidence.record["scene"].rows)
+    relief = getattr(invariants_of(section), "relief", None)
+    return np.asarray(relief(section, drawn) if relief else np.zeros(len(evidence.stack), RELIEF))
+
+
 def _moved(evidence: Evidence, proposed: Proposed) -> Proposed:
-    """With each thing as it is at its frame's step. The clause `traffic` judges that."""
-    if not evidence.program.clip:
-        return proposed
-    tables = evidence.shared(tables_of)
-    movers, mesh, to_world = tables["movers"], proposed.mesh.copy(), proposed.world_from_mesh.copy()
-    rows = tables["proposals"].starts[movers.owners()] + movers.rows["owner"] - 1
-    mesh[rows], to_world[rows] = movers.rows["mesh"], movers.rows["world_from_mesh"]
+    """With each thing on the ground, and where `traffic` judges it to be at its frame's step."""
+    mesh, to_world = proposed.mesh.copy(), proposed.world_from_mesh
+    stance = stances(proposed.meshes.rows, mesh, evidence.declared.classes.is_countable(), to_world)
+    lean = leaning(evidence.shared(relief_of)[proposed.frame], stance, to_world[..., 3])
+    to_world, tables = set_on_ground(lean, to_world), evidence.shared(tables_of)
+    if evidence.program.clip:
+        movers = tables["movers"]
+        rows = tables["proposals"].starts[movers.owners()] + movers.rows["owner"] - 1
+        mesh[rows], to_world[rows] = movers.rows["mesh"], movers.rows["world_from_mesh"]
     return proposed._replace(mesh=mesh, world_from_mesh=to_world)
 
 

@@ -36,7 +36,7 @@ class Proposed(NamedTuple):
 
 
 class Fixture(NamedTuple):
-    """Each is given for every frame, or once for all."""
+    """Each is given for every frame, or once for all. With more axes, they are several in turn."""
 
     mesh: ArrayLike  # -1 where there is none
     world_from_mesh: Array

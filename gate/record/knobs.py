@@ -1,7 +1,7 @@
 """A program's declared distributions as arrays, and the place of a draw within its own."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 import numpy as np
@@ -11,8 +11,8 @@ from framegate.gate.clause import Declared, Evidence
 from framegate.gate.numeric.uniforms import uniforms_by_row
 from framegate.gate.record.tables import draw_tables_of, tables_of
 from framegate.renderer.frame import Array
-from framegate.renderer.record import DrawTable, first_tries, unbiased
-from framegate.renderer.spec.distributions import Distribution
+from framegate.renderer.record import FIRST, DrawTable, first_tries, unbiased
+from framegate.renderer.spec.distributions import ANY_FRACTION, ROAD_TYPES, Distribution
 
 # A continuous draw is counted in the cell between two of these quantiles.
 _CUTS = np.array([1 / 4096, 1 / 256, *np.arange(1, 16) / 16, 1 - 1 / 256, 1 - 1 / 4096])
@@ -20,6 +20,7 @@ _BETWEEN_CUTS: dict[float, float] = dict(enumerate(np.diff([0, *_CUTS, 1]).tolis
 _OUTWARDS = np.array([[-np.inf], [np.inf]], np.float32)
 _POISSON_REACH_SD = 8  # the tail beyond is under 2^-33
 _CONTINUOUS = ("uniform", "log_uniform", "normal")
+_QUANTILE = Distribution.model_validate(ANY_FRACTION)
 
 _CELL = np.dtype([("knob", "i8"), ("value", "f4"), ("chance", "f8"), ("up_to", "f8")])
 
@@ -51,7 +52,10 @@ def _key(knob: Array, value: Array) -> Array:
 
 
 class Knobs:
-    """One table's distributions. Knob k is column k % columns of group k // columns."""
+    """One table's distributions. Knob k is column k % columns of group k // columns.
+
+    One that depends on the road's type is tested as the quantile of each draw in its own case.
+    """
 
     def __init__(self, draw_table: DrawTable) -> None:
         self.draw_table = draw_table
@@ -61,6 +65,8 @@ class Knobs:
         distributions = [
             distribution for group in draw_table.laws.values() for distribution in group.values()
         ]
+        self._has_cases = np.array([bool(distribution.cases) for distribution in distributions])
+        distributions = [_QUANTILE if each.cases else each for each in distributions]
         kinds = np.array([distribution.kind for distribution in distributions])
         self.continuous = np.isin(kinds, _CONTINUOUS)
         self._logarithmic, self._normal = kinds == "log_uniform", kinds == "normal"
@@ -101,8 +107,30 @@ class Knobs:
         value[:, normal] = ndtr((value[:, normal] - mean) / sd)
         return value
 
-    def place(self, knob: Array, value: Array, dither: Array) -> tuple[Array, Array]:
+    @functools.cached_property
+    def _cases(self) -> "Knobs":
+        """Each group once for every type of road."""
+        laws = {
+            f"{path} {road_type}": {column: law.on(road_type) for column, law in group.items()}
+            for road_type in range(len(ROAD_TYPES))
+            for path, group in self.draw_table.laws.items()
+        }
+        return Knobs(replace(self.draw_table, laws=laws))
+
+    def place(
+        self, knob: Array, value: Array, dither: Array, road_type: Array
+    ) -> tuple[Array, Array]:
         """Each draw's cell, or -1 if it is impossible, and its quantile less one half."""
+        cell, quantile = self._place(knob, value, dither)
+        if (own := self._has_cases[knob]).any():
+            cases, case = self._cases, (knob + road_type[:, None] * len(self.names))[own]
+            found, drawn = cases._place(case, value[own], dither[own])
+            drawn += ~cases.continuous[case] * (dither[own] - 0.5) * cases.cells["chance"][found]
+            within = self.first_cell[knob[own]] + np.searchsorted(_CUTS, drawn + 0.5)
+            cell[own], quantile[own] = np.where(found < 0, -1, within), drawn
+        return cell, quantile
+
+    def _place(self, knob: Array, value: Array, dither: Array) -> tuple[Array, Array]:
         cell, quantile = np.empty(knob.size, int), np.empty(knob.size)
         shape, knob, value = knob.shape, knob.ravel(), value.ravel()
         smooth = np.flatnonzero(self.continuous[knob])
@@ -171,7 +199,10 @@ def located_draws(evidence: Evidence) -> dict[str, Located]:
         counted = evidence.declared.numbering.is_first(knobs.draw_table.seed, numbers)[frame]
         later = ~first_tries(table) if name.endswith("things") else np.zeros_like(counted)
         chosen = counted & ~later, counted & later
+        scene = evidence.shared(tables_of)[FIRST * name.startswith(FIRST) + "scene"].rows
+        has_type = "road_type" in (scene.dtype.names or ())
+        road_type = scene["road_type"][frame].astype(int) if has_type else 0 * frame
         located[name] = Located(
-            knobs, frame, *chosen, knob, value, *knobs.place(knob, value, dither)
+            knobs, frame, *chosen, knob, value, *knobs.place(knob, value, dither, road_type)
         )
     return located

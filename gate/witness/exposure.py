@@ -5,12 +5,9 @@ import numpy as np
 from framegate.gate.checks.rays import is_lit
 from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
 from framegate.gate.record.tables import tables_of
-from framegate.gate.witness.ego import ego_of
 from framegate.gate.witness.grey_levels import CHANNELS
-from framegate.gate.witness.halos import Halos
-from framegate.gate.witness.lens import declared_lens
 from framegate.gate.witness.sampling import TRACED, meter_pixels, metered_of, radiances_at
-from framegate.gate.witness.tracer import tracer_of
+from framegate.gate.witness.tracer import through, tracer_of
 from framegate.renderer.frame import Array
 from framegate.renderer.spec.camera import light_meter
 from framegate.renderer.spec.constants import (
@@ -34,16 +31,7 @@ def _light_meter(evidence: Evidence) -> Array:
     camera, tracer, frames = light_meter(), evidence.shared(tracer_of), len(evidence.stack)
     shutters = tracer.shutters.copy()
     shutters["row_s"] = shutters["exposure_s"] = 0
-    tracer = tracer._replace(
-        lenses=declared_lens(camera, camera.lens_values()).repeat(frames),
-        shutters=shutters,
-        ego=ego_of(camera),
-        halos=Halos(tracer.halos.rows, np.zeros(frames + 1, np.int64)),
-        offsets=tracer.offsets[:1],
-        size=METER_GRID,
-        rays=tracer.rays[:1],
-        radiances=np.full_like(tracer.radiances, -1),
-    )
+    tracer = through(tracer, camera, shutters)
     pixels = np.tile(np.indices(METER_GRID).reshape(2, -1).T, (frames, 1, 1)).copy()
     return _light(radiances_at(tracer, pixels), np.ones((*pixels.shape[:2], 1, 1)))
 

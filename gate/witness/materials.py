@@ -27,7 +27,7 @@ from framegate.renderer.data.library import (
 )
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, int64, step
-from framegate.renderer.spec.constants import LEAST_UV_AREA
+from framegate.renderer.spec import constants
 
 _BLACK = (0.0, 0.0, 0.0)
 _LEAST_LEAN = 1e-4  # of a tangent from the normal, and of a bitangent from either side
@@ -40,6 +40,7 @@ class Appearance(NamedTuple):
     materials: tuple[Material, Material]  # the least and the most
     normal: Vector
     tilt: float  # how far that may be off, in radians
+    openness: float  # to the sky, as its own mesh leaves it
 
 
 class _Footprint(NamedTuple):
@@ -93,7 +94,32 @@ def _map(textures: Textures, material: np.void, kind: int, pixel: _Footprint) ->
 def painted(colour: Vector, base: _Filtered, gloss: float, glow: float, sign: float) -> Material:
     """A built-in material."""
     albedo, alpha = _each(colour, _linear(base, sign)), _channel(base, 3, sign)
-    return Material(albedo, _BLACK, gloss * alpha, moved(_BLACK, glow * alpha, albedo), _BLACK)
+    return Material(albedo, _BLACK, gloss * alpha, moved(_BLACK, glow * alpha, albedo), _BLACK, 0.0)
+
+
+@inline
+def _weathered(
+    light: np.void,
+    colour: Vector,
+    base: _Filtered,
+    finish: tuple[float, float],
+    up: float,
+    sign: float,
+) -> Material:
+    """`finish` is its gloss and its glow. Snow is lighter than most things, but not than all."""
+    (gloss, glow), dry = finish, painted(colour, base, finish[0], finish[1], sign)
+    if not (light["wetness"] or light["snow"]):
+        return dry
+    up, alpha = unit_interval(4 * up - 2.5), _channel(base, 3, sign)
+    cover = up * unit_interval(5 * light["snow"] - 4 * base[0][3])
+    error = 4 * (base[1] + 2 * ROUNDING)
+    kept = (1 - constants.WET_DARKENING * light["wetness"] * up) * (1 - cover + sign * error)
+    snow = constants.SNOW_ALBEDO * max(cover + sign * error * (light["snow"] > 0), 0.0)
+    albedo = moved((snow, snow, snow), max(kept, 0.0), dry.diffuse)
+    water = light["wetness"] * max(up * alpha * (1 - cover) + sign * error, 0.0) * (up > 0)
+    return Material(
+        albedo, _BLACK, gloss * alpha, moved(_BLACK, glow * alpha, albedo), _BLACK, water
+    )
 
 
 @inline
@@ -113,7 +139,7 @@ def _mapped_normal(
     rows = material["map_from_uv"][NORMAL_MAP]
     (first, u1, v1), (second, u2, v2) = _edge(corners, 1, rows), _edge(corners, 2, rows)
     area = u1 * v2 - u2 * v1
-    if not abs(area) > LEAST_UV_AREA * (u1**2 + u2**2 + v1**2 + v2**2):
+    if not abs(area) > constants.LEAST_UV_AREA * (u1**2 + u2**2 + v1**2 + v2**2):
         return surface.normal, 0.0
     normal = _BLACK
     for corner in range(3):
@@ -163,6 +189,7 @@ def _metallic_roughness(
         cover * gloss * smooth**2,
         moved(_BLACK, cover, _each(vector(material["emissive"]), _linear(glow, sign))),
         through,
+        0.0,
     )
 
 
@@ -196,15 +223,23 @@ def appearance_at(
             to_v = 0.0, material["tile_m"] / tint["tile_m"][1], 0.0
         else:
             colour = _each(colour, vector(tint["colour"]))
+            columns, rows = material["cells"]
+            row, column = divmod(
+                min(int(tint["variant"] * columns * rows), columns * rows - 1), columns
+            )
+            to_u, to_v = (1.0, 0.0, column / columns), (0.0, 1.0, row / rows)
     base = _sample(textures, texture, to_u, to_v, pixel)
+    own, (a, b, c) = tracer.vertices[instance["first_vertex"] :], triangle["corners"]
+    corners, weights = (own[a], own[b], own[c]), surface.weights
     if not material["pbr"]:
         gloss = material["gloss"] * light["gloss"]
         glow = material["emission"] + material["glow"] * light["windows"]
-        ends = painted(colour, base, gloss, glow, -1.0), painted(colour, base, gloss, glow, 1.0)
-        return Appearance(ends, surface.normal, 0.0)
+        glow += material["beam"] * light["headlamps"] * tracer.lighting.is_driven[instance["owner"]]
+        dressed = light, colour, base, (gloss, glow), surface.normal[2]
+        ends = _weathered(*dressed, -1.0), _weathered(*dressed, 1.0)
+        hidden = light["occlusion"] * (1 - _blended(corners, weights, 3))
+        return Appearance(ends, surface.normal, 0.0, 1 - hidden)
 
-    own, (a, b, c) = tracer.vertices[instance["first_vertex"] :], triangle["corners"]
-    corners, weights = (own[a], own[b], own[c]), surface.weights
     rgba = (
         colour[0] * _blended(corners, weights, 0),
         colour[1] * _blended(corners, weights, 1),
@@ -219,4 +254,4 @@ def appearance_at(
         bump, to_mesh = _map(textures, material, NORMAL_MAP, pixel), instance["mesh_from_world"]
         normal, tilt = _mapped_normal(corners, surface, material, bump, to_mesh)
     ends = _metallic_roughness(*given, -1.0), _metallic_roughness(*given, 1.0)
-    return Appearance(ends, normal, tilt)
+    return Appearance(ends, normal, tilt, 1.0)

@@ -7,14 +7,16 @@ import numpy as np
 
 from framegate.gate.witness.ego import EgoHit, meet_ego
 from framegate.gate.witness.halos import add_halos
-from framegate.gate.witness.lens import Footprint, footprint_of
+from framegate.gate.witness.lamps import beams, lamplight
+from framegate.gate.witness.lens import Footprint, footprint_of, ray_through
 from framegate.gate.witness.materials import Appearance, appearance_at, painted, triangle_at
 from framegate.gate.witness.motion import in_world, row_time
+from framegate.gate.witness.particles import add_particles
 from framegate.gate.witness.rays import BEHIND_GLASS, FOR_SIGHT, aim, cast, is_sure
 from framegate.gate.witness.shading import Illumination, add_sky, add_surface
-from framegate.gate.witness.shadows import Spot, lamplight, openness, sunlit
+from framegate.gate.witness.shadows import Spot, hidden_sky, openness, sunlit
 from framegate.gate.witness.textures import ROUNDING
-from framegate.gate.witness.tracer import REMEMBERED, Tracer, eye_for, eye_in, surface_at
+from framegate.gate.witness.tracer import REMEMBERED, Tracer, eye_for, eye_in, mirror_of, surface_at
 from framegate.gate.witness.vectors import (
     Vector,
     dot,
@@ -22,14 +24,18 @@ from framegate.gate.witness.vectors import (
     minus,
     moved,
     times,
+    times_transposed,
     unit,
     vector,
 )
 from framegate.renderer.frame import Array
-from framegate.renderer.numeric.jit import inline, int64, kernel
+from framegate.renderer.numeric.jit import inline, int64, kernel, step
 from framegate.renderer.spec.constants import (
     EGO_GLOSS,
     LAMP_REACH_M,
+    MIRROR_FOCAL_PX,
+    MIRROR_LEAST_AHEAD,
+    MIRROR_SIZE,
     NEAR_M,
     SHADOW_CASCADE_RATIO,
     SHADOW_LIFT_TEXELS,
@@ -49,15 +55,29 @@ class _Point(NamedTuple):
 
 
 @inline
-def _illumination(tracer: Tracer, frame: int, light: np.void, spot: Spot) -> Illumination:
-    sun, contacts, lamps = (0.0, 1.0), tracer.lighting.contacts, tracer.lighting.lamps
+def _illumination(tracer: Tracer, frame: int, spot: Spot, seen: Appearance) -> Illumination:
+    sun, lamps, lighting, light = (
+        (0.0, 1.0),
+        (0.0, 0.0),
+        tracer.lighting,
+        tracer.lighting.lights[frame],
+    )
     if light["sun"][0] > 0 and -dot(spot.normal, vector(light["sun_axes"][2])) > ROUNDING:
-        sun = sunlit(
-            tracer.geometry, frame, light, tracer.shutters[frame]["pose"], spot, tracer.lattice
-        )
+        sun = sunlit(tracer.geometry, frame, light, spot, tracer.lattice)
+    if light["lamp"][0] > 0:
+        lamps = lamplight(tracer.geometry, lighting, frame, spot, tracer.lattice)
+    contacts, blockers, headlamps = lighting.contacts, lighting.blockers, lighting.headlamps
     near = contacts.rows[contacts.starts[frame] : contacts.starts[frame + 1]]
-    lit = lamps.rows[lamps.starts[frame] : lamps.starts[frame + 1] if light["lamp"][0] > 0 else 0]
-    return Illumination(sun, openness(near, light["contact"], spot), lamplight(lit, spot))
+    large = blockers.rows[blockers.starts[frame] : blockers.starts[frame + 1]]
+    lit = headlamps.rows[headlamps.starts[frame] : headlamps.starts[frame + 1]]
+    least, most = openness(near, light["contact"], spot)
+    return Illumination(
+        sun,
+        (least * seen.openness, most * seen.openness),
+        hidden_sky(large, frame, light, spot, tracer.lattice),
+        lamps,
+        beams(lit, spot, min(seen.tilt, _MOST_TILT)),
+    )
 
 
 @inline
@@ -79,7 +99,7 @@ def _on_ego(tracer: Tracer, frame: int, hit: EgoHit, ray: np.void) -> _Point:
     paint = painted((r * r, g * g, b * b), ((1.0, 1.0, 1.0, 1.0), 0.0), gloss, 0.0, 0.0)
     offset = moved((0.0, 0.0, 0.0), depth, vector(ray["way"]))
     normal = times(tracer.shutters[frame]["pose"], hit.normal)
-    return _Point(offset, depth, Appearance((paint, paint), normal, 0.0), True)
+    return _Point(offset, depth, Appearance((paint, paint), normal, 0.0, 1.0), True)
 
 
 @inline
@@ -101,13 +121,13 @@ def _add_sample(
     )
     offset, distance_m = point.offset, np.sqrt(dot(point.offset, point.offset))
     slip_m = ROUNDING * (max(distance_m, point.depth * np.sqrt(dot(way, way))) + 1)
-    materials, normal, tilt = point.appearance
+    materials, normal, tilt, _ = point.appearance
     # A tilt moves the point at which its shadow is tested, and counts for lamps as a slip does.
     lift_m = SHADOW_LIFT_TEXELS * SHADOW_CASCADE_RATIO * light["shadow_blur_m"]
     slip_m += min(tilt, _MOST_TILT) * (lift_m + LAMP_REACH_M / 10)
     spot = Spot(moved(eye_in(tracer, frame), 1.0, offset), normal, slip_m)
-    lit = _illumination(tracer, frame, light, spot)
-    add_surface(light, materials, lit, normal, tilt, offset, weight, layer)
+    lit = _illumination(tracer, frame, spot, point.appearance)
+    add_surface(light, materials, lit, normal, tilt, (offset, spot), weight, layer)
     return point.sure
 
 
@@ -125,13 +145,20 @@ def _trace_layer(
     """The mean over its samples, where those on the centre's surface take the centre's radiance."""
     rays, sure, sharing, (centre, across, down, _) = tracer.rays, True, 0, pixel[0]
     layer = tracer.layers[purpose]
-    for kind, bound in np.ndindex(2, 2):
+    for kind, bound in np.ndindex(3, 2):
         keep(layer[kind, bound], (0.0, 0.0, 0.0))
     for i in range(len(rays)):
         way = moved(moved(centre, tracer.offsets[i, 0], across), tracer.offsets[i, 1], down)
         aim(rays[i], in_world(tracer.shutters[frame], time_s, way), time_s)
     if not pixel[1].met:
-        cast(tracer.geometry, frame, eye_in(tracer, frame), NEAR_M, purpose, rays)
+        cast(
+            tracer.geometry,
+            frame,
+            eye_in(tracer, frame),
+            NEAR_M,
+            purpose if tracer.sees_glass else int64(BEHIND_GLASS),
+            rays,
+        )
     for i in range(len(rays) - 1, -1, -1):
         shares = _on_one_surface(tracer, rays[i], rays[0])
         sure, sharing = sure and is_sure(rays[i]), sharing + shares
@@ -162,34 +189,87 @@ def _add_instant(
     return sure
 
 
-@inline
-def _trace_pixel(tracer: Tracer, frame: int, column: int, row: int, radiance: Array) -> None:
-    pixel = footprint_of(tracer.lenses[frame], float(column), float(row))
+@step
+def _expose(tracer: Tracer, frame: int, column: int, row: int, known: np.void) -> bool:
+    """Its mean radiance while the shutter is open, and its reflectance in the middle of that."""
+    pixel, radiance = footprint_of(tracer.lenses[frame], float(column), float(row)), known["bounds"]
     ego, is_lit = meet_ego(tracer.ego, column, row, pixel.centre), not math.isnan(pixel.centre[0])
     shutter, sure = tracer.shutters[frame], pixel.sure and ego.sure
-    keep(radiance[0], (0.0, 0.0, 0.0))
-    keep(radiance[1], (0.0, 0.0, 0.0))
+    for bound in range(2):
+        keep(radiance[bound], (0.0, 0.0, 0.0))
+        known["reflectance"][bound] = 0.0
     instants = tracer.instants if shutter["exposure_s"] and not ego.met else 1
     for instant in range(instants if is_lit else 0):
         time_s = shutter["exposure_s"] * ((instant + 0.5) / instants - 0.5)
         time_s += 0.0 if ego.met else row_time(shutter, float(row))
         sure &= _add_instant(tracer, frame, (pixel, ego), time_s, 1 / instants, radiance)
-    if is_lit:
+        for bound in range(2 * (instant == instants // 2)):
+            known["reflectance"][bound] = tracer.layers[FOR_SIGHT, 2, bound, 0]
+    return sure
+
+
+@inline
+def _remembered(tracer: Tracer, frame: int, column: int, row: int) -> np.void:
+    """A pixel's row. Its reflectance is NaN if it has yet to be traced."""
+    known: np.void = tracer.radiances[row & REMEMBERED - 1, column & REMEMBERED - 1]
+    number = (frame * tracer.size[1] + row) * tracer.size[0] + column
+    if known["pixel"] != number:
+        known["pixel"], known["reflectance"][0] = number, np.nan
+    return known
+
+
+@inline
+def _give_up(radiance: Array) -> None:
+    keep(radiance[0], (0.0, 0.0, 0.0))
+    keep(radiance[1], (UNBOUNDED, UNBOUNDED, UNBOUNDED))
+
+
+@inline
+def _add_reflection(mirror: Tracer, frame: int, way: Vector, known: np.void) -> bool:
+    """From the four pixels of the mirror image round a ray's own. Returns whether they are sure."""
+    (width, height), (fx, fy) = MIRROR_SIZE, MIRROR_FOCAL_PX
+    x, y, z = times_transposed(mirror.shutters[frame]["pose"], (way[0], way[1], -way[2]))
+    u = min(max((width - 1) / 2 + fx * x / max(z, MIRROR_LEAST_AHEAD), 0.0), width - 1)
+    v = min(max(height - 0.5 + fy * y / max(z, MIRROR_LEAST_AHEAD), 0.0), height - 1)
+    left, top, sure = min(int64(u), width - 2), min(int64(v), height - 2), True
+    for corner in range(4):
+        column, row = left + corner % 2, top + corner // 2
+        seen = _remembered(mirror, frame, column, row)
+        if np.isnan(seen["reflectance"][0]) and not _expose(mirror, frame, column, row, seen):
+            _give_up(seen["bounds"])
+        weight = (1 - abs(u - column)) * (1 - abs(v - row))
+        for bound, c in np.ndindex(2, 3):
+            share = known["reflectance"][bound] * max(weight + (2 * bound - 1) * ROUNDING, 0.0)
+            known["bounds"][bound, c] += share * seen["bounds"][bound, c]
+        sure &= seen["bounds"][1, 0] < UNBOUNDED
+    return sure
+
+
+@inline
+def _trace_pixel(
+    tracers: tuple[Tracer, Tracer], frame: int, column: int, row: int, known: np.void
+) -> None:
+    (tracer, mirror), radiance = tracers, known["bounds"]
+    sure, shutter = _expose(tracer, frame, column, row, known), tracer.shutters[frame]
+    way, _ = ray_through(tracer.lenses[frame], float(column), float(row))
+    if tracer.has_weather and known["reflectance"][1] > 0:
+        sure &= _add_reflection(
+            mirror, frame, in_world(shutter, row_time(shutter, float(row)), way), known
+        )
+    if not math.isnan(way[0]):
+        light = tracer.lighting.lights[frame]
+        if tracer.has_weather and (light["rain"] or light["snowfall"]):
+            add_particles(light, column, row, tracer.size[1], radiance)
         add_halos(tracer.halos, frame, column, row, radiance)
     if not sure:
-        keep(radiance[0], (0.0, 0.0, 0.0))
-        keep(radiance[1], (UNBOUNDED, UNBOUNDED, UNBOUNDED))
+        _give_up(radiance)
 
 
 @kernel
-def trace_blurred(tracer: Tracer, pixels: Array, taps: Array, radii: Array, out: Array) -> None:
-    """Bound the radiance of each frame's pixels under its blur. Beyond the image, its edge repeats.
-
-    `pixels` is (frames, n, 2), with -1 for none. `taps` is (frames, 2, distance): two blurs. `out`
-    is (frames, n, 4, RGB): the low and the high bound under the first, the low under the other, and
-    the high with no blur.
-    """
-    width, height = tracer.size
+def _trace_blurred(
+    tracers: tuple[Tracer, Tracer], pixels: Array, taps: Array, radii: Array, out: Array
+) -> None:
+    tracer, (width, height) = tracers[0], tracers[0].size
     for frame, i in np.ndindex(pixels.shape[:2]):
         radius = radii[frame] if pixels[frame, i, 0] >= 0 else -1
         low = high = other = own = (0.0, 0.0, 0.0)
@@ -197,11 +277,9 @@ def trace_blurred(tracer: Tracer, pixels: Array, taps: Array, radii: Array, out:
             for across in range(-radius, radius + 1):
                 column = min(max(pixels[frame, i, 0] + across, 0), width - 1)
                 row = min(max(pixels[frame, i, 1] + down, 0), height - 1)
-                known = tracer.radiances[row & REMEMBERED - 1, column & REMEMBERED - 1]
-                number = (frame * height + row) * width + column
-                if known["pixel"] != number:
-                    known["pixel"] = number
-                    _trace_pixel(tracer, frame, column, row, known["bounds"])
+                known = _remembered(tracer, frame, column, row)
+                if np.isnan(known["reflectance"][0]):
+                    _trace_pixel(tracers, frame, column, row, known)
                 x = np.uint64(abs(across))
                 y = np.uint64(abs(down))
                 least = vector(known["bounds"][0])
@@ -212,3 +290,13 @@ def trace_blurred(tracer: Tracer, pixels: Array, taps: Array, radii: Array, out:
                 own = own if across or down else vector(known["bounds"][1])
         for bound, radiance in enumerate((low, high, other, own)):
             keep(out[frame, i, bound], radiance)
+
+
+def trace_blurred(tracer: Tracer, pixels: Array, taps: Array, radii: Array, out: Array) -> None:
+    """Bound the radiance of each frame's pixels under its blur. Beyond the image, its edge repeats.
+
+    `pixels` is (frames, n, 2), with -1 for none. `taps` is (frames, 2, distance): two blurs. `out`
+    is (frames, n, 4, RGB): the low and the high bound under the first, the low under the other, and
+    the high with no blur.
+    """
+    _trace_blurred((tracer, mirror_of(tracer)), pixels, taps, radii, out)

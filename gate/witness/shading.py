@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framegate.gate.witness.shadows import unit_interval
+from framegate.gate.witness.shadows import Spot, unit_interval
 from framegate.gate.witness.textures import ROUNDING, Texel, Textures, filtered
 from framegate.gate.witness.vectors import Vector, cross, dot, moved, unit, vector
 from framegate.renderer.frame import Array
@@ -19,6 +19,7 @@ _RADIANCE_ROUNDING = 40 * ROUNDING  # a direction's, through a 32nd power, and t
 
 # For each radian that its normal tilts, a mirror changes by under this many times all the light.
 _MIRROR_SLOPE = 40.0
+_SKYLINE_SLOPE = 250.0  # and by so many more, at an `occlusion` of 1
 
 Bounds = tuple[float, float]  # the least and the most
 
@@ -31,12 +32,15 @@ class Material(NamedTuple):
     gloss: float
     emitted: Vector
     transmittance: Vector
+    water: float  # that stands on it
 
 
 class Illumination(NamedTuple):
     sunlit: Bounds
     openness: Bounds
+    hidden: Bounds  # the share of the sky that walls take the place of
     lamps: Bounds
+    beams: Bounds
 
 
 @inline
@@ -48,6 +52,27 @@ def _open_sky(light: np.void, up: float, c: int) -> float:
 @inline
 def _highlight(light: np.void, way: Vector) -> float:
     return constants.HIGHLIGHT * max(-dot(way, vector(light["sun_axes"][2])), 0.25) ** 32
+
+
+@inline
+def _sun(light: np.void, way: Vector, sign: float) -> float:
+    """Its disc and aureole, from as much nearer or further as rounding allows."""
+    off = moved(way, 1.0, vector(light["sun_axes"][2]))
+    angle = max(np.sqrt(dot(off, off)) - sign * ROUNDING, 0.0)
+    (disc, radius), (aureole, spread) = constants.SUN_DISC, constants.SUN_AUREOLE
+    return disc * unit_interval(2 - 2 * (angle / radius) ** 2) + aureole / (
+        1 + (angle / spread) ** 2
+    )
+
+
+@inline
+def _sky_share(light: np.void, way: Vector) -> float:
+    """Of the sky that gloss shows this way, over the made-up roofs."""
+    x, y, z = way
+    roofs = abs(y) * (0.25 + abs((4 * x + y) % 1 - 0.5)) + abs(9 * (x - y) % 1 - 0.5) / 4
+    return min(
+        max(0.3 + (2 + 8 * light["occlusion"]) * (z - light["occlusion"] * roofs), 0.15), 1.0
+    )
 
 
 @inline
@@ -91,11 +116,13 @@ def add_sky(
     cover = unit_interval(constants.CLOUD_EDGE * excess)
     for c in range(3):
         white = 2 * light["sky"] + 0.4 * light["sun"][c]
-        blue = _open_sky(light, way[2], c) + highlight * light["sun"][c]
-        seen = (1 - cover) * blue + cover * white * cloud[c] ** 2
-        slack = (constants.CLOUD_EDGE + 2) * error * (excess > -error) * max(blue, white)
         for bound in range(2):
             sign = 2.0 * bound - 1
+            blue = (
+                _open_sky(light, way[2], c) + (highlight + _sun(light, way, sign)) * light["sun"][c]
+            )
+            seen = (1 - cover) * blue + cover * white * cloud[c] ** 2
+            slack = (constants.CLOUD_EDGE + 2) * error * (excess > -error) * max(blue, white)
             leaving = seen + sign * slack
             radiance[bound, c] += weight * _through_fog(leaving, light["horizon"][c], clear, sign)
 
@@ -107,17 +134,22 @@ def add_surface(
     lit: Illumination,
     normal: Vector,
     tilt: float,
-    offset: Vector,
+    point: tuple[Vector, Spot],
     weight: float,
     layer: Array,
 ) -> None:
-    """`layer` is (radiance and transmittance, 2, RGB). The normal may be off by `tilt` radians."""
+    """`layer` is (radiance, transmittance and reflectance, 2, RGB). The normal may be off by `tilt`
+    radians. `point` begins with its offset from the eye."""
+    offset, spot = point
+    level = 1 - abs(spot.position[2] - light["ground_m"]) / constants.WET_HEIGHT_M
     way, clear = unit(offset), _clearness(light, np.sqrt(dot(offset, offset)))
     facing = -dot(normal, vector(light["sun_axes"][2]))
     mirrored = moved(way, -2 * dot(way, normal), normal)
     grazing = (1 - abs(dot(way, normal))) ** 4
     fresnel = constants.FRESNEL_FLOOR + (1 - constants.FRESNEL_FLOOR) * grazing
-    sky_share, highlight = min(max(0.3 + 2 * mirrored[2], 0.15), 1.0), _highlight(light, mirrored)
+    sky_share, highlight = _sky_share(light, mirrored), _highlight(light, mirrored)
+    wavering = _SKYLINE_SLOPE * light["occlusion"] * (tilt + ROUNDING)
+    of_water = (constants.WATER_FLOOR + (1 - constants.WATER_FLOOR) * grazing) * clear
     for c in range(3):
         above, below, fog = light["above"][c], light["below"][c], light["horizon"][c]
         sky_image = sky_share * _open_sky(light, mirrored[2], c)
@@ -127,9 +159,12 @@ def add_surface(
             sign, sun = 2.0 * bound - 1, lit.sunlit[bound] * light["sun"][c]
             material, off = materials[bound], sign * (ROUNDING + tilt)
             slope = max(facing + off, 0.0)
-            arriving = slope * sun + lit.openness[bound] * ambient
+            walled = light["walls"][c] - ambient
+            walled *= lit.hidden[bound if walled > 0 else 1 - bound]
+            arriving = slope * sun + lit.openness[bound] * (ambient + walled)
+            arriving += lit.beams[bound] * constants.HEADLAMP_COLOUR[c]
             arriving += lit.lamps[bound] * light["lamp"][c] + off * (above + below)
-            of_sky = lit.openness[bound] * sky_image
+            of_sky = lit.openness[bound] * sky_image * (1 + sign * wavering / sky_share)
             of_sun = highlight * min(8 * slope, 1.0) * sun + sign * blur
             leaving = material.diffuse[c] * arriving + material.emitted[c]
             leaving += material.gloss * (fresnel * of_sky + of_sun)
@@ -138,3 +173,5 @@ def add_surface(
             seen = _through_fog(leaving, fog, clear, sign) - passed_fog
             layer[0, bound, c] += weight * seen
             layer[1, bound, c] += weight * material.transmittance[c]
+            reflectance = material.water * of_water * unit_interval(level + sign * spot.slip_m)
+            layer[2, bound, c] += weight * reflectance * (1 + sign * _RADIANCE_ROUNDING)

@@ -23,6 +23,7 @@ from framegate.renderer.spec import constants
 
 _SUN_DISTANCE_M = 8000.0  # beyond all the ground
 _REMEMBERED = 32  # lattice points a side
+_CANYON, FIRST_LAMP = 2, 3  # the lattices that come after the sun's two
 
 # How far the sun's ray through one point of a shadow lattice gets.
 _POINT = np.dtype([("point", "i8"), ("least", "f8"), ("most", "f8")])
@@ -40,7 +41,10 @@ class Lattice(NamedTuple):
 
 
 def blank_lattice() -> Lattice:
-    return Lattice(np.full((2, _REMEMBERED, _REMEMBERED), -1, _POINT), np.zeros(1, RAY))
+    return Lattice(
+        np.full((FIRST_LAMP + constants.LAMP_SHADOWS, _REMEMBERED, _REMEMBERED), -1, _POINT),
+        np.zeros(1, RAY),
+    )
 
 
 @inline
@@ -48,12 +52,22 @@ def unit_interval(value: float) -> float:
     return min(max(value, 0.0), 1.0)
 
 
+@inline
+def remembered(lattice: Lattice, which: int, frame: int, column: int, row: int) -> np.void:
+    """A point's row. Its `least` is NaN if it has yet to be filled in."""
+    known: np.void = lattice.points[which, row % _REMEMBERED, column % _REMEMBERED]
+    point = (frame * 4096 + row) * 4096 + column
+    if known["point"] != point:
+        known["point"], known["least"] = point, np.nan
+    return known
+
+
 @step
 def sunlit(
-    geometry: Geometry, frame: int, light: np.void, pose: Array, spot: Spot, lattice: Lattice
+    geometry: Geometry, frame: int, light: np.void, spot: Spot, lattice: Lattice
 ) -> tuple[float, float]:
     """The share of the sun that reaches a spot, by rays through four lattice points round it."""
-    axes, texels = light["sun_axes"], light["shadow_texels"]
+    axes, texels, pose = light["sun_axes"], light["shadow_texels"], light["pose"]
     centre = (texels - 1) / 2
     for cascade in range(2):
         texel_m = light["shadow_blur_m"] * (constants.SHADOW_CASCADE_RATIO if cascade else 1.0)
@@ -74,14 +88,13 @@ def sunlit(
         low = high = 0.0
         for corner in range(4):
             column, row = int64(np.floor(x)) + corner % 2, int64(np.floor(y)) + corner // 2
-            known = lattice.points[cascade, row % _REMEMBERED, column % _REMEMBERED]
-            point = (frame * 4096 + row) * 4096 + column
-            if known["point"] != point:
+            known = remembered(lattice, int64(cascade), frame, column, row)
+            if np.isnan(known["least"]):
                 place = ((column - centre) * texel_m, (row - centre) * texel_m, -_SUN_DISTANCE_M)
                 origin, ray = moved(middle, 1.0, times_transposed(axes, place)), lattice.rays[0]
                 aim(ray, vector(axes[2]), 0.0)
                 cast(geometry, frame, origin, 0.0, int64(FOR_SHADOW), lattice.rays)
-                known["point"], known["most"] = point, ray["nearest"]
+                known["most"] = ray["nearest"]
                 known["least"] = min(ray["nearest"], ray["rival"])
             weight = (dx if corner % 2 else 1 - dx) * (dy if corner // 2 else 1 - dy)
             low += weight * (depth_m + doubt_m <= known["least"])
@@ -108,13 +121,40 @@ def openness(contacts: Array, strength: float, spot: Spot) -> tuple[float, float
 
 
 @inline
-def lamplight(lamps: Array, spot: Spot) -> tuple[float, float]:
-    """From all lamps, at unit power."""
-    light, error = 0.0, 0.0
-    for i in range(len(lamps)):
-        way = minus(vector(lamps[i]), spot.position)
-        fade = max(1 - dot(way, way) / constants.LAMP_REACH_M**2, 0.0)
-        falloff = fade / np.sqrt(dot(way, way) + 1) ** 3
-        light += max(dot(way, spot.normal), 0.0) * fade * falloff
-        error += 10 * (spot.slip_m + ROUNDING * constants.LAMP_REACH_M) * falloff
-    return max(light - error, 0.0), light + error
+def hidden_sky(
+    blockers: Array, frame: int, light: np.void, spot: Spot, lattice: Lattice
+) -> tuple[float, float]:
+    """The share of the sky that large things hide, from the four points of a lattice round it."""
+    pitch, last = constants.CANYON_PITCH_M, constants.CANYON_POINTS - 2
+    x, y, z = moved(spot.position, constants.CANYON_LIFT_M, (spot.normal[0], spot.normal[1], 0.0))
+    left = np.floor(light["pose"][0, 3] / pitch + 0.25) - constants.CANYON_POINTS // 2
+    top = np.floor(light["pose"][1, 3] / pitch + 0.25) - constants.CANYON_POINTS // 2
+    u, v = min(max(x / pitch - left, 0.0), last), min(max(y / pitch - top, 0.0), last)
+    share, steepest = 0.0, 0.0
+    for corner in range(4 if light["occlusion"] else 0):
+        column, row = int64(u) + corner % 2, int64(v) + corner // 2
+        known = remembered(lattice, int64(_CANYON), frame, column, row)
+        if np.isnan(known["least"]):  # its two figures are the share at a height of 0, and its fall for each metre
+            known["least"] = known["most"] = 0.0
+            for blocker in blockers:
+                (x, y, middle), (length, width, rise) = (
+                    vector(blocker["middle"]),
+                    vector(blocker["half"]),
+                )
+                x, y = abs((left + column) * pitch - x), abs((top + row) * pitch - y)
+                gap, size = np.hypot(max(x - length, 0.0), max(y - width, 0.0)), length + width
+                hides = blocker["weight"] * max(1 - gap / constants.CANYON_REACH_M, 0.0) ** 2
+                hides *= size / (2 * size + 3 * gap) / (1 + (gap / (2 * rise)) ** 2)
+                known["least"] += hides * (middle + rise) / (2 * rise)
+                known["most"] += hides / (2 * rise)
+        weight = (u % 1 if corner % 2 else 1 - u % 1) * (v % 1 if corner // 2 else 1 - v % 1)
+        own = light["occlusion"] * (known["least"] - z * known["most"])
+        share, steepest = share + weight * own, max(steepest, abs(own) + known["most"])
+    error = (
+        (steepest + 1)
+        * (4 * spot.slip_m + ROUNDING * constants.CANYON_POINTS)
+        * (light["occlusion"] > 0)
+    )
+    return min(max(share - error, 0.0), constants.CANYON_MOST), min(
+        max(share + error, 0.0), constants.CANYON_MOST
+    )

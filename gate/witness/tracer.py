@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from framegate.gate.clause import Evidence
+from framegate.gate.layout.proposed import BODY_FROM_CAMERA
+from framegate.gate.numeric.transforms import about
 from framegate.gate.record.posing import posed_of
 from framegate.gate.record.tables import tables_of
 from framegate.gate.witness.ego import Ego, ego_of, meet_ego
 from framegate.gate.witness.geometry import Geometry, geometry_of
 from framegate.gate.witness.halos import Halos, halos_of
-from framegate.gate.witness.lens import lenses_of, ray_through
+from framegate.gate.witness.lens import declared_lens, lenses_of, ray_through
 from framegate.gate.witness.lighting import Lighting, lighting_of
 from framegate.gate.witness.motion import in_world, motion_of, row_time
 from framegate.gate.witness.rays import FOR_SIGHT, RAY, aim, cast, is_sure
@@ -29,11 +31,11 @@ from framegate.gate.witness.vectors import (
 from framegate.renderer.classes import EGO_VEHICLE, SKY, UNLABELLED
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, int64, kernel
-from framegate.renderer.spec.camera import EGO_COLOUR
-from framegate.renderer.spec.constants import NEAR_M, SAMPLE_OFFSETS
+from framegate.renderer.spec.camera import EGO_COLOUR, CameraSection, mirror_camera
+from framegate.renderer.spec.constants import MIRROR_LEAST_AHEAD, NEAR_M, SAMPLE_OFFSETS
 
 REMEMBERED = 32  # pixels a side; more than a square under the widest blur
-_RADIANCE = np.dtype([("pixel", "i8"), ("bounds", "f8", (2, 3))])
+_RADIANCE = np.dtype([("pixel", "i8"), ("bounds", "f8", (2, 3)), ("reflectance", "f8", 2)])
 
 # What the ray through a pixel's centre finds.
 CENTRE = np.dtype(
@@ -66,9 +68,11 @@ class Tracer(NamedTuple):
     offsets: Array  # of a pixel's samples, of which the first is its centre
     size: tuple[int, int]
     rays: Array  # room for a pixel's
-    layers: Array  # (in front and behind glass, radiance and transmittance, low and high, RGB)
+    layers: Array  # (in front and behind glass, radiance, transmittance and reflectance, 2, RGB)
     lattice: Lattice  # these two remember what was traced last
     radiances: Array
+    has_weather: bool = True  # whether it shows reflections, rain and snow
+    sees_glass: bool = True
 
 
 def tracer_of(evidence: Evidence) -> Tracer:
@@ -93,10 +97,36 @@ def tracer_of(evidence: Evidence) -> Tracer:
         np.array(SAMPLE_OFFSETS[: camera.samples]),
         (camera.width, camera.height),
         np.zeros(camera.samples, RAY),
-        np.zeros((2, 2, 2, 3)),
+        np.zeros((2, 3, 2, 3)),
         blank_lattice(),
         np.full((REMEMBERED, REMEMBERED), -1, _RADIANCE),
     )
+
+
+def through(tracer: Tracer, camera: CameraSection, shutters: Array) -> Tracer:
+    """For a plain camera of one sample, which sees no ego vehicle, halos, reflections or rain."""
+    return tracer._replace(
+        lenses=declared_lens(camera, camera.lens_values()).repeat(len(shutters)),
+        shutters=shutters,
+        ego=ego_of(camera),
+        halos=Halos(tracer.halos.rows, np.zeros(len(shutters) + 1, np.int64)),
+        offsets=tracer.offsets[:1],
+        size=(camera.width, camera.height),
+        rays=np.zeros(1, RAY),
+        layers=np.zeros_like(tracer.layers),
+        radiances=np.full_like(tracer.radiances, -1),
+        has_weather=False,
+    )
+
+
+def mirror_of(tracer: Tracer) -> Tracer:
+    """For the camera whose picture wet ground reflects. It does not see glass."""
+    shutters, poses = np.zeros_like(tracer.shutters), tracer.shutters["pose"]
+    heading = np.arctan2(poses[:, 1, 2], poses[:, 0, 2] + MIRROR_LEAST_AHEAD)
+    shutters["pose"] = poses
+    shutters["pose"][:, :3, :3] = about(2, np.degrees(heading)) @ BODY_FROM_CAMERA
+    shutters["pose"][:, 2, 3] = 2 * tracer.lighting.lights["ground_m"] - poses[:, 2, 3]
+    return through(tracer, mirror_camera(), shutters)._replace(sees_glass=False)
 
 
 @inline

@@ -41,6 +41,7 @@ from framegate.renderer.spec.constants import (
     HORIZON_BRIGHTNESS,
     LAMP_COLOUR,
     LAMP_POWER,
+    LAMP_SHADOW_ASIDE_M,
     LAMP_SHADOW_LEAD_M,
     LAMP_SHADOWS,
     OWN_HEADLAMPS_AHEAD_M,
@@ -244,8 +245,7 @@ def _dress(
 
 
 def _give_shadow_maps(lamps: Array, pose: Array) -> None:
-    """The point that they are nearest to is a little aside, so that no two tie."""
-    x, y = (lamps["at"][:, :2] - LAMP_SHADOW_LEAD_M * pose[:2, 2] - (0.01, 0.02)).T
+    x, y = (lamps["at"][:, :2] - LAMP_SHADOW_LEAD_M * pose[:2, 2] - LAMP_SHADOW_ASIDE_M).T
     nearest = np.argsort(x * x + y * y, kind="stable")[:LAMP_SHADOWS]
     lamps["map"] = -1
     lamps["map"][nearest] = np.arange(len(nearest))

@@ -4,7 +4,7 @@ import numpy as np
 
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import kernel, step
-from framegate.renderer.numeric.streams import bits_at, key_of, stream_of
+from framegate.renderer.numeric.streams import bits_at
 from framegate.renderer.shading.points import F, clamp, dot3, of_point
 from framegate.renderer.shading.reflection import clearness, direction
 from framegate.renderer.spec.constants import (
@@ -68,13 +68,16 @@ def _fall(
                     radiance[row, column, c] += (light[c] - radiance[row, column, c]) * cover
 
 
-def add_particles(lighting: np.void, seed: int, step: int, radiance: Array) -> None:
+def add_particles(lighting: np.void, step: int, radiance: Array) -> None:
     """They are in the picture alone, and hide nothing from the labels."""
     light = F(PARTICLE_LIGHT[0]) * lighting["horizon"] + F(PARTICLE_LIGHT[1]) * lighting["lamp"]
     scale = max((len(radiance) + 180) // 360, 1)
-    for name, (*sizes, slant, opacity) in (("rain", RAIN_CELLS), ("snowfall", SNOW_CELLS)):
+    seed = int(lighting["cloud_shift"].view(np.uint32)) << 12 | step << 1
+    for kind, name in enumerate(("rain", "snowfall")):
         if lighting[name]:
-            with np.errstate(over="ignore"):
-                stream = stream_of(np.uint64(seed), key_of(f"{name} {step}"))
+            (*sizes, slant, opacity), stream = (
+                (RAIN_CELLS, SNOW_CELLS)[kind],
+                np.uint64(seed | kind),
+            )
             in_pixels = np.array([*(scale * size for size in sizes), slant], np.int64)
             _fall(stream, float(lighting[name]), in_pixels, opacity, light, radiance)

@@ -68,6 +68,7 @@ LAMP_REACH_M = 25.0
 # The nearest lamps to a point ahead of the camera cast shadows, each from a map that looks down.
 LAMP_SHADOWS = 4
 LAMP_SHADOW_LEAD_M = 15.0
+LAMP_SHADOW_ASIDE_M = (0.01, 0.02)  # moves that point, so that no two lamps tie
 LAMP_SHADOW_TEXELS = 320
 LAMP_SHADOW_SPREAD = 3.5  # the tangent of half its angle
 LAMP_SHADOW_LIFT_M = 0.2

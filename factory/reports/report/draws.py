@@ -17,7 +17,7 @@ from framegate.renderer.data.numbering import Numbering
 from framegate.renderer.data.stack import Stack
 from framegate.renderer.frame import Array
 from framegate.renderer.record import FIRST, DrawTable, first_tries, unbiased
-from framegate.renderer.spec.distributions import Distribution
+from framegate.renderer.spec.distributions import ROAD_TYPES, Distribution
 
 MOST_CHARTS = 400
 
@@ -117,8 +117,9 @@ class DrawCounts:
         self.frames, self._numbering = 0, numbering
         self._knobs = {
             (name, path): {
-                column: _Knob.of(draw_table, column, distribution)
+                (column, road_type): _Knob.of(draw_table, column, case)
                 for column, distribution in knobs.items()
+                for road_type, case in list(enumerate(distribution.cases)) or [(None, distribution)]
             }
             for name, draw_table in self.draw_tables.items()
             for path, knobs in draw_table.laws.items()
@@ -129,11 +130,14 @@ class DrawCounts:
         for name, draw_table in self.draw_tables.items():
             table = (stack.record or {})[name]
             counted = self._numbering.is_first(draw_table.seed, stack.numbers)[table.owners()]
-            rows = table.rows[counted & first_tries(table) if name.endswith("things") else counted]
+            counted = counted & first_tries(table) if name.endswith("things") else counted
+            rows, frames = table.rows[counted], table.owners()[counted]
+            scene = (stack.record or {})[FIRST * name.startswith(FIRST) + "scene"].rows
             for group, path in enumerate(draw_table.laws):
-                if len(own := rows[rows["group"] == group]):
-                    for column, knob in self._knobs[name, path].items():
-                        knob.add(own[column])
+                if (own := rows["group"] == group).any():
+                    for (column, road_type), knob in self._knobs[name, path].items():
+                        is_case = road_type is None or scene["road_type"][frames] == road_type
+                        knob.add(rows[column][own & is_case])
 
     def comparisons(self) -> dict[str, list[Comparison]]:
         """By section of the config. A constant is shown only if it was not kept."""
@@ -145,6 +149,7 @@ class DrawCounts:
 
     def _telling(self) -> Iterator[tuple[str, str, _Knob]]:
         for (_, path), knobs in self._knobs.items():
-            for column, knob in knobs.items():
+            for (column, road_type), knob in knobs.items():
                 if knob.impossible or (len(knob.counts) > 1 and knob.counts.any()):
-                    yield path, column, knob
+                    case = "" if road_type is None else f" ({ROAD_TYPES[road_type]})"
+                    yield path, column + case, knob

@@ -4,60 +4,35 @@ from typing import cast
 
 import numpy as np
 
-from framegate.gate.layout.proposed import Columns, Fixture, Judgement, Proposed
+from framegate.gate.layout.proposed import Columns, Judgement, Proposed
 from framegate.gate.layout.relations import related
-from framegate.gate.numeric.transforms import about, block, bounds, rotation, vectors
+from framegate.gate.layout.relief import surface_at
+from framegate.gate.layout.worlds.streets import zones
+from framegate.gate.layout.worlds.streets.fixtures import fixtures_of
+from framegate.gate.layout.worlds.streets.plan import plan_of, surface_m
+from framegate.gate.numeric.transforms import about, bounds, rotation, vectors
+from framegate.renderer.classes import BUILT_IN_CLASSES
 from framegate.renderer.frame import Array
-from framegate.renderer.spec.constants import KERB_RAMP_M, TOUCH_M
+from framegate.renderer.spec.constants import TOUCH_M, TURNING_RADIUS_M
+from framegate.renderer.spec.scene import SceneSection
 from framegate.renderer.spec.worlds import street
 
-_ROAD, _PAVEMENT = street.ZONES.index("road"), street.ZONES.index("pavement")
+__all__ = ["curvature", "ground", "judge", "relief", "surface_m"]
 
 
 def ground(_scene: Columns) -> Array:
     return np.eye(3)
 
 
-def surface_m(scene: Columns, x: Array, y: Array) -> Array:
-    """The height at which a thing moves, with a ramp just outside each edge of the pavement."""
-    kerb, back = _edges(scene, np.array(_PAVEMENT))
-    in_side_road = scene["junction_width_m"] / 2 - abs(x - scene["junction_at_m"])
-    outside = [kerb - abs(y), abs(y) - back, np.where(scene["junction"], in_side_road, 0)]
-    return np.asarray(
-        scene["kerb_height_m"] * np.interp(np.max(outside, axis=0), (0, KERB_RAMP_M), (1, 0))
-    )
+def relief(section: SceneSection, scene: Columns) -> Array:
+    return plan_of(scene, cast(street.Scene, section).start_m)["relief"]
 
 
-def _fixtures(scene: Columns, first_mesh: dict[str, int], start_m: float) -> list[Fixture]:
-    def laid(mesh: Array, x: Array | float, y: Array | float, *sides: Array | float) -> Fixture:
-        return Fixture(mesh, block(vectors(x, y, 0), vectors(*(sides or (1, 1, 1)))))
-
-    def mesh(name: str, present: Array | bool = True) -> Array:
-        return np.where(present, first_mesh.get(name, -1), -1)
-
-    def line(names: tuple[str, ...], column: str) -> Array:
-        return np.array([mesh(f"{name}_line") for name in names]).take(scene[column].astype(int))
-
-    width, start = scene["road_width_m"], start_m - scene["offset_m"]
-    end, crosses = start + street.STREET_LENGTH_M, scene["junction"]
-    junction, opening = scene["junction_at_m"], scene["junction_width_m"]
-    stop, resume = np.where(crosses, junction - opening / 2, end), junction + opening / 2
-    section = scene["pavement_width_m"], scene["kerb_height_m"]
-    fixtures = [
-        laid(mesh("terrain"), 0, 0),
-        laid(mesh("road"), start, 0, street.STREET_LENGTH_M, width, 1),
-        laid(line(street.CENTRE_LINES, "centre_line"), start, 0),
-        laid(mesh("side_road", crosses), junction, 0, opening, street.SIDE_ROAD_LENGTH_M, 1),
-        laid(mesh("zebra", scene["crossing"]), scene["crossing_at_m"], 0, 1, width, 1),
-    ]
-    for side in (-1, 1):
-        y, line_y = side * (width + section[0]) / 2, side * (width / 2 - street.EDGE_LINE_INSET_M)
-        fixtures += [
-            laid(line(street.EDGE_LINES, "edge_line"), start, line_y),
-            laid(mesh("pavement"), start, y, stop - start, *section),
-            laid(mesh("pavement", crosses), resume, y, end - resume, *section),
-        ]
-    return fixtures
+def curvature(scene: Columns) -> Array:
+    """Of the tightest way that leads along the road."""
+    plan = plan_of(scene)
+    in_bend = (plan["arc"] > 0) / (plan["relief"]["radius_m"] - plan["back"])
+    return np.where(plan["island"], 1 / TURNING_RADIUS_M[0], in_bend)
 
 
 def _row_ends(proposed: Proposed, starts: Array, joins: Array, front: Array) -> Array:
@@ -70,30 +45,39 @@ def _row_ends(proposed: Proposed, starts: Array, joins: Array, front: Array) -> 
     return np.asarray(ends)
 
 
-def _mount(camera: Columns, scene: Columns) -> tuple[Array, Array]:
-    """Where the camera is, and the box that is kept clear for it."""
-    widths = vectors(scene["road_width_m"] / 2, scene["pavement_width_m"], street.FRONTAGE_DEPTH_M)
-    crossed = np.clip(abs(camera["across"])[:, None] - np.arange(3), 0, 1)
-    eye = vectors(0, np.sign(camera["across"]) * (crossed * widths).sum(axis=1), camera["height_m"])
+def _mount(camera: Columns, plan: Columns) -> tuple[Array, Array]:
+    """Where the camera is over the flat map, and the box that is kept clear for it."""
+    widths = vectors(
+        plan["kerb"] - plan["median"], plan["pavement_width_m"], street.FRONTAGE_DEPTH_M
+    )
+    out = plan["median"] + (
+        np.clip(abs(camera["across"])[:, None] - np.arange(3), 0, 1) * widths
+    ).sum(axis=1)
+    eye = vectors(0, np.where(camera["across"] < 0, -out, out) * plan["hand"], camera["height_m"])
     vehicle = np.stack([(eye - street.VEHICLE_ROOM_M) * (1, 1, 0), eye + street.VEHICLE_ROOM_M], 1)
     mount = np.stack([eye - street.MOUNT_ROOM_M, eye + street.MOUNT_ROOM_M], axis=1)
     rides = (abs(camera["across"]) <= 1) & (camera["height_m"] <= street.TALLEST_VEHICLE_M)
     return eye, np.where(rides[:, None, None], vehicle, mount)
 
 
-def _edges(scene: Columns, zone: Array) -> tuple[Array, Array]:
-    """How far each zone's edges are from the centre line. The last zone spans the others."""
-    kerb = scene["road_width_m"] / 2
-    back = kerb + scene["pavement_width_m"]
-    end = back + street.FRONTAGE_DEPTH_M
-    return np.choose(zone, (-kerb, kerb, back, -kerb)), np.choose(zone, (kerb, back, end, end))
+def _of_traffic(proposed: Proposed) -> Array:
+    """Road users, signs and lights."""
+    meshes, mesh = proposed.meshes.rows, proposed.mesh
+    parts = np.array([mesh, mesh + meshes["has_next_part"][mesh]])
+    return np.asarray(BUILT_IN_CLASSES.is_countable()[meshes["label"][parts]].any(axis=0))
+
+
+def _out(edges: tuple[Array, Array], half_width: Array, across: Array) -> Array:
+    nearest = np.maximum(edges[0] + half_width, 0)
+    return np.asarray(nearest + across * (edges[1] - half_width - nearest))
 
 
 def judge(proposed: Proposed) -> Judgement:
     camera, things, meshes = proposed.camera, proposed.things, proposed.meshes.rows
     section, group = cast(street.Scene, proposed.section), things["group"].astype(int)
-    scene = {name: values[proposed.frame] for name, values in proposed.scene.items()}
-    arranged = np.array(section.arrangements(), int)[group]
+    by_frame = plan_of(proposed.scene, section.start_m)
+    plan = {name: values[proposed.frame] for name, values in by_frame.items()}
+    arranged, road = (np.array(of, int)[group] for of in (section.arrangements(), section.roads()))
     free, by_relation, at_junction, tapers, on_road, on_zebra = (
         arranged == street.ARRANGEMENTS.index(name)
         for name in ("free", "related", "junction", "taper", "road", "zebra")
@@ -102,63 +86,83 @@ def judge(proposed: Proposed) -> Judgement:
     joins = free & (things["beside"] != 0) & is_later & proposed.first
     leader = np.maximum.accumulate(np.where(joins | (tapers & is_later), 0, rows))
     lead = {name: things[name][leader] for name in ("zone", "side", "along_m", "across", "taper_m")}
+    zone = np.where(crosses, zones.ROAD, lead["zone"]).astype(int)
+    is_decal = meshes["layer"][proposed.mesh] > 0
 
     x, y, z = proposed.world_from_mesh[..., 3].T
-    on_left = np.where(by_relation, y > TOUCH_M, lead["side"] == street.SIDES.index("left"))
+    at = zones.spots_of(plan, road, x + 1j * y, lead["along_m"])
+    on_left = (lead["side"] == street.SIDES.index("left")) | (road == zones.ROUNDABOUT)
+    on_left = np.where(by_relation, at.offset > TOUCH_M, on_left)
+    side = np.where(on_left, 1, -1)
+    turns_round = (plan["hand"] < 0) & ~crosses & ((zone == zones.ROAD) | _of_traffic(proposed))
     heading_deg = things["heading_deg"][np.where(joins, leader, rows)]
-    heading_deg += ~by_relation * (180 * on_left + 90 * crosses)
-    eye, room = _mount(camera, proposed.scene)
+    heading_deg += ~by_relation * (
+        180 * (on_left ^ turns_round) + 90 * crosses + np.degrees(at.heading)
+    )
+    eye, room = _mount(camera, by_frame)
     relations = related(proposed, heading_deg, on_left, eye, room)
+    to_road = about(2, -np.degrees(at.heading))
     turn = about(2, relations.heading_deg)
 
     foot = (meshes[name][proposed.mesh, 0] for name in ("room_low", "room_high"))
-    half_length, half_width, _ = bounds(proposed.world_from_mesh, *foot)[1].T
-    out, zone = np.where(on_left, y, -y), np.where(crosses, _ROAD, lead["zone"]).astype(int)
-    inner, outer = _edges(scene, zone)
-    nearest = np.where(crosses, outer - half_width, np.maximum(inner + half_width, 0))
-    furthest = np.where(crosses, inner + half_width, outer - half_width)
+    half_length, half_width, _ = bounds(to_road @ proposed.world_from_mesh, *foot)[1].T
+    bowed, out = half_width + zones.bow_m(plan, at, half_length), side * at.offset
+    edges = zones.edges_of(plan, road, zone, side, is_decal)
     share = tapers * things["index"] / np.maximum(proposed.members - 1.0, 1)
     drawn_across = np.where(tapers, 1 - share * (1 - lead["across"]), lead["across"])
-    across = out + tapers * things["aside_m"] - nearest - drawn_across * (furthest - nearest)
+    drawn_out = _out(edges, bowed, drawn_across) - tapers * things["aside_m"]
+    across = out - np.where(crosses, (edges[1] - bowed) * (1 - 2 * lead["across"]), drawn_out)
 
     stretches = np.array(section.stretches(), float).reshape(-1, 3)
     _, origin, way = stretches[group].T
-    towards = np.where(on_left, 1, -1)
-    origin = origin + at_junction * (
-        scene["junction_at_m"] + towards * scene["junction_width_m"] / 2
+    way = np.where(at_junction, side * plan["hand"], way)
+    origin = origin + at_junction * (plan["junction"] + way * plan["mouth"])
+    row_ends = _row_ends(proposed, stretches[:, 0], joins, at.station + way * half_length)
+    in_row, radius = ~np.isnan(row_ends), plan["relief"]["radius_m"]
+    start = np.where(in_row, row_ends, origin) + way * lead["along_m"] + share * lead["taper_m"]
+    start = np.where(on_zebra, plan["crossing"], start) + crosses * things["aside_m"]
+    back = np.minimum(_out(edges, half_width, lead["across"]) + half_width, radius / 2)
+    back *= (side * plan["relief"]["turn"] > 0) & zones.is_by_bend(
+        plan, road, start, 2 * half_length
     )
-    way = np.where(at_junction, towards, way)
-    row_ends = _row_ends(proposed, stretches[:, 0], joins, x + way * half_length)
-    along = x - np.where(np.isnan(row_ends), origin, row_ends + way * half_length)
-    along -= np.where(on_zebra, scene["crossing_at_m"], way * lead["along_m"])
-    along -= share * lead["taper_m"] + crosses * things["aside_m"]
-    lengthwise = abs(turn[:, 1, 0]) > abs(turn[:, 0, 0]) + TOUCH_M
-    steps = [values - np.roll(values, 1) for values in (x, out)]
+    along = (
+        at.station
+        - np.nan_to_num(start)
+        - in_row * way * half_length * (radius + back) / (radius - back)
+    )
+
+    along_road = to_road @ turn
+    lengthwise = abs(along_road[:, 1, 0]) > abs(along_road[:, 0, 0]) + TOUCH_M
+    steps = [values - np.roll(values, 1) for values in (at.station, out)]
     gaps = [half + np.roll(half, 1) + street.ABREAST_GAP_M for half in (half_length, half_width)]
     apart = abs(steps[0] - gaps[0] * lengthwise) + abs(steps[1] - gaps[1] * ~lengthwise)
 
-    beyond = np.sum(abs(y) >= np.array(_edges(scene, np.full_like(zone, _PAVEMENT))), axis=0)
-    zone = np.where(zone == street.ZONES.index("any"), beyond, zone)
-    raised = (zone == _PAVEMENT) & (meshes["layer"][proposed.mesh] == 0)
+    beyond = np.sum([abs(at.offset) >= plan[edge] for edge in ("median", "kerb", "back")], axis=0)
+    found = np.take((zones.MEDIAN, zones.ROAD, zones.PAVEMENT, zones.FRONTAGE), beyond)
+    zone = np.where((zone == zones.ANY) & (road == zones.MAIN), found, zone)
+    on_island = (zone == zones.MEDIAN) | ((road == zones.ROUNDABOUT) & (zone != zones.ROAD))
+    raised = np.where(
+        on_island, plan["kerb_height_m"], (zone == zones.PAVEMENT) * plan["pavement_height"]
+    )
+    size = 1 + abs(at.station)
     errors = relations.errors | {
-        "is not as far along as was drawn": along * ~(joins | by_relation) / (1 + abs(x)),
+        "is not as far along as was drawn": along * ~(joins | by_relation) / size,
         "is not as far across as was drawn": across * ~(joins | by_relation),
-        "is not abreast of the one that it joins": apart * joins / (1 + abs(x)),
-        "does not stand on the ground": z - raised * scene["kerb_height_m"],
+        "is not abreast of the one that it joins": apart * joins / size,
+        "does not stand on the ground": z - raised * ~is_decal,
     }
 
-    inner, outer = _edges(scene, zone)
-    on_side_road = scene["junction_width_m"] / 2 + half_length - abs(x - scene["junction_at_m"])
-    on_side_road[(scene["junction"] == 0) | (zone == _ROAD)] = -np.inf
-    lacking = (on_zebra & (scene["crossing"] == 0)) | (at_junction & (scene["junction"] == 0))
-    nowhere = np.where(lacking, np.inf, -np.inf)
-    over_edges = inner - out + half_width, out + half_width - outer
+    lacking = (on_zebra & np.isnan(plan["crossing"])) | (at_junction & (plan["mouth"] == 0))
+    overhang = zones.overhang_m(
+        plan, at, zone, side, np.array([half_length, bowed]), is_decal, in_row
+    )
+    eye[:, 2] += surface_at(by_frame["relief"], eye[:, 0], eye[:, 1]).height_m
     return Judgement(
         rotation(camera["yaw_deg"], camera["pitch_deg"], camera["roll_deg"]),
         eye,
         room,
-        _fixtures(proposed.scene, proposed.meshes.first, section.start_m),
+        fixtures_of(by_frame, proposed.meshes.first),
         turn,
         errors,
-        np.max([*over_edges, on_side_road, nowhere, relations.overhang_m], axis=0),
+        np.where(lacking, np.inf, np.maximum(overhang, relations.overhang_m)),
     )

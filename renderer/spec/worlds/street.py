@@ -49,6 +49,7 @@ ISLAND_SHARE = 0.7  # of its radius, within which things stand
 CLIMB_SECTIONS, CLIMB_SECTION_M = 4, 7.5  # over which the grade comes in
 BEND_SECTION_M, MOST_BEND_SECTIONS = 5.0, 18
 LEAST_BEND_M = 1.0
+SHORTEST_SECTION_M = 1e-6
 INSIDE_A_BEND_M = 5.0  # that is left free about its centre
 MARK_LIFT_M = 0.004  # of what is laid on a cambered road, which is not quite flat
 SKYLINE_RADIUS_M, SKYLINE_PIECES, SKYLINE_PIECE_M, SKYLINE_VARIANTS = 400.0, 24, 105.0, 5

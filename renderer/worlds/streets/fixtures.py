@@ -32,6 +32,7 @@ from framegate.renderer.spec.worlds.street import (
     MOST_BEND_SECTIONS,
     MOST_DASHES,
     MOST_LANES,
+    SHORTEST_SECTION_M,
     SIDE_ROAD_LENGTH_M,
     SKYLINE_PIECES,
     SKYLINE_RADIUS_M,
@@ -50,7 +51,6 @@ _LEFT_WEDGE, _RIGHT_WEDGE, _CORNER = map(
     street.PIECES.index, ("left_wedge", "right_wedge", "corner")
 )
 _GRASS = street.SURFACES.index("grass")
-_SHORTEST_M = 1e-6
 
 
 class Meshes(NamedTuple):
@@ -96,7 +96,7 @@ def list_stations(plan: Plan, start_m: float, room: Array) -> int:
     ):
         for number in range(steps + 1):
             room[count] = first_m + number * step_m
-            count += room[count] > room[count - 1] + _SHORTEST_M
+            count += room[count] > room[count - 1] + SHORTEST_SECTION_M
     room[count] = max(start_m + STREET_LENGTH_M, room[count - 1] + LAST_STRAIGHT_M)
     return count + 1
 
