@@ -90,10 +90,10 @@ scene:
       tries: 4
       model:
         by_road_type:
-          town: {choice: {house: 6, shop: 10, office: 4, church: 0.6}}
+          town: {choice: {house: 6, shop: 10, office: 4, shed: 0.5, church: 0.6}}
           market: {choice: {house: 1, shop: 5, shed: 0.3}}
-          car_park: {choice: {shed: 3, office: 1}}
-          other: {choice: {house: 8, shed: 1, office: 1}}
+          car_park: {choice: {shed: 5, office: 1}}
+          other: {choice: {house: 8, shed: 1.5, office: 1.5}}
       zone: frontage
       side: left
       row_from_m: -12
@@ -244,7 +244,7 @@ scene:
           country: {choice: {pole: 1, bush: 4, bollard: 1}}
           market: {choice: {stall: 6, board: 3, pole: 2, bin: 1, billboard: 1}}
           other:
-            choice: {pole: 4, bollard: 6, bin: 2, bench: 0.5, board: 1.5, cabinet: 1.5,
+            choice: {pole: 2.5, bollard: 5, bin: 2, bench: 0.5, board: 1.5, cabinet: 1.5,
                      shelter: 0.4, bush: 0.7, billboard: 0.7, bench_sitter: 0.3}
       along_m: {uniform: [5, 60]}
       across: {choice: {0.03: 4, 0.2: 1, 0.6: 1, 0.97: 2}}
@@ -272,7 +272,7 @@ scene:
     garden_trees:
       count: {by_road_type: {town: {poisson: 9}, market: {poisson: 3}, other: {poisson: 16}}}
       tries: 1  # many on open land, and few among buildings
-      model: &trees {choice: {tree: 4, bare_tree: 4, conifer: 1, bush: 3}}
+      model: {choice: {tree: 3, bare_tree: 4, conifer: 1, bush: 3}}
       zone: frontage
       along_m: {uniform: [6, 100]}
       across: {log_uniform: [0.03, 1]}
@@ -337,9 +337,9 @@ scene:
       zone: road
       along_m: {uniform: [3, 45]}
     road_signs:
-      count: {by_road_type: {motorway: {poisson: 1.5}, country: {poisson: 1.5}, other: {poisson: 5}}}
+      count: {by_road_type: {motorway: {poisson: 1.5}, country: {poisson: 1.5}, other: {poisson: 6}}}
       tries: 4
-      model: {choice: {sign: 4, direction_sign: 1}}
+      model: {choice: {sign: 5, direction_sign: 2}}
       along_m: {uniform: [6, 60]}
       across: {choice: {0.05: 3, 0.5: 1, 0.95: 1}}
       heading_deg: {choice: {0: 4, 180: 3, 25: 1, 160: 1}}
@@ -384,7 +384,7 @@ look:
       sun_elevation_deg: {log_uniform: [11, 70]}
       sun_azimuth_deg: {uniform: [-180, 180]}
       sun_warmth: {uniform: [0.05, 0.35]}
-      sky: {uniform: [0.35, 0.7]}
+      sky: {uniform: [0.35, 0.85]}
       sky_blueness: {uniform: [0.4, 1]}
       clouds: {uniform: [0, 0.7]}
       cloud_shift: {uniform: [0, 100]}
@@ -445,15 +445,15 @@ look:
       wetness: {choice: {0: 3, 0.9: 1}}
   paints:
     road:
-      hue_deg: {choice: {30: 1, 220: 2}}
-      saturation: {uniform: [0, 0.08]}
-      value: {uniform: [0.3, 0.55]}
+      hue_deg: {choice: {5: 1, 30: 3, 60: 0.5, 220: 3}}
+      saturation: {log_uniform: [0.015, 0.2]}
+      value: {uniform: [0.28, 0.6]}
       pattern: {choice: {asphalt: 1, worn_asphalt: 2}}
       variant: &any {uniform: [0, 1]}
     pavement:
-      hue_deg: {uniform: [10, 50]}
-      saturation: {uniform: [0, 0.18]}
-      value: {uniform: [0.34, 0.62]}
+      hue_deg: {choice: {8: 1, 30: 3, 50: 1, 220: 2}}
+      saturation: {log_uniform: [0.015, 0.25]}
+      value: {uniform: [0.3, 0.64]}
       pattern: {choice: {slabs: 3, setts: 2, worn_asphalt: 3}}
     terrain:
       hue_deg: {uniform: [50, 105]}
@@ -492,9 +492,9 @@ look:
       value: {log_uniform: [0.1, 0.92]}
       variant: *any
     wall:
-      hue_deg: {uniform: [8, 48]}
-      saturation: {uniform: [0.02, 0.5]}
-      value: {uniform: [0.3, 0.95]}
+      hue_deg: {choice: {8: 2, 16: 3, 25: 3, 34: 4, 45: 4, 55: 1, 150: 0.4, 210: 1}}
+      saturation: {uniform: [0, 0.45]}
+      value: {uniform: [0.25, 0.97]}
       pattern: {choice: {brick: 4, stone: 2, plaster: 3, concrete: 1, boards: 0.3}}
       variant: *any
     trim:
@@ -525,11 +525,12 @@ look:
       value: {log_uniform: [0.1, 0.75]}
 
 sensor:
-  blur_px: {uniform: [0.4, 0.8]}
+  blur_px: {uniform: [0.3, 0.7]}
   vignetting: {uniform: [0, 0.35]}
   auto_exposure: 1
-  exposure: {log_uniform: [0.04, 0.28]}
-  longest_exposure: {log_uniform: [2, 8]}
+  exposure: {normal: [0.17, 0.1], within: [0.035, 0.36]}
+  longest_exposure: {log_uniform: [3, 8]}
+  most_auto_gain: 4
   auto_white_balance: {uniform: [0.1, 0.6]}
   red_gain: {normal: [1, 0.04], within: [0.88, 1.12]}
   blue_gain: {normal: [1, 0.04], within: [0.88, 1.12]}

@@ -13,7 +13,6 @@ from framegate.renderer.spec.camera import light_meter
 from framegate.renderer.spec.constants import (
     METER_FLOOR,
     METER_GRID,
-    MOST_AUTO_GAIN,
     MOST_WHITE_BALANCE,
 )
 
@@ -55,7 +54,7 @@ def _outside(values: Array, bounds: Array) -> Array:
 def _bounds(drawn: Array, metered: Array) -> Array:
     """(frames, low and high, 6): the level in each channel, then the gain."""
     wanted = drawn["exposure"] / np.where(drawn["auto_exposure"], metered[:, ::-1, 1], 1)
-    lengthening = np.minimum(wanted / drawn["longest_exposure"], MOST_AUTO_GAIN)
+    lengthening = np.minimum(wanted / drawn["longest_exposure"], drawn["most_auto_gain"])
     level = drawn["longest_exposure"] * lengthening
     gain = drawn["gain"] * np.maximum(lengthening, 1)
 

@@ -70,7 +70,7 @@ def _illumination(tracer: Tracer, frame: int, spot: Spot, seen: Appearance) -> I
     near = contacts.rows[contacts.starts[frame] : contacts.starts[frame + 1]]
     large = blockers.rows[blockers.starts[frame] : blockers.starts[frame + 1]]
     lit = headlamps.rows[headlamps.starts[frame] : headlamps.starts[frame + 1]]
-    least, most = openness(near, light["contact"], spot)
+    least, most = openness(near, light, spot)
     return Illumination(
         sun,
         (least * seen.openness, most * seen.openness),

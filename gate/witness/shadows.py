@@ -105,7 +105,7 @@ def sunlit(
 
 
 @inline
-def openness(contacts: Array, strength: float, spot: Spot) -> tuple[float, float]:
+def openness(contacts: Array, light: np.void, spot: Spot) -> tuple[float, float]:
     """The share of the sky's light that things standing near leave."""
     share, error = 1.0, 0.0
     each = spot.slip_m * (4 / constants.CONTACT_MARGIN_M + 2 / constants.CONTACT_HEIGHT_M)
@@ -115,8 +115,12 @@ def openness(contacts: Array, strength: float, spot: Spot) -> tuple[float, float
         a, b, height = mapped(contact, spot.position)
         across, up = 1 - a * a - b * b, 1 - abs(height)
         if min(across, up) > -each:
-            share *= 1 - strength * unit_interval(across) * unit_interval(up)
-            error += each
+            first, second = vector(contact[0]), vector(contact[1])
+            narrowest_m = 1 / np.sqrt(max(dot(first, first), dot(second, second)))
+            again = light["occlusion"] * unit_interval(narrowest_m / constants.CONTACT_WIDE_M - 1)
+            shade = light["contact"] * unit_interval(across) * unit_interval(up)
+            share *= (1 - shade) * (1 - again * shade)
+            error += (1 + again) * each
     return max(share - error, 0.0), share + error
 
 
@@ -134,7 +138,9 @@ def hidden_sky(
     for corner in range(4 if light["occlusion"] else 0):
         column, row = int64(u) + corner % 2, int64(v) + corner // 2
         known = remembered(lattice, int64(_CANYON), frame, column, row)
-        if np.isnan(known["least"]):  # its two figures are the share at a height of 0, and its fall for each metre
+        if np.isnan(
+            known["least"]
+        ):  # its two figures are the share at a height of 0, and its fall for each metre
             known["least"] = known["most"] = 0.0
             for blocker in blockers:
                 (x, y, middle), (length, width, rise) = (

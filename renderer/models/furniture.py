@@ -43,13 +43,13 @@ def post(height: float, radius: float) -> Mesh:
 
 
 def pole(dice: Dice) -> list[Mesh]:
-    return [post(dice.between(2.5, 7), dice.between(0.04, 0.1))]
+    return [post(dice.between(2.5, 7), dice.between(0.035, 0.08))]
 
 
 def street_lamp(dice: Dice) -> list[Mesh]:
     height = dice.between(5, 10)
     reach = dice.pick((0.0, 0.5, 0.9, 1.6))
-    mesh = post(height, dice.between(0.06, 0.1))
+    mesh = post(height, dice.between(0.05, 0.09))
     for shape in mesh.levels:
         if reach:
             shape.tube(

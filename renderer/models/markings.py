@@ -46,7 +46,7 @@ def zebra(_: Dice) -> list[Mesh]:
 
 def patch(dice: Dice) -> list[Mesh]:
     """A repair in other asphalt."""
-    mended = ASPHALT._replace(colour=grey(dice.between(0.06, 0.17)), paint=None, texture="asphalt")
+    mended = ASPHALT._replace(colour=grey(dice.between(0.55, 1.3)), cells=(1, 1))
     return flat(sheet((0, dice.between(1, 9)), (0, dice.between(0.3, 1.8)), mended), PATCH)
 
 

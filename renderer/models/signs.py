@@ -45,6 +45,18 @@ def _notice(shape: Shape, dice: Dice, ys: Points, zs: Points) -> None:
     shape.panel("+x", -0.075, ys, zs, _BACK)
 
 
+def wall_notice(dice: Dice, width: float) -> Mesh:
+    """A street's name or a rule, on a building's front."""
+    half, tall = dice.pick(((0.55, 0.3), (0.25, 0.55), (0.35, 0.9)))
+    x, z = dice.between(half, width - half), dice.between(2.3, 3.2)
+
+    def build(shape: Shape) -> None:
+        with shape.moved((x, 0.24, 0), -90):
+            _notice(shape, dice, (-half, half), (z, z + tall))
+
+    return Mesh("traffic_sign", at_one_level(build))
+
+
 def _plate(shape: Shape, dice: Dice, kind: str, top: float) -> float:
     """Returns where it ends below."""
     if kind == "notice":
@@ -75,8 +87,17 @@ def sign(dice: Dice) -> list[Mesh]:
 
 
 def direction_sign(dice: Dice) -> list[Mesh]:
-    """A board on two posts: a street's name, or the ways ahead."""
-    sizes = ((0.6, 0.6, 0.3), (0.7, 2.2, 1.2), (0.9, 2.2, 1.6), (0.5, 1.2, 1))
+    """A board on two posts: a street's name, the ways ahead, or the terms of a car park."""
+    sizes = (
+        (0.6, 0.6, 0.3),
+        (0.7, 2.2, 1.2),
+        (0.9, 2.2, 1.6),
+        (0.5, 1.2, 1),
+        (0.45, 0.1, 2.6),
+        (0.7, 0.4, 3.4),
+        (1.1, 0.4, 0.8),
+        (0.35, 1.6, 1.5),
+    )
     half, bottom, tall = sizes[dice.variant % len(sizes)]
 
     def legs(shape: Shape) -> None:

@@ -172,6 +172,18 @@ def _typed_prefetch(_: Any, array: Any) -> Any:
     return types.void(array), emit
 
 
+def _typed_gather(_: Any, array: Any, places: Any) -> Any:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        data, word = context.make_array(array)(context, builder, values[0]).data, ir.IntType(32)
+        found = ir.VectorType(word, LANES)(ir.Undefined)
+        for lane, at in enumerate(_each_lane(builder, builder.fptosi(values[1], found.type))):
+            found = builder.insert_element(found, builder.load(builder.gep(data, [at])), word(lane))
+        return builder.sitofp(found, _REALS)
+
+    return _LANES(array, places), emit
+
+
+gather = intrinsic(_typed_gather)  # from a contiguous array of int32, at four whole numbers
 prefetch = intrinsic(_typed_prefetch)  # asks for the start of an array to be brought into cache
 store = intrinsic(_typed_store)  # into the first four values of a contiguous array of floats
 

@@ -68,7 +68,7 @@ def _samples_at(cover: _Cover, column: Lanes) -> Lanes:
 
 @step
 def _fill_cut_out(
-    stretch: np.void, test: np.void, texels: Array, target: Target, pixels: Array
+    stretch: np.void, test: np.void, squares: Array, target: Target, pixels: Array
 ) -> None:
     cover, edges = _cover_of(stretch), test["edges"]
     a, b, c = vector(edges[0]), vector(edges[1]), vector(edges[2])
@@ -80,7 +80,7 @@ def _fill_cut_out(
             continue
         on_a, on_b = x * a[0] + y * a[1] + a[2], x * b[0] + y * b[1] + b[2]
         on_c = x * c[0] + y * c[1] + c[2]
-        solid = where_solid(texels, test, on_a, on_b, on_c, covering)
+        solid = where_solid(squares, test, on_a, on_b, on_c, covering)
         lanes.store(pixels[column], lanes.greatest((pixels[column], solid)))
 
 
@@ -98,13 +98,10 @@ def _fill(stretch: np.void, pixels: Array) -> None:
             return
 
 
-@step
-def draw_band(geometry: Geometry, target: Target, band: int, skip: int) -> None:
-    """Draw what waits for a band, `skip` lines above its place. Bands go from the top down.
-
-    Stretches are found many at a time and then filled, so that no branch waits for arithmetic.
-    """
-    stretches, top, waiting = geometry.stretches, band * target.lines_a_band, target.waiting
+@inline
+def _draw_chain(geometry: Geometry, target: Target, waiting: Array, band: int, skip: int) -> None:
+    """Stretches are found many at a time and then filled, so no branch waits for arithmetic."""
+    stretches, top = geometry.stretches, band * target.lines_a_band
     bottom, line = top + target.lines_a_band, top  # `line` is where the present outline goes on
     number, waiting[band] = waiting[band], -1
     while number >= 0:
@@ -125,7 +122,17 @@ def draw_band(geometry: Geometry, target: Target, band: int, skip: int) -> None:
                 _fill(stretch, pixels)
             else:
                 test = geometry.tests[stretch["test"]]
-                _fill_cut_out(stretch, test, geometry.texels, target, pixels)
+                _fill_cut_out(stretch, test, geometry.squares, target, pixels)
+
+
+@step
+def draw_band(geometry: Geometry, target: Target, band: int, skip: int) -> None:
+    """Draw what waits for a band, `skip` lines above its place. Bands go from the top down.
+
+    Cut-outs come last, since what is hidden of them needs no alpha test.
+    """
+    for kind in range(2):
+        _draw_chain(geometry, target, target.waiting[:, kind], band, skip)
 
 
 @step

@@ -30,13 +30,13 @@ class Target(NamedTuple):
     down: Array
     rows_a_line: int
     lines_a_band: int
-    waiting: Array  # by band: the first of its chain in the queue
+    waiting: Array  # by band: the first of its solid outlines in the queue, and of its cut-outs
 
 
 def _target(width: int, lines: int, offsets: Array, rows_a_line: int, lines_a_band: int) -> Target:
     samples = lanes.aligned_zeros((lines, width + STRIDE, lanes.LANES))
     across, down = offsets.T.copy()
-    waiting = np.full(-(-lines // lines_a_band), -1)
+    waiting = np.full((-(-lines // lines_a_band), 2), -1)
     return Target(samples, across, down, rows_a_line, lines_a_band, waiting)
 
 

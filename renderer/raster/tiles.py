@@ -159,7 +159,7 @@ def _fill(
             if is_cut_out and lanes.greatest_lane((sample,)) > 0:
                 second, third = (on_c, on_b) if back else (on_b, on_c)
                 test = geometry.tests[0]
-                sample = where_solid(geometry.texels, test, on_a, second, third, sample)
+                sample = where_solid(geometry.squares, test, on_a, second, third, sample)
             lanes.store(four, lanes.greatest((four, sample)))
 
 

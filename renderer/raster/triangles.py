@@ -71,7 +71,7 @@ class Geometry(NamedTuple):
     stretches: Array
     tests: Array  # room for an alpha test for each outline
     alphas: Array
-    texels: Array
+    squares: Array
     leaves_out: int = 0  # the triangles with this bit of `see_through`
 
     def without_glass(self) -> "Geometry":
@@ -82,7 +82,7 @@ def geometry_of(packed: PackedLibrary) -> Geometry:
     corners = np.zeros(packed.meshes["vertex_count"].max(), _CORNER)
     queue = np.zeros(max(packed.meshes["triangle_count"].max(), _QUEUE_LENGTH), _OUTLINE)
     stretches = lanes.aligned_zeros((_STRETCHES,), _STRETCH)
-    cut_outs = np.zeros(len(queue), CUT_OUT_TEST), alphas_of(packed), packed.texels
+    cut_outs = np.zeros(len(queue), CUT_OUT_TEST), *alphas_of(packed)
     return Geometry(
         packed.meshes, packed.vertices, packed.triangles, corners, queue, stretches, *cut_outs
     )
@@ -232,6 +232,7 @@ def queue_mesh(
             for weighed in range(3):
                 store_vector(geometry.tests[queued]["edges"][weighed], edges[weighed])
         band = np.uint32(top) // np.uint32(target.lines_a_band)
-        outline["next"], target.waiting[band] = target.waiting[band], queued
+        chains, kind = target.waiting[band], np.uint64(outline["test"] >= 0)
+        outline["next"], chains[kind] = chains[kind], queued
         queued += 1
     return queued

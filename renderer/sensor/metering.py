@@ -7,7 +7,6 @@ from framegate.renderer.numeric.jit import kernel, step
 from framegate.renderer.spec.constants import (
     METER_FLOOR,
     METER_GRID,
-    MOST_AUTO_GAIN,
     MOST_WHITE_BALANCE,
 )
 
@@ -46,8 +45,10 @@ def meter(radiance: Array, unlit: Array) -> Array:
 def expose(drawn: np.void, light: Array, exposure: np.void) -> None:
     green = light[1]
     level = drawn["exposure"] / (green if drawn["auto_exposure"] else 1.0)
-    gain = drawn["gain"] * min(max(level / drawn["longest_exposure"], 1.0), MOST_AUTO_GAIN)
-    level = min(level, drawn["longest_exposure"] * MOST_AUTO_GAIN)
+    gain = drawn["gain"] * min(
+        max(level / drawn["longest_exposure"], 1.0), np.float64(drawn["most_auto_gain"])
+    )
+    level = min(level, drawn["longest_exposure"] * np.float64(drawn["most_auto_gain"]))
     set_balance = (drawn["red_gain"], F(1), drawn["blue_gain"])
     for c in range(3):
         to_grey = min(max(green / light[c], 1 / MOST_WHITE_BALANCE), MOST_WHITE_BALANCE)

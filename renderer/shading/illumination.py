@@ -94,14 +94,15 @@ def _extent(points: np.void, axis: int, count: int) -> tuple[np.float32, np.floa
 
 @inline
 def _darken(contact: np.void, strength: np.float32, points: np.void, count: int) -> None:
-    (x0, y0, z0), axes = triple(contact["middle"]), contact["axes"]
+    (x0, y0, z0), axes, again = triple(contact["middle"]), contact["axes"], contact["again"]
     along, across, up = triple(axes[0]), triple(axes[1]), triple(axes[2])
     for i in range(count):
         x, y, z = of_point(points["position"], i)
         offset = (x - x0, y - y0, z - z0)
         a, b = dot3(along, offset), dot3(across, offset)
         within, low = clamp(F(1) - a * a - b * b, 0, 1), clamp(F(1) - abs(dot3(up, offset)), 0, 1)
-        points["openness"][i] *= F(1) - strength * within * low
+        shade = strength * within * low
+        points["openness"][i] *= (F(1) - shade) * (F(1) - again * shade)
 
 
 @inline

@@ -34,6 +34,7 @@ from framegate.renderer.spec.constants import (
     CONTACT_HEIGHT_M,
     CONTACT_MARGIN_M,
     CONTACT_SPREAD,
+    CONTACT_WIDE_M,
     GROUND_BOUNCE,
     HEADLAMP_HEIGHT_M,
     HEADLAMP_POWER,
@@ -81,7 +82,10 @@ TINT = np.dtype([*_PATTERN.descr, ("colour", "f4", 3), ("variant", "f4"), ("list
 _PHOTO = len(PATTERNS)
 # The contact shadow under a thing. Like lamps, it is placed relative to the camera. `axes` take an
 # offset from its middle to the unit disc, and to a height of 1; `reach` is along the world's axes.
-CONTACT = np.dtype([("middle", "f4", 3), ("axes", "f4", (3, 3)), ("reach", "f4", 3)])
+# `again` is the share of it that is applied a second time.
+CONTACT = np.dtype(
+    [("middle", "f4", 3), ("axes", "f4", (3, 3)), ("reach", "f4", 3), ("again", "f4")]
+)
 LAMP = np.dtype([("at", "f8", 3), ("map", "i8")])  # its shadow map, or -1
 HEADLAMP = np.dtype([("at", "f4", 3), ("way", "f4", 3), ("power", "f4")])
 
@@ -178,7 +182,7 @@ def _add_headlamp(to_eye: Affine, ahead_m: float, strength: float, look: Look) -
 
 
 @step
-def _contact(to_eye: Affine, mesh: np.void, contact: np.void) -> None:
+def _contact(to_eye: Affine, mesh: np.void, occlusion: float, contact: np.void) -> None:
     """It lies in whichever face of the box round the thing's foot is lowest."""
     up, steepest = 0, 0.0
     for axis in range(3):
@@ -191,11 +195,17 @@ def _contact(to_eye: Affine, mesh: np.void, contact: np.void) -> None:
     half = scaled(minus(high, low), 0.5)
     to_lowest = scaled(axis_of(to_eye, up), half[up] * np.sign(to_eye[2][up]))
     store_vector(contact["middle"], minus(apply(to_eye, minus(high, half)), to_lowest))
+    contact["again"] = occlusion
     for row in range(3):
         axis = (up + 1 + row) % 3
         along, scale = axis_of(to_eye, axis), length(axis_of(to_eye, axis))
         radius = CONTACT_SPREAD * half[axis] * scale + CONTACT_MARGIN_M
-        radius = CONTACT_HEIGHT_M if axis == up else radius
+        if axis == up:
+            radius = CONTACT_HEIGHT_M
+        else:
+            contact["again"] = min(
+                contact["again"], occlusion * max(radius / CONTACT_WIDE_M - 1, 0.0)
+            )
         store_vector(contact["axes"][row], scaled(along, 1.0 / (scale * radius)))
         for way in range(3):
             contact["reach"][way] += abs(along[way]) / scale * radius
@@ -240,7 +250,9 @@ def _dress(
             _add_headlamp(to_eye, nose_m, np.float64(lighting["headlamps"]), look)
         add_blocker(to_eye, mesh, lighting, look.canyon)
         if lighting["contact"] > 0:
-            _contact(to_eye, mesh, look.contacts[lighting["contacts"]])
+            _contact(
+                to_eye, mesh, np.float64(lighting["occlusion"]), look.contacts[lighting["contacts"]]
+            )
             lighting["contacts"] += 1
 
 

@@ -40,7 +40,10 @@ class SensorSection(Section):
         0.18, 0.0001, 1000, "The linear level that the metered light gets; unmetered, radiance 1."
     )
     longest_exposure: Distribution = drawn(
-        4, 0.01, 1000, "Past this level for radiance 1, gain rises instead, up to 64 times."
+        4, 0.01, 1000, "Past this level for radiance 1, gain rises instead."
+    )
+    most_auto_gain: Distribution = drawn(
+        64, 1, 64, "How many times; past that the picture is dark."
     )
     auto_white_balance: Distribution = drawn(0, 0, 1, "How far the metered colour is made grey.")
     red_gain: Distribution = drawn(1, 0.25, 4, "White balance, against green.")

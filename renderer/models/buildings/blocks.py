@@ -15,6 +15,7 @@ from framegate.renderer.models.buildings.facades import (
     WALL,
     WINDOW,
     Opening,
+    curtain_wall,
     ledge,
     pierced,
     style_of,
@@ -28,12 +29,14 @@ from framegate.renderer.models.shapes import (
     grey,
     in_cell,
 )
+from framegate.renderer.models.signs import wall_notice
 from framegate.renderer.models.textures.painting import from_sheet
 from framegate.renderer.models.writing import write
 
 _BOARD = Material(paint="board", gloss=0.2, glow=0.3)
 _POSTER = from_sheet("posters")._replace(gloss=0.2, glow=1.0)
 _PLANK = Material((0.3, 0.22, 0.12))
+_WHITE = Material(grey(0.7), gloss=0.15)
 _TUBE = Material(grey(0.3), gloss=0.3)
 
 
@@ -47,6 +50,13 @@ class _Block:
         self.height = self.levels[-1] + dice.between(0.15, 0.8)
         kinds = ("pitched", "pitched", "pitched", "hipped", "gables", "flat")
         self.roof = "flat" if modern else dice.pick(kinds)
+        self.is_glazed, self.mullions = (
+            modern and dice.chance(0.35),
+            dice.pick((TRIM, METAL, _WHITE)),
+        )
+
+    def glazed(self, shape: Shape) -> None:
+        curtain_wall(shape, self.dice, self.width, self.levels[:2], self.mullions)
 
     def entrance(self, shape: Shape) -> None:
         door = self.dice.pick(range(self.bays))
@@ -80,7 +90,11 @@ class _Block:
     def _upper_storeys(self, shape: Shape) -> None:
         dice, width, dressing = self.dice, self.width, self.style.dressing
         for zs in pairwise(self.levels[1:]):
-            self.style.storey(shape, width, self.bays, zs)
+            if self.is_glazed:
+                shape.panel("+y", 0, (0, width), (zs[0], zs[0] + 0.6), WALL)
+                curtain_wall(shape, dice, width, (zs[0] + 0.6, zs[1]), self.mullions)
+            else:
+                self.style.storey(shape, width, self.bays, zs)
         shape.panel("+y", 0, (0, width), (self.levels[-1], self.height), WALL)
         for z in self.levels[1:-1] if dice.chance(0.45) else ():
             ledge(shape, (0, width), 0.07, (z + 0.02, z + 0.22), dressing)
@@ -154,7 +168,7 @@ def house(dice: Dice) -> list[Mesh]:
                 shape.box((0, 2.2), (-0.7, 0), (0, 2.8), WALL, but="-y +y -z +z")
                 shape.box((-0.1, 2.3), (-0.7, 0.1), (2.8, 2.95), DARK)
 
-    return [block.mesh(ground_floor)]
+    return [block.mesh(ground_floor), *[wall_notice(dice, block.width)] * dice.chance(0.3)]
 
 
 def shop(dice: Dice) -> list[Mesh]:
@@ -178,7 +192,8 @@ def shop(dice: Dice) -> list[Mesh]:
 def office(dice: Dice) -> list[Mesh]:
     bays, storeys = dice.pick((4, 5, 6, 7)), dice.pick((3, 3, 4, 5, 6))
     block = _Block(dice, bays, storeys, dice.chance(0.75), 3.8)
-    return [block.mesh(block.shop_front if dice.chance(0.3) else block.entrance)]
+    ground_floor = dice.pick((block.shop_front, block.glazed, block.entrance, block.entrance))
+    return [block.mesh(ground_floor), *[wall_notice(dice, block.width)] * dice.chance(0.4)]
 
 
 def shed(dice: Dice) -> list[Mesh]:
@@ -186,12 +201,16 @@ def shed(dice: Dice) -> list[Mesh]:
     block = _Block(dice, dice.pick((6, 8, 11)), 1, True, dice.between(3.8, 4.6))
     block.height += dice.between(0, 3)
     block.depth, block.roof = dice.between(12, 17), dice.pick(("flat", "flat", "gables", "hipped"))
-    has_canopy = dice.chance(0.5)
+    canopy_m, top = dice.pick((0, 2.5, 4)), block.levels[1]
 
     def ground_floor(shape: Shape) -> None:
-        (block.shop_front if has_canopy or dice.chance(0.4) else block.entrance)(shape)
-        if has_canopy:
-            ledge(shape, (0, block.width), 2.5, (block.levels[1], block.levels[1] + 0.6), TRIM)
+        dice.pick((block.shop_front, block.glazed, block.glazed, block.entrance))(shape)
+        if canopy_m:
+            fascia, tall = dice.pick((TRIM, _WHITE, _BOARD)), dice.between(0.6, 1.4)
+            ledge(shape, (0, block.width), canopy_m, (top, top + tall), fascia)
+            write(shape, dice, "+y", canopy_m + 0.02, (2, 2 + 5 * tall), (top, top + tall))
+            for x in np.arange(0.3, block.width, 5):
+                shape.tube([(x, canopy_m - 0.3, 0), (x, canopy_m - 0.3, top)], 0.14, 6, _WHITE)
 
     return [block.mesh(ground_floor)]
 

@@ -19,6 +19,7 @@ DISPLAY = from_sheet("displays")._replace(gloss=1.0, glow=5.0)
 DOOR = from_sheet("doors", "trim")._replace(gloss=0.6)
 
 _LIT_SHARE = 0.3
+_WITHIN_ITS_FRAME = ((0.08, 0.94), (0.92, 0.94), (0.92, 0.06), (0.08, 0.06))
 
 
 class Opening(NamedTuple):
@@ -50,6 +51,19 @@ def pierced(
         shape.panel("-x", right, (-depth, 0), (bottom, top), wall)
         shape.slab((right, left), (-depth, 0), top, wall)
         shape.slab((left, right), (-depth, 0), bottom, wall)
+
+
+def curtain_wall(shape: Shape, dice: Dice, width: float, zs: Points, frame: Material) -> None:
+    """Glass from floor to ceiling, behind mullions."""
+    xs = np.linspace(0, width, round(width / 1.8) + 1)
+    for span in pairwise(xs):
+        glass = DISPLAY._replace(glow=2.0, gloss=1.6) if zs[0] < 1 else WINDOW._replace(glow=2.0)
+        cell = (dice.cell(glass)[0], dice.cell(glass)[1] if zs[0] < 1 else 7)
+        shape.panel("+y", -0.12, span, zs, glass, in_cell(glass, cell, _WITHIN_ITS_FRAME))
+    for x in xs.clip(0.05, width - 0.05):
+        shape.box((x - 0.05, x + 0.05), (-0.12, 0), zs, frame, but="-y -z +z")
+    for z in (zs[0], zs[1] - 0.3):
+        shape.box((0, width), (-0.12, 0.02), (z, z + 0.3), frame, but="-y")
 
 
 def railing(shape: Shape, xs: Points, y: float, zs: Points) -> None:

@@ -24,11 +24,11 @@ from framegate.renderer.models.textures.painting import from_sheet
 from framegate.renderer.models.writing import number_plate
 from framegate.renderer.numeric.exact import sin_cos
 
-PAINT = Material(paint="vehicle", gloss=1.0)
+PAINT = Material(paint="vehicle", gloss=0.85)
 PLASTIC = Material(grey(0.022), gloss=0.25)
 RUBBER = Material(grey(0.012))
-WINDSCREEN = from_sheet("windscreens")._replace(gloss=1.5)
-WINDOW = from_sheet("car_windows")._replace(gloss=1.5)
+WINDSCREEN = from_sheet("windscreens")._replace(gloss=0.9)
+WINDOW = from_sheet("car_windows")._replace(gloss=0.8)
 HEADLAMP = Material((0.8, 0.8, 0.75), texture="headlamp", gloss=1.5, beam=40.0)
 TAIL_LAMP = from_sheet("tail_lamps")._replace(gloss=0.8, beam=6.0)
 GRILLE = Material(texture="grille", gloss=0.3)
