@@ -24,13 +24,15 @@ rig:
 labels: {flow: true, lanes: true}
 
 scene:
+  road_type: {choice: {town: 2, suburb: 1}}
   road_width_m: {uniform: [10, 13]}
+  lane_width_m: 5
   centre_line: {choice: {dashed: 5, solid: 1, double: 1}}
   junction: {chance: 0.7}
   junction_at_m: {uniform: [14, 45]}
   junction_width_m: {uniform: [8, 12]}
   things:
-    backdrop: {along_m: {uniform: [130, 200]}}
+    junction_lights: null
     signals:
       count: 2
       tries: 6
@@ -40,7 +42,7 @@ scene:
       place: {before: junction}
     clutter:
       model:
-        choice: {pole: 3, sign: 4, bollard: 5, bin: 3, bench: 1, board: 2, cabinet: 2, shelter: 0.5}
+        choice: {pole: 3, bollard: 5, bin: 3, bench: 1, board: 2, cabinet: 2, shelter: 0.5}
       along_m: {uniform: [5, 80]}
       across: {choice: {0.03: 3, 0.97: 2}}
     cyclists:

@@ -8,6 +8,9 @@ camera:
   across: {uniform: [-0.2, 0.05]}
 
 scene:
+  road_type: {choice: {town: 1, suburb: 1}}
+  drives_on: right
+  median_m: 0
   road_width_m: {uniform: [8.5, 12]}
   junction_at_m: {uniform: [45, 80]}
   things:

@@ -72,6 +72,27 @@ def low_sun(dice: Random, base: Config) -> Settings:
     return _each_light(base, sun=_distribution(dice, 0.5, 10), **shadows) | texels
 
 
+def weather(dice: Random, base: Config) -> Settings:
+    knobs = ("occlusion", "wetness", "rain", "snow", "snowfall", "headlamps", "own_headlamps")
+    return _each_light(base, **{knob: _distribution(dice, 0, 1) for knob in knobs})
+
+
+def rough_road(dice: Random, base: Config) -> Settings:
+    """As steep, as tight and as divided as it may be."""
+    limits = {"grade": 0.15, "bend_deg": 90}
+    road = {knob: _distribution(dice, -most, most) for knob, most in limits.items()}
+    limits = {
+        "camber": 0.05,
+        "median_m": 6,
+        "climb_at_m": 20,
+        "bend_at_m": 20,
+        "corner_radius_m": 30,
+    }
+    road |= {knob: _distribution(dice, 0, most) for knob, most in limits.items()}
+    road |= {"bend_radius_m": 30, "junction": {"chance": 0.5}, "roundabout": {"chance": 0.5}}
+    return {f"scene.{knob}": law for knob, law in road.items() if base.scene.world == "street"}
+
+
 def saturation(dice: Random, _base: Config) -> Settings:
     return {
         "sensor.auto_exposure": dice.randint(0, 1),
@@ -176,6 +197,7 @@ def wild_knobs(dice: Random, base: Config) -> Settings:
 THEMES: tuple[Theme, ...] = (
     *(night, fog, low_sun, saturation, starved_sensor, no_noise),
     *(empty, crowded, steep_camera, rolled_camera, wild_knobs, scenario, own_files),
+    *(weather, rough_road),
 )
 
 

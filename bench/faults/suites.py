@@ -12,6 +12,7 @@ from framegate.bench.faults.labels import LABELS
 from framegate.bench.faults.models import MODELS
 from framegate.bench.faults.rigs import RIGS
 from framegate.bench.faults.scenarios import SCENARIOS
+from framegate.bench.faults.streets import STREETS
 from framegate.bench.faults.study import STUDY
 from framegate.bench.faults.subtle import SUBTLE
 from framegate.bench.faults.trust import TRUST
@@ -24,6 +25,7 @@ SUITES = {
     "subtle": SUBTLE,
     "trust": TRUST,
     "models": MODELS,
+    "streets": STREETS,
     "camera": CAMERA,
     "scenarios": SCENARIOS,
     "clips": CLIPS,

@@ -89,6 +89,8 @@ def _compile(program: Program, images: list[Array], parts: _Parts, geoms: int) -
 class MuJoCo:
     """It can draw only the shots that it was built for."""
 
+    cuts_out = False
+
     def __init__(self, program: Program, library: Library, shots: Sequence[Shot]) -> None:
         self._packed, self._texels = packed_from(library), program.look.shadow_texels
         parts = _Parts(self._packed)

@@ -10,30 +10,36 @@ from framegate.bench.peers.shots import FAR_M, NEAR_M, Picture, Shot, level_of
 from framegate.renderer.data.library import LEVELS, Library
 from framegate.renderer.data.packed import PackedLibrary, packed_from, textures_of
 from framegate.renderer.frame import Array, Camera
+from framegate.renderer.models.paving import ROAD
 from framegate.renderer.spec.constants import SHADOW_LIFT_TEXELS
 from framegate.renderer.spec.look import PAINTS
 from framegate.renderer.spec.program import Program
 from framegate.renderer.spec.scene import MAX_THINGS
 
-_VERTEX = ("3f 3f 2f 3f 2f", "position", "normal", "uv", "colour", "paint_and_texture")
+_VERTEX = ("3f 3f 2f 3f 2f 2f", "position", "normal", "uv", "colour", "paint_and_texture", "cells")
 _INSTANCE = ("9f 3f 2f 3f/i", "world_from_mesh", "origin", "repeats", "owner_id_layer")
+_BELOW_1 = 0.999  # a variant is the fraction of a tint's last channel
 _MOST_INSTANCES = 3 * MAX_THINGS
 
 
 def _pack(packed: PackedLibrary) -> tuple[Array, Array, Array]:
-    """Vertices that carry their material, indices, and a draw command by mesh and level."""
-    commands = np.zeros((len(packed.meshes), LEVELS, 5), np.uint32)
+    """Vertices that carry their material, indices, and draw commands by mesh and level: one for
+    what is solid, and one for what is cut out."""
+    commands = np.zeros((len(packed.meshes), LEVELS, 2, 5), np.uint32)
     rows, indices, first_row, first_index = [], [], 0, 0
-    for mesh, level in np.ndindex(commands.shape[:2]):
+    for mesh, level, is_cut in np.ndindex(commands.shape[:3]):
         vertices, corners, materials = level_of(packed, mesh, level)
         keys = corners.astype(np.int64) * len(packed.materials) + materials[:, None]
+        keys = keys[(packed.materials["cutoff"][materials] > 0) == is_cut]
         kept, index = np.unique(keys.ravel(), return_inverse=True)
         vertex, material = divmod(kept, len(packed.materials))
         columns = [vertices[vertex][name] for name in ("position", "normal", "uv")]
         columns += [packed.materials[material][name] for name in ("colour", "paint", "texture")]
-        rows.append(np.column_stack(columns).astype(np.float32))
+        rows.append(
+            np.column_stack([*columns, packed.materials[material]["cells"]]).astype(np.float32)
+        )
         indices.append(index.astype(np.uint32))
-        commands[mesh, level] = len(index), 1, first_index, first_row, 0
+        commands[mesh, level, is_cut] = len(index), 1, first_index, first_row, 0
         first_row, first_index = first_row + len(kept), first_index + len(index)
     return np.concatenate(rows), np.concatenate(indices), commands
 
@@ -77,6 +83,8 @@ def _set(program: Any, **values: Any) -> None:
 
 
 class ModernGL:
+    cuts_out = True
+
     def __init__(self, program: Program, library: Library) -> None:
         egl: Any = {"backend": "egl"}
         gl: Any = moderngl.create_standalone_context(require=430, **egl)
@@ -110,7 +118,8 @@ class ModernGL:
             gl.renderbuffer(size, 1, dtype="u2"), gl.depth_renderbuffer(size)
         )
         names = ("SHADOW", "LABELS", "COLOUR", "COLOUR SUNNY")
-        self._passes = {name: self._compile(name.split()) for name in names}
+        each = (name + switch for name in names for switch in ("", " CUT_OUT"))
+        self._passes = {name: self._compile(name.split()) for name in each}
         gl.enable(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
         gl.front_face = "cw"
 
@@ -139,12 +148,16 @@ class ModernGL:
 
     def _run(self, name: str, shot: Shot, chosen: Array, **uniforms: Any) -> None:
         instances = shot.instances[chosen]
-        commands = self._commands[instances["mesh"], instances["level"]]
-        commands[:, 4] = chosen
-        if len(commands):
-            self._indirect.write(commands)
-            _set(self._passes[name].program, **uniforms)
-            self._passes[name].render_indirect(self._indirect, count=len(commands))
+        for is_cut, switch in enumerate(("", " CUT_OUT")):
+            commands, drawn = (
+                self._commands[instances["mesh"], instances["level"], is_cut],
+                self._passes[name + switch],
+            )
+            commands[:, 4] = chosen
+            if len(commands := commands[commands[:, 0] > 0]):
+                self._indirect.write(commands)
+                _set(drawn.program, **uniforms)
+                drawn.render_indirect(self._indirect, count=len(commands))
 
     def _place(self, shot: Shot) -> tuple[Array, Array, Array]:
         """Upload instances and tints. Gives each instance's layer and bounding sphere."""
@@ -155,8 +168,10 @@ class ModernGL:
         columns = (turned.swapaxes(1, 2).reshape(-1, 9), origin, repeats)
         rows = np.column_stack([*columns, instances["owner"], instances["instance"], layers])
         self._instances.write(rows.astype(np.float32))
-        tints = np.dstack([shot.tints["colour"], shot.tints["texture"]]).astype(np.float32)
-        self._tints.write(tints, (0, 0, len(PAINTS), len(tints)))
+        tints = np.dstack(
+            [shot.tints["colour"], shot.tints["texture"] + _BELOW_1 * shot.tints["variant"]]
+        )
+        self._tints.write(tints.astype(np.float32), (0, 0, len(PAINTS), len(tints)))
         centres = (turned @ self._middles[mesh, :, None])[..., 0] + origin
         return layers, centres, np.linalg.norm(self._half_sizes[mesh] * scale, axis=1)
 
@@ -168,7 +183,10 @@ class ModernGL:
             layers, centres, radii = self._place(shot)
             if sunny := bool(light["shadow_texel_m"]):
                 shadow = _shadow_from_world(shot, self._texels)
-                casters = np.flatnonzero(_in_view(shadow, centres, radii) & (layers == 0))
+                casters = np.flatnonzero(
+                    _in_view(shadow, centres, radii)
+                    & (self._meshes["casts_shadow"][shot.instances["mesh"]] > 0)
+                )
                 self._shadow.use()
                 self._shadow.clear()
                 self._run("SHADOW", shot, casters, clip_from_world=shadow)
@@ -185,10 +203,12 @@ class ModernGL:
             if self._resolved is not self._colour:
                 self._gl.copy_framebuffer(self._resolved, self._colour)
 
-            # A second pass of one sample puts labels at pixel centres. The ground is one plane.
+            # A second pass of one sample puts labels at pixel centres. Of the ground, it needs
+            # only the terrain, and any road that slopes.
+            slopes = shot.world_from_mesh()[:, 2, :2].any(axis=1) & (layers == 1 + ROAD)
             self._labels.use()
             self._labels.clear()
-            self._run("LABELS", shot, seen[layers[seen] <= 1], clip_from_world=clip)
+            self._run("LABELS", shot, seen[((layers <= 1) | slopes)[seen]], clip_from_world=clip)
 
             colour = np.empty((height, width, 4), np.uint8)
             instance, z = np.empty((height, width), np.uint16), np.empty((height, width), "f4")

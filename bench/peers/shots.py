@@ -1,13 +1,17 @@
 """What a peer is given and what it returns, and the check that it drew framegate's scene."""
 
+import copy
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from framegate.renderer import Camera, Frame, Seeds, StreetRenderer
+from framegate.renderer.data.library import CUT_OUT
 from framegate.renderer.data.packed import PackedLibrary
 from framegate.renderer.frame import Array
+from framegate.renderer.raster.triangles import geometry_of
+from framegate.renderer.raster.visibility import Visibility
 from framegate.renderer.spec.constants import SHADOW_CASCADE_RATIO, SHADOW_LEAD
 
 NEAR_M, FAR_M = 0.2, 6000.0
@@ -39,7 +43,7 @@ class Shot(NamedTuple):
     def ground_ranks(self, meshes: Array) -> Array:
         """From 1 up for what lies flat in a street's ground, by layer; 0 for all else."""
         own = meshes[self.instances["mesh"]]
-        return np.asarray((own["layer"] + 1) * (own["casts_shadow"] == 0))
+        return np.asarray((own["layer"] + 1) * (own["high"][:, 2] == own["low"][:, 2]))
 
     def shadow_square(self, texels: int) -> tuple[Array, float]:
         """The middle and half the side, in metres, of framegate's coarser shadow map."""
@@ -61,6 +65,7 @@ class Picture(NamedTuple):
 
 class Peer(Protocol):
     driver: str  # of OpenGL
+    cuts_out: bool  # else it draws the whole card of a cut-out
 
     def draw(self, shot: Shot) -> Picture: ...
 
@@ -75,6 +80,15 @@ def shots_of(renderer: StreetRenderer, seeds: Iterable[Seeds]) -> list[Shot]:
         tints, lighting = look.tints.copy(), look.lighting.copy()[0]
         shots.append(Shot(each, scene.camera, scene.instances.copy(), tints, lighting))
     return shots
+
+
+def with_whole_cards(renderer: StreetRenderer) -> StreetRenderer:
+    """One that sees no holes in cut-outs."""
+    triangles, whole = renderer.packed.triangles.copy(), copy.copy(renderer)
+    triangles["see_through"] &= ~CUT_OUT
+    geometry = geometry_of(renderer.packed._replace(triangles=triangles))
+    whole.visibility = Visibility(renderer.program.camera, geometry)
+    return whole
 
 
 def level_of(packed: PackedLibrary, mesh: int, level: int) -> tuple[Array, Array, Array]:

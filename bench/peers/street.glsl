@@ -1,4 +1,5 @@
-// Three programs: COLOUR, LABELS and SHADOW, each compiled as VERTEX and as FRAGMENT.
+// Three programs: COLOUR, LABELS and SHADOW, each compiled as VERTEX and as FRAGMENT,
+// with and without CUT_OUT.
 
 #ifdef VERTEX
 #define varying out
@@ -6,11 +7,14 @@
 #define varying in
 #endif
 
-#ifdef COLOUR
+#if defined(COLOUR) || defined(CUT_OUT)
+#define TEXTURED
 varying vec2 texture_at;
+flat varying vec4 surface;  // colour, and the texture's layer
+#endif
+#ifdef COLOUR
 varying vec3 shadow_at;
 varying vec2 facing;  // the sun, and up
-flat varying vec4 surface;  // colour, and the texture's layer
 #endif
 #ifdef LABELS
 flat varying uint id;
@@ -28,6 +32,7 @@ in vec3 normal;
 in vec2 uv;
 in vec3 colour;
 in vec2 paint_and_texture;
+in vec2 cells;
 
 in mat3 world_from_mesh;
 in vec3 origin;
@@ -46,23 +51,34 @@ void main() {
     vec3 turned = normalize(transpose(inverse(world_from_mesh)) * normal);
     facing = vec2(dot(turned, to_sun), 0.5 + 0.5 * turned.z);
     shadow_at = (shadow_from_world * vec4(world + lift_m * turned, 1.0)).xyz * 0.5 + 0.5;
-    texture_at = uv * repeats;
+#endif
+#ifdef TEXTURED
     vec4 tint = vec4(1.0, 1.0, 1.0, 0.0);
     if (paint_and_texture.x >= 0.0)
         tint = texelFetch(tints, ivec2(paint_and_texture.x, owner_id_layer.x), 0);
-    surface = vec4(colour * tint.rgb, paint_and_texture.y < 0.0 ? tint.a : paint_and_texture.y);
+    float cell = floor(fract(tint.a) / 0.999 * cells.x * cells.y);
+    texture_at = uv * repeats + vec2(cell, floor(cell / cells.x)) / cells;
+    surface = vec4(colour * tint.rgb, paint_and_texture.y < 0.0 ? floor(tint.a) : paint_and_texture.y);
 #endif
 }
 #endif
 
 #ifdef FRAGMENT
-#ifdef COLOUR
 uniform sampler2DArray textures;
+
+void cut_out() {
+#ifdef CUT_OUT
+    if (textureLod(textures, vec3(texture_at, surface.a), 0.0).a < 0.5) discard;
+#endif
+}
+
+#ifdef COLOUR
 uniform sampler2DShadow shadows;
 uniform vec3 sun, above, below;
 out vec4 pixel;
 
 void main() {
+    cut_out();
     vec3 light = mix(below, above, facing.y);
 #ifdef SUNNY
     bool mapped = all(lessThan(abs(shadow_at.xy - 0.5), vec2(0.5)));
@@ -74,9 +90,9 @@ void main() {
 #endif
 #ifdef LABELS
 out uint pixel;
-void main() { pixel = id; }
+void main() { cut_out(); pixel = id; }
 #endif
 #ifdef SHADOW
-void main() {}
+void main() { cut_out(); }
 #endif
 #endif

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from framegate.bench.peers.shots import agreement, shots_of
+from framegate.bench.peers.shots import agreement, shots_of, with_whole_cards
 from framegate.bench.speed import renders
 from framegate.bench.speed.figures import Report, Spread, Target
 from framegate.bench.speed.renders import Lap, StageTimer, first_seeds, lap
@@ -90,8 +90,10 @@ class Race:
         heavy = renders.shots_near(renderer, config, _TRIANGLES, count) if name == "street" else []
         peers = self._stack.enter_context(renders.open_peers(renderer, shots + heavy))
         self._contenders[name] = partial(lap, renderer.render, seeds)
-        frames = [renderer.render(each) for each in seeds]
         for who, peer in peers.items():
+            frames = [
+                *map((renderer if peer.cuts_out else with_whole_cards(renderer)).render, seeds)
+            ]
             found = agreement(frames, [peer.draw(shot) for shot in shots])
             if not found.same_scene:
                 raise UnfinishedError(f"{who} did not draw {name}'s scenes: {found}")

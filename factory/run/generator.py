@@ -5,7 +5,7 @@ from framegate.factory.store.release import Header
 # Raise it with any change to what a config gives: its seeds, pixels, labels, record or library,
 # or the sums that the gate carries from batch to batch. tests/factory/test_generator.py holds a
 # hash of each. The format has a version of its own, which says how to read what is stored.
-GENERATOR = 5
+GENERATOR = 6
 
 
 def other_generator(header: Header) -> str | None:

@@ -19,7 +19,7 @@ _RADIANCE_ROUNDING = 40 * ROUNDING  # a direction's, through a 32nd power, and t
 
 # For each radian that its normal tilts, a mirror changes by under this many times all the light.
 _MIRROR_SLOPE = 40.0
-_SKYLINE_SLOPE = 250.0  # and by so many more, at an `occlusion` of 1
+_SKYLINE_SLOPE = 100.0  # and by so many more, at an `occlusion` of 1
 
 Bounds = tuple[float, float]  # the least and the most
 
@@ -69,7 +69,7 @@ def _sun(light: np.void, way: Vector, sign: float) -> float:
 def _sky_share(light: np.void, way: Vector) -> float:
     """Of the sky that gloss shows this way, over the made-up roofs."""
     x, y, z = way
-    roofs = abs(y) * (0.25 + abs((4 * x + y) % 1 - 0.5)) + abs(9 * (x - y) % 1 - 0.5) / 4
+    roofs = abs(y) * (0.3 + 0.8 * abs((2 * x + y) % 1 - 0.5)) + abs(1.5 * (x - y) % 1 - 0.5) / 5
     return min(
         max(0.3 + (2 + 8 * light["occlusion"]) * (z - light["occlusion"] * roofs), 0.15), 1.0
     )

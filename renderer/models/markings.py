@@ -86,8 +86,8 @@ def arrow(dice: Dice) -> list[Mesh]:
         shape.slab((0, 12), (0, 1.2), 0, ASPHALT._replace(colour=(1.5, 0.8, 0.7)))
         shape.slab((0, 12), (1.2, 1.32), 0, _PAINT)
     else:
-        corners = [(2 * n, 0.45 * (n % 2)) for n in range(7)]
-        _strokes(shape, corners, _PAINT if kind == "zigzag" else _YELLOW)
+        zigzag = [(2 * n, 0.45 * (n % 2)) for n in range(7)]
+        _strokes(shape, zigzag, _PAINT if kind == "zigzag" else _YELLOW)
     return flat(shape, ARROW)
 
 

@@ -67,7 +67,7 @@ def slab(label: str, material: Material) -> Callable[[Dice], list[Mesh]]:
 
 def _arc(radius: float) -> Array:
     sin, cos = sin_cos(np.linspace(0, 90, 11))
-    return radius * np.column_stack([cos, sin])
+    return np.column_stack([radius * cos, radius * sin])
 
 
 def _band(piece: str, low: float, high: float) -> Points:

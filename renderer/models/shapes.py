@@ -83,7 +83,7 @@ class Dice:
 
     def offsets(self, *shape: int) -> Array:
         """From -1 to 1."""
-        return 2 * self.fractions(*shape) - 1
+        return np.asarray(2 * self.fractions(*shape) - 1)
 
     def cell(self, sheet: Material) -> tuple[int, int]:
         return self.pick(range(sheet.cells[0])), self.pick(range(sheet.cells[1]))

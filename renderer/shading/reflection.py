@@ -50,13 +50,13 @@ def direction(position: Triple) -> tuple[Triple, np.float32]:
 
 @inline
 def _zigzag(t: np.float32) -> np.float32:
-    return abs(F(2) * (t - np.floor(t)) - F(1))
+    return F(abs(F(2) * (t - np.floor(t)) - F(1)))
 
 
 @inline
 def _skyline(x: np.float32, y: np.float32) -> np.float32:
     """The made-up roofs that gloss reflects: how high they are in a direction."""
-    return F(0.5) * abs(y) * (F(0.5) + _zigzag(F(4) * x + y)) + F(0.125) * _zigzag(F(9) * (x - y))
+    return abs(y) * (F(0.3) + F(0.4) * _zigzag(F(2) * x + y)) + F(0.1) * _zigzag(F(1.5) * (x - y))
 
 
 @inline

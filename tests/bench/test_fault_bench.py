@@ -91,6 +91,26 @@ def test_nothing_is_taken_on_trust():
     )
 
 
+OF_THE_STREET = {
+    **dict.fromkeys(("straight-road", "level-road", "right-hand-traffic"), "layout"),
+    **dict.fromkeys(("open-sky", "black-walls", "one-shop", "shadowless-lamps"), "colour"),
+    **dict.fromkeys(("no-beams", "dull-puddles", "no-rain", "no-snow"), "colour"),
+    "sunken-things": "layout",
+    "one-road-type": "rate",
+    "flat-road-depth": "ground",
+    "bright-night": "exposure",
+}
+
+
+@pytest.mark.slow
+def test_each_fault_of_the_street_trips_its_clause():
+    faults = select(["streets"], [])
+    control, grades = grade_faults(bench_config("street", faults, 100), faults, workers=1)
+    assert not control.caught
+    caught = {grade.name: OF_THE_STREET[grade.name] in grade.fired for grade in grades}
+    assert caught == dict.fromkeys(OF_THE_STREET, True)
+
+
 OF_THE_CAMERA = {
     **dict.fromkeys(("warped-image", "unapplied-lens", "wrong-k1", "exchanged-p1-p2"), "witness"),
     **dict.fromkeys(("warped-labels", "reversed-fringes", "no-halos", "no-motion-blur"), "colour"),

@@ -21,7 +21,7 @@ MANIFEST_COLUMN = [
 CATALOGUE = [
     ("renderer/classes.py", "BUILT_IN_CLASSES =", 'CLASSES |= {"horse": 26, "car": 29}'),
     ("renderer/spec/models.py", '    *("person", "cyclist"', '    "horse",'),
-    ("renderer/models/catalogue.py", '    "bus": (', '    "horse": (vehicles.bus, 1),'),
+    ("renderer/models/catalogue.py", '    "bus": (', '    "horse": (heavy.bus, 1),'),
     ("renderer/data/library.py", '        ("layer", "i4")', '        ("age", "i4"),'),
     (
         "renderer/data/outputs.py",

@@ -104,6 +104,11 @@ def _draw_table_of(table: Draws) -> DrawTable:
     return DrawTable(table.seed, knobs, tuple(next(iter(knobs.values()), ())), names)
 
 
+def _cases(distribution: Distribution) -> list[tuple[int | None, Distribution]]:
+    """Each with its road type, if it has one."""
+    return [*enumerate(distribution.cases)] if distribution.cases else [(None, distribution)]
+
+
 class DrawCounts:
     """Siblings and a clip's steps share draws, which count once.
 
@@ -119,7 +124,7 @@ class DrawCounts:
             (name, path): {
                 (column, road_type): _Knob.of(draw_table, column, case)
                 for column, distribution in knobs.items()
-                for road_type, case in list(enumerate(distribution.cases)) or [(None, distribution)]
+                for road_type, case in _cases(distribution)
             }
             for name, draw_table in self.draw_tables.items()
             for path, knobs in draw_table.laws.items()

@@ -38,7 +38,7 @@ def leaves(c: Canvas, row: int) -> None:
 
 
 def _lit(colour: tuple[float, float, float], shade: float) -> Array:
-    return np.array(colour) * (0.7 + 0.28 * shade)
+    return np.asarray(np.multiply(colour, 0.7 + 0.28 * shade))
 
 
 def twigs(c: Canvas, row: int) -> None:

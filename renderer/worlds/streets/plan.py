@@ -59,6 +59,8 @@ class Plan(NamedTuple):
 
 @step
 def _junction(scene: np.void, kerb_m: float) -> Junction:
+    at_m: float
+    corner_m: float
     at_m, opening_m = np.float64(scene["junction_at_m"]), np.float64(scene["junction_width_m"]) / 2
     corner_m, island_m = np.float64(max(scene["corner_radius_m"], scene["pavement_width_m"])), 0.0
     if not scene["junction"]:

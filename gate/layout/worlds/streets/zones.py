@@ -30,7 +30,7 @@ def spots_of(plan: Columns, road: Array, place: Array, along_m: Array) -> Spots:
     """A roundabout has no first or last station, so there it is taken to be near `along_m`."""
     main = surface_at(plan["relief"], place.real, place.imag)
     round_about = along_m / (plan["island"] + street.ROUNDABOUT_LANE_M / 2) - np.pi / 2
-    heading = np.choose(road, (main.heading, np.pi / 2, -np.pi / 2, round_about))
+    heading = np.choose(road, np.broadcast_arrays(main.heading, np.pi / 2, -np.pi / 2, round_about))
     local = (place - plan["junction"]) * np.exp(-1j * heading)
     beyond_m = local.real - plan["back"]
     station = np.choose(road, (main.station, beyond_m, beyond_m, local.real + along_m))
@@ -60,10 +60,9 @@ def edges_of(
 
 
 def is_by_bend(plan: Columns, road: Array, station: Array, reach_m: Array) -> Array:
-    past_m = station - plan["relief"]["bend_at_m"]
-    return (
-        (road == MAIN) & (plan["arc"] > 0) & (-reach_m < past_m) & (past_m < plan["arc"] + reach_m)
-    )
+    half_m = plan["arc"] / 2
+    is_near = abs(station - plan["relief"]["bend_at_m"] - half_m) < half_m + reach_m
+    return np.asarray((road == MAIN) & (half_m > 0) & is_near)
 
 
 def bow_m(plan: Columns, at: Spots, half_length: Array) -> Array:
@@ -107,7 +106,7 @@ def overhang_m(
 ) -> Array:
     """`halves` is (2, n): half each one's length, and half its width with its bow."""
     inner, outer = edges_of(plan, at.road, zone, side, is_decal)
-    exists = np.choose(at.road, (True, plan["left"], plan["right"], plan["island"] > 0))
+    exists = np.choose(at.road, (at.road == MAIN, plan["left"], plan["right"], plan["island"] > 0))
     on_crossing = street.CROSSING_HALF_M - abs(at.station - plan["crossing"])
     at_mouth = np.where(plan["mouth"], plan["mouth"] - abs(at.station - plan["junction"]), -np.inf)
     is_parked = in_row & (at.road == MAIN) & (zone == ROAD) & ~is_decal
