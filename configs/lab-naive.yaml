@@ -10,7 +10,7 @@ scene:
     buildings: null
     poles: null
     trees: null
-    vehicles: {count: 1, variant: 0.12, side: right, along_m: {uniform: [18, 30]}, across: 1}
+    vehicles: {count: 1, model: van, variant: 0, side: right, along_m: {uniform: [18, 30]}, across: 1}
 
 look:
   light:

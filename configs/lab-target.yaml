@@ -12,10 +12,12 @@ scene:
   things:
     buildings:
       count: {poisson: 6}
+      model: {choice: {house: 2, shop: 2, office: 1}}
       along_m: {uniform: [12, 70]}
     pedestrians: {along_m: {uniform: [7.5, 15]}, girth: {uniform: [0.9, 1.15]}}
     poles: {count: {poisson: 2}, model: {choice: {pole: 2, sign: 1, bollard: 1, bin: 1}}}
-    trees: {count: {poisson: 1.5}, model: {choice: {plain_tree: 3, bush: 1}}}
+    trees: {count: {poisson: 1.5}, model: {choice: {tree: 2, bare_tree: 1, bush: 1}}}
+    vehicles: {model: {choice: {car: 5, van: 2, truck: 1}}}
 
 look:
   light:

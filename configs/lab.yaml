@@ -16,6 +16,7 @@ camera:
   across: {uniform: [-0.5, 0]}
 
 scene:
+  detail: plain
   road_width_m: {uniform: [7, 9]}
   pavement_width_m: {uniform: [2, 3]}
   centre_line: none
@@ -23,7 +24,7 @@ scene:
     buildings:
       count: {poisson: 3}
       tries: 1
-      model: plain_house
+      model: house
       zone: frontage
       along_m: {uniform: [18, 70]}
       across: {uniform: [0, 0.5]}
@@ -44,13 +45,13 @@ scene:
     trees:
       count: {poisson: 0.7}
       tries: 1
-      model: plain_tree
+      model: tree
       zone: frontage
       along_m: {uniform: [20, 60]}
     vehicles:
       count: {choice: {0: 1, 1: 2, 2: 1}}
       tries: 1
-      model: plain_car
+      model: {choice: {car: 2, van: 1}}
       zone: road
       along_m: {uniform: [12, 35]}
       across: {uniform: [0.5, 1]}

@@ -74,6 +74,9 @@ class Declared:
             ids = self.program.class_table.ids
             markings = {ids[name] for name in self.program.marking_classes()}
             assumptions = replace(assumptions, ground=assumptions.ground | markings)
+        elif self.program:
+            rough_m, slope = self.program.scene.unevenness
+            assumptions = replace(assumptions, rough_m=rough_m, slope=slope)
         if self.program and not self.lens_model.is_pinhole:
             assumptions = replace(assumptions, hollow=assumptions.hollow | {UNLABELLED})
         if self.program and (ego := self.program.camera.ego):

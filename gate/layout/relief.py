@@ -69,7 +69,7 @@ def surface_at(relief: Array, x: Array, y: Array) -> Surface:
     relief, x, y = np.broadcast_arrays(relief, x, y)
     out = np.empty((len(Surface._fields), x.size))
     _survey(relief.flatten(), x.astype(float).flatten(), y.astype(float).flatten(), out)
-    return Surface(*out.reshape(-1, *x.shape))
+    return Surface(*out.reshape(len(out), *x.shape))
 
 
 def on_map(relief: Array, station: Array, offset: Array) -> tuple[Array, Array]:

@@ -19,6 +19,7 @@ from framegate.renderer.data.archives import digest_of
 from framegate.renderer.data.library import Library
 from framegate.renderer.frame import Array
 from framegate.renderer.spec.program import Program
+from framegate.renderer.spec.scene import SceneSection
 
 PUBLISHED = Path(__file__).with_suffix(".json")
 
@@ -27,10 +28,10 @@ def _hash(arrays: Iterable[Array]) -> str:
     return xxhash.xxh3_64_hexdigest(b"".join(np.ascontiguousarray(array).data for array in arrays))
 
 
-def hashes_of(library: Library, world: str) -> dict[str, str]:
-    hashes = {f"model {name}": _hash(model) for name, model in library.models.items()}
+def hashes_of(library: Library, scene: SceneSection) -> dict[str, str]:
+    hashes = {f"model {scene.form_of(n)}": _hash(model) for n, model in library.models.items()}
     hashes |= {f"texture {name}": _hash([image]) for name, image in library.textures.items()}
-    for module in ("constants", f"worlds.{world}"):
+    for module in ("constants", f"worlds.{scene.world}"):
         for name, value in vars(
             importlib.import_module(f"framegate.renderer.spec.{module}")
         ).items():
@@ -56,7 +57,7 @@ def _unlike_the_config(library: Library, program: Program, ids: dict[str, int]) 
 def _compare(declared: Declared) -> tuple[float, str]:
     assert declared.library and declared.program
     published = json.loads(PUBLISHED.read_bytes())
-    found = hashes_of(declared.library, declared.program.scene.world)
+    found = hashes_of(declared.library, declared.program.scene)
     own = {f"model {name}" for name in declared.program.scene.assets}
     if altered := [n for n in found if n not in own and published.get(n, found[n]) != found[n]]:
         return len(altered), f"not as published: {', '.join(altered)}"

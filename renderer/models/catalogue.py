@@ -97,9 +97,10 @@ _THINGS: dict[str, tuple[Builder, int]] = {
     "patch": (markings.patch, 8),
     "arrow": (markings.arrow, 8),
     "parking_bay": (markings.parking_bay, 1),
-    "plain_house": (plain.house, 14),
-    "plain_car": (plain.car, 18),
-    "plain_tree": (plain.tree, 6),
+    **{f"plain {name}": (plain.house, 14) for name in ("house", "shop", "office")},
+    "plain car": (functools.partial(plain.car, is_van=False), 16),
+    "plain van": (functools.partial(plain.car, is_van=True), 6),
+    "plain tree": (plain.tree, 6),
     **figures.BUILDERS,
 }
 
@@ -161,7 +162,7 @@ def build_library(program: Program) -> Library:
     built_in = (
         name for name in (*scene.fixtures(), *pools, *people_chosen) if name not in imported
     )
-    models = {name: _model(name) for name in built_in}
+    models = {name: _model(scene.form_of(name)) for name in built_in}
     patterns = {name for _, paint in look.paints for name in paint.pattern.names} - {PHOTO}
     names = {
         "plain",

@@ -41,9 +41,7 @@ def house(dice: Dice) -> list[Mesh]:
     return [Mesh("building", at_one_level(build))]
 
 
-def car(dice: Dice) -> list[Mesh]:
-    """Every third is a van."""
-    is_van = dice.variant % 3 == 2
+def car(dice: Dice, is_van: bool) -> list[Mesh]:
     length, half = dice.between(3.7, 4.7) + is_van, dice.between(0.83, 0.9) + 0.1 * is_van
     waist, roof = (1.15, dice.between(1.9, 2.5)) if is_van else (0.93, dice.between(1.4, 1.6))
     back, front = 0.05 if is_van else dice.between(0.1, 0.6), length - 0.9

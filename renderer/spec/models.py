@@ -13,8 +13,9 @@ MODELS = (
     *("pram_pusher", "wheelchair_pusher", "wheelchair_user", "bench_sitter"),
     *("racked_bicycle", "motorcyclist", "motorcycle", "scooter", "shed", "church", "guard_rail"),
     *("conifer", "wood", "utility_pole", "direction_sign", "island_sign", "gantry", "billboard"),
-    *("stall", "parking_bay", "plain_house", "plain_car", "plain_tree"),
+    *("stall", "parking_bay"),
 )
+PLAIN = ("house", "shop", "office", "car", "van", "tree")  # these also have a plain form
 
 # What the street paints on its road. `arrow` is also stop lines and hatching.
 LANE_LINES = ("dashed_line", "solid_line", "double_line", "white_line", "yellow_line")

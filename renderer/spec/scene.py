@@ -5,7 +5,7 @@ import pkgutil
 from collections.abc import Iterator, Mapping
 from itertools import product
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -22,6 +22,7 @@ from framegate.renderer.spec.models import (
     AGES,
     ANY,
     MODELS,
+    PLAIN,
     POSTURES,
     RESERVED,
     figure_name,
@@ -101,6 +102,9 @@ class SceneSection(Section):
 
     world: str = Field(
         default=DEFAULT_WORLD, description=f"Decides the other keys: {' or '.join(WORLDS)}."
+    )
+    detail: Literal["full", "plain"] = Field(
+        default="full", description="Plain houses, cars and trees suit frames that are tiny."
     )
     things: Mapping[Name, Population] = Field(description="Populations, by names that you choose.")
     assets: dict[Name, Asset] = Field(default={}, max_length=200, description="Your own models.")
@@ -190,6 +194,11 @@ class SceneSection(Section):
         return 0
 
     @property
+    def unevenness(self) -> tuple[float, float]:
+        """How far its road can be from a plane: in metres, and more for each metre away."""
+        return 0, 0
+
+    @property
     def aims_the_camera(self) -> bool:
         """Whether it can tilt the camera beyond the camera's own angles."""
         return False
@@ -207,6 +216,10 @@ class SceneSection(Section):
     def seen(self, all_round: bool) -> Self:
         """With whatever it leaves to the sensors decided, by whether one can see beside itself."""
         return self
+
+    def form_of(self, model: str) -> str:
+        """The name of a built-in model, in the detail that this scene has."""
+        return f"plain {model}" if self.detail == "plain" and model in PLAIN else model
 
     def fixtures(self) -> tuple[str, ...]:
         return self.FIXTURES

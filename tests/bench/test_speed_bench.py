@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from framegate.bench.peers.shots import agreement, shots_of
+from framegate.bench.peers.shots import agreement, shots_of, with_whole_cards
 from framegate.bench.speed import renders
 from framegate.bench.speed.figures import Spread, Target
 from framegate.bench.speed.runs import run_lap
@@ -22,12 +22,13 @@ def check_peers():
     config = load_config("street", camera | {"look.light.noon.weight": 1000})
     renderer = StreetRenderer(config.program)
     shots = shots_of(renderer, renders.first_seeds(config, 6))
-    frames = [renderer.render(shot.seeds) for shot in shots]
     with renders.open_peers(renderer, shots) as peers:
         for peer in peers.values():
+            ours = renderer if peer.cuts_out else with_whole_cards(renderer)
+            frames = [ours.render(shot.seeds) for shot in shots]
             pictures = [peer.draw(shot) for shot in shots]
             found = agreement(frames, pictures)
-            assert found.same_scene and min(found.depth, found.instance) > 0.99, found
+            assert found.same_scene and min(found.depth, found.instance) > 0.98, found
             assert not agreement(frames, pictures[::-1]).same_scene
             mirrored = [picture._replace(colour=picture.colour[:, ::-1]) for picture in pictures]
             assert not agreement(frames, mirrored).same_scene

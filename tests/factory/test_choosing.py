@@ -11,7 +11,8 @@ from framegate.factory import export, generate, load_config, mix, open_release
 from framegate.factory.exports.options import Options
 from framegate.gate.errors import InputError, RefusedError
 
-LIGHTS = ["dusk", "fog", "night", "noon", "overcast"]
+LIGHTS = ["dusk", "fog", "night", "noon", "overcast", "rain", "snow"]
+JAYWALKERS = list(load_config("street").scene.populations()).index("jaywalkers")
 
 
 def light(frame):
@@ -29,7 +30,7 @@ def heights(frame):
 def jaywalks(frame):
     placed = frame.record["instances"]
     rows = placed["owner"][np.isin(placed["instance"], shown(frame, 24)["instance"])] - 1
-    return 10 in frame.record["things"]["group"][rows]
+    return JAYWALKERS in frame.record["things"]["group"][rows]
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 """gate/record/catalogue.json lists all that is built in. `make catalogue` rewrites it."""
 
+import itertools
 import json
 
 from framegate.gate.record.catalogue import PUBLISHED, hashes_of
@@ -8,17 +9,19 @@ from framegate.renderer.models.catalogue import build_library
 from framegate.renderer.spec.look import PATTERNS
 from framegate.renderer.spec.models import AGES, MODELS, POSTURES
 from framegate.renderer.spec.scene import WORLDS
+from framegate.renderer.spec.worlds.street import SKYLINES
 
 
 def built_in():
     hashes = {}
-    for world in WORLDS:
+    for world, detail in itertools.product(WORLDS, ("full", "plain")):
         names = {"model": MODELS, "age": AGES, "posture": POSTURES}
         every = {key: {"choice": dict.fromkeys(names[key], 1)} for key in names}
-        scene = {"world": world, "things": {"all": every}}
+        scene = {"world": world, "detail": detail, "things": {"all": every}}
+        scene |= {"skyline": {"choice": dict.fromkeys(SKYLINES, 1)}} if world == "street" else {}
         look = {"paints": {"wall": {"pattern": {"choice": dict.fromkeys(PATTERNS, 1)}}}}
         program = Program.model_validate({"scene": scene, "look": look})
-        hashes |= hashes_of(build_library(program), world)
+        hashes |= hashes_of(build_library(program), program.scene)
     return hashes
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from plain_road import PLAIN_ROAD
 
 from framegate.factory import load_config
 from framegate.gate.provenance.digests import digests_of
@@ -27,7 +28,7 @@ def street_with(things, settings):
     own = {f"scene.things.{name}": population for name, population in things.items()}
     empty = {k: v for k, v in empty.items() if k.removesuffix(".count") not in own}
     clip = {"clip.length": 60, "clip.rate_hz": 5, "clip.turn": "straight", "scene.junction": 0}
-    return renderer_of(SMALL | ALONE | _STRAIGHT | empty | own | clip | settings)
+    return renderer_of(SMALL | ALONE | _STRAIGHT | PLAIN_ROAD | empty | own | clip | settings)
 
 
 def clip_of(renderer, seed=1, every=1):

@@ -2,11 +2,14 @@
 
 import numpy as np
 import pytest
+from scipy.ndimage import map_coordinates
 from scipy.spatial.transform import Rotation
 
 from framegate.factory import load_config
 from framegate.renderer import Seeds, StreetRenderer
 from framegate.renderer.classes import CLASSES, KEYPOINTS, ROAD, SKY, TERRAIN
+from framegate.renderer.data.library import CUT_OUT
+from framegate.renderer.data.packed import textures_of
 from framegate.renderer.spec.constants import DECAL_BIAS, NEAR_M
 
 SEEDS = Seeds(1, 2, 3)
@@ -66,9 +69,10 @@ def test_a_pole_casts_the_shadow_that_the_sun_implies(renderer_of):
     assert abs(shadow[:, 0] - 3).max() < 0.4
 
 
-def cast_every_ray(frame, packed):
+def cast_every_ray(frame, renderer):
     """Each ray against each triangle, by solving for the point where it meets the plane."""
     eye, rays = world_rays(frame)
+    packed, images = renderer.packed, list(textures_of(renderer.library).values())
     order = np.full(frame.semantic.shape, np.inf)
     depth, label, ids = np.zeros(order.shape), np.full(order.shape, SKY), np.zeros(order.shape)
     for instance in frame.record["instances"]:
@@ -88,6 +92,13 @@ def cast_every_ray(frame, packed):
             t = 1 / weights.sum(axis=2)
             rank = t / (1 + DECAL_BIAS * mesh["layer"])
             nearer = (weights >= 0).all(axis=2) & (t >= NEAR_M) & (rank <= order)
+            if triangle["see_through"] & CUT_OUT and nearer.any():
+                uvs = packed.vertices["uv"][mesh["first_vertex"][level] + triangle["corners"]]
+                material = packed.materials[triangle["material"]]
+                u, v = (weights[nearer] * t[nearer][:, None] @ uvs).T
+                alpha = images[material["texture"]][..., 3].astype(float)
+                at = np.array([v, u]) * len(alpha) - 0.5
+                nearer[nearer] = map_coordinates(alpha, at, order=1, mode="grid-wrap") > 127.5
             order, depth = np.where(nearer, rank, order), np.where(nearer, t, depth)
             label[nearer], ids[nearer] = mesh["label"], instance["instance"]
     return depth, label, ids
@@ -112,7 +123,7 @@ def test_the_rasteriser_agrees_with_every_ray_against_every_triangle(name, lens)
     )
     frame = renderer.render(Seeds(1, 0, 0))
     assert (frame.camera.rays(0, 13)[2] < 0) == (lens != "pinhole")
-    depth, label, ids = cast_every_ray(frame, renderer.packed)
+    depth, label, ids = cast_every_ray(frame, renderer)
     assert len(np.unique(label)) > 3
     assert (frame.semantic == label).all()
     assert (frame.instance == ids).all()
@@ -122,7 +133,7 @@ def test_the_rasteriser_agrees_with_every_ray_against_every_triangle(name, lens)
 def test_the_near_plane_cuts_away_what_is_closer(renderer_of):
     renderer = renderer_of(camera={"height_m": 0.2, "fov_deg": 150, "width": 32, "height": 64})
     frame = renderer.render(SEEDS)
-    depth, label, _ = cast_every_ray(frame, renderer.packed)
+    depth, label, _ = cast_every_ray(frame, renderer)
     assert (frame.semantic[-1] == SKY).all()
     assert (frame.semantic == label).all()
     assert abs(frame.distance_mm - 1000 * depth).max() <= 0.5001
@@ -130,7 +141,7 @@ def test_the_near_plane_cuts_away_what_is_closer(renderer_of):
 
 def test_an_object_is_described_as_if_nothing_hid_it(renderer_of):
     on_road = {"zone": "road", "across": 0, "side": "right", "variant": 0}
-    person = on_road | {"along_m": 12, "heading_deg": 180}
+    person = on_road | {"along_m": 12, "heading_deg": 180, "age": "adult", "posture": "standing"}
     car = on_road | {"model": "car", "along_m": 9, "scale": 0.8}
     camera = {"width": 320, "height": 200, "across": 0, "height_m": 1.6}
     alone = renderer_of(camera=camera, scene={"things": {"p": person}}).render(SEEDS)

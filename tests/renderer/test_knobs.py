@@ -12,6 +12,8 @@ BUSY = {
     "scene": {
         "junction": 1,
         "crossing": 1,
+        "roadside": {"by_road_type": {"town": "paving", "other": "grass"}},
+        "frontage": "dirt",
         "things": {
             "people": {"count": 12, "along_m": {"uniform": [4, 12]}},
             "car": {"model": "car", "zone": "road", "along_m": 9, "across": 0.7, "side": "left"},
@@ -23,6 +25,8 @@ BUSY = {
                 "across": 0,
                 "side": "right",
             },
+            "hedge": {"model": "hedge", "along_m": 18, "across": 1, "side": "left"},
+            "bicycle": {"model": "bicycle", "zone": "road", "along_m": 5, "heading_deg": 90},
             "tree": {
                 "model": "tree",
                 "zone": "frontage",
@@ -56,6 +60,7 @@ YARD = {
     },
 }
 OF_TIME = ("speed_mps", "turn_deg_per_s", "readout_ms", "exposure_ms")
+OWN_TEXTURES = ("lettering", "sheet")  # paints whose materials all have one
 PATHS = ("camera", "scene", "scene.things.people", "look.light.day", "sensor")
 KNOBS = [
     pytest.param(base, path, knob, id=f"{world}-{path}-{knob}")
@@ -66,6 +71,7 @@ KNOBS = [
     if knob not in (*StreetPlace.knobs(), "turn")  # test_placing.py and test_clips.py have those
     # These act on imported models and photographs, and are tested with those.
     if not (path == "look.paints.custom" or (path.startswith("look.paints") and knob == "variant"))
+    if not (path.endswith(OWN_TEXTURES) and knob == "pattern")
     if (
         path in PATHS or path.startswith("look.paints")
         if base is BUSY
@@ -83,6 +89,11 @@ def with_value(base, path, knob, value):
     plain = Program.model_validate(base).model_dump()
     if knob in OF_TIME:
         plain["camera"] |= {"speed_mps": 5, "readout_ms": 20}
+    if knob.startswith(("bend_", "climb_")):
+        plain["scene"] |= {"junction": 0, "crossing": 0, "bend_deg": 40, "grade": 0.05}
+    if knob in ("bounce", "headlamps"):
+        plain["look"]["light"]["day"]["occlusion"] = 1
+        plain["scene"]["things"]["car"]["speed_mps"] = 5
     if knob in ("bloom", "glare"):
         plain["look"]["light"]["day"] |= {"sun_azimuth_deg": 0, "sun_elevation_deg": 5}
     section = plain

@@ -20,10 +20,12 @@ def person(along_m, **keys):
 def test_each_row_is_that_of_a_still_frame_at_its_own_instant(renderer_of, lens, readout_ms):
     camera = {"height": 65, "lens": {"model": lens}, "fov_deg": 110}
     motion = {"speed_mps": 8, "turn_deg_per_s": 125, "readout_ms": readout_ms}
-    rolling = renderer_of(camera=camera | motion, scene=person(4, speed_mps=-23.25)).render(SEEDS)
+    sign = {"model": "island_sign", "scale": 2}  # which has one level of detail
+    scene = person(4, speed_mps=-23.25, **sign)
+    rolling = renderer_of(camera=camera | motion, scene=scene).render(SEEDS)
     for row in (30, 32, 36, 39):
         time_s = readout_ms / 1000 * (row - 32) / 64
-        turned, nearer = camera | {"yaw_deg": 125 * time_s}, person(4 - 31.25 * time_s)
+        turned, nearer = camera | {"yaw_deg": 125 * time_s}, person(4 - 31.25 * time_s, **sign)
         still = renderer_of(camera=turned, scene=nearer).render(SEEDS)
         assert rolling.instance[row].any()
         assert (rolling.instance[row] == still.instance[row]).all()

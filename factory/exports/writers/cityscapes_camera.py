@@ -31,6 +31,8 @@ def calibration_of(exported: Exported, baseline_m: float) -> dict[str, dict[str,
         vehicle[:3] = exported.record["ego"]["world_from_vehicle"][0][:3]
     else:
         vehicle[:3, :3], vehicle[:2, 3] = _turned(math.atan2(pose[1, 2], pose[0, 2])), pose[:2, 3]
+        if "camera" in exported.record:
+            vehicle[2, 3] = pose[2, 3] - exported.record["camera"]["height_m"][0]
     mounted = np.linalg.solve(vehicle, pose)
     axes, (x, y, z) = mounted[:3, :3] @ _AXES, mounted[:3, 3]
     yaw = math.atan2(axes[1, 0], axes[0, 0])

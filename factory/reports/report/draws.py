@@ -137,7 +137,7 @@ class DrawCounts:
             counted = self._numbering.is_first(draw_table.seed, stack.numbers)[table.owners()]
             counted = counted & first_tries(table) if name.endswith("things") else counted
             rows, frames = table.rows[counted], table.owners()[counted]
-            scene = (stack.record or {})[FIRST * name.startswith(FIRST) + "scene"].rows
+            scene = (stack.record or {})[FIRST * self.has_requirements + "scene"].rows
             for group, path in enumerate(draw_table.laws):
                 if (own := rows["group"] == group).any():
                     for (column, road_type), knob in self._knobs[name, path].items():

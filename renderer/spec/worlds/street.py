@@ -232,6 +232,12 @@ class Scene(SceneSection):
     def fixtures(self) -> tuple[str, ...]:
         return *self.FIXTURES, *(f"{name}_skyline" for name in self.skyline.names if name != "none")
 
+    @property
+    def unevenness(self) -> tuple[float, float]:
+        crown_m = self.camber.high * self.road_width_m.high / 2
+        marks_m = 2 * MARK_LIFT_M * (crown_m > 0)
+        return crown_m + marks_m, max(self.grade.high, -self.grade.low)
+
     def seen(self, all_round: bool) -> Self:
         if self.behind is None and all_round:
             return self.model_validate(dict(self) | {"behind": True})

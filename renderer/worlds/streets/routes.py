@@ -51,7 +51,7 @@ def _through_junction(
     elif agent["turn"] and has_side_road(plan, way * left):
         x = junction.at_m + hand * way * left * junction.kerb_m / 2
         if way * (x - station) >= TURNING_RADIUS_M[0]:
-            agent["legs"][1][["x", "y", "heading_deg"]] = x, offset, 90 * way * left
+            agent["legs"][["x", "y", "heading_deg"]][1] = x, offset, 90 * way * left
             agent["second_leg_m"] = _along_leg_m(plan, leg, way, x) - TURNING_RADIUS_M[0]
 
 

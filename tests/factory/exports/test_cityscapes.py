@@ -73,9 +73,13 @@ def test_disparity_and_the_camera_put_the_road_under_the_vehicle(request, rig):
         turned = Rotation.from_euler("ZYX", [placed[n] for n in ("yaw", "pitch", "roll")])
         points = turned.apply(ahead[:, None] * np.column_stack([np.ones(len(up)), left, up]))
         points += [placed[axis] for axis in "xyz"]
-        upward = frame.record["ego"]["world_from_vehicle"][0, 2] if rig else np.eye(4)[2]
-        within_m = placed["z"] / 512 / disparity + 0.001
-        assert len(rows) > 100 and (abs(points @ upward[:3] + upward[3]) < within_m).mean() > 0.99
+        up_m = frame.camera.world_from_camera[2]
+        under = [0, 0, 1, up_m[3] - frame.record["camera"]["height_m"][0]]
+        upward = frame.record["ego"]["world_from_vehicle"][0, 2] if rig else np.array(under)
+        road_m = frame.points_m()[rows, columns] @ up_m[:3] + up_m[3]
+        within_m = abs(road_m - up_m[3]) / 512 / disparity + 0.001
+        off_m = points @ upward[:3] + upward[3] - road_m
+        assert len(rows) > 100 and (abs(off_m) < within_m).mean() > 0.99
         assert file_of(folder, "rightImg8bit", number, ".png").exists() == rig
 
 

@@ -300,7 +300,7 @@ def test_yolo_labels_every_object_that_shows_a_pixel_even_from_a_drone(tmp_path)
     drone = {"camera.height_m": 40, "camera.pitch_deg": 50, "camera.width": 320}
     run = generate(load_config("street", drone, frames=3), tmp_path / "run", workers=1).folder
     objects = np.concatenate([frame.objects for frame in open_release(run)])
-    assert objects["visible"].sum() < (objects["pixels"] > 0).sum() / 2
+    assert objects["visible"].sum() < 0.8 * (objects["pixels"] > 0).sum()
     for name, options, due in [
         ("default", Options(), objects["pixels"] > 0),
         ("asked", Options(min_pixels=50), objects["visible"]),

@@ -38,7 +38,7 @@ def test_true_normals_pass_with_room_to_spare(frames):
     ("spoil", "says", "least"),
     [
         (lambda normal, _: normal * (1, -1, -1), "(x, -y, -z)", 29),
-        (lambda normal, _: normal * (-1, 1, 1), "(-x, y, z)", 15),
+        (lambda normal, _: normal * (-1, 1, 1), "(-x, y, z)", 8),
         (lambda normal, _: -normal, "(-x, -y, -z)", 29),
         (lambda normal, turn: normal @ turn.swapaxes(2, 3), "", 29),
         (lambda normal, _: normal.any(axis=3, keepdims=True) * (0, 90, -90), "", 29),

@@ -196,7 +196,7 @@ def test_a_model_that_is_not_the_published_one_is_named(lab):
     van.materials["glow"] += 1
     library = replace(declared.library, models=declared.library.models | {"van": van})
     result = judged(stack, replace(declared, library=library))["catalogue"]
-    assert (result.status, result.detail) == ("fail", "not as published: model van")
+    assert (result.status, result.detail) == ("fail", "not as published: model plain van")
 
 
 @pytest.mark.parametrize(
