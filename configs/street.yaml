@@ -21,7 +21,7 @@ scene:
   drives_on: {choice: {right: 1, left: 1}}
   road_width_m:
     by_road_type:
-      town: {log_uniform: [6.5, 16]}
+      town: {log_uniform: [7, 17]}
       motorway: {uniform: [24, 27]}
       country: {uniform: [5.5, 8]}
       other: {uniform: [6, 11]}
@@ -31,7 +31,7 @@ scene:
       town: {choice: {0: 14, 1.2: 1, 2: 1}}
       motorway: {uniform: [2, 4]}
       other: 0
-  pavement_width_m: {by_road_type: {town: {uniform: [1.8, 5]}, other: {uniform: [1.5, 3.5]}}}
+  pavement_width_m: {by_road_type: {town: {log_uniform: [1.7, 4.6]}, other: {uniform: [1.5, 3.5]}}}
   kerb_height_m: {uniform: [0.06, 0.15]}
   roadside:
     by_road_type:
@@ -81,7 +81,7 @@ scene:
     buildings_left: &terrace
       count:
         by_road_type:
-          town: {choice: {4: 1, 18: 7}}
+          town: {choice: {3: 1, 18: 7}}
           suburb: {choice: {0: 1, 10: 4}}
           market: 18
           car_park: 4
@@ -123,7 +123,7 @@ scene:
     garden_walls:
       count:
         by_road_type:
-          town: {choice: {0: 1, 16: 2}}
+          town: {choice: {0: 1, 16: 5}}
           market: 0
           car_park: {choice: {0: 2, 6: 1}}
           other: 22
@@ -131,7 +131,7 @@ scene:
         by_road_type:
           country: {choice: {wall: 1, fence: 2, hedge: 4}}
           motorway: guard_rail
-          other: {choice: {wall: 2, fence: 4, hedge: 2}}
+          other: {choice: {wall: 3, fence: 4, hedge: 2}}
       zone: frontage
       row_from_m: 2
       tries: 1  # only where no building stands
@@ -448,13 +448,13 @@ look:
       hue_deg: {choice: {5: 1, 30: 3, 60: 0.5, 220: 3}}
       saturation: {log_uniform: [0.015, 0.2]}
       value: {uniform: [0.28, 0.6]}
-      pattern: {choice: {asphalt: 1, worn_asphalt: 2}}
+      pattern: {choice: {asphalt: 2, worn_asphalt: 4, broken_asphalt: 5, setts: 0.4, concrete: 0.3}}
       variant: &any {uniform: [0, 1]}
     pavement:
       hue_deg: {choice: {8: 1, 30: 3, 50: 1, 220: 2}}
       saturation: {log_uniform: [0.015, 0.25]}
       value: {uniform: [0.3, 0.64]}
-      pattern: {choice: {slabs: 3, setts: 2, worn_asphalt: 3}}
+      pattern: {choice: {slabs: 3, setts: 1.5, asphalt: 2, worn_asphalt: 1}}
     terrain:
       hue_deg: {uniform: [50, 105]}
       saturation: {uniform: [0.3, 0.7]}

@@ -17,7 +17,7 @@ from framegate.renderer.spec.pictures import Photos, Pictures
 PATTERNS = (
     *("plain", "cloth", "stripes", "checks", "panels", "print"),
     *("asphalt", "worn_asphalt", "slabs", "setts", "grass", "leaves", "brick", "stone", "plaster"),
-    *("dirt", "concrete", "boards", "worn_paint"),
+    *("dirt", "concrete", "boards", "worn_paint", "broken_asphalt"),
 )
 PHOTO = "photo"  # the pattern that stands for a paint's own `photos`
 

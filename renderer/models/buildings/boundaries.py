@@ -10,7 +10,7 @@ _TIMBERS = ((0.2, 0.12, 0.06), (0.1, 0.07, 0.045), (0.25, 0.22, 0.18), (0.05, 0.
 
 
 def wall(dice: Dice) -> list[Mesh]:
-    length, height = dice.between(4, 9), dice.pick((0.6, 0.9, 1.3, 1.8, 2.4))
+    length, height = dice.between(4, 9), dice.pick((0.6, 1.0, 1.5, 2.0, 2.4, 3.0))
 
     def build(shape: Shape) -> None:
         shape.box((0, length), (-0.14, 0.14), (0, height), WALL, but="-z +z")

@@ -46,15 +46,28 @@ def _above(values: Array, level: float, edge: float) -> Array:
 def asphalt(c: Canvas) -> None:
     """Traffic runs along u."""
     tracks = 0.6 * c.noise(1, 7) + 0.4 * c.noise(2, 23)
-    c.shade(0.9 + 0.06 * c.fractal(3, 0.75) + 0.05 * tracks + 0.07 * c.noise(c.side))
+    grain = 0.05 * c.noise(64) + 0.08 * c.noise(c.side)
+    c.shade(0.86 + 0.07 * c.fractal(3, 0.85) + 0.05 * tracks + grain)
     c.alpha = 0.72 + 0.28 * _above(c.fractal(3) - 0.5 * tracks, -0.1, 0.3)
 
 
 def worn_asphalt(c: Canvas) -> None:
     asphalt(c)
-    c.shade(0.98 + 0.1 * c.fractal(3, 0.8) + 0.04 * c.noise(2, 40))
-    c.shade(1 - 0.18 * _above(c.fractal(12), 0.42, 0.1))
-    c.shade(np.where((abs(c.fractal(3)) < 0.005) & (c.noise(3) > 0.2), 0.68, 1.0))
+    c.shade(0.98 + 0.09 * c.fractal(3, 0.9) + 0.04 * c.noise(2, 40) + 0.06 * c.noise(32, 160))
+    c.shade(1 - 0.2 * _above(c.fractal(12), 0.42, 0.1))
+    c.shade(np.where((abs(c.fractal(3)) < 0.006) & (c.noise(3) > 0.2), 0.62, 1.0))
+
+
+def broken_asphalt(c: Canvas) -> None:
+    """Coarse, much mended, and littered."""
+    worn_asphalt(c)
+    c.shade(1 + 0.1 * c.noise(20, 60) + 0.1 * c.noise(70, 190) + 0.06 * c.noise(24, 3))
+    for u, v, along, across, shade in c.dice.fractions(9, 5):
+        us, vs = (u, u + 0.05 + 0.5 * along), (v, v + 0.02 + 0.2 * across)
+        c.shade(np.where(c.within(us, vs), 0.82 + 0.3 * shade, 1.0))
+        c.stroke((us[0], v), (us[1], v), 0.002, 0.5)
+    for place, (size, shade) in c.dice.fractions(260, 2, 2):
+        c.stroke(place, place + (0.012 * size, 0), 0.004 * size, 0.4 + 0.7 * shade)
 
 
 def worn_paint(c: Canvas) -> None:
@@ -69,7 +82,7 @@ def bond(c: Canvas, across: int, down: int, joint: float, mortar: float, variety
 
 
 def paving(c: Canvas, across: int, down: int, variety: float) -> None:
-    bond(c, across, down, 1 / c.side, 0.62, variety)
+    bond(c, across, down, 1 / c.side, 0.68, variety)
     c.shade(1 - 0.15 * _above(c.fractal(16), 0.35, 0.15))
     c.alpha = 0.45 + 0.4 * _above(c.fractal(3), 0, 0.3)
 
@@ -82,6 +95,7 @@ def _weather(c: Canvas, depth: float) -> None:
 
 def masonry(c: Canvas, across: int, down: int, mortar: float, variety: float) -> None:
     bond(c, across, down, 1 / c.side, mortar, variety)
+    c.shade(1 + 0.08 * c.noise(48) + 0.05 * c.noise(c.side))
     _weather(c, 0.3)
 
 
@@ -108,7 +122,7 @@ def bark(c: Canvas) -> None:
 
 def clouds(c: Canvas) -> None:
     """Alpha is a cloud's density, with all values equally common."""
-    density = c.fractal(4, 0.58)
+    density = c.fractal(8, 0.6) + 0.35 * c.noise(3)
     ranks = np.argsort(np.argsort(density, axis=None, kind="stable"), kind="stable")
     c.alpha = (ranks / ranks.size).reshape(density.shape)
-    c.shade(1 - 0.36 * c.alpha + 0.2 * c.fractal(8) + 0.3 * (density - np.roll(density, 4, 0)))
+    c.shade(1.02 - 0.46 * c.alpha + 0.24 * c.fractal(16) + 0.4 * (density - np.roll(density, 4, 0)))
