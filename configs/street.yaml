@@ -435,13 +435,13 @@ look:
     night:
       <<: *grey
       weight: 1
-      sky: {log_uniform: [0.0002, 0.001]}
+      sky: {log_uniform: [0.0002, 0.0008]}
       sky_blueness: {uniform: [0.5, 1]}
       clouds: {uniform: [0, 0.7]}
-      lamps: {uniform: [0.03, 0.1]}
-      windows: {uniform: [0.01, 0.04]}
-      headlamps: {uniform: [0.04, 0.1]}
-      own_headlamps: {uniform: [0.04, 0.1]}
+      lamps: {uniform: [0.012, 0.05]}
+      windows: {uniform: [0.005, 0.02]}
+      headlamps: {uniform: [0.02, 0.05]}
+      own_headlamps: {uniform: [0.02, 0.05]}
       wetness: {choice: {0: 3, 0.9: 1}}
   paints:
     road:

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from plain_road import PLAIN_ROAD
 from PIL import Image
+from plain_road import PLAIN_ROAD
 
 from framegate.factory import load_config
 from framegate.gate.errors import InputError
@@ -14,7 +14,9 @@ SMALL = {"width": 96, "height": 54}
 
 
 def frames_of(count=24, **camera):
-    renderer = StreetRenderer(load_config("street", PLAIN_ROAD | {"camera": SMALL | camera}).program)
+    renderer = StreetRenderer(
+        load_config("street", PLAIN_ROAD | {"camera": SMALL | camera}).program
+    )
     return [renderer.render(Seeds(seed, seed, seed)) for seed in range(count)]
 
 

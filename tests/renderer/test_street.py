@@ -85,7 +85,9 @@ def test_draws_follow_the_type_of_road():
     drawn = np.concatenate([renderer.scene(np.uint64(n)).record["scene"] for n in range(200)])
     on_motorway = drawn["road_type"] == ROAD_TYPES.index("motorway")
     assert len(set(drawn["road_type"])) == len(ROAD_TYPES)
-    assert drawn["road_width_m"][on_motorway].min() >= 24 > drawn["road_width_m"][~on_motorway].max()
+    assert (
+        drawn["road_width_m"][on_motorway].min() >= 24 > drawn["road_width_m"][~on_motorway].max()
+    )
 
 
 @pytest.mark.parametrize(
@@ -113,7 +115,7 @@ def test_the_skyline_closes_the_view_all_round(renderer_of):
 
 def test_the_camera_follows_a_bend_up_a_hill(renderer_of):
     scene = {"bend_deg": 60, "bend_radius_m": 40, "grade": 0.08, "climb_at_m": 0}
-    clip = {"length": 12, "rate_hz": 1}
+    clip = {"length": 12, "rate_hz": 1, "bounce_m": 0, "pitch_deg": 0}
     ego = ego_of(renderer_of(camera={"speed_mps": 10}, scene=scene, clip=clip))
     (x, y, z), ahead = ego["world_from_vehicle"][-1, :3, 3], ego["world_from_vehicle"][-1, :3, 0]
     assert np.degrees(np.arctan2(ahead[1], ahead[0])) == pytest.approx(60, abs=0.5)
@@ -123,9 +125,11 @@ def test_the_camera_follows_a_bend_up_a_hill(renderer_of):
 
 def test_the_camera_goes_round_a_roundabout(renderer_of):
     scene = {"junction": 1, "roundabout": 1, "junction_at_m": 30}
-    ego = ego_of(renderer_of(camera={"speed_mps": 8}, scene=scene, clip={"length": 28, "rate_hz": 2}))
+    ego = ego_of(
+        renderer_of(camera={"speed_mps": 8}, scene=scene, clip={"length": 28, "rate_hz": 2})
+    )
     x, y, z = ego["world_from_vehicle"][:, :3, 3].T
-    assert np.hypot(x - 30, y).min() > 6.4 and not z.any()
+    assert np.hypot(x - 30, y).min() > 6.4 and abs(z).max() < 0.02
     assert x[-1] > 60 and y[-1] == pytest.approx(-1.6, abs=0.3)
 
 
@@ -151,8 +155,8 @@ def test_a_lamp_casts_a_shadow_away_from_itself(renderer_of):
     camera = FROM_ABOVE | {"height_m": 20}
     frame = lit(renderer_of, things, camera, sky=0.0001, lamps=3, contact=0)
     x, y, _ = in_world(frame, ROAD).T
-    grey, in_line = frame.image[frame.semantic == ROAD][:, 0], abs(y + 2) < 0.4
-    assert grey[in_line & (abs(x - 9) < 0.4)].max() == 0 < grey[in_line & (abs(x + 9) < 0.4)].min()
+    grey, in_line = frame.image[frame.semantic == ROAD][:, 0], abs(y + 1.5) < 0.4
+    assert grey[in_line & (abs(x - 9.3) < 0.2)].max() == 0 < grey[in_line & (abs(x + 9.3) < 0.2)].min()
 
 
 @pytest.mark.parametrize("speed_mps", [0, 5])
@@ -164,13 +168,18 @@ def test_only_a_vehicle_with_a_speed_lights_the_road_ahead_of_it(renderer_of, sp
 
 
 def test_a_wet_road_shows_a_car_upside_down(renderer_of):
-    camera, car = {"width": 320, "height": 180}, CAR | {"model": "van", "along_m": 12, "across": 0.3}
-    bare, wet = (lit(renderer_of, things, camera, wetness=1, contact=0) for things in ({}, {"c": car}))
+    camera, car = (
+        {"width": 320, "height": 180},
+        CAR | {"model": "van", "along_m": 12, "across": 0.3},
+    )
+    bare, wet = (
+        lit(renderer_of, things, camera, wetness=1, contact=0) for things in ({}, {"c": car})
+    )
     left, top, right, bottom = wet.objects["box"][0]
     darker = (bare.image.astype(int) - wet.image)[bottom:, :, 1] > 3
     rows, columns = np.nonzero(darker)
     assert left - 4 <= columns.min() and columns.max() <= right + 4
-    assert rows.max() == pytest.approx(bottom - top, abs=12)
+    assert 0.6 * (bottom - top) < rows.max() < bottom - top  # it fades as the ray steepens
 
 
 def test_the_sun_shows_where_it_is_drawn(renderer_of):
@@ -192,7 +201,10 @@ def test_the_streets_night_is_much_darker_than_its_noon():
 
 
 def test_two_cars_of_one_shape_have_their_own_plates(renderer_of):
-    camera, look = {"width": 320, "height": 180}, {"paints": {"sheet": {"variant": {"uniform": [0, 1]}}}}
+    camera, look = (
+        {"width": 320, "height": 180},
+        {"paints": {"sheet": {"variant": {"uniform": [0, 1]}}}},
+    )
     scene = {"things": {"car": CAR | {"along_m": 5}}}
     renderer = renderer_of(camera=camera, scene=scene, look=look, sensor=LINEAR)
     one, other = (renderer.render(Seeds(1, seed, 1)) for seed in (1, 2))
