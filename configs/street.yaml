@@ -12,12 +12,12 @@ camera:
   height_m: {uniform: [1.05, 1.7]}
   pitch_deg: {normal: [-0.5, 2], within: [-6, 5]}
   roll_deg: {normal: [0, 1], within: [-3, 3]}
-  yaw_deg: {normal: [0, 10], within: [-35, 35]}
+  yaw_deg: {normal: [0, 13], within: [-45, 45]}
   across: {normal: [-0.38, 0.2], within: [-0.7, 0.3]}
   speed_mps: {uniform: [4, 12]}  # speeds show only in a clip, or through a slow shutter
 
 scene:
-  road_type: {choice: {town: 9, suburb: 5, market: 2.5, car_park: 1.5, country: 1.2, motorway: 0.8}}
+  road_type: {choice: {town: 9, suburb: 5, market: 2, car_park: 2.6, country: 1.1, motorway: 0.7}}
   drives_on: {choice: {right: 1, left: 1}}
   road_width_m:
     by_road_type:
@@ -38,7 +38,7 @@ scene:
       country: {choice: {grass: 2, dirt: 1}}
       motorway: grass
       market: {choice: {paving: 2, dirt: 1}}
-      car_park: {choice: {asphalt: 2, paving: 1}}
+      car_park: {choice: {asphalt: 1, paving: 1}}
       other: paving
   frontage:
     by_road_type:
@@ -106,7 +106,7 @@ scene:
         by_road_type:
           town: {choice: {0: 9, 0.1: 1, 0.4: 2}}
           market: 0
-          car_park: 1
+          car_park: {uniform: [0.3, 1]}
           other: {uniform: [0.3, 1]}
       scale: {uniform: [0.92, 1.12]}
     buildings_right: {<<: *terrace, side: right}
@@ -125,7 +125,7 @@ scene:
         by_road_type:
           town: {choice: {0: 1, 16: 5}}
           market: 0
-          car_park: {choice: {0: 2, 6: 1}}
+          car_park: {choice: {0: 3, 8: 2}}
           other: 22
       model:
         by_road_type:
@@ -138,7 +138,7 @@ scene:
       along_m: {by_road_type: {motorway: 0, other: {choice: {0: 5, 2.5: 1}}}}
       across: 0
     kerb_railings:
-      count: {by_road_type: {town: {choice: {0: 4, 4: 1}}, suburb: {choice: {0: 5, 4: 1}}, other: 0}}
+      count: {by_road_type: {town: {choice: {0: 4, 4: 1}}, suburb: {choice: {0: 3, 4: 1}}, other: 0}}
       tries: 1
       model: fence
       variant: {choice: {0.01: 1, 0.17: 1, 0.51: 1, 0.67: 1}}
@@ -178,7 +178,7 @@ scene:
       along_m: 29.7
       across: 0.6
     junction_lights:
-      count: {by_road_type: {town: {choice: {0: 1, 4: 2}}, suburb: {choice: {0: 2, 2: 1}}, other: 0}}
+      count: {by_road_type: {town: {choice: {0: 1, 4: 4}}, suburb: {choice: {0: 2, 2: 1}}, other: 0}}
       tries: 3
       model: traffic_light
       along_m: {uniform: [0.3, 4]}
@@ -337,7 +337,7 @@ scene:
       zone: road
       along_m: {uniform: [3, 45]}
     road_signs:
-      count: {by_road_type: {motorway: {poisson: 1.5}, country: {poisson: 1.5}, other: {poisson: 6}}}
+      count: {by_road_type: {motorway: {poisson: 1.5}, country: {poisson: 1.5}, other: {poisson: 7}}}
       tries: 4
       model: {choice: {sign: 5, direction_sign: 2}}
       along_m: {uniform: [6, 60]}
@@ -404,12 +404,12 @@ look:
       wetness: {choice: {0: 5, 0.5: 1}}
     fog:
       <<: *grey
-      weight: 0.3
+      weight: 0.25
       fog_per_km: {log_uniform: [6, 30]}
       headlamps: 0.03
     rain:
       <<: *grey
-      weight: 0.7
+      weight: 0.5
       sky: {uniform: [0.15, 0.4]}
       fog_per_km: {log_uniform: [1, 6]}
       wetness: {uniform: [0.6, 1]}
@@ -417,7 +417,7 @@ look:
       headlamps: 0.03
     snow:
       <<: *grey
-      weight: 0.3
+      weight: 0.25
       fog_per_km: {log_uniform: [1, 10]}
       snow: {uniform: [0.4, 0.9]}
       snowfall: {uniform: [0, 0.5]}
@@ -434,7 +434,7 @@ look:
       headlamps: {uniform: [0, 0.03]}
     night:
       <<: *grey
-      weight: 1
+      weight: 0.8
       sky: {log_uniform: [0.0002, 0.0008]}
       sky_blueness: {uniform: [0.5, 1]}
       clouds: {uniform: [0, 0.7]}
@@ -488,7 +488,7 @@ look:
     accessory: {<<: *clothes, pattern: cloth}
     vehicle:
       hue_deg: {choice: {0: 3, 215: 5, 150: 1, 45: 1}}
-      saturation: {choice: {0.03: 5, 0.3: 1.5, 0.8: 3}}
+      saturation: {choice: {0.03: 5, 0.3: 2, 0.7: 2.5}}
       value: {log_uniform: [0.1, 0.92]}
       variant: *any
     wall:
@@ -525,18 +525,19 @@ look:
       value: {log_uniform: [0.1, 0.75]}
 
 sensor:
-  blur_px: {uniform: [0.3, 0.7]}
+  blur_px: {uniform: [0.15, 0.55]}
   vignetting: {uniform: [0, 0.35]}
   auto_exposure: 1
-  exposure: {normal: [0.17, 0.1], within: [0.035, 0.36]}
+  exposure: {normal: [0.21, 0.12], within: [0.05, 0.42]}
   longest_exposure: {log_uniform: [3, 8]}
   most_auto_gain: 4
   auto_white_balance: {uniform: [0.1, 0.6]}
   red_gain: {normal: [1, 0.04], within: [0.88, 1.12]}
   blue_gain: {normal: [1, 0.04], within: [0.88, 1.12]}
   gain: 1
-  full_well_e: 8000
+  full_well_e: {log_uniform: [8000, 60000]}
   read_noise_e: 10
+  gamma: 1.8
 
 labels:
   visible_min_pixels: 50

@@ -74,7 +74,7 @@ class CameraStages:
         if look.lighting["wetness"][0]:
             self.puddles(scene, view, look, shadows, self.shading.reflectance(view), radiance)
         self.ego(view, scene.record["camera"][0], look, shadows, radiance)
-        add_particles(look.lighting[0], shot.step, radiance)
+        add_particles(look.lighting[0], shot.step, scene.camera.world_from_camera, radiance)
         frame = self.labels(scene, view)
         for suffix, (then, distance_mm) in neighbours.items():
             flow, occlusion = self.flow(unposed, view, then, distance_mm)

@@ -68,11 +68,12 @@ def _fall(
                     radiance[row, column, c] += (light[c] - radiance[row, column, c]) * cover
 
 
-def add_particles(lighting: np.void, step: int, radiance: Array) -> None:
+def add_particles(lighting: np.void, step: int, pose: Array, radiance: Array) -> None:
     """They are in the picture alone, and hide nothing from the labels."""
     light = F(PARTICLE_LIGHT[0]) * lighting["horizon"] + F(PARTICLE_LIGHT[1]) * lighting["lamp"]
     scale = max((len(radiance) + 180) // 360, 1)
-    seed = int(lighting["cloud_shift"].view(np.uint32)) << 12 | step << 1
+    x, y, z = pose[:3, 3]  # so that the cameras of a rig see different ones
+    seed = int(np.float32(x + y + z + lighting["cloud_shift"]).view(np.uint32)) << 12 | step << 1
     for kind, name in enumerate(("rain", "snowfall")):
         if lighting[name]:
             (*sizes, slant, opacity), stream = (

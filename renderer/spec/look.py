@@ -62,7 +62,7 @@ class Light(Section):
     sky: Distribution = drawn(0.45, 0.0001, 10, "The sky's brightness.")
     sky_blueness: Distribution = drawn(0.7, 0, 1, "From grey to deep blue overhead.")
     clouds: Distribution = drawn(0, 0, 1, "The share of the sky that they cover, roughly.")
-    cloud_shift: Distribution = drawn(0, 0, 100, "Moves the clouds, and any rain or snow.")
+    cloud_shift: Distribution = drawn(0, 0, 100, "Moves the clouds.")
     fog_per_km: Distribution = drawn(1, 0, 200, "Extinction; 30 is a visibility of 100 m.")
     lamps: Distribution = drawn(0, 0, 10, "The light on the road under a street lamp.")
     windows: Distribution = drawn(0, 0, 10, "The glow of windows and lamp heads.")

@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 
 from framegate.factory import load_config
+from framegate.gate.layout.proposed import columns_of
+from framegate.gate.layout.relief import surface_at
+from framegate.gate.layout.worlds.streets.plan import plan_of
 from framegate.renderer import Seeds, StreetRenderer
 from framegate.renderer.classes import ROAD, SKY
 from framegate.renderer.data.outputs import HIDDEN, NO_STEP, VISIBLE
@@ -12,8 +15,8 @@ from framegate.renderer.data.outputs import HIDDEN, NO_STEP, VISIBLE
 
 @pytest.fixture(scope="module")
 def pairs():
-    """Two steps from each of six clips of `drive`."""
-    renderer = StreetRenderer(load_config("drive").program)
+    """Two steps from each of six clips of `drive`, on a dry road."""
+    renderer = StreetRenderer(load_config("drive", {"look.light.noon.weight": 1e6}).program)
     return [[renderer.render(Seeds(n, n, 20 * n + step)) for step in (5, 6)] for n in range(6)]
 
 
@@ -75,7 +78,9 @@ def test_a_moving_lidars_points_lie_on_the_road_and_on_the_cameras_masks(pairs):
         sweep, camera = frame.rig["lidar"], frame.camera
         points = np.column_stack([sweep.points_m, np.ones(len(sweep.points))])
         world = points @ sweep.world_from_sensor.T
-        assert abs(world[sweep.points["label"] == ROAD, 2]).max() < 0.04
+        road, scene = world[sweep.points["label"] == ROAD], columns_of(frame.record["scene"])
+        ground = surface_at(plan_of(scene)["relief"], road[:, 0], road[:, 1])
+        assert abs(road[:, 2] - ground.height_m).max() < 0.04
         seen = (world @ np.linalg.inv(camera.world_from_camera).T)[:, :3]
         ahead = seen[:, 2] > 1
         columns, rows = np.round(camera.project(seen[ahead])).astype(int).T

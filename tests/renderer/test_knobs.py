@@ -25,7 +25,13 @@ BUSY = {
                 "across": 0,
                 "side": "right",
             },
-            "hedge": {"model": "hedge", "along_m": 18, "across": 1, "side": "left"},
+            "hedge": {
+                "model": "hedge",
+                "zone": "road",
+                "along_m": 12,
+                "across": 0.9,
+                "side": "right",
+            },
             "bicycle": {"model": "bicycle", "zone": "road", "along_m": 5, "heading_deg": 90},
             "tree": {
                 "model": "tree",

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from framegate.factory import load_config
+from framegate.factory import generate, load_config
 from framegate.gate.errors import InputError
 from framegate.renderer import Seeds, StreetRenderer
 from framegate.renderer.classes import CLASSES, ROAD, SIDEWALK, SKY
@@ -78,6 +78,14 @@ def test_a_parked_row_leaves_the_crossing_and_the_junction_clear(renderer_of):
     x = in_world(renderer_of(camera=FROM_ABOVE, scene=scene).render(SEEDS), CLASSES["car"])[:, 0]
     assert x.min() < 12 and x.max() > 50
     assert abs(x - 15).min() > 2 and abs(x - 40).min() > 7
+
+
+def test_what_is_too_wide_for_the_inside_of_a_bend_is_left_out_and_passes(tmp_path):
+    wood = {"model": "wood", "zone": "backland", "along_m": 40, "scale": 4}
+    wood |= {"count": 3, "tries": 1, "beside": 1, "side": {"choice": {"left": 3, "right": 1}}}
+    bend = {"scene.bend_deg": 90, "scene.bend_radius_m": 30, "scene.bend_at_m": 0}
+    config = load_config("lab", bend | {"scene.things.wood": wood}, frames=4)
+    assert generate(config, tmp_path, workers=1).passed
 
 
 def test_draws_follow_the_type_of_road():
@@ -156,7 +164,9 @@ def test_a_lamp_casts_a_shadow_away_from_itself(renderer_of):
     frame = lit(renderer_of, things, camera, sky=0.0001, lamps=3, contact=0)
     x, y, _ = in_world(frame, ROAD).T
     grey, in_line = frame.image[frame.semantic == ROAD][:, 0], abs(y + 1.5) < 0.4
-    assert grey[in_line & (abs(x - 9.3) < 0.2)].max() == 0 < grey[in_line & (abs(x + 9.3) < 0.2)].min()
+    assert (
+        grey[in_line & (abs(x - 9.3) < 0.2)].max() == 0 < grey[in_line & (abs(x + 9.3) < 0.2)].min()
+    )
 
 
 @pytest.mark.parametrize("speed_mps", [0, 5])

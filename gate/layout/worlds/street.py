@@ -144,11 +144,14 @@ def judge(proposed: Proposed) -> Judgement:
     raised = np.where(
         on_island, plan["kerb_height_m"], (zone == zones.PAVEMENT) * plan["pavement_height"]
     )
-    size = 1 + abs(at.station)
+    size, inward = 1 + abs(at.station), np.sign(plan["relief"]["turn"]) * at.offset
+    is_free = (road != zones.MAIN) | (
+        inward < radius - street.INSIDE_A_BEND_M
+    )  # else it has no room
     errors = relations.errors | {
         "is not as far along as was drawn": along * ~(joins | by_relation) / size,
-        "is not as far across as was drawn": across * ~(joins | by_relation),
-        "is not abreast of the one that it joins": apart * joins / size,
+        "is not as far across as was drawn": across * ~(joins | by_relation) * is_free,
+        "is not abreast of the one that it joins": apart * joins * is_free / size,
         "does not stand on the ground": z - raised * ~is_decal,
     }
 

@@ -40,6 +40,7 @@ from framegate.renderer.worlds.streets.zones import (
     is_by_bend,
     obstacle_at,
     on_map,
+    short_of_the_centre,
     zone_at,
 )
 from framegate.renderer.worlds.trying import next_try
@@ -189,6 +190,7 @@ def propose_things(plan: Plan, groups: Array, draws: Draws, layout: Layout) -> N
                 offset = side * (out - thing["aside_m"])
             elif crosses:
                 offset = side * (edges[1] - half_width) * (1.0 - 2.0 * across)
+            offset = short_of_the_centre(plan, road, offset)
             x, y, road_deg = on_map(plan, road, station, offset)
             heading_deg += road_deg
 

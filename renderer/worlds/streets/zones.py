@@ -57,6 +57,13 @@ def on_map(plan: Plan, road: int, station: float, offset: float) -> tuple[float,
     return junction.at_m - side * offset, side * (plan.back_m + station), 90.0 * side
 
 
+@inline
+def short_of_the_centre(plan: Plan, road: int, offset: float) -> float:
+    """Past a bend's centre, an offset would name the place of another. Nothing has room so near."""
+    left, most_m = np.sign(plan.bend.turn_deg), plan.bend.radius_m - INSIDE_A_BEND_M / 2
+    return float(left * most_m) if road == MAIN and left * offset > most_m else offset
+
+
 @step
 def edges_of(plan: Plan, zone: Zone) -> tuple[float, float]:
     """How far they are from its road's centre line."""
