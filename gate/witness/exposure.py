@@ -6,7 +6,8 @@ from framegate.gate.checks.rays import is_lit
 from framegate.gate.clause import Evidence, FrameClause, Reading, Tolerance
 from framegate.gate.record.tables import tables_of
 from framegate.gate.witness.grey_levels import CHANNELS
-from framegate.gate.witness.sampling import TRACED, meter_pixels, metered_of, radiances_at
+from framegate.gate.witness.radiance import radiances_at
+from framegate.gate.witness.sampling import TRACED, meter_pixels, metered_of
 from framegate.gate.witness.tracer import through, tracer_of
 from framegate.renderer.frame import Array
 from framegate.renderer.spec.camera import light_meter

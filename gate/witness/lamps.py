@@ -9,7 +9,7 @@ from framegate.gate.witness.shadows import FIRST_LAMP, Lattice, Spot, remembered
 from framegate.gate.witness.textures import ROUNDING
 from framegate.gate.witness.vectors import Vector, dot, minus, moved, vector
 from framegate.renderer.frame import Array
-from framegate.renderer.numeric.jit import inline, int64, step
+from framegate.renderer.numeric.jit import inline, int64
 from framegate.renderer.spec import constants
 
 _CENTRE = (constants.LAMP_SHADOW_TEXELS - 1) / 2
@@ -48,7 +48,7 @@ def _unshadowed(
     return max(low - 2 * slip, 0.0), min(high + 2 * slip, 1.0)
 
 
-@step
+@inline
 def lamplight(
     geometry: Geometry, lighting: Lighting, frame: int, spot: Spot, lattice: Lattice
 ) -> tuple[float, float]:

@@ -5,18 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from framegate.gate.numeric.transforms import numbered
 from framegate.gate.witness.ego import EgoHit, meet_ego
 from framegate.gate.witness.halos import add_halos
 from framegate.gate.witness.lamps import beams, lamplight
 from framegate.gate.witness.lens import Footprint, footprint_of, ray_through
 from framegate.gate.witness.materials import Appearance, appearance_at, painted, triangle_at
+from framegate.gate.witness.mirror import SURE, UNSURE, WANTED, add_reflection
 from framegate.gate.witness.motion import in_world, row_time
 from framegate.gate.witness.particles import add_particles
 from framegate.gate.witness.rays import BEHIND_GLASS, FOR_SIGHT, aim, cast, is_sure
 from framegate.gate.witness.shading import Illumination, add_sky, add_surface
 from framegate.gate.witness.shadows import Spot, hidden_sky, openness, sunlit
 from framegate.gate.witness.textures import ROUNDING
-from framegate.gate.witness.tracer import REMEMBERED, Tracer, eye_for, eye_in, mirror_of, surface_at
+from framegate.gate.witness.tracer import REMEMBERED, Tracer, eye_for, eye_in, surface_at, through
 from framegate.gate.witness.vectors import (
     Vector,
     dot,
@@ -24,18 +26,15 @@ from framegate.gate.witness.vectors import (
     minus,
     moved,
     times,
-    times_transposed,
     unit,
     vector,
 )
 from framegate.renderer.frame import Array
-from framegate.renderer.numeric.jit import inline, int64, kernel, step
+from framegate.renderer.numeric.jit import inline, int64, kernel
+from framegate.renderer.spec.camera import mirror_camera
 from framegate.renderer.spec.constants import (
     EGO_GLOSS,
     LAMP_REACH_M,
-    MIRROR_FOCAL_PX,
-    MIRROR_LEAST_AHEAD,
-    MIRROR_SIZE,
     NEAR_M,
     SHADOW_CASCADE_RATIO,
     SHADOW_LIFT_TEXELS,
@@ -189,7 +188,7 @@ def _add_instant(
     return sure
 
 
-@step
+@inline
 def _expose(tracer: Tracer, frame: int, column: int, row: int, known: np.void) -> bool:
     """Its mean radiance while the shutter is open, and its reflectance in the middle of that."""
     pixel, radiance = footprint_of(tracer.lenses[frame], float(column), float(row)), known["bounds"]
@@ -219,57 +218,25 @@ def _remembered(tracer: Tracer, frame: int, column: int, row: int) -> np.void:
 
 
 @inline
-def _give_up(radiance: Array) -> None:
-    keep(radiance[0], (0.0, 0.0, 0.0))
-    keep(radiance[1], (UNBOUNDED, UNBOUNDED, UNBOUNDED))
-
-
-@inline
-def _add_reflection(mirror: Tracer, frame: int, way: Vector, known: np.void) -> bool:
-    """From the four pixels of the mirror image round a ray's own. Returns whether they are sure."""
-    (width, height), (fx, fy) = MIRROR_SIZE, MIRROR_FOCAL_PX
-    x, y, z = times_transposed(mirror.shutters[frame]["pose"], (way[0], way[1], -way[2]))
-    u = min(max((width - 1) / 2 + fx * x / max(z, MIRROR_LEAST_AHEAD), 0.0), width - 1)
-    v = min(max(height - 0.5 + fy * y / max(z, MIRROR_LEAST_AHEAD), 0.0), height - 1)
-    left, top, sure = min(int64(u), width - 2), min(int64(v), height - 2), True
-    for corner in range(4):
-        column, row = left + corner % 2, top + corner // 2
-        seen = _remembered(mirror, frame, column, row)
-        if np.isnan(seen["reflectance"][0]) and not _expose(mirror, frame, column, row, seen):
-            _give_up(seen["bounds"])
-        weight = (1 - abs(u - column)) * (1 - abs(v - row))
-        for bound, c in np.ndindex(2, 3):
-            share = known["reflectance"][bound] * max(weight + (2 * bound - 1) * ROUNDING, 0.0)
-            known["bounds"][bound, c] += share * seen["bounds"][bound, c]
-        sure &= seen["bounds"][1, 0] < UNBOUNDED
-    return sure
-
-
-@inline
-def _trace_pixel(
-    tracers: tuple[Tracer, Tracer], frame: int, column: int, row: int, known: np.void
-) -> None:
-    (tracer, mirror), radiance = tracers, known["bounds"]
+def _trace_pixel(tracer: Tracer, frame: int, column: int, row: int, known: np.void) -> None:
     sure, shutter = _expose(tracer, frame, column, row, known), tracer.shutters[frame]
     way, _ = ray_through(tracer.lenses[frame], float(column), float(row))
+    radiance, light = known["bounds"], tracer.lighting.lights[frame]
     if tracer.has_weather and known["reflectance"][1] > 0:
-        sure &= _add_reflection(
-            mirror, frame, in_world(shutter, row_time(shutter, float(row)), way), known
-        )
+        way = in_world(shutter, row_time(shutter, float(row)), way)
+        sure &= add_reflection(tracer.mirror, frame, way, known)
     if not math.isnan(way[0]):
-        light = tracer.lighting.lights[frame]
         if tracer.has_weather and (light["rain"] or light["snowfall"]):
             add_particles(light, column, row, tracer.size[1], radiance)
         add_halos(tracer.halos, frame, column, row, radiance)
     if not sure:
-        _give_up(radiance)
+        keep(radiance[0], (0.0, 0.0, 0.0))
+        keep(radiance[1], (UNBOUNDED, UNBOUNDED, UNBOUNDED))
 
 
 @kernel
-def _trace_blurred(
-    tracers: tuple[Tracer, Tracer], pixels: Array, taps: Array, radii: Array, out: Array
-) -> None:
-    tracer, (width, height) = tracers[0], tracers[0].size
+def _trace_blurred(tracer: Tracer, pixels: Array, taps: Array, radii: Array, out: Array) -> None:
+    width, height = tracer.size
     for frame, i in np.ndindex(pixels.shape[:2]):
         radius = radii[frame] if pixels[frame, i, 0] >= 0 else -1
         low = high = other = own = (0.0, 0.0, 0.0)
@@ -279,7 +246,7 @@ def _trace_blurred(
                 row = min(max(pixels[frame, i, 1] + down, 0), height - 1)
                 known = _remembered(tracer, frame, column, row)
                 if np.isnan(known["reflectance"][0]):
-                    _trace_pixel(tracers, frame, column, row, known)
+                    _trace_pixel(tracer, frame, column, row, known)
                 x = np.uint64(abs(across))
                 y = np.uint64(abs(down))
                 least = vector(known["bounds"][0])
@@ -299,4 +266,25 @@ def trace_blurred(tracer: Tracer, pixels: Array, taps: Array, radii: Array, out:
     is (frames, n, 4, RGB): the low and the high bound under the first, the low under the other, and
     the high with no blur.
     """
-    _trace_blurred((tracer, mirror_of(tracer)), pixels, taps, radii, out)
+    _trace_blurred(tracer, pixels, taps, radii, out)
+    frames, rows, columns = np.nonzero(tracer.mirror.states == WANTED)
+    if not len(frames):
+        return
+    # Wet ground has said what it needs of its mirror image. With that traced, it is done again.
+    places = numbered(counts := np.bincount(frames, minlength=len(pixels)))
+    wanted = np.full((len(pixels), counts.max(), 2), -1)
+    wanted[frames, places] = np.column_stack([columns, rows])
+    below = through(tracer, mirror_camera(), tracer.mirror.shutters)._replace(sees_glass=False)
+    seen = radiances_at(below, wanted)[frames, places]
+    tracer.mirror.bounds[frames, rows, columns] = seen
+    tracer.mirror.states[frames, rows, columns] = np.where(seen[:, 1, 0] < UNBOUNDED, SURE, UNSURE)
+    tracer.radiances["pixel"], again, wet = -1, out.copy(), counts > 0
+    _trace_blurred(tracer, np.where(wet[:, None, None], pixels, -1), taps, radii, again)
+    out[wet] = again[wet]
+
+
+def radiances_at(tracer: Tracer, pixels: Array) -> Array:
+    """(frames, points, low and high, RGB), with no blur."""
+    out, frames = np.zeros((*pixels.shape[:2], 4, 3)), len(pixels)
+    trace_blurred(tracer, pixels, np.ones((frames, 2, 1)), np.zeros(frames, np.int64), out)
+    return out[:, :, :2]

@@ -14,8 +14,8 @@ from framegate.gate.record.meshes import meshes_of
 from framegate.gate.record.tables import tables_of
 from framegate.gate.witness.geometry import camera_from_meshes
 from framegate.gate.witness.motion import motion_of, projected
-from framegate.gate.witness.radiance import trace_blurred
-from framegate.gate.witness.tracer import CENTRE, Tracer, trace_centres, tracer_of
+from framegate.gate.witness.radiance import radiances_at
+from framegate.gate.witness.tracer import CENTRE, trace_centres, tracer_of
 from framegate.renderer.classes import SKY
 from framegate.renderer.frame import Array, blank_rows
 from framegate.renderer.numeric.jit import kernel
@@ -129,13 +129,6 @@ def _mask_edges(evidence: Evidence) -> Array:
 def meter_pixels(evidence: Evidence) -> Array:
     places = (np.indices(METER_GRID).reshape(2, -1).T + 0.5) * _size(evidence) / METER_GRID
     return np.tile(places.astype(np.int64), (len(evidence.stack), 1, 1)).copy()
-
-
-def radiances_at(tracer: Tracer, pixels: Array) -> Array:
-    """(frames, points, low and high, RGB), with no blur."""
-    out, frames = np.zeros((*pixels.shape[:2], 4, 3)), len(pixels)
-    trace_blurred(tracer, pixels, np.ones((frames, 2, 1)), np.zeros(frames, np.int64), out)
-    return out[:, :, :2]
 
 
 def metered_of(evidence: Evidence) -> Array:

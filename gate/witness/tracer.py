@@ -6,8 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from framegate.gate.clause import Evidence
-from framegate.gate.layout.proposed import BODY_FROM_CAMERA
-from framegate.gate.numeric.transforms import about
 from framegate.gate.record.posing import posed_of
 from framegate.gate.record.tables import tables_of
 from framegate.gate.witness.ego import Ego, ego_of, meet_ego
@@ -15,6 +13,7 @@ from framegate.gate.witness.geometry import Geometry, geometry_of
 from framegate.gate.witness.halos import Halos, halos_of
 from framegate.gate.witness.lens import declared_lens, lenses_of, ray_through
 from framegate.gate.witness.lighting import Lighting, lighting_of
+from framegate.gate.witness.mirror import Mirror, mirror_of
 from framegate.gate.witness.motion import in_world, motion_of, row_time
 from framegate.gate.witness.rays import FOR_SIGHT, RAY, aim, cast, is_sure
 from framegate.gate.witness.shadows import Lattice, blank_lattice
@@ -31,8 +30,8 @@ from framegate.gate.witness.vectors import (
 from framegate.renderer.classes import EGO_VEHICLE, SKY, UNLABELLED
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, int64, kernel
-from framegate.renderer.spec.camera import EGO_COLOUR, CameraSection, mirror_camera
-from framegate.renderer.spec.constants import MIRROR_LEAST_AHEAD, NEAR_M, SAMPLE_OFFSETS
+from framegate.renderer.spec.camera import EGO_COLOUR, CameraSection
+from framegate.renderer.spec.constants import NEAR_M, SAMPLE_OFFSETS
 
 REMEMBERED = 32  # pixels a side; more than a square under the widest blur
 _RADIANCE = np.dtype([("pixel", "i8"), ("bounds", "f8", (2, 3)), ("reflectance", "f8", 2)])
@@ -71,6 +70,7 @@ class Tracer(NamedTuple):
     layers: Array  # (in front and behind glass, radiance, transmittance and reflectance, 2, RGB)
     lattice: Lattice  # these two remember what was traced last
     radiances: Array
+    mirror: Mirror
     has_weather: bool = True  # whether it shows reflections, rain and snow
     sees_glass: bool = True
 
@@ -100,6 +100,7 @@ def tracer_of(evidence: Evidence) -> Tracer:
         np.zeros((2, 3, 2, 3)),
         blank_lattice(),
         np.full((REMEMBERED, REMEMBERED), -1, _RADIANCE),
+        mirror_of(evidence.shared(motion_of).shutters, lighting.lights),
     )
 
 
@@ -115,18 +116,9 @@ def through(tracer: Tracer, camera: CameraSection, shutters: Array) -> Tracer:
         rays=np.zeros(1, RAY),
         layers=np.zeros_like(tracer.layers),
         radiances=np.full_like(tracer.radiances, -1),
+        mirror=tracer.mirror._replace(states=tracer.mirror.states[:0]),
         has_weather=False,
     )
-
-
-def mirror_of(tracer: Tracer) -> Tracer:
-    """For the camera whose picture wet ground reflects. It does not see glass."""
-    shutters, poses = np.zeros_like(tracer.shutters), tracer.shutters["pose"]
-    heading = np.arctan2(poses[:, 1, 2], poses[:, 0, 2] + MIRROR_LEAST_AHEAD)
-    shutters["pose"] = poses
-    shutters["pose"][:, :3, :3] = about(2, np.degrees(heading)) @ BODY_FROM_CAMERA
-    shutters["pose"][:, 2, 3] = 2 * tracer.lighting.lights["ground_m"] - poses[:, 2, 3]
-    return through(tracer, mirror_camera(), shutters)._replace(sees_glass=False)
 
 
 @inline

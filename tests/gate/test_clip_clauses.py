@@ -31,7 +31,7 @@ def red_light():
     empty = {f"scene.things.{name}.count": 0 for name in load_config("street").scene.things}
     light = {"model": "traffic_light", "along_m": 25, "across": 0.03, "side": "right", "variant": 0}
     clip = {"clip": {"length": 5, "rate_hz": 1}, "camera.speed_mps": 8, "scene.road_width_m": 8}
-    return PLAIN_ROAD | empty | clip | {"scene.things.red": light}
+    return PLAIN_ROAD | empty | clip | {"scene.junction": 0, "scene.things.red": light}
 
 
 def test_a_vehicle_that_stops_for_a_light_passes(red_light):

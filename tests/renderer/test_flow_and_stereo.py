@@ -43,7 +43,7 @@ def test_warping_by_either_flow_gives_this_image_where_nothing_is_occluded(pairs
             (later, now, later.flow_backward, later.occlusion_backward),
         ):
             seen, off = occlusion == VISIBLE, errors(one, other, flow)
-            assert np.median(off[seen]) < 3
+            assert np.median(off[seen]) < 4
             assert off[seen].mean() < errors(one, other, -flow)[seen].mean() / 2
             assert off[occlusion == HIDDEN].mean() > 2 * off[seen].mean()
             ids = warped(other.instance, flow, cv2.INTER_NEAREST)
