@@ -14,6 +14,7 @@ scene:
   road_width_m: {uniform: [8.5, 12]}
   junction_at_m: {uniform: [45, 80]}
   things:
+    median_signs: null
     parked_cars:
       count: {choice: {8: 1, 12: 2, 16: 1}}
       model: {choice: {car: 10, van: 1}}

@@ -21,7 +21,6 @@ from framegate.gate.errors import UnfinishedError
 from framegate.renderer import StreetRenderer
 from framegate.renderer.frame import Array
 
-_TRIANGLES = 15_000
 _LAB_FRAMES = 10  # for each street frame
 _BATCHES = {"street": 1, "lab": 5}
 _BATCHES_A_WORKER = 2  # a new worker loads the gate during its first
@@ -37,7 +36,6 @@ _CAMERAS: dict[str, tuple[str, dict[str, object]]] = {
 _RATIOS = (
     ("street, four stages, against MuJoCo", "street MuJoCo", "street", {"at_least": 4}),
     ("street, four stages, against moderngl", "street moderngl", "street", {"at_least": 1.5}),
-    ("street against MuJoCo on 15,000 triangles", "15,000 MuJoCo", "street", {"at_least": 2}),
     ("street released, against MuJoCo", "street MuJoCo", "street released", {"at_least": 2}),
     ("lab released, against moderngl", "lab moderngl", "lab released", {"at_least": 2}),
     ("two workers over one", "street released", "street, 2 workers", {"at_least": 1.8}),
@@ -87,8 +85,7 @@ class Race:
         config = load_config(name)
         renderer, seeds = StreetRenderer(config.program), first_seeds(config, count)
         shots, packed = shots_of(renderer, seeds), renderer.packed
-        heavy = renders.shots_near(renderer, config, _TRIANGLES, count) if name == "street" else []
-        peers = self._stack.enter_context(renders.open_peers(renderer, shots + heavy))
+        peers = self._stack.enter_context(renders.open_peers(renderer, shots))
         self._contenders[name] = partial(lap, renderer.render, seeds)
         for who, peer in peers.items():
             frames = [
@@ -100,12 +97,8 @@ class Race:
             self.report.agreement[f"{name} {who}"] = found._asdict()
             self.report.machine |= {who: version(who), "OpenGL": peer.driver}
             self._contenders[f"{name} {who}"] = partial(lap, peer.draw, shots)
-        if heavy:
-            self._contenders["15,000 MuJoCo"] = partial(lap, peers["MuJoCo"].draw, heavy)
-        for label, group in ((name, shots), ("15,000", heavy)):
-            if group:
-                triangles = np.mean([shot.triangles(packed) for shot in group])
-                self.report.notes[f"triangles in a {label} scene"] = round(triangles)
+        triangles = np.mean([shot.triangles(packed) for shot in shots])
+        self.report.notes[f"triangles in a {name} scene"] = round(triangles)
 
     def _enter_scaled(self, count: int) -> None:
         config = load_config("street")

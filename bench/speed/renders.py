@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from framegate.bench.peers.shots import Peer, Shot, shots_of
+from framegate.bench.peers.shots import Peer, Shot
 from framegate.factory.config.loading import Config, load_config
 from framegate.factory.run.seeding import plan_rows
 from framegate.gate.errors import InputError, UnfinishedError
@@ -78,12 +78,6 @@ def open_peers(renderer: StreetRenderer, shots: Sequence[Shot]) -> Iterator[dict
             if "llvmpipe" not in driver:
                 raise UnfinishedError(f"the peers must run on llvmpipe, but EGL gave {driver}")
         yield {"MuJoCo": simulator, "moderngl": shader}
-
-
-def shots_near(renderer: StreetRenderer, config: Config, triangles: int, count: int) -> list[Shot]:
-    """The scenes, among many, that come nearest to this many triangles."""
-    shots, packed = shots_of(renderer, first_seeds(config, max(30 * count, 1000))), renderer.packed
-    return sorted(shots, key=lambda shot: abs(shot.triangles(packed) - triangles))[:count]
 
 
 def things_placed(renderer: StreetRenderer, seeds: Sequence[Seeds]) -> float:

@@ -90,7 +90,8 @@ def check_room(
 ) -> list[ScenarioError]:
     """Raises ScenarioError if a population never has room, and returns the lesser troubles.
 
-    One that sets its own `tries` is meant to take only the room that it finds.
+    One that sets its own `tries` is meant to take only the room that it finds, so that having
+    none is a lesser trouble.
     """
     trials, warnings = _Trials(section), []
     while not trials.is_settled():
@@ -100,12 +101,16 @@ def check_room(
         if asked.total() < _ENOUGH_THINGS:
             continue
         if not placed:
-            raise ScenarioError(
+            error = ScenarioError(
                 path,
                 f"never fits: none of {asked.total():,} things ({', '.join(sorted(asked))}) had "
                 f"room in {trials.scenes:,} trial scenes: {trials.why(name, *asked)}. Move it, "
                 f"make room for it, or remove it with `{name}: null`",
             )
+            if section.things[name].tries is None:
+                raise error
+            warnings.append(error)
+            continue
         for model in sorted(asked.keys() - placed.keys()):
             if asked[model] >= _ENOUGH_THINGS:
                 problem = f"{model} never fits: {trials.why(name, model)}"

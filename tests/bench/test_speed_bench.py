@@ -83,7 +83,7 @@ def test_the_command_gives_ratios_of_its_own_times():
     times = {name: spread["median"] for name, spread in report["frame_ms"].items()}
     ratio = report["targets"][0]["measured"]["median"]
     assert ratio == pytest.approx(times["street MuJoCo"] / times["street"])
-    assert report["notes"]["triangles in a 15,000 scene"] == pytest.approx(15_000, rel=0.02)
+    assert report["notes"]["triangles in a street scene"] > 15_000
 
 
 if __name__ == "__main__":

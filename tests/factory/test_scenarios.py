@@ -119,6 +119,13 @@ def test_what_can_never_fit_is_refused_with_its_obstacle(tmp_path, name, setting
     assert not any(tmp_path.iterdir())
 
 
+def test_one_that_sets_its_tries_may_find_no_room(caplog, tmp_path):
+    buses = {"model": "bus", "tries": 2}
+    config = load_config("lab", {"scene.pavement_width_m": 2, "scene.things.x": buses}, frames=4)
+    assert generate(config, tmp_path / "run").passed
+    assert "things.x: never fits" in caplog.text
+
+
 def test_a_crowd_and_a_model_that_never_fits_are_only_warned_of(caplog, tmp_path):
     things = {
         "crowd": {"count": 40, "along_m": {"uniform": [5, 6]}},
