@@ -73,7 +73,7 @@ def doubled_faces(_config: Config) -> object:
         model.meshes["triangle_count"] *= 2
         return model._replace(triangles=model.triangles.repeat(2))
 
-    return _building(("car", "van"), doubled)
+    return _building(("car", "van", "plain car", "plain van"), doubled)
 
 
 @TRUST.replaces("factory")

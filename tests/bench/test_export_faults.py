@@ -19,8 +19,8 @@ def test_reading_back_flags_exactly_the_frames_that_an_exporter_fault_touches(ti
 @pytest.mark.parametrize("fault", EXPORT_FAULTS[len(OF_STILLS) :], ids=lambda fault: fault.name)
 def test_reading_back_flags_every_step_of_a_drive_that_an_exporter_fault_spoils(short_drive, fault):
     trial = try_export(short_drive, fault.format, fault)
-    once_for_all = fault.name == "one-supercategory"  # written before the first frame
-    assert trial.flagged and trial.flagged == (set(range(9)) if once_for_all else trial.touched)
+    once_for_all = {"one-supercategory": set(range(9)), "no-flip": {0}}  # in no frame's own file
+    assert trial.flagged and trial.flagged == once_for_all.get(fault.name, trial.touched)
 
 
 def test_the_fault_bench_has_an_export_suite():
