@@ -97,7 +97,7 @@ def _rig_of(program: Program) -> dict[str, Any]:
 
 def layout_of(program: Program) -> dict[str, Any]:
     """What someone who knew the program, and had no record of any frame, would declare."""
-    classes = program.class_table
+    classes, (rough_m, slope) = program.class_table, program.scene.unevenness
     layout: dict[str, Any] = _view_of(program, _STEM, "") | {
         "semantic": {"files": f"{_STEM}.class.png", "classes": dict(classes.names)},
         "instance": {"files": f"{_STEM}.id.png"},
@@ -107,7 +107,7 @@ def layout_of(program: Program) -> dict[str, Any]:
             "names": [classes.names[label] for label in sorted(classes.countable_ids)],
             "min_pixels": program.labels.visible_min_pixels,
         },
-        "ground": {"classes": ["road", "terrain"]},
+        "ground": {"classes": ["road", "terrain"], "rough_m": rough_m, "slope": slope},
         "rig": _rig_of(program),
         "split": "{split}",
         "lineage": "{scene}",

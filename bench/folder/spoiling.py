@@ -177,4 +177,5 @@ _ALL = (
     Spoiler("renumbered-ids", _renumbered, "its track switches"),
 )
 SPOILERS = {spoiler.name: spoiler for spoiler in _ALL}
-SETTINGS = {"labels.normals": True, "clip.length": 4}  # for the bundled `drive`
+# For the bundled `drive`. Only a level road can test a focal length.
+SETTINGS = {"labels.normals": True, "clip.length": 4, "scene.camber": 0, "scene.grade": 0}
