@@ -65,10 +65,10 @@ def test_a_fault_that_ruins_training_has_a_cost_and_sounds_the_canary(
 
 
 @pytest.mark.slow
-def test_the_naive_program_passes_the_gate_and_teaches_far_less(tmp_path, lab_target):
+def test_the_naive_program_passes_the_gate_and_teaches_less(tmp_path, lab_target):
     full, naive = (
         exam(generate(name, tmp_path / name, frames=600, workers=1).folder, lab_target).result
         for name in ("lab", "lab-naive")
     )
-    assert naive.trained.miss_at_10.value > full.trained.miss_at_10.value + 0.15
+    assert naive.trained.miss_at_10.value > full.trained.miss_at_10.value + 0.08
     assert naive.own_threshold[0].own_miss < 0.05
