@@ -95,7 +95,8 @@ def _is_placed(placed: dict[str, float], pose: Array, record: dict[str, Array]) 
     mounted = np.column_stack([-left, -up, ahead, [placed[axis] for axis in "xyz"]])
     if "ego" not in record:
         aside = [placed["x"], placed["y"], ahead[1], min(ahead[0], 0)]
-        return np.allclose([*aside, *mounted[2]], [0, 0, 0, 0, *pose[2]], 0, _RIGID)
+        height_m = record["camera"]["height_m"][0] if "camera" in record else pose[2, 3]
+        return np.allclose([*aside, *mounted[2]], [0, 0, 0, 0, *pose[2, :3], height_m], 0, _RIGID)
     vehicle = record["ego"]["world_from_vehicle"][0][:3]
     return np.allclose(vehicle @ np.vstack([mounted, [0, 0, 0, 1]]), pose[:3], 0, _RIGID)
 
