@@ -68,6 +68,8 @@ class Recorded:
         self.variants = things["variant"][rows].astype(float)
         self.wanted = np.append(self.camera["speed_mps"], speeds[rows])
         turns = things["turn"][rows] if "turn" in (things.dtype.names or ()) else 0 * rows
+        if must_turn := getattr(self._world, "must_turn", None):
+            turns = turns + must_turn(self._scene, proposals["world_from_mesh"][rows])
         is_cornering = self.curvature >= 1 / constants.TURNING_RADIUS_M[0]
         self.turns = (np.append(self.tables["clip"]["turn"], turns) > 0) | is_cornering
         self.is_person = np.append(False, (own["has_keypoints"] > 0) & (own["motion"] != ROLLS))

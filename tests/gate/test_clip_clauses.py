@@ -46,6 +46,15 @@ def test_a_vehicle_that_runs_a_light_is_refused(red_light, monkeypatch):
     assert "runs a light" in failures("street", red_light)["traffic"]
 
 
+def test_a_vehicle_may_slow_down_to_leave_the_stem_of_a_t(red_light):
+    junction = {"junction": 1, "junction_at_m": 40, "side_roads": "left", "things.red.count": 0}
+    car = {"model": "car", "road": "left", "zone": "road", "along_m": 3, "across": 0.4}
+    cars = {f"things.{side}": car | {"side": side, "speed_mps": 8} for side in ("left", "right")}
+    scene = {f"scene.{key}": value for key, value in (junction | cars).items()}
+    clip = {"clip": {"length": 16, "rate_hz": 5}, "camera.speed_mps": 1}
+    assert failures("street", red_light | scene | clip) == {}
+
+
 def test_a_vehicle_that_stands_on_an_open_road_is_refused(red_light):
     with FAULTS["frozen-traffic"].piece(None):
         found = failures("street", red_light | {"scene.things.red.count": 0})

@@ -17,7 +17,7 @@ from framegate.renderer.spec.constants import TOUCH_M, TURNING_RADIUS_M
 from framegate.renderer.spec.scene import SceneSection
 from framegate.renderer.spec.worlds import street
 
-__all__ = ["curvature", "ground", "judge", "relief", "surface_m"]
+__all__ = ["curvature", "ground", "judge", "must_turn", "relief", "surface_m"]
 
 
 def ground(_scene: Columns) -> Array:
@@ -33,6 +33,13 @@ def curvature(scene: Columns) -> Array:
     plan = plan_of(scene)
     in_bend = (plan["arc"] > 0) / (plan["relief"]["radius_m"] - plan["back"])
     return np.where(plan["island"], 1 / TURNING_RADIUS_M[0], in_bend)
+
+
+def must_turn(scene: Columns, maps: Array) -> Array:
+    """Which of one scene's things start across the road, at a junction that is a T."""
+    plan, (along, across) = plan_of(scene), abs(maps[:, :2, 0].T)
+    at_junction = abs(maps[:, 0, 3] - plan["junction"]) < plan["mouth"]
+    return np.asarray((plan["left"] != plan["right"]) & at_junction & (2 * across > along))
 
 
 def _row_ends(proposed: Proposed, starts: Array, joins: Array, front: Array) -> Array:
