@@ -19,7 +19,7 @@ class RingPopulation(Population):
     bearing_deg: Distribution = drawn({"uniform": [-30, 30]}, -180, 180, "From x.")
 
 class Scene(SceneSection):
-    FIXTURES = ("terrain",)
+    FIXTURES = ("hillside",)
     POPULATION = RingPopulation
     radius_m: Distribution = drawn(8, 1, 50, "Of the ring.")
     things: dict[Name, RingPopulation] = {"people": {"count": 5}}
@@ -48,7 +48,7 @@ def _lay_out(terrain, draws, layout):
     return add_fixture(layout, 0, terrain, turned(0.0, 0.0, 0.0))
 
 def world(scene, library, packed):
-    return partial(_lay_out, library.first_mesh["terrain"])
+    return partial(_lay_out, library.first_mesh["hillside"])
 """),
     ("gate/layout/worlds/ring.py", None, """
 import numpy as np
@@ -65,7 +65,7 @@ def judge(proposed):
         rotation(camera["yaw_deg"], camera["pitch_deg"], camera["roll_deg"]),
         vectors(0, 0, camera["height_m"]),
         np.zeros((len(camera["height_m"]), 2, 3)),
-        [Fixture(proposed.meshes.first["terrain"], np.eye(3, 4))],
+        [Fixture(proposed.meshes.first["hillside"], np.eye(3, 4))],
         turn,
         {"is off the ring": np.linalg.norm(proposed.world_from_mesh[..., 3] - due, axis=1)},
         np.zeros(len(turn)),
