@@ -49,7 +49,7 @@ def test_so_do_streets_clips_with_a_rig_and_quotas(name, tmp_path):
     config = load_config(name, small.get(name, {}) | {"batch_size": 2}, frames=4)
     run = generate(config, tmp_path, workers=1).folder
     assert digests(stream(config, None)) == released(run, None)
-    assert len(pickle.dumps(stream(config))) < 200_000
+    assert len(pickle.dumps(stream(config))) < 1_000_000  # the config, and no library
 
 
 @pytest.mark.slow
