@@ -26,6 +26,8 @@ def clip():
         "camera.height": HEIGHT,
         "camera.fov_deg": 90,
         "clip.length": 3,
+        "camera.speed_mps": 12,
+        "clip.rate_hz": 5,
     }
     config = load_config(
         "drive", settings | {"labels.normals": True, "rig.lidar": None}, frames=3, seed=3
