@@ -91,7 +91,8 @@ def from_kerb(plan: Columns, offset: Array, out: Array, along: Array) -> Array:
         np.where(offset > 0, plan["left"], plan["right"]), along - plan["side_kerb"], np.inf
     )
     rounded = plan["corner"] - np.hypot(plan["corner"] - main, plan["corner"] - side)
-    return np.where(np.maximum(main, side) < plan["corner"], rounded, np.minimum(main, side))
+    in_corner = np.maximum(main, side) < plan["corner"]
+    return np.asarray(np.where(in_corner, rounded, np.minimum(main, side)))
 
 
 def surface_m(scene: Columns, x: Array, y: Array) -> Array:
