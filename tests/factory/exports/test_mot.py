@@ -39,6 +39,7 @@ def test_trackeval_scores_the_releases_own_tracks_at_one(short_drive, steps, tmp
     assert found["HOTA"]["HOTA"].min() == 1
 
 
-def test_trackeval_sees_a_tracker_that_loses_its_ids(driven, steps, tmp_path):
-    found = scores(driven("mot"), tmp_path, steps, lambda track, number: int(track) + 1000 * number)
+def test_trackeval_sees_a_tracker_that_loses_its_ids(short_drive, steps, tmp_path):
+    export(short_drive, "mot", truth := tmp_path / "mot", Options(min_pixels=0))
+    found = scores(truth, tmp_path, steps, lambda track, number: int(track) + 1000 * number)
     assert found["CLEAR"]["IDSW"] > 0 and found["Identity"]["IDF1"] < 0.6
