@@ -76,10 +76,13 @@ class WithoutARecord(StreetRenderer):
         self.provides = program.provides() - {"record", "raw"}
 
 
+LEVEL = {"scene.camber": 0, "scene.grade": 0}
+
+
 class Unapplied(WithoutARecord):
     def render(self, seeds):
         frame = super().render(seeds)
-        straight = load_config("street", {"camera": SMALL["dashcam"]}).program
+        straight = load_config("street", {"camera": SMALL["dashcam"]} | LEVEL).program
         other = StreetRenderer(straight).render(seeds)
         other.camera.model = frame.camera.model
         other.camera.coefficients = frame.camera.coefficients
@@ -95,7 +98,7 @@ def test_a_plug_in_may_distort_and_compress_what_the_config_declares(name, tmp_p
 
 
 def test_a_plug_in_that_leaves_out_the_declared_lens_is_refused(tmp_path):
-    config = small("dashcam", 3, **{"camera.ego": None})
+    config = small("dashcam", 3, **{"camera.ego": None} | LEVEL)
     with pytest.raises(RefusedError, match="ground failed on frames 0, 1, 2"):
         generate(config, tmp_path, workers=1, renderer=Unapplied)
 

@@ -110,7 +110,11 @@ SPOT = {"model": "bin", "along_m": 30, "across": 0.5, "side": "left"}
         ),
         ("lab", {"scene.things.x.place.crossing": "zebra"}, "no zebra crossing"),
         ("lab", {"scene.things.x.place.between": "pedestrians"}, "no second thing"),
-        ("yard", {"scene.shelves": 0}, "stock: never fits.*no shelves"),
+        (
+            "yard",
+            {"scene.shelves": 0, "scene.things.stock.tries": None},
+            "stock: never fits.*no shelves",
+        ),
     ],
 )
 def test_what_can_never_fit_is_refused_with_its_obstacle(tmp_path, name, settings, says):

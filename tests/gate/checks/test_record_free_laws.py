@@ -149,10 +149,8 @@ def z_buffer(depth, _):
         ("range", longer_range, "has range_m"),
         ("mask", change("semantic", lambda m, _: np.roll(m, 2, 1)), "off by +2 px in x"),
         ("mask", change("semantic", lambda m, _: np.roll(m, -2, 0)), "off by -2 px in y"),
-        ("mask", change("image", lambda m, _: m[:, ::-1]), "mirrored"),
         ("mask", change("image", lambda m, _: m[::-1]), "rows are bottom first"),
         ("outline", change("depth_mm", lambda m, _: np.roll(m, 1, 1)), "off by -1 px in x"),
-        ("silhouette", change("depth_mm", lambda m, _: m[:, ::-1]), "mirrored"),
         ("blend", change("instance", smoothed), "anti-aliased"),
         ("blank", change("image", lambda m, _: m * 0), "(0, 0, 0) all over"),
         ("blank", change("depth_mm", lambda m, _: m * 0), "depth map is empty"),
@@ -166,6 +164,14 @@ def test_a_fault_fails_its_frame_alone_and_is_diagnosed(frames, judge, clause, s
     result = judge([CLAUSES[clause]], DECLARED, frames[:4])[clause]
     assert (result.status, result.frames) == ("fail", [2])
     assert says in result.detail
+
+
+@pytest.mark.parametrize(("clause", "name"), [("mask", "image"), ("silhouette", "depth_mm")])
+def test_a_mirrored_map_is_diagnosed(frames, judge, clause, name):
+    """Not in every small frame: the horizon and the kerbs fit either way."""
+    setattr(frames[3], name, getattr(frames[3], name)[:, ::-1])
+    result = judge([CLAUSES[clause]], DECLARED, frames[:4])[clause]
+    assert (result.status, result.frames) == ("fail", [3]) and "mirrored" in result.detail
 
 
 def test_an_image_from_the_next_frame_is_traced_to_it(frames, judge):
