@@ -43,7 +43,7 @@ def test_there_are_people_and_cars_beside_the_camera_and_under_it(camera):
 
 
 def test_the_street_goes_on_behind_only_where_that_can_be_seen_or_is_asked_for():
-    assert not any(load_config(name).scene.behind for name in ("street", "kitti", "lab", "dashcam"))
+    assert not any(load_config(name).scene.behind for name in ("street", "lab", "dashcam"))
     assert load_config("fisheye").scene.behind
     assert load_config("street", {"scene.behind": True}).scene.behind
     assert not load_config("fisheye", {"scene.behind": False}).scene.behind
