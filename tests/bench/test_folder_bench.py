@@ -23,7 +23,7 @@ def test_faults_are_caught_in_a_plain_folder_unless_they_need_a_replay():
 @pytest.mark.slow
 def test_each_fault_in_finished_clips_is_refused_with_its_cause_first():
     small = {"camera.width": 480, "camera.height": 270, "rig.lidar.lidar.firings": 512}
-    config = load_config("drive", SETTINGS | small, frames=4, seed=3)
+    config = load_config("drive", SETTINGS | small, frames=4, seed=7)
     clean, found = grade_folders(config, list(SPOILERS), 4, workers=1, spoilers=True)
     assert clean.fired == {}
     assert {one.name: one.first for one in found if not one.named} == {}
