@@ -36,6 +36,11 @@ _TRENDS = (
 )
 
 
+def _inner(one: Array, other: Array) -> float:
+    """Not by BLAS, whose rounding changes with its number of threads."""
+    return float(np.einsum("i,i", one.ravel(), other.ravel()))
+
+
 def _tally_pool(evidence: Evidence) -> Array:
     """A row for each statistic: its sum, the squared weights, the slack's reach, the weights."""
     seen = evidence.shared(comparison_of)
@@ -49,12 +54,12 @@ def _tally_pool(evidence: Evidence) -> Array:
         pooled - read,
         *(pooled * 1.0 * (seen.channel == c) for c in range(3)),
     )
-    rows = [(np.vdot(w, excess), np.vdot(w, w), np.vdot(w, slack), w.sum()) for w in weights]
+    rows = [(_inner(w, excess), _inner(w, w), _inner(w, slack), w.sum()) for w in weights]
 
     frames = np.concatenate([group[: len(group) // 2 * 2] for group in sharing_an_anchor(evidence)])
     for one, other in (*_PAIRS.values(), (np.s_[frames[::2], 0], np.s_[frames[1::2], 0])):
         both = pooled[one] & pooled[other]
-        total, reach = np.vdot(score[one] * both, score[other]), np.vdot(slack[one], slack[other])
+        total, reach = _inner(score[one] * both, score[other]), _inner(slack[one], slack[other])
         rows.append((total, both.sum(), reach, both.sum()))
     count = pooled.sum()
     for tail in _TAILS_SD:
@@ -110,7 +115,7 @@ def _tally_tone(evidence: Evidence) -> Array:
         linear * place[..., 1:],
     )
     weights = [change * per_sd for change in changes]
-    trends = [(np.vdot(w, score), np.vdot(w, w), np.vdot(abs(w), slack)) for w in weights]
+    trends = [(_inner(w, score), _inner(w, w), _inner(abs(w), slack)) for w in weights]
 
     bins, w = (seen.label.astype(int)[..., None] * 3 + seen.channel).ravel(), weights[0]
     sums = [np.bincount(bins, (w * values).ravel(), 256 * 3) for values in (score, w, slack)]

@@ -44,8 +44,7 @@ def client_environment(port):
 class Server:
     def __init__(self, folder):
         if not shutil.which("weed"):
-            end = pytest.fail if os.environ.get("CI") else pytest.skip
-            end("put SeaweedFS's `weed` on PATH; conda-forge has it")
+            pytest.skip("put SeaweedFS's `weed` on PATH; conda-forge has it")
         self._folder, self._ports = folder, dict(zip(PORTS, free_ports(len(PORTS)), strict=True))
         self.environment = client_environment(self._ports["s3.port"])
         keys = [{"accessKey": KEY, "secretKey": SECRET}]

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 import toys
+from threadpoolctl import threadpool_limits
 from toy_runs import flip_a_bit, manifest, toy, tree
 
 from framegate.factory import generate, load_config, open_release, verify
@@ -367,3 +368,10 @@ def test_a_bad_plug_in_is_refused_before_anything_is_written(tmp_path, renderer,
     with pytest.raises(InputError, match=message):
         toy(tmp_path / "out", settings, renderer=renderer)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_verdict_does_not_depend_on_the_threads_of_blas(tmp_path):
+    for threads in (1, 3):
+        with threadpool_limits(threads):
+            generate("lab", tmp_path / str(threads), frames=100)
+    assert tree(tmp_path / "1") == tree(tmp_path / "3")
