@@ -1,6 +1,7 @@
 """Reads YAML into a pydantic model. Every error names the file, the line and the key."""
 
 import difflib
+import functools
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -105,11 +106,17 @@ def read_yaml(path: Path) -> Document:
     return document
 
 
+@functools.lru_cache(maxsize=8)
+def _nodes_of(text: bytes | str) -> tuple[YAML, Node]:
+    """Kept, since this is slow and most configs extend the same long one."""
+    yaml = YAML(typ="safe", pure=True)
+    return yaml, yaml.compose(text)
+
+
 def parse_yaml(text: bytes | str, name: str) -> Document:
     """YAML 1.2 with no tags but the core ones, so that reading it can run nothing."""
-    yaml = YAML(typ="safe", pure=True)
     try:
-        root = yaml.compose(text)
+        yaml, root = _nodes_of(text)
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         begun = error.context_mark

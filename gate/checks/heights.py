@@ -25,32 +25,27 @@ def reliefs_of(evidence: Evidence) -> Array:
 
 @kernel
 def _fill(relief: np.void, rays: Array, poses: Array, depths_mm: Array, heights_mm: Array) -> None:
+    """The loop over columns vectorises: it has no branch, no angle, and a row of rays is flat."""
     left, turn, radius = np.sign(relief["turn"]), abs(relief["turn"]), relief["radius_m"]
-    sin, cos, half_sin, half_cos = (
-        math.sin(turn),
-        math.cos(turn),
-        math.sin(turn / 2),
-        math.cos(turn / 2),
-    )
-    last_m = relief["end_m"] - relief["bend_at_m"] - radius * turn - _END_M
+    sin, cos = math.sin(turn), math.cos(turn)
+    half_sin, half_cos = math.sin(turn / 2), math.cos(turn / 2)
+    first_m, bend_at_m = relief["start_m"] + _END_M, relief["bend_at_m"]
+    last_m = relief["end_m"] - bend_at_m - radius * turn - _END_M
     for row, pose in enumerate(poses):
         (xx, xy, xz, x0), (yx, yy, yz, y0) = pose[0], pose[1]
         for column in range(depths_mm.shape[1]):
-            depth, a, b, c = (
-                depths_mm[row, column] / 1000,
-                rays[row, column, 0],
-                rays[row, column, 1],
-                rays[row, column, 2],
-            )
+            a, b, c = rays[row, 3 * column], rays[row, 3 * column + 1], rays[row, 3 * column + 2]
+            depth = depths_mm[row, column] / 1000
             x, y = x0 + depth * (xx * a + xy * b + xz * c), y0 + depth * (yx * a + yy * b + yz * c)
-            ahead, outward = x - relief["bend_at_m"], radius - left * y
+            ahead, outward = x - bend_at_m, radius - left * y
             is_past, beyond = ahead * half_cos > outward * half_sin, ahead * cos - outward * sin
             offset = radius - math.sqrt(ahead * ahead + outward * outward)
             offset = radius - ahead * sin - outward * cos if is_past & (beyond > 0) else offset
             offset = y if (left == 0) | ((ahead < 0) & ~is_past) else offset
             crown = crown_m(relief, offset)
-            at_an_end = (crown > 0) & ((x < relief["start_m"] + _END_M) | (beyond > last_m))
-            heights_mm[row, column] = np.nan if at_an_end else 1000 * (climb_m(relief, x) + crown)
+            height_mm = 1000 * (climb_m(relief, x) + crown)
+            at_an_end = (crown > 0) & ((x < first_m) | (beyond > last_m))
+            heights_mm[row, column] = np.nan if at_an_end else height_mm
 
 
 def _row_poses(evidence: Evidence, rows: int) -> Array:
@@ -71,10 +66,9 @@ def heights_of(evidence: Evidence) -> Array:
     ):
         return np.zeros((0, 0, 0), np.float32)
     (tables, of_frame), depths_mm = evidence.shared(stored_rays), evidence.distances_mm
-    heights_mm, poses = (
-        np.zeros(depths_mm.shape, np.float32),
-        _row_poses(evidence, depths_mm.shape[1]),
-    )
+    heights_mm = np.zeros(depths_mm.shape, np.float32)
+    poses = _row_poses(evidence, depths_mm.shape[1])
     for at in shaped:
-        _fill(reliefs[at], tables[of_frame[at]], poses[at], depths_mm[at], heights_mm[at])
+        rays = tables[of_frame[at]].reshape(depths_mm.shape[1], -1)
+        _fill(reliefs[at], rays, poses[at], depths_mm[at], heights_mm[at])
     return heights_mm

@@ -14,6 +14,7 @@ from framegate.renderer.spec.constants import RAW_BLACK, RAW_WHITE
 # Among the 2^59 pairs of a billion frames, noise this rich repeats with a chance under 2^-40.
 _ENOUGH_BITS = 100
 _FIRST_LOOK_PIXELS = 48
+_SECOND_LOOK_STRIDE = 97
 _BLOCK = 16  # pixels a side that JPEG codes together
 _FIRST_LOOK_BLOCKS = 12  # a side
 
@@ -62,8 +63,9 @@ def may_repeat(evidence: Evidence) -> Array:
         spread = np.sqrt(8 * np.maximum(shot[frames] * middles[levels] + read[frames], 1e-24))
         return np.asarray(-np.log2(erf(widths[levels] / spread)).sum(axis=(1, 2)))
 
-    stride = max(image.shape[1] // _FIRST_LOOK_PIXELS, 1)
+    stride = max(image.shape[1] // _FIRST_LOOK_PIXELS, 1)  # more pixels can only add bits
     quiet = bits(np.arange(len(image)), image[:, ::stride]) < _ENOUGH_BITS
     for frame in np.flatnonzero(quiet & evidence.program.sensor.noise):
-        quiet[frame] = bits(np.array([frame]), image[frame, None])[0] < _ENOUGH_BITS
+        looks = (image[frame, None, ::step] for step in (_SECOND_LOOK_STRIDE, 1))
+        quiet[frame] = all(bits(np.array([frame]), look)[0] < _ENOUGH_BITS for look in looks)
     return quiet

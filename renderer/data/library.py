@@ -1,6 +1,7 @@
 """Meshes and textures as plain data, and their files, named by hash."""
 
 import functools
+import hashlib
 import json
 import re
 from collections.abc import Callable, Sequence
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
+import xxhash
 
 from framegate.renderer.data.archives import digest_of, read_arrays, write_arrays
 from framegate.renderer.frame import Array
@@ -167,6 +169,14 @@ def _is_texture(image: Array) -> bool:
     return square and side.bit_count() == 1 and side <= MAX_TEXTURE_SIDE
 
 
+def _hash_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).digest()
+
+
+_latest: dict[object, "Library"] = {}  # that was loaded, by its files
+
+
 @dataclass(frozen=True, eq=False)
 class Library:
     """All that a program's records refer to. Kernels index it unchecked, so it checks itself."""
@@ -205,9 +215,20 @@ class Library:
         (folder / "index.json").write_text(json.dumps(index, indent=1), encoding="utf-8")
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        """Raises ValueError if a file is not what its name says."""
+    def load(cls, folder: Path) -> "Library":
+        """Raises ValueError if a file is not what its name says.
 
+        The same bytes give the same object as last time, with all that was worked out from it.
+        """
+        files = sorted(path for path in folder.iterdir() if path.is_file())
+        key = tuple((path.name, _hash_of(path)) for path in files)
+        if key not in _latest:
+            _latest.clear()
+            _latest[key] = cls._read(folder)
+        return _latest[key]
+
+    @classmethod
+    def _read(cls, folder: Path) -> Self:
         def fetch(name: str) -> list[Array]:
             if not re.fullmatch("[0-9a-f]{32}", name):
                 raise ValueError(f"{folder / 'index.json'} is damaged: {name!r} is no hash")

@@ -3,10 +3,10 @@
 They change without notice, so pyproject.toml caps both at the versions that were tested.
 """
 
-import functools
 import logging
 import pickle
 import sys
+from time import monotonic
 from types import SimpleNamespace
 from typing import Any
 
@@ -22,12 +22,25 @@ from framegate.renderer.numeric.cache import cached, keep
 # With no runtime, compiled code cannot allocate, and counts no references.
 KERNEL_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
+_PROGRESS_EVERY_S = 10
 
-@functools.cache
-def _announce() -> None:
-    logging.getLogger("framegate").info(
-        "Compiling kernels; each is compiled once, on its first use."
-    )
+
+class _Progress:
+    """Says that kernels are being compiled, and then now and again how many."""
+
+    def __init__(self) -> None:
+        self._begun, self._due = 0, 0.0
+
+    def note(self) -> None:
+        if monotonic() >= self._due:
+            why = "each is compiled once, on its first use"
+            news = f"{self._begun} done" if self._begun else why
+            logging.getLogger("framegate").info(f"Compiling kernels; {news}.")
+            self._due = monotonic() + _PROGRESS_EVERY_S
+        self._begun += 1
+
+
+_progress = _Progress()
 
 
 class _Cache(caching.NullCache):  # type: ignore[misc]
@@ -49,7 +62,7 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
         # numba's own would first import all of its compiler. Loading needs only the runtime.
         rtsys.initialize(context)
         if (content := cached(self._name(signature, context.codegen()))) is None:
-            _announce()
+            _progress.note()
             return None
         return compiler.CompileResult._rebuild(context, *pickle.loads(content))
 

@@ -131,6 +131,10 @@ def _differ(builder: Any, value: Any, mask: Any) -> Any:
     return _any(builder, builder.icmp_unsigned("!=", bits, _shuffled(builder, bits, [0] * LANES)))
 
 
+def _exceeds(builder: Any, x: Any, limit: Any) -> Any:
+    return _any(builder, builder.fcmp_ordered(">", x, limit))
+
+
 def _where_above(builder: Any, x: Any, limit: Any, value: Any, other: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", x, limit), value, other)
 
@@ -148,6 +152,7 @@ greatest_lane, least_lane = _extreme_lane(">"), _extreme_lane("<")
 ceiling, floor, magnitude = _of_llvm("ceil"), _of_llvm("floor"), _of_llvm("fabs")
 spliced = _lanewise(_spliced)  # value & keep | extra, on the bits
 differ = _lanewise(_differ, types.boolean)  # whether any two lanes of value & mask do
+exceeds = _lanewise(_exceeds, types.boolean)  # whether x > limit in any lane
 where_above = _lanewise(_where_above)  # value if x > limit else other
 where_within = _lanewise(_where_within)  # value if start <= x < stop else other
 
@@ -178,12 +183,12 @@ def _typed_gather(_: Any, array: Any, places: Any) -> Any:
         found = ir.VectorType(word, LANES)(ir.Undefined)
         for lane, at in enumerate(_each_lane(builder, builder.fptosi(values[1], found.type))):
             found = builder.insert_element(found, builder.load(builder.gep(data, [at])), word(lane))
-        return builder.sitofp(found, _REALS)
+        return builder.bitcast(builder.zext(found, _BITS), _REALS)
 
     return _LANES(array, places), emit
 
 
-gather = intrinsic(_typed_gather)  # from a contiguous array of int32, at four whole numbers
+gather = intrinsic(_typed_gather)  # the bits of a contiguous array of uint32, at four places
 prefetch = intrinsic(_typed_prefetch)  # asks for the start of an array to be brought into cache
 store = intrinsic(_typed_store)  # into the first four values of a contiguous array of floats
 

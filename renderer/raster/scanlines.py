@@ -10,9 +10,9 @@ from framegate.renderer.numeric import lanes
 from framegate.renderer.numeric.jit import inline, int64, step
 from framegate.renderer.numeric.lanes import Lanes
 from framegate.renderer.numeric.vectors import Affine, affine, compose, vector
-from framegate.renderer.raster.cutouts import where_solid
+from framegate.renderer.raster.cutouts import find_square, where_solid
 from framegate.renderer.raster.targets import STRIDE, TAG_MASK, TRIANGLE_BITS, Target, size_of
-from framegate.renderer.raster.triangles import Geometry, in_view, queue_mesh
+from framegate.renderer.raster.triangles import UNHIDDEN_PIXELS, Geometry, in_view, queue_mesh
 
 _Cover = tuple[Lanes, Lanes, Lanes, float, float, float]  # a stretch, ready to be filled
 
@@ -66,22 +66,59 @@ def _samples_at(cover: _Cover, column: Lanes) -> Lanes:
     return lanes.where_within((column, left, right, sample, 0.0))
 
 
-@step
-def _fill_cut_out(
-    stretch: np.void, test: np.void, squares: Array, target: Target, pixels: Array
-) -> None:
-    cover, edges = _cover_of(stretch), test["edges"]
-    a, b, c = vector(edges[0]), vector(edges[1]), vector(edges[2])
-    y = lanes.lanes_of((target.down,)) + stretch["line"] * target.rows_a_line
-    for column in range(int(stretch["first"]), int(stretch["stop"])):
-        x = lanes.lanes_of((target.across,)) + column
-        covering = _samples_at(cover, lanes.lanes_of((column,)))
-        if not lanes.greatest_lane((covering - lanes.lanes_of((pixels[column],)),)) > 0:
-            continue
+@inline
+def _list_unhidden(stretch: np.void, number: int, pixels: Array, listed: Array, count: int) -> int:
+    """Add the columns at which a stretch is nearer than what is drawn to the first `count`."""
+    cover, x = _cover_of(stretch), lanes.lanes_of((stretch["first"],))
+    for column in range(np.uint32(stretch["first"]), np.uint32(stretch["stop"])):
+        listed[np.uint64(count), 0], listed[np.uint64(count), 1] = number, column
+        count += lanes.exceeds((_samples_at(cover, x), pixels[column]))
+        x = x + 1.0
+    return count
+
+
+@inline
+def _test_alpha(geometry: Geometry, listed: Array, target: Target, skip: int) -> None:
+    """Texels are seldom in cache. Fetched in a loop of their own, many are waited for at once."""
+    across, down = lanes.lanes_of((target.across,)), lanes.lanes_of((target.down,))
+    for i in range(len(listed)):
+        stretch, pixel = geometry.stretches[listed[i, 0]], geometry.tested[i]
+        test = geometry.tests[np.uint64(stretch["test"])]
+        x, y = across + listed[i, 1], down + stretch["line"] * target.rows_a_line
+        a, b, c = vector(test["edges"][0]), vector(test["edges"][1]), vector(test["edges"][2])
         on_a, on_b = x * a[0] + y * a[1] + a[2], x * b[0] + y * b[1] + b[2]
-        on_c = x * c[0] + y * c[1] + c[2]
-        solid = where_solid(squares, test, on_a, on_b, on_c, covering)
-        lanes.store(pixels[column], lanes.greatest((pixels[column], solid)))
+        place, u, v = find_square(test, on_a, on_b, x * c[0] + y * c[1] + c[2])
+        lanes.store(pixel["square"], place)
+        lanes.store(pixel["across"], u)
+        lanes.store(pixel["down"], v)
+    for i in range(len(listed)):
+        square = geometry.tested[i]["square"]
+        lanes.store(square, lanes.gather(geometry.squares, lanes.lanes_of((square,))))
+    for i in range(len(listed)):
+        stretch, pixel = geometry.stretches[listed[i, 0]], geometry.tested[i]
+        solid = where_solid(
+            geometry.tests[np.uint64(stretch["test"])],
+            lanes.lanes_of((pixel["square"],)),
+            lanes.lanes_of((pixel["across"],)),
+            lanes.lanes_of((pixel["down"],)),
+            _samples_at(_cover_of(stretch), lanes.lanes_of((listed[i, 1],))),
+        )
+        four = target.samples[np.uint64(stretch["line"] - skip), listed[i, 1]]
+        lanes.store(four, lanes.greatest((four, solid)))
+
+
+@inline
+def _fill_cut_outs(geometry: Geometry, count: int, target: Target, skip: int) -> None:
+    """What is not hidden of them is listed first, since a branch for it is often mispredicted."""
+    filled = int64(0)
+    while filled < count:
+        found = int64(0)
+        while filled < count and found < UNHIDDEN_PIXELS:
+            stretch = geometry.stretches[np.uint64(filled)]
+            pixels = target.samples[np.uint64(stretch["line"] - skip)]
+            found = _list_unhidden(stretch, filled, pixels, geometry.unhidden, found)
+            filled += 1
+        _test_alpha(geometry, geometry.unhidden[:found], target, skip)
 
 
 @inline
@@ -99,9 +136,10 @@ def _fill(stretch: np.void, pixels: Array) -> None:
 
 
 @inline
-def _draw_chain(geometry: Geometry, target: Target, waiting: Array, band: int, skip: int) -> None:
+def _draw_chain(geometry: Geometry, target: Target, cut_out: int, band: int, skip: int) -> None:
     """Stretches are found many at a time and then filled, so no branch waits for arithmetic."""
     stretches, top = geometry.stretches, band * target.lines_a_band
+    waiting = target.waiting[:, cut_out]
     bottom, line = top + target.lines_a_band, top  # `line` is where the present outline goes on
     number, waiting[band] = waiting[band], -1
     while number >= 0:
@@ -116,13 +154,11 @@ def _draw_chain(geometry: Geometry, target: Target, waiting: Array, band: int, s
                 if outline["stop_line"] > bottom:
                     outline["next"], waiting[band + 1] = waiting[band + 1], number
                 number = following
-        for i in range(count):
-            stretch, pixels = stretches[i], target.samples[np.uint64(stretches[i]["line"] - skip)]
-            if stretch["test"] < 0:
-                _fill(stretch, pixels)
-            else:
-                test = geometry.tests[stretch["test"]]
-                _fill_cut_out(stretch, test, geometry.squares, target, pixels)
+        if cut_out:
+            _fill_cut_outs(geometry, count, target, skip)
+        else:
+            for i in range(count):
+                _fill(stretches[i], target.samples[np.uint64(stretches[i]["line"] - skip)])
 
 
 @step
@@ -131,8 +167,8 @@ def draw_band(geometry: Geometry, target: Target, band: int, skip: int) -> None:
 
     Cut-outs come last, since what is hidden of them needs no alpha test.
     """
-    for kind in range(2):
-        _draw_chain(geometry, target, target.waiting[:, kind], band, skip)
+    for cut_out in range(2):
+        _draw_chain(geometry, target, cut_out, band, skip)
 
 
 @step

@@ -27,7 +27,7 @@ from framegate.renderer.numeric.vectors import (
     scaled,
     vector,
 )
-from framegate.renderer.raster.cutouts import set_up_test, where_solid
+from framegate.renderer.raster.cutouts import find_square, set_up_test, where_solid
 from framegate.renderer.raster.rays import LEAF_SIDE, RayTable
 from framegate.renderer.raster.targets import TAG_MASK, TRIANGLE_BITS, Target
 from framegate.renderer.raster.triangles import Geometry, decal_factor, edge_on
@@ -156,10 +156,11 @@ def _fill(
             inside = lanes.least((on_a + tie_a, on_b + tie_b, on_c + tie_c, 1 / NEAR_M - near))
             sample = lanes.spliced((near * factor, keep, extra))
             sample = lanes.where_above((inside, 0.0, sample, 0.0))
-            if is_cut_out and lanes.greatest_lane((sample,)) > 0:
+            if is_cut_out and lanes.exceeds((sample, four)):
                 second, third = (on_c, on_b) if back else (on_b, on_c)
-                test = geometry.tests[0]
-                sample = where_solid(geometry.squares, test, on_a, second, third, sample)
+                place, across, down = find_square(geometry.tests[0], on_a, second, third)
+                square = lanes.gather(geometry.squares, place)
+                sample = where_solid(geometry.tests[0], square, across, down, sample)
             lanes.store(four, lanes.greatest((four, sample)))
 
 

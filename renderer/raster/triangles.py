@@ -26,7 +26,7 @@ from framegate.renderer.numeric.vectors import (
     store_vector,
     vector,
 )
-from framegate.renderer.raster.cutouts import CUT_OUT_TEST, alphas_of, set_up_test
+from framegate.renderer.raster.cutouts import CUT_OUT_TEST, TESTED_PIXEL, alphas_of, set_up_test
 from framegate.renderer.raster.targets import Target, size_of
 from framegate.renderer.spec.constants import DECAL_BIAS, NEAR_M
 
@@ -38,6 +38,8 @@ _EDGE_ON = 2.0**-52
 _ROUNDING_PX = 1e-9
 _QUEUE_LENGTH = 2**15
 _STRETCHES = 64
+UNHIDDEN_PIXELS = 128  # no stretch is added to so many
+_WIDEST_PX = 2**16
 
 _CORNER = np.dtype(
     [*((name, "f8") for name in ("x", "y", "w", "lift", "column", "row")), ("outside", "i8")]
@@ -70,6 +72,8 @@ class Geometry(NamedTuple):
     queue: Array  # room for the outlines of at least one mesh
     stretches: Array
     tests: Array  # room for an alpha test for each outline
+    unhidden: Array  # room for the stretch and column of each pixel that waits for its test
+    tested: Array
     alphas: Array
     squares: Array
     leaves_out: int = 0  # the triangles with this bit of `see_through`
@@ -82,7 +86,9 @@ def geometry_of(packed: PackedLibrary) -> Geometry:
     corners = np.zeros(packed.meshes["vertex_count"].max(), _CORNER)
     queue = np.zeros(max(packed.meshes["triangle_count"].max(), _QUEUE_LENGTH), _OUTLINE)
     stretches = lanes.aligned_zeros((_STRETCHES,), _STRETCH)
-    cut_outs = np.zeros(len(queue), CUT_OUT_TEST), *alphas_of(packed)
+    unhidden = np.zeros((UNHIDDEN_PIXELS + _WIDEST_PX, 2), np.uint32)
+    tested = lanes.aligned_zeros((len(unhidden),), TESTED_PIXEL)
+    cut_outs = np.zeros(len(queue), CUT_OUT_TEST), unhidden, tested, *alphas_of(packed)
     return Geometry(
         packed.meshes, packed.vertices, packed.triangles, corners, queue, stretches, *cut_outs
     )

@@ -187,7 +187,7 @@ def _draw_and_list(
     counts = (int64(0), int64(0))
     for band in range(len(target.waiting)):
         top = band * target.lines_a_band
-        skip = 0 if spilled else top  # unless bands are begun, all use the first one's memory
+        skip = int64(0 if spilled else top)  # unless bands are begun, all use the first's memory
         draw_band(geometry, target, band, skip)
         for row in range(top, min(top + target.lines_a_band, height)):
             pixels = target.samples[row - skip]

@@ -22,6 +22,7 @@ from framegate.renderer.spec.constants import (
 )
 
 _Extent = tuple[tuple[np.float32, np.float32], tuple[np.float32, np.float32]]  # along x and y
+_HEADLAMP_COLOUR = tuple(map(F, HEADLAMP_COLOUR))
 _CENTRE = (LAMP_SHADOW_TEXELS - 1) / 2
 
 
@@ -68,28 +69,23 @@ def _shine(lamp: Triple, colour: Triple, points: np.void, count: int) -> None:
             points["light"][c, i] += amount * colour[c]
 
 
-@inline
+@step
 def _beam(headlamp: np.void, points: np.void, count: int) -> None:
     (x0, y0, z0), ahead, power = triple(headlamp["at"]), triple(headlamp["way"]), headlamp["power"]
     for i in range(count):
         x, y, z = of_point(points["position"], i)
         offset = (x - x0, y - y0, z - z0)
-        squared = dot3(offset, offset)
-        unit, fade = (
-            F(1) / np.sqrt(squared + F(1)),
-            clamp(F(1) - squared * F(1 / HEADLAMP_REACH_M**2), 0, 1),
-        )
-        forward = dot3(offset, ahead)
+        squared, forward = dot3(offset, offset), dot3(offset, ahead)
+        unit = F(1) / np.sqrt(squared + F(1))
+        fade = clamp(F(1) - squared * F(1 / HEADLAMP_REACH_M**2), 0, 1)
         cone = clamp(F(5) * forward * unit - F(4), 0, 1)
-        dipped = clamp(
-            F(1) - F(HEADLAMP_DIP) * (offset[2] - forward * ahead[2]) * unit, HEADLAMP_SPILL, 1
-        )
+        raised = offset[2] - forward * ahead[2]
+        dipped = clamp(F(1) - F(HEADLAMP_DIP) * raised * unit, HEADLAMP_SPILL, 1)
         facing = clamp(F(-6) * dot3(offset, of_point(points["normal"], i)) * unit, 0, 1)
-        amount = (
-            power * cone * cone * dipped * facing * fade / (squared + F(HEADLAMP_SOFTNESS_M**2))
-        )
+        shone = power * cone * cone * dipped * facing * fade
+        amount = shone / (squared + F(HEADLAMP_SOFTNESS_M**2))
         for c in range(3):
-            points["light"][c, i] += amount * F(HEADLAMP_COLOUR[c])
+            points["light"][c, i] += amount * _HEADLAMP_COLOUR[c]
 
 
 @step

@@ -48,6 +48,21 @@ def test_each_operation_is_numpys():
         assert numbers.tolist() == [a.max(), a.min(), signs > 1]
 
 
+@numba.njit
+def looked_up(table, places, limits, found):
+    lanes.store(found, lanes.gather(table, lanes.lanes_of((places,))))
+    return lanes.exceeds((places, limits))
+
+
+def test_a_gather_keeps_the_bits_and_any_lane_can_exceed():
+    random, found = np.random.default_rng(0), np.empty(4)
+    table = random.integers(2**32, size=5, dtype="u4")
+    for places, limits in random.integers(5, size=(100, 2, 4)):
+        exceeds = looked_up(table, places.astype(float), limits.astype(float), found)
+        assert found.view("u8").tolist() == table[places].tolist()
+        assert exceeds == (places > limits).any()
+
+
 def test_aligned_arrays_start_on_a_cache_line():
     for length in range(1, 40):
         array = lanes.aligned_zeros((length, 3), np.float32)

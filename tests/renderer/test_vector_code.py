@@ -17,6 +17,7 @@ LOOPS = {
     "_aim": 1,
     "_find_sunlit": 2,
     "illuminate": 4,
+    "_beam": 1,
     "reflect": 1,
     "_cloudy_sky": 2,
     "blur_row": 4,
