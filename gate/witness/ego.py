@@ -22,7 +22,7 @@ from framegate.renderer.classes import EGO_VEHICLE
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, kernel
 from framegate.renderer.spec.camera import CameraSection
-from framegate.renderer.spec.constants import EGO_SHAPES
+from framegate.renderer.spec.constants import EGO_NEAR_M, EGO_SHAPES
 
 _GRAZING = 1e-7  # of the ellipsoid's radius: a ray this near its outline may meet it or not
 
@@ -61,7 +61,8 @@ def meet_ego(ego: Ego, column: int, row: int, ray: Vector) -> EgoHit:
     inside = 1 - dot(nearest, nearest)
     depth = to_nearest - math.sqrt(max(inside, 0.0) / dot(way, way))
     normal = unit(times_transposed(ego.to_ball, moved(eye, depth, way)))
-    return EgoHit(inside > 0 and depth > 0, depth, normal, not abs(inside) < _GRAZING)
+    is_unsure = abs(inside) < _GRAZING or abs(depth / EGO_NEAR_M - 1) < _GRAZING
+    return EgoHit(inside > 0 and depth > EGO_NEAR_M, depth, normal, not is_unsure)
 
 
 @kernel

@@ -9,7 +9,7 @@ from framegate.renderer.numeric.exact import sin_cos
 from framegate.renderer.numeric.jit import kernel
 from framegate.renderer.numeric.vectors import Vector, dot, length, scaled, store_vector, vector
 from framegate.renderer.spec.camera import Ego
-from framegate.renderer.spec.constants import EGO_SHAPES
+from framegate.renderer.spec.constants import EGO_NEAR_M, EGO_SHAPES
 
 OPEN, UNLIT, EGO = range(3)
 
@@ -38,8 +38,9 @@ def _meet_ellipsoid(
         way = x / radii[0], (y * cos - z * sin) / radii[1], (y * sin + z * cos) / radii[2]
         closing, size = dot(way, middle), dot(way, way)
         discriminant = closing * closing - size * (dot(middle, middle) - 1)
-        if closing > 0 and discriminant > 0:
-            depth, pixel = (closing - np.sqrt(discriminant)) / size, pixels[count]
+        depth = (closing - np.sqrt(max(discriminant, 0.0))) / size
+        if discriminant > 0 and depth > EGO_NEAR_M:
+            pixel = pixels[count]
             x = (depth * way[0] - middle[0]) / radii[0]
             y = (depth * way[1] - middle[1]) / radii[1]
             z = (depth * way[2] - middle[2]) / radii[2]

@@ -29,6 +29,7 @@ EGO_SHAPES = (
     ("bumper", (0.0, 0.21, -0.06), (0.95, 0.16, 0.2)),
 )
 EGO_GLOSS = 0.5
+EGO_NEAR_M = 0.001  # it is clipped at this depth, below which a stored depth would be 0
 
 # Placing.
 GROUND_HALF_SIDE_M = 4000.0

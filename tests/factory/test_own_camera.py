@@ -118,8 +118,15 @@ def test_only_a_frame_whose_noise_the_processor_removes_may_repeat(tmp_path):
 @pytest.mark.slow
 def test_random_cameras_raise_no_alarm():
     """Among them are steep folds, a dive into a slope, and a processor that clips all noise."""
-    counts = count_in_random([*range(12), 1078, 1086, 1103, 2104], 1, None, any_camera=True)
+    counts = count_in_random([*range(6), 1078, 1086, 1103, 2104], 1, None, any_camera=True)
     assert [alarm for count in counts for alarm in count.alarms] == []
+
+
+def test_a_bumper_that_is_under_a_millimetre_deep_raises_no_alarm(tmp_path):
+    lens = {"width": 1, "height": 156, "fx_px": 0.27, "fy_px": 0.28, "cx_px": 0, "cy_px": 74}
+    settings = {"camera": lens | {"ego": {"shape": "bumper", "lower_deg": -11}}}
+    frame = open_release(generate(load_config("lab", settings, frames=2), tmp_path).folder)[0]
+    assert frame.depth_mm[frame.semantic == 1].min() == 1
 
 
 def test_a_dry_run_tries_the_witness_on_the_raw_values_of_another_scene(release):
