@@ -29,7 +29,7 @@ scene:
   lane_width_m: 5
   centre_line: {choice: {dashed: 5, solid: 1, double: 1}}
   junction: {chance: 0.7}
-  junction_at_m: {uniform: [14, 45]}
+  junction_at_m: {uniform: [22, 55]}
   junction_width_m: {uniform: [8, 12]}
   things:
     junction_lights: null
@@ -37,6 +37,7 @@ scene:
       count: 2
       tries: 6
       model: traffic_light
+      variant: {choice: {0.25: 1, 0.5: 0.3, 0.7: 2, 0.8: 2}}  # red, amber, and mostly green
       along_m: 1
       across: 0.03
       place: {before: junction}
@@ -50,11 +51,13 @@ scene:
       turn: {choice: {straight: 4, right: 1}}
     traffic:
       count: {poisson: 4}
+      along_m: {uniform: [14, 80]}
+      speed_mps: {uniform: [8, 14]}
       across: {uniform: [0.34, 0.44]}
       heading_deg: 0
       turn: {choice: {straight: 2, left: 1, right: 1}}
     jaywalkers:
-      along_m: {uniform: [10, 45]}
+      along_m: {uniform: [16, 50]}
       heading_deg: {normal: [0, 12], within: [-30, 30]}
       speed_mps: {uniform: [1.1, 1.8]}
       place: {crossing: road}

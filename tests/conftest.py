@@ -55,7 +55,7 @@ def short_drive(tmp_path_factory):
         "splits": {"train": 0.6, "validation": 0.4},
         "batch_size": 9,
     }
-    config = load_config("drive", settings, frames=9)
+    config = load_config("drive", settings, frames=9, seed=5)  # two clips are of train
     return generate(config, tmp_path_factory.mktemp("short") / "drive", workers=1).folder
 
 

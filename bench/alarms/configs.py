@@ -169,6 +169,8 @@ def _knobs(section: object, path: str) -> Iterator[tuple[str, dict[str, Any]]]:
         for knob in section.knobs():
             if knob in ("age", "posture") and "person" not in dict(section)["model"].names:
                 continue
+            if knob == "beside" and dict(section)["road"] == "roundabout":
+                continue
             limits: Any = type(section).model_fields[knob].json_schema_extra
             yield f"{path}{knob}", limits
     if isinstance(section, Section | dict):

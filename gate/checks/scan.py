@@ -52,6 +52,14 @@ class _Errors(NamedTuple):
     slope: float
 
 
+class _Ground(NamedTuple):
+    """Where each frame's ground should be seen."""
+
+    views: Array
+    rises: Array  # of each pixel's ray; empty through a pinhole
+    heights_mm: Array  # under each pixel; empty on a plane
+
+
 def scan_of(evidence: Evidence, *maps: str) -> Scan:
     """The scan, for a clause that reads only findings which come from these maps."""
     if missing := [name for name in maps if name not in evidence.stack.maps]:
@@ -91,7 +99,7 @@ def _scan(evidence: Evidence) -> Scan:
         depth,
         semantic,
         instance,
-        (views, rises_of(evidence), evidence.shared(heights_of)),
+        _Ground(views, rises_of(evidence), evidence.shared(heights_of)),
         _table(assumptions),
         errors,
         ids,
@@ -164,14 +172,15 @@ def _measure_run(
     row: int,
     first: int,
     stop: int,
-    views: tuple[Array, Array, Array],
+    ground: _Ground,
     kind: np.record,
     errors: _Errors,
     found: Scan,
 ) -> None:
     """The checks on depth, for pixels [first, stop) of a row, which are of one class."""
-    view, height = views[0][frame], views[0][frame].height_mm + views[0][frame].height_down_mm * row
-    line = (view.rise + view.rise_down * row, view.rise_across, views[1], frame, row)
+    view = ground.views[frame]
+    height = view.height_mm + view.height_down_mm * row
+    line = (view.rise + view.rise_down * row, view.rise_across, ground.rises, frame, row)
     empty = 0
     for column in range(first, stop):
         empty += depths[np.uintp(column)] == 0
@@ -184,12 +193,11 @@ def _measure_run(
 
     slack = view.slack + errors.slope + view.slope
     highest, lowest = (stop - 1, first) if view.rise_across > 0 else (first, stop - 1)
-    for column in range(first, stop if len(views[1]) and (kind.ground or kind.sky) else 0):
+    for column in range(first, stop if len(ground.rises) and (kind.ground or kind.sky) else 0):
         highest = column if _rise(line, column) > _rise(line, highest) else highest
         lowest = column if _rise(line, column) < _rise(line, lowest) else lowest
-    has_dived = (
-        height < 0 and view.height_down_mm != 0 and not view.dip
-    )  # into a slope, while its shutter rolled
+    # The camera went into a slope while its shutter rolled.
+    has_dived = height < 0 and view.height_down_mm != 0 and not view.dip
     if kind.ground and not has_dived:
         over = _rise(line, highest) - slack - view.dip
         _worsen(found.horizon, frame, over * view.focal_px, highest, row)
@@ -210,13 +218,13 @@ def _measure_run(
         above += 2 * view.sink_mm
     for column in range(first, stop):  # a count vectorises, and is nearly always 0
         depth, rise = depths[np.uintp(column)], _rise(line, column)
-        over_mm = height - _raised_mm(views[2], frame, row, column)
+        over_mm = height - _raised_mm(ground.heights_mm, frame, row, column)
         off, allowed = _off_ground(depth, rise, over_mm, above, slack, errors)
         worse += off > worst * allowed
     if worse:
         for column in range(first, stop):
             depth, rise = depths[column], _rise(line, column)
-            over_mm = height - _raised_mm(views[2], frame, row, column)
+            over_mm = height - _raised_mm(ground.heights_mm, frame, row, column)
             off, allowed = _off_ground(depth, rise, over_mm, above, slack, errors)
             if depth and not np.isnan(over_mm):
                 _worsen(found.ground, frame, max(off, 0.0) / allowed, column, row)
@@ -227,7 +235,7 @@ def _walk(
     depth_mm: Array,
     semantic: Array,
     instance: Array,
-    views: tuple[Array, Array, Array],
+    ground: _Ground,
     table: Array,
     errors: _Errors,
     ids: Array,
@@ -247,7 +255,7 @@ def _walk(
                 instance[frame, row],
                 frame,
                 row,
-                views,
+                ground,
                 table,
                 errors,
                 labels,
@@ -274,7 +282,7 @@ def _walk_row(
     numbers: Array,
     frame: int,
     row: int,
-    views: tuple[Array, Array, Array],
+    ground: _Ground,
     table: Array,
     errors: _Errors,
     labels: Array,
@@ -292,7 +300,7 @@ def _walk_row(
                 break
             stop += 1
         kind, slot = table[label], slots[number]
-        _measure_run(depths, frame, row, first, stop, views, kind, errors, found)
+        _measure_run(depths, frame, row, first, stop, ground, kind, errors, found)
         if not kind.known:
             _count(found.unknown, frame, stop - first, first, row)
         if number == 0:

@@ -37,7 +37,8 @@ def _ground_axes(evidence: Evidence) -> Array | None:
     """(frames, 3, 3), where a record says how the world tilts its ground."""
     if "record" not in evidence.declared.provides or not evidence.stack.record:
         return None
-    tilt = invariants_of(evidence.program.scene).ground(columns_of(evidence.record["scene"].rows))
+    world = invariants_of(evidence.program.scene.world)
+    tilt = world.ground(columns_of(evidence.record["scene"].rows))
     return np.broadcast_to(tilt, (len(evidence.stack), 3, 3))
 
 
@@ -98,10 +99,8 @@ def _add_relief(evidence: Evidence, views: Array, longest: Array) -> None:
     )
     views["dip"] = np.where((relief["grade"] != 0) | under_crown, steepest * longest, 0)
     if _rolls(evidence):
-        (shutters, velocities), starts = (
-            evidence.shared(motion_of),
-            evidence.record["instances"].starts,
-        )
+        shutters, velocities = evidence.shared(motion_of)
+        starts = evidence.record["instances"].starts
         fastest_mps = np.maximum.reduceat(np.linalg.norm(velocities, axis=1), starts[:-1])
         fastest_mps += np.linalg.norm(own_motion(evidence, evidence.world_from_camera)[0], axis=1)
         views["sink_mm"] += (

@@ -49,11 +49,10 @@ class Recorded:
         self.number = int(evidence.stack.numbers[at]) % evidence.program.steps
         self.camera, proposed = self.tables["camera"][0], evidence.shared(proposed_of)
         self._scene = {name: values[at : at + 1] for name, values in proposed.scene.items()}
-        self._world, judged = invariants_of(proposed.section), evidence.shared(judgement_of)
+        self._world, judged = invariants_of(proposed.section.world), evidence.shared(judgement_of)
         self._relief = evidence.shared(relief_of)[at : at + 1]
         self.origin = judged.eye[at] - (0, 0, self.camera["height_m"])
         self.origin[2] -= surface_at(self._relief, *self.origin[:2]).height_m[0]
-        self.curvature = getattr(self._world, "curvature", lambda _: [0])(self._scene)[0]
 
         things, proposals = self.tables["things"], self.tables["proposals"]
         meshes = self.library[proposals["mesh"]]
@@ -68,10 +67,8 @@ class Recorded:
         self.variants = things["variant"][rows].astype(float)
         self.wanted = np.append(self.camera["speed_mps"], speeds[rows])
         turns = things["turn"][rows] if "turn" in (things.dtype.names or ()) else 0 * rows
-        if must_turn := getattr(self._world, "must_turn", None):
-            turns = turns + must_turn(self._scene, proposals["world_from_mesh"][rows])
-        is_cornering = self.curvature >= 1 / constants.TURNING_RADIUS_M[0]
-        self.turns = (np.append(self.tables["clip"]["turn"], turns) > 0) | is_cornering
+        turns = turns + self._world.must_turn(self._scene, proposals["world_from_mesh"][rows])
+        self._turns = np.append(self.tables["clip"]["turn"], turns) > 0
         self.is_person = np.append(False, (own["has_keypoints"] > 0) & (own["motion"] != ROLLS))
         room = judged.camera_room[at] - self.origin
         self.low = np.vstack([room[0], own["room_low"].min(axis=1)])
@@ -86,6 +83,14 @@ class Recorded:
 
     def surface_m(self, places: Array) -> Array:
         return np.asarray(self._world.surface_m(self._scene, places.real, places.imag))
+
+    def curvature(self, step: Moment, reach_m: Array) -> Array:
+        """Of the tightest way that each may have to take within its reach."""
+        return self._world.curvature(self._scene, step.bodies.middle, reach_m)
+
+    def may_turn(self, step: Moment, reach_m: Array) -> Array:
+        is_tight = self.curvature(step, reach_m) >= 1 / constants.TURNING_RADIUS_M[0]
+        return np.asarray(self._turns | (is_tight & ~self.is_person))
 
     def bumps(self, travelled_m: float) -> tuple[float, float]:
         """The vehicle's bounce and pitch."""

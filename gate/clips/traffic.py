@@ -135,12 +135,14 @@ def _collisions(frame: Recorded, step: Moment) -> Problems:
 def _dawdling(frame: Recorded, before: Moment, now: Moment, after: Moment) -> Problems:
     """An even speed under the drawn one comes only of a corner, or of something that leads."""
     speeds = abs(np.array([step.velocities for step in (before, now, after)]))
-    steady = (np.ptp(speeds, axis=0) < _ROUNDING**2) & (speeds[1] > 0) & ~frame.turns
+    reach_m = (speeds[1] + ACCELERATION_MPS2) ** 2 / (2 * BRAKING_MPS2) + _WAITS_WITHIN_M
+    steady = (np.ptp(speeds, axis=0) < _ROUNDING**2) & (speeds[1] > 0)
+    steady &= ~frame.may_turn(now, reach_m)
     slow = np.flatnonzero(steady & (speeds[1] < abs(frame.wanted) - _ROUNDING))
     own, leaders = now.bodies.take(slow), np.flatnonzero(speeds.any(axis=0))
-    ahead_m = (speeds[1, slow] + ACCELERATION_MPS2) ** 2 / (2 * BRAKING_MPS2) + _WAITS_WITHIN_M
+    ahead_m, curvature = reach_m[slow], frame.curvature(now, reach_m)[slow]
     middle = own.middle + own.way * np.sign(frame.wanted[slow]) * ahead_m / 2
-    aside_m = _SLIP * ahead_m / 4 + frame.curvature * (ahead_m + 2 * own.half[:, 0]) ** 2 / 2
+    aside_m = _SLIP * ahead_m / 4 + curvature * (ahead_m + 2 * own.half[:, 0]) ** 2 / 2
     lane = own._replace(middle=middle, half=own.half + vectors(ahead_m / 2, aside_m, 0))
     follows = (gap_m(lane, now.bodies.take(leaders)) <= 0) & (slow[:, None] != leaders)
     yield "a thing keeps to less than its drawn speed, and follows nothing", ~follows.any(axis=1)
@@ -155,7 +157,7 @@ def _standstill(frame: Recorded, now: Moment, after: Moment) -> Problems:
     reach_m = _WAITS_WITHIN_M * (1 + np.hypot(*now.bodies.half[:, :2].T) / radius_m)  # as it turns
     near = gap_m(now.bodies, now.bodies) <= reach_m[:, None] + reach_m
     held = (gap_m(now.bodies, _obstacles(frame)) <= reach_m[:, None]).any(axis=1)
-    held |= (near.sum(axis=1) > 1) | frame.turns
+    held |= (near.sum(axis=1) > 1) | frame.may_turn(now, reach_m)
     yield "nothing moves, though one has a speed and a clear way", (frame.wanted != 0) & ~held
 
 

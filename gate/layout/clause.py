@@ -7,7 +7,7 @@ import numpy as np
 
 from framegate.gate.clause import Declared, Evidence, FrameClause, Reading, Tolerance
 from framegate.gate.layout.proposed import ROUNDING, Judgement, Proposed, columns_of, invariants_of
-from framegate.gate.layout.relief import RELIEF, leaning, set_on_ground, stances
+from framegate.gate.layout.relief import leaning, set_on_ground, stances
 from framegate.gate.layout.room import intrusion_m
 from framegate.gate.layout.tries import try_errors
 from framegate.gate.numeric.transforms import numbered, vectors
@@ -132,8 +132,7 @@ def proposed_of(evidence: Evidence) -> Proposed:
 
 def judgement_of(evidence: Evidence) -> Judgement:
     proposed = evidence.shared(proposed_of)
-    judged: Judgement = invariants_of(proposed.section).judge(proposed)
-    return judged
+    return invariants_of(proposed.section.world).judge(proposed)
 
 
 def _carried(evidence: Evidence, judged: Judgement) -> Array:
@@ -147,10 +146,9 @@ def _carried(evidence: Evidence, judged: Judgement) -> Array:
 
 
 def relief_of(evidence: Evidence) -> Array:
-    """By frame. A world that has none is a plane."""
+    """By frame."""
     section, drawn = evidence.program.scene, columns_of(evidence.record["scene"].rows)
-    relief = getattr(invariants_of(section), "relief", None)
-    return np.asarray(relief(section, drawn) if relief else np.zeros(len(evidence.stack), RELIEF))
+    return np.resize(invariants_of(section.world).relief(section, drawn), len(evidence.stack))
 
 
 def _moved(evidence: Evidence, proposed: Proposed) -> Proposed:

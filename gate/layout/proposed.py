@@ -1,13 +1,14 @@
 """What a world's invariants are given, and what they answer."""
 
+import functools
 import importlib
-from collections.abc import Sequence
-from types import ModuleType
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from framegate.gate.layout.relief import RELIEF
 from framegate.gate.record.meshes import Meshes
 from framegate.renderer.frame import Array
 from framegate.renderer.spec.scene import SceneSection
@@ -57,8 +58,25 @@ class Judgement(NamedTuple):
         return np.dstack([self.camera_axes @ BODY_FROM_CAMERA, self.eye])
 
 
-def invariants_of(section: SceneSection) -> ModuleType:
-    return importlib.import_module(f"{__package__}.worlds.{section.world}")
+class Invariants(NamedTuple):
+    """The functions of a module in `worlds/`. Unless it says otherwise, a world is a plane with
+    straight ways, and `Columns` are the draws of some scenes or, for clips, of one."""
+
+    ground: Callable[[Columns], Array]  # the rotation from a level ground to each scene's
+    judge: Callable[[Proposed], Judgement]
+    relief: Callable[[SceneSection, Columns], Array] = lambda *_: np.zeros(1, RELIEF)
+    # For clips. The ground's height at x and y, on the flat map:
+    surface_m: Callable[[Columns, Array, Array], Array] = lambda _, x, _y: np.zeros_like(x)
+    # Of the tightest way that comes within each distance of each place, x + iy:
+    curvature: Callable[[Columns, Array, Array], Array] = lambda _, at, _m: np.zeros(len(at))
+    # Which things start so that they cannot go straight on, from their maps:
+    must_turn: Callable[[Columns, Array], Array] = lambda _, maps: np.zeros(len(maps), bool)
+
+
+@functools.cache
+def invariants_of(world: str) -> Invariants:
+    given = vars(importlib.import_module(f"{__package__}.worlds.{world}"))
+    return Invariants(**{name: given[name] for name in given.keys() & Invariants._fields})
 
 
 def columns_of(rows: Array) -> Columns:

@@ -75,10 +75,8 @@ def surface_at(relief: Array, x: Array, y: Array) -> Surface:
 def on_map(relief: Array, station: Array, offset: Array) -> tuple[Array, Array]:
     """As x + iy, and the road's heading there."""
     arc_m = relief["radius_m"] * abs(relief["turn"])
-    within, arm = (
-        np.clip(station - relief["bend_at_m"], 0, arc_m),
-        np.sign(relief["turn"]) * relief["radius_m"],
-    )
+    within = np.clip(station - relief["bend_at_m"], 0, arc_m)
+    arm = np.sign(relief["turn"]) * relief["radius_m"]
     heading = within / np.where(arm, arm, 1)
     way, straight_m = np.exp(1j * heading), station - relief["bend_at_m"] - within
     return relief["bend_at_m"] + 1j * arm * (1 - way) + way * (straight_m + 1j * offset), heading

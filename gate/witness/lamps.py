@@ -26,11 +26,9 @@ def _unshadowed(
     doubt_m = spot.slip_m + ROUNDING * constants.LAMP_REACH_M + TIE * abs(z)
     if -z < constants.LAMP_SHADOW_NEAR_M + doubt_m:
         return 1.0 * (-z < constants.LAMP_SHADOW_NEAR_M - doubt_m), 1.0
-    u, v, slip = (
-        _FOCAL * x / -z,
-        _FOCAL * y / z,
-        (_FOCAL + _CENTRE) * doubt_m / -z + ROUNDING * _CENTRE,
-    )
+    u = _FOCAL * x / -z
+    v = _FOCAL * y / z
+    slip = (_FOCAL + _CENTRE) * doubt_m / -z + ROUNDING * _CENTRE
     if max(abs(u), abs(v)) > _CENTRE - 1 - slip:
         return 1.0 * (max(abs(u), abs(v)) > _CENTRE - 1 + slip), 1.0
     u, v, low, high = u + _CENTRE, v + _CENTRE, 0.0, 0.0

@@ -158,10 +158,8 @@ def _headlamps(evidence: Evidence, driven: Array, noses_m: Array) -> Rows:
     tables, frames = evidence.shared(tables_of), np.arange(len(evidence.stack))
     instances, drawn = tables["instances"], tables["light"].rows
     to_world = np.vstack([_vehicles(evidence), instances.rows["world_from_mesh"][driven]])
-    frame, headlamps = (
-        np.append(frames, instances.owners()[driven]),
-        np.empty(len(to_world), HEADLAMP),
-    )
+    frame = np.append(frames, instances.owners()[driven])
+    headlamps = np.empty(len(to_world), HEADLAMP)
     ahead_m = np.append(0 * frames + constants.OWN_HEADLAMPS_AHEAD_M, noses_m)
     place = vectors(ahead_m, 0, constants.HEADLAMP_HEIGHT_M)
     headlamps["at"], ahead = bounds(to_world, place, place)[0], to_world[..., 0]

@@ -30,10 +30,8 @@ def _fraction(bits: np.uint64, byte: int) -> float:
 def add_particles(light: np.void, column: int, row: int, rows: int, radiance: Array) -> None:
     """To a pixel's low and high bounds."""
     eye = light["pose"][:, 3]
-    scale, shift = (
-        max((rows + 180) // 360, 1),
-        np.float32(eye[0] + eye[1] + eye[2] + light["cloud_shift"]).view(np.uint32),
-    )
+    scale = max((rows + 180) // 360, 1)
+    shift = np.float32(eye[0] + eye[1] + eye[2] + light["cloud_shift"]).view(np.uint32)
     for kind, amount in enumerate((light["rain"], light["snowfall"])):
         wide, tall, most_wide, most_tall, slant, opacity = _CELLS[kind]
         across, x = divmod(column + row // slant, scale * wide)

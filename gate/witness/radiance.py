@@ -55,12 +55,10 @@ class _Point(NamedTuple):
 
 @inline
 def _illumination(tracer: Tracer, frame: int, spot: Spot, seen: Appearance) -> Illumination:
-    sun, lamps, lighting, light = (
-        (0.0, 1.0),
-        (0.0, 0.0),
-        tracer.lighting,
-        tracer.lighting.lights[frame],
-    )
+    sun = 0.0, 1.0
+    lamps = 0.0, 0.0
+    lighting = tracer.lighting
+    light = tracer.lighting.lights[frame]
     if light["sun"][0] > 0 and -dot(spot.normal, vector(light["sun_axes"][2])) > ROUNDING:
         sun = sunlit(tracer.geometry, frame, light, spot, tracer.lattice)
     if light["lamp"][0] > 0:

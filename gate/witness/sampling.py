@@ -180,6 +180,7 @@ def cells_of(evidence: Evidence) -> Cells:
 
     anywhere = _anywhere("cells", numbers, each, size)
     anchor = _anywhere("anchor", numbers // _FRAMES_AN_ANCHOR, 1, size)
+    anchor[..., 2] = (anchor[..., 2] + size[1]) // 2  # above, a clipped sky would show no noise
     chosen = np.concatenate([anchor, at_edges, sky, _most_vivid(evidence), anywhere], axis=1)
     corners = np.where(chosen[..., :1] >= 0, chosen[..., 1:] // CELL * CELL, -1)
     repeats = np.tril((corners[:, :, None] == corners[:, None]).all(axis=3), -1).any(axis=2)

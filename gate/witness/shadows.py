@@ -143,10 +143,8 @@ def hidden_sky(
         ):  # its two figures are the share at a height of 0, and its fall for each metre
             known["least"] = known["most"] = 0.0
             for blocker in blockers:
-                (x, y, middle), (length, width, rise) = (
-                    vector(blocker["middle"]),
-                    vector(blocker["half"]),
-                )
+                x, y, middle = vector(blocker["middle"])
+                length, width, rise = vector(blocker["half"])
                 x, y = abs((left + column) * pitch - x), abs((top + row) * pitch - y)
                 gap, size = np.hypot(max(x - length, 0.0), max(y - width, 0.0)), length + width
                 hides = blocker["weight"] * max(1 - gap / constants.CANYON_REACH_M, 0.0) ** 2

@@ -133,10 +133,8 @@ def bench(dice: Dice) -> list[Mesh]:
 
 def stall(dice: Dice) -> list[Mesh]:
     """A market's table of goods, under a canopy."""
-    length, cloth = (
-        dice.between(2, 3),
-        Material(paint="board", texture=dice.pick(("stripes", "cloth"))),
-    )
+    length = dice.between(2, 3)
+    cloth = Material(paint="board", texture=dice.pick(("stripes", "cloth")))
 
     def build(shape: Shape) -> None:
         shape.box((0, length), (0, 1), (0, 0.8), cloth, but="-z")

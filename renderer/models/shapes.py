@@ -160,10 +160,8 @@ class Shape:
         """A flat, convex face, anticlockwise from outside. A quad with a texture of its own shows
         it once, upright if its first edge is its bottom; others tile it by the metre."""
         corners = np.asarray(corners, float)
-        (a, b, c), (x, y, z) = (
-            (corners[2] - corners[0]).tolist(),
-            (corners[-1] - corners[1]).tolist(),
-        )
+        a, b, c = (corners[2] - corners[0]).tolist()
+        x, y, z = (corners[-1] - corners[1]).tolist()
         x, y, z = b * z - c * y, c * x - a * z, a * y - b * x
         size = math.sqrt(x * x + y * y + z * z) or 1.0
         if uvs is None and material.texture and len(corners) == 4:

@@ -72,10 +72,8 @@ def _plate(shape: Shape, dice: Dice, kind: str, top: float) -> float:
 
 def sign(dice: Dice) -> list[Mesh]:
     """Some have a notice beneath."""
-    kind, has_notice = (
-        dice.pick(("roundel", "roundel", "warning", "notice", "notice")),
-        dice.chance(0.35),
-    )
+    kind = dice.pick(("roundel", "roundel", "warning", "notice", "notice"))
+    has_notice = dice.chance(0.35)
     top = dice.between(2.4, 3.3) + 0.5 * has_notice
 
     def build(shape: Shape) -> None:

@@ -58,11 +58,9 @@ def find_hidden_sky(lighting: np.void, canyon: Array, points: np.void, count: in
         points["shadow_u"][i], points["shadow_v"][i] = u - np.floor(u), v - np.floor(v)
         points["texels"][0, i], points["texels"][1, i] = np.int32(u), np.int32(v)
     for i in range(count):
-        column, row, z = (
-            np.uint32(points["texels"][0, i]),
-            np.uint32(points["texels"][1, i]),
-            points["position"][2, i],
-        )
+        column = np.uint32(points["texels"][0, i])
+        row = np.uint32(points["texels"][1, i])
+        z = points["position"][2, i]
         for corner in range(4):
             at = canyon[row + np.uint32(corner // 2), column + np.uint32(corner % 2)]
             points["occluders"][corner, i] = at[0] - at[1] * z

@@ -128,11 +128,9 @@ def illuminate(look: Look, shadows: Shadows, points: np.void, count: int) -> Non
             _darken(contact, lighting["contact"], points, count)
 
     to_sun, sun = triple(lighting["to_sun"]), triple(lighting["sun"])
-    above, below, walls = (
-        triple(lighting["above"]),
-        triple(lighting["below"]),
-        triple(lighting["walls"]),
-    )
+    above = triple(lighting["above"])
+    below = triple(lighting["below"])
+    walls = triple(lighting["walls"])
     for i in range(count):
         normal = of_point(points["normal"], i)
         facing, upward = max(dot3(normal, to_sun), F(0)), F(0.5) + F(0.5) * normal[2]

@@ -231,10 +231,8 @@ def _dress(
     for axis in range(2):
         first = np.floor(pose[axis, 3] / CANYON_PITCH_M + 0.25) - CANYON_POINTS // 2
         lighting["canyon_from"][axis] = first * CANYON_PITCH_M - pose[axis, 3]
-    lighting["ground_below_m"], own = (
-        pose[2, 3] - vehicle[2, 3],
-        compose(from_world, affine(vehicle)),
-    )
+    lighting["ground_below_m"] = pose[2, 3] - vehicle[2, 3]
+    own = compose(from_world, affine(vehicle))
     _add_headlamp(own, OWN_HEADLAMPS_AHEAD_M, np.float64(light[0]["own_headlamps"]), look)
     for instance in instances:
         mesh = meshes[instance["mesh"]]

@@ -91,11 +91,9 @@ def _of_map(packed: PackedLibrary, material: np.void, kind: int, place: _Place) 
 @inline
 def _tangents(p: np.void, q: np.void, r: np.void, material: np.void) -> tuple[Vector, Vector, bool]:
     """Along the triangle towards its normal map's right and top, and whether it has such a map."""
-    rows, first, second = (
-        material["map_from_uv"][NORMAL_MAP],
-        minus(_uv(q), _uv(p)),
-        minus(_uv(r), _uv(p)),
-    )
+    rows = material["map_from_uv"][NORMAL_MAP]
+    first = minus(_uv(q), _uv(p))
+    second = minus(_uv(r), _uv(p))
     u1, u2 = dot(vector(rows[0]), first), dot(vector(rows[0]), second)
     v1, v2 = dot(vector(rows[1]), first), dot(vector(rows[1]), second)
     origin, area = vector(p["position"]), u1 * v2 - u2 * v1
@@ -157,10 +155,8 @@ def dress_pbr(
     for i in range(start, stop):
         sample, across, down = vector(points["sample"][:, i]), (1.0, 0.0, 0.0), (0.0, 1.0, 0.0)
         if has_table(view.screen):
-            across, down = (
-                vector(points["sample_steps"][0, :, i]),
-                vector(points["sample_steps"][1, :, i]),
-            )
+            across = vector(points["sample_steps"][0, :, i])
+            down = vector(points["sample_steps"][1, :, i])
         else:
             sample = sample[0], sample[1], 1.0
         weights = _along(planes, sample)

@@ -76,9 +76,7 @@ def add_particles(lighting: np.void, step: int, pose: Array, radiance: Array) ->
     seed = int(np.float32(x + y + z + lighting["cloud_shift"]).view(np.uint32)) << 12 | step << 1
     for kind, name in enumerate(("rain", "snowfall")):
         if lighting[name]:
-            (*sizes, slant, opacity), stream = (
-                (RAIN_CELLS, SNOW_CELLS)[kind],
-                np.uint64(seed | kind),
-            )
+            *sizes, slant, opacity = (RAIN_CELLS, SNOW_CELLS)[kind]
+            stream = np.uint64(seed | kind)
             in_pixels = np.array([*(scale * size for size in sizes), slant], np.int64)
             _fall(stream, float(lighting[name]), in_pixels, opacity, light, radiance)

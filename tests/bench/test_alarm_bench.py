@@ -1,12 +1,13 @@
 import json
 from dataclasses import replace
+from random import Random
 
 import pytest
 from ruamel.yaml import YAML
 from typer.testing import CliRunner
 
 from framegate.bench.alarms import counting
-from framegate.bench.alarms.configs import THEMES, random_config
+from framegate.bench.alarms.configs import THEMES, random_config, wild_knobs
 from framegate.factory import load_config
 from framegate.factory.cli.app import build_app
 from framegate.factory.run import batch
@@ -32,6 +33,13 @@ def test_random_configs_are_valid_and_reach_the_corners(tmp_path):
     documents = [random_config(seed)[1] for seed in range(200)]
     assert any(document["frames"] == 1 for document in documents)
     assert any(d["camera"]["width"] == d["camera"]["height"] == 1 for d in documents)
+
+
+def test_wild_knobs_on_the_street_are_valid():
+    street = load_config("street")
+    settings = [wild_knobs(Random(seed), street) for seed in range(12)]
+    assert sum(key.endswith(".beside") for each in settings for key in each) > 20
+    assert all(load_config("street", each) != street for each in settings)
 
 
 def test_a_count_is_one_run_that_keeps_no_passed_batch(tmp_path, monkeypatch):

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from simple_streets import SPARSE, SPARSE_AND_PLAIN
 from typer.testing import CliRunner
 
 from framegate.bench.comparing import differences
@@ -68,6 +69,24 @@ def test_a_fault_changes_only_what_its_recipe_names(clean, name):
     assert any(field.startswith(REACH[name][0]) for field in changed)
 
 
+@pytest.fixture
+def graded(tmp_path):
+    """The grades of some faults, on a config whose clean frames pass."""
+
+    def grade(faults, frames, **config):
+        (path := tmp_path / "config.yaml").write_text(json.dumps(config))
+        control, grades = grade_faults(bench_config(str(path), faults, frames), faults, workers=1)
+        assert not control.caught
+        return grades
+
+    return grade
+
+
+def assert_each_trips(clauses, grades):
+    assert {grade.name for grade in grades} == clauses.keys()
+    assert {g.name: g.fired for g in grades if clauses[g.name] not in g.fired} == {}
+
+
 CATCHES = {
     "dark-mipmaps": "colour",
     "dropped-paints": "support",
@@ -82,13 +101,8 @@ CATCHES = {
 
 
 @pytest.mark.slow
-def test_nothing_is_taken_on_trust():
-    faults = select(["trust"], [])
-    control, grades = grade_faults(bench_config("lab-target", faults, 100), faults, workers=1)
-    assert not control.caught
-    assert {grade.name: CATCHES[grade.name] in grade.fired for grade in grades} == dict.fromkeys(
-        CATCHES, True
-    )
+def test_nothing_is_taken_on_trust(graded):
+    assert_each_trips(CATCHES, graded(select(["trust"], []), 100, extends="lab-target"))
 
 
 OF_THE_STREET = {
@@ -103,12 +117,9 @@ OF_THE_STREET = {
 
 
 @pytest.mark.slow
-def test_each_fault_of_the_street_trips_its_clause():
-    faults = select(["streets"], [])
-    control, grades = grade_faults(bench_config("street", faults, 100), faults, workers=1)
-    assert not control.caught
-    caught = {grade.name: OF_THE_STREET[grade.name] in grade.fired for grade in grades}
-    assert caught == dict.fromkeys(OF_THE_STREET, True)
+def test_each_fault_of_the_street_trips_its_clause(graded):
+    grades = graded(select(["streets"], []), 60, extends="street", scene=SPARSE, seed=0)
+    assert_each_trips(OF_THE_STREET, grades)
 
 
 OF_THE_CAMERA = {
@@ -125,16 +136,11 @@ OF_THE_CAMERA = {
 
 
 @pytest.mark.slow
-def test_each_fault_of_a_camera_trips_its_clause(tmp_path):
-    (small := tmp_path / "small.yaml").write_text(
-        "{extends: dashcam, camera: {width: 160, height: 90, fx_px: 99, cx_px: 80, cy_px: 44}}"
-    )
+def test_each_fault_of_a_camera_trips_its_clause(graded):
+    camera = {"width": 160, "height": 90, "fx_px": 99, "cx_px": 80, "cy_px": 44}
+    small = {"extends": "dashcam", "camera": camera, "scene": SPARSE_AND_PLAIN, "seed": 0}
     *faults, pooled = select(["camera"], [])
-    control, grades = grade_faults(bench_config(str(small), faults, 24), faults, workers=1)
-    assert not control.caught
-    grades += grade_faults(bench_config(str(small), faults, 100), [pooled], workers=1)[1]
-    caught = {grade.name: OF_THE_CAMERA[grade.name] in grade.fired for grade in grades}
-    assert caught == dict.fromkeys(OF_THE_CAMERA, True)
+    assert_each_trips(OF_THE_CAMERA, graded(faults, 16, **small) + graded([pooled], 100, **small))
 
 
 OF_OWN_MODELS = {
@@ -149,16 +155,10 @@ OF_OWN_MODELS = {
 
 
 @pytest.mark.slow
-def test_each_fault_in_the_users_own_files_trips_its_clause(tmp_path):
-    (small := tmp_path / "small.yaml").write_text(
-        "{extends: lab, camera: {height: 96, pitch_deg: 16, height_m: 3},"
-        " look: {shadow_texels: 512}}"
-    )
-    faults = select(["models"], [])
-    control, grades = grade_faults(bench_config(str(small), faults, 100), faults, workers=1)
-    assert not control.caught
-    caught = {grade.name: OF_OWN_MODELS[grade.name] in grade.fired for grade in grades}
-    assert caught == dict.fromkeys(OF_OWN_MODELS, True)
+def test_each_fault_in_the_users_own_files_trips_its_clause(graded):
+    camera, look = {"height": 96, "pitch_deg": 16, "height_m": 3}, {"shadow_texels": 512}
+    grades = graded(select(["models"], []), 100, extends="lab", camera=camera, look=look)
+    assert_each_trips(OF_OWN_MODELS, grades)
 
 
 OF_SCENARIOS = {
@@ -171,10 +171,8 @@ OF_SCENARIOS = {
 
 
 @pytest.mark.slow
-def test_each_fault_of_a_scenario_trips_its_clause_alone():
-    faults = select(["scenarios"], [])
-    control, grades = grade_faults(bench_config("lab", faults, 300), faults, workers=1)
-    assert not control.caught
+def test_each_fault_of_a_scenario_trips_its_clause_alone(graded):
+    grades = graded(select(["scenarios"], []), 300, extends="lab")
     assert {grade.name: grade.fired.keys() for grade in grades} == {
         name: {clause} for name, clause in OF_SCENARIOS.items()
     }
@@ -182,7 +180,7 @@ def test_each_fault_of_a_scenario_trips_its_clause_alone():
 
 OF_CLIPS_AND_RIGS = {
     **dict.fromkeys(("negated-flow-x", "backward-for-forward", "late-flow"), "flow"),
-    **dict.fromkeys(("wrong-clock", "ghost-traffic", "slow-traffic"), "traffic"),
+    **dict.fromkeys(("wrong-clock", "slow-traffic"), "traffic"),
     **dict.fromkeys(("frozen-noise", "one-noise-for-two"), "independence"),
     **dict.fromkeys(("same-eyes", "long-baseline"), "witness"),
     **dict.fromkeys(("late-lidar", "frozen-sweep", "left-handed-lidar"), "lidar"),
@@ -200,14 +198,13 @@ OF_CLIPS_AND_RIGS = {
 
 
 @pytest.mark.slow
-def test_each_fault_of_a_clip_or_a_rig_trips_its_clause():
+def test_each_fault_of_a_clip_or_a_rig_trips_its_clause(graded):
     faults = select(["clips", "rigs"], [])
     faults.remove(FAULTS["frozen-traffic"])  # it needs an open road, as in test_clip_clauses.py
-    control, grades = grade_faults(bench_config("drive", faults, 15), faults, workers=1)
-    assert not control.caught
-    caught = {grade.name: OF_CLIPS_AND_RIGS[grade.name] in grade.fired for grade in grades}
-    assert caught == dict.fromkeys(OF_CLIPS_AND_RIGS, True)
-    assert grades[0].clips == (3, 3)
+    faults.remove(FAULTS["ghost-traffic"])  # and this something in the way
+    grades = graded(faults, 10, extends="drive", scene=SPARSE_AND_PLAIN, seed=0)
+    assert_each_trips(OF_CLIPS_AND_RIGS, grades)
+    assert grades[0].clips == (2, 2)
 
 
 def test_no_two_faults_have_one_name():

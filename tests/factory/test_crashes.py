@@ -1,6 +1,7 @@
 """Whatever stops a run, only whole batches are visible, and the same command finishes it."""
 
 import errno
+import json
 import os
 import random
 import shutil
@@ -12,6 +13,7 @@ from pathlib import Path
 import psutil
 import pyarrow.parquet as pq
 import pytest
+from simple_streets import SPARSE_AND_PLAIN
 from toy_runs import TOY, assert_only_whole_batches, flip_a_bit, start_cli, toy, tree
 
 from framegate.factory import generate, load_config, open_release
@@ -247,7 +249,8 @@ def test_kill_9_of_the_driver_or_a_worker_at_random_moments(tmp_path):
 def test_a_run_resumes_after_kill_9_in_the_middle_of_a_clip(tmp_path):
     config = tmp_path / "long.yaml"
     config.write_text(
-        "{extends: drive, frames: 60, batch_size: 30, clip: {length: 30},"
+        f"{{extends: drive, scene: {json.dumps(SPARSE_AND_PLAIN)},"
+        " frames: 60, batch_size: 30, clip: {length: 30},"
         " camera: {width: 160, height: 90}, rig: {lidar: {lidar: {firings: 256}}}}"
     )
     generate(config, tmp_path / "whole", workers=1)

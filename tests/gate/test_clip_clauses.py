@@ -1,7 +1,7 @@
 """The clauses on clips and rigs, in cases that the fault bench's short clips do not reach."""
 
 import pytest
-from plain_road import PLAIN_ROAD
+from simple_streets import PLAIN_ROAD
 
 from framegate.bench.faults.suites import FAULTS
 from framegate.factory import load_config
@@ -59,6 +59,23 @@ def test_a_vehicle_that_stands_on_an_open_road_is_refused(red_light):
     with FAULTS["frozen-traffic"].piece(None):
         found = failures("street", red_light | {"scene.things.red.count": 0})
     assert "nothing moves" in found["traffic"]
+
+
+def test_a_vehicle_that_drives_through_a_parked_one_is_refused(red_light):
+    bus = {"model": "bus", "zone": "road", "place": {"on_path_of": "camera", "gap_m": 6}}
+    blocked = red_light | {"scene.things.red.count": 0, "scene.things.bus": bus}
+    blocked |= {"clip": {"length": 8, "rate_hz": 4}}
+    assert failures("street", blocked) == {}
+    with FAULTS["ghost-traffic"].piece(None):
+        assert "passes through" in failures("street", blocked)["traffic"]
+
+
+def test_a_roundabout_excuses_a_low_speed_only_near_its_island(red_light):
+    ahead = {"scene.junction": 1, "scene.roundabout": 1, "scene.things.red.count": 0}
+    assert failures("street", red_light | ahead | {"scene.junction_at_m": 25}) == {}
+    with FAULTS["slow-traffic"].piece(None):
+        found = failures("street", red_light | ahead | {"scene.junction_at_m": 150})
+    assert "less than its drawn speed" in found["traffic"]
 
 
 def test_a_rolling_shutter_that_swings_round_over_sloping_ground_passes():

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from plain_road import PLAIN_ROAD
+from simple_streets import PLAIN_ROAD
 
 from framegate.factory import load_config
 from framegate.gate.provenance.digests import digests_of

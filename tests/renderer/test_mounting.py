@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from PIL import Image
-from plain_road import PLAIN_ROAD
+from simple_streets import PLAIN_ROAD
 
 from framegate.factory import load_config
 from framegate.gate.errors import InputError

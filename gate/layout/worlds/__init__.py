@@ -1,5 +1,1 @@
-"""What must hold in each world. A module here has the name of its world, and two functions:
-
-`ground(scene)` gives the rotation from a level ground to each frame's, about the origin.
-`judge(proposed)` gives a `Judgement`.
-"""
+"""What must hold in each world. A module has its world's name, and gives its `Invariants`."""

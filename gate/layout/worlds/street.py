@@ -19,6 +19,8 @@ from framegate.renderer.spec.worlds import street
 
 __all__ = ["curvature", "ground", "judge", "must_turn", "relief", "surface_m"]
 
+_ROUND_AN_ISLAND_M = 20.0  # from its kerb: traffic moves out for it, and is back in its lane
+
 
 def ground(_scene: Columns) -> Array:
     return np.eye(3)
@@ -28,11 +30,11 @@ def relief(section: SceneSection, scene: Columns) -> Array:
     return plan_of(scene, cast(street.Scene, section).start_m)["relief"]
 
 
-def curvature(scene: Columns) -> Array:
-    """Of the tightest way that leads along the road."""
+def curvature(scene: Columns, places: Array, reach_m: Array) -> Array:
     plan = plan_of(scene)
     in_bend = (plan["arc"] > 0) / (plan["relief"]["radius_m"] - plan["back"])
-    return np.where(plan["island"], 1 / TURNING_RADIUS_M[0], in_bend)
+    is_near = abs(places - plan["junction"]) < plan["island"] + _ROUND_AN_ISLAND_M + reach_m
+    return np.where((plan["island"] > 0) & is_near, 1 / TURNING_RADIUS_M[0], in_bend)
 
 
 def must_turn(scene: Columns, maps: Array) -> Array:

@@ -50,10 +50,8 @@ class _Block:
         self.height = self.levels[-1] + dice.between(0.15, 0.8)
         kinds = ("pitched", "pitched", "pitched", "hipped", "gables", "flat")
         self.roof = "flat" if modern else dice.pick(kinds)
-        self.is_glazed, self.mullions = (
-            modern and dice.chance(0.35),
-            dice.pick((TRIM, METAL, _WHITE)),
-        )
+        self.is_glazed = modern and dice.chance(0.35)
+        self.mullions = dice.pick((TRIM, METAL, _WHITE))
 
     def glazed(self, shape: Shape) -> None:
         curtain_wall(shape, self.dice, self.width, self.levels[:2], self.mullions)
@@ -122,10 +120,8 @@ class _Block:
             self._scaffold(shape)
 
     def _scaffold(self, shape: Shape) -> None:
-        xs, lifts = (
-            np.linspace(0.1, self.width - 0.1, self.bays + 1),
-            np.arange(2.6, self.height, 2),
-        )
+        xs = np.linspace(0.1, self.width - 0.1, self.bays + 1)
+        lifts = np.arange(2.6, self.height, 2)
         for x in xs:
             for y in (0.2, 1.1):
                 shape.tube([(x, y, 0), (x, y, self.height + 1)], 0.035, 3, _TUBE)

@@ -87,10 +87,8 @@ class Style:
     ornaments: tuple[str, ...]
 
     def window(self, middle: float, bay_m: float, zs: Points) -> Opening:
-        half, glass = (
-            self.share * bay_m / 2,
-            WINDOW._replace(glow=5.0 * self.dice.chance(_LIT_SHARE)),
-        )
+        half = self.share * bay_m / 2
+        glass = WINDOW._replace(glow=5.0 * self.dice.chance(_LIT_SHARE))
         heights, cell = (zs[0] + self.sill_m, zs[1] - self.head_m), self.dice.cell(WINDOW)
         return Opening(middle - half, middle + half, *heights, glass, (cell[0], self.row))
 

@@ -222,10 +222,8 @@ class Figure:
         if level < 2:
             shape.tube([self.neck, self.head], 0.052, 5, _SKIN)
         covers = {"hat": _ACCESSORY, "hood": _TOP, "helmet": _ACCESSORY._replace(gloss=0.8)}
-        cover, radii = (
-            covers.get(self.hair, self.hair_material),
-            radii * (1 + 0.2 * (self.hair == "helmet")),
-        )
+        cover = covers.get(self.hair, self.hair_material)
+        radii = radii * (1 + 0.2 * (self.hair == "helmet"))
         shape.ball(
             self.head + (-0.012, 0, 0.04), radii * (1.06, 1.12, 0.82), sides, cover, top_only=True
         )

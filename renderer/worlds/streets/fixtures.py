@@ -103,11 +103,9 @@ def list_stations(plan: Plan, start_m: float, room: Array) -> int:
 
 @step
 def _section(site: Site, number: int) -> _Section:
-    start_m, end_m, (_, _, turn_deg) = (
-        site.stations[number],
-        site.stations[number + 1],
-        site.plan.bend,
-    )
+    start_m = site.stations[number]
+    end_m = site.stations[number + 1]
+    _, _, turn_deg = site.plan.bend
     middle_m, junction = (start_m + end_m) / 2, site.plan.junction
     turn = np.sign(turn_deg) * (0 < middle_m - site.plan.bend.at_m < length_of(site.plan.bend))
     return _Section(start_m, end_m, abs(middle_m - junction.at_m) < junction.half_m, turn)
@@ -193,10 +191,8 @@ def _lay_line(site: Site, count: int, mesh: int, offset: float, is_broken: bool)
 @step
 def _lay_markings(site: Site, count: int, scene: np.void) -> int:
     plan, meshes = site.plan, site.meshes
-    centre_line, width_m = (
-        meshes.centre_line[int(scene["centre_line"])],
-        plan.kerb_m - plan.median_m,
-    )
+    centre_line = meshes.centre_line[int(scene["centre_line"])]
+    width_m = plan.kerb_m - plan.median_m
     lanes = min(max(int(width_m / scene["lane_width_m"]), 1), MOST_LANES)
     if not plan.median_m:
         count = _lay_line(site, count, centre_line, 0.0, plan.junction.island_m > 0)
@@ -264,10 +260,8 @@ def _lay_skyline(site: Site, count: int, scene: np.void) -> int:
     for number in range(SKYLINE_PIECES if first != NO_MESH else 0):
         turn = turned(360 * (number + np.float64(scene["offset_m"])) / SKYLINE_PIECES, 0.0, 0.0)
         x, y, _ = scaled(axis_of(turn, 0), SKYLINE_RADIUS_M)
-        leant, place = (
-            compose(raked(grade_at(site.plan, x), 0.0), turn),
-            (x, y, climb_m(site.plan, x)),
-        )
+        leant = compose(raked(grade_at(site.plan, x), 0.0), turn)
+        place = x, y, climb_m(site.plan, x)
         mesh = first + number % SKYLINE_VARIANTS
         count = _piece(site, count, mesh, place, axis_of(leant, 0), axis_of(leant, 1), 0.0)
     return count

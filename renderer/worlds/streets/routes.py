@@ -24,10 +24,8 @@ def _follow(
     station = bend.at_m + (length_of(bend) if way < 0 else 0)
     row["x"], row["y"], row["heading_deg"] = point_at(bend, station, offset)
     row["heading_deg"] += 90 - 90 * way
-    row["turn_deg"], row["radius_m"] = (
-        way * bend.turn_deg,
-        bend.radius_m - np.sign(bend.turn_deg) * offset,
-    )
+    row["turn_deg"] = way * bend.turn_deg
+    row["radius_m"] = bend.radius_m - np.sign(bend.turn_deg) * offset
     ends = sorted(way * (edge - offset) for edge in (min(edges) + margin, max(edges) - margin))
     row["least_m"], row["most_m"] = min(ends[0], 0), max(ends[1], 0)
 
@@ -66,10 +64,8 @@ def _join_main_road(plan: Plan, agent: np.void, y: float) -> None:
 
 def _circle(agent: np.void, x: float, y: float) -> None:
     """Round and round, from this place against the island's middle."""
-    left, leg = (
-        math.copysign(1, x * agent["body"]["sin"] - y * agent["body"]["cos"]),
-        agent["legs"][0],
-    )
+    left = math.copysign(1, x * agent["body"]["sin"] - y * agent["body"]["cos"])
+    leg = agent["legs"][0]
     leg["heading_deg"] = arctan2(y, x) + 90 * left
     leg["radius_m"], leg["turn_deg"], agent["corner_m"] = math.sqrt(x * x + y * y), 360 * left, 0
 

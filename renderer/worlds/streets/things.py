@@ -138,11 +138,9 @@ def propose_things(plan: Plan, groups: Array, draws: Draws, layout: Layout) -> N
     while row >= 0:
         thing, tried, proposal = draws.things[row], layout.tries[row], layout.proposals[row]
         group, is_later = groups[int(thing["group"])], thing["index"] > 0
-        arrangement, road, mesh = (
-            group["arrangement"],
-            group["road"],
-            layout.meshes[proposal["mesh"]],
-        )
+        arrangement = group["arrangement"]
+        road = group["road"]
+        mesh = layout.meshes[proposal["mesh"]]
         if not is_later and not tried["number"]:
             left_end = right_end = group["row_from_m"]
         joins = arrangement == _FREE and thing["beside"] != 0 and is_later and not tried["number"]
@@ -178,10 +176,8 @@ def propose_things(plan: Plan, groups: Array, draws: Draws, layout: Layout) -> N
                 station += group["way"] * _in_row(plan, zone, station, reach, across)
                 end = station + group["way"] * reach[0]
                 left_end, right_end = (end, right_end) if side > 0 else (left_end, end)
-            edges, half_width = (
-                edges_of(plan, zone),
-                reach[1] + bow_m(plan, road, station, reach[0]),
-            )
+            edges = edges_of(plan, zone)
+            half_width = reach[1] + bow_m(plan, road, station, reach[0])
             offset = side * _out(edges, half_width, across)
             if joins:
                 station, offset = _beside(at, reach, side, heading_deg)

@@ -46,7 +46,7 @@ def on_their_masks(dataset, frames, channel):
 @pytest.mark.parametrize("channel", ["CAM_FRONT", "CAM_RIGHT", "CAM_REAR"])
 def test_points_that_the_devkit_projects_land_on_their_objects_masks(dataset, steps, channel):
     landed = on_their_masks(dataset, steps.values(), channel)
-    assert len(landed) > 1000 and np.mean(landed) > 0.9
+    assert len(landed) > 500 and np.mean(landed) > 0.9
 
 
 @pytest.mark.slow

@@ -97,10 +97,8 @@ class _Street:
         is_laid = plan["frontage"] != street.SURFACES.index("grass")
         for side in (-1, 1):
             median, kerb, back = (side * plan[name] for name in ("median", "kerb", "back"))
-            unbroken, end = (
-                ~(self.in_junction & self._has_side_road(side)),
-                back + side * street.FRONTAGE_DEPTH_M,
-            )
+            unbroken = ~(self.in_junction & self._has_side_road(side))
+            end = back + side * street.FRONTAGE_DEPTH_M
             pieces += self._strip(road, True, (median, kerb))
             pieces += self._strip(
                 self._surface("roadside"), unbroken, (kerb, back), plan["pavement_height"]
@@ -133,10 +131,8 @@ class _Street:
                 yield self._along(
                     self.first["dashed_line"], lane < lanes, offset, plan["mouth"] > 0
                 )
-            edge_line, offset = (
-                self._named(street.EDGE_LINES, "line", "edge_line"),
-                plan["kerb"] - street.EDGE_LINE_INSET_M,
-            )
+            edge_line = self._named(street.EDGE_LINES, "line", "edge_line")
+            offset = plan["kerb"] - street.EDGE_LINE_INSET_M
             yield self._along(edge_line, True, side * offset, self._has_side_road(side))
             right = self._point(
                 np.nan_to_num(plan["crossing"]), plan["median"] if side > 0 else -plan["kerb"]
@@ -187,18 +183,14 @@ class _Street:
         )
 
     def skyline(self) -> Fixture:
-        numbers, first = (
-            np.arange(street.SKYLINE_PIECES),
-            self._named(street.SKYLINES, "skyline", "skyline"),
-        )
+        numbers = np.arange(street.SKYLINE_PIECES)
+        first = self._named(street.SKYLINES, "skyline", "skyline")
         turns = about(2, 360 * (numbers + self.plan["offset_m"]) / street.SKYLINE_PIECES)
         place, level = street.SKYLINE_RADIUS_M * turns[..., 0], self.relief.copy()
         level["camber"] = 0
         ground = surface_at(level, place[..., 0], place[..., 1])
-        place[..., 2], turns[..., 2, :] = (
-            ground.height_m,
-            ground.grade[..., None] * turns[..., 0, :],
-        )
+        place[..., 2] = ground.height_m
+        turns[..., 2, :] = ground.grade[..., None] * turns[..., 0, :]
         return _piece(
             first + numbers % street.SKYLINE_VARIANTS,
             first >= 0,

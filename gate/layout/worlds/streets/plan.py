@@ -12,10 +12,8 @@ _HALF_MARKING_M = 0.2  # of the widest line, which lies level over the crown
 
 
 def _junction(scene: Columns, kerb: Array) -> Columns:
-    there, sides = (
-        scene["junction"] > 0,
-        np.take(street.SIDE_ROADS, scene["side_roads"].astype(int)),
-    )
+    there = scene["junction"] > 0
+    sides = np.take(street.SIDE_ROADS, scene["side_roads"].astype(int))
     ring, opening = there & (scene["roundabout"] > 0), scene["junction_width_m"] / 2
     least = np.maximum(scene["pavement_width_m"], ring * street.ROUNDABOUT_CORNER_M)
     corner = np.maximum(scene["corner_radius_m"], least)
