@@ -4,9 +4,10 @@ import importlib
 import pkgutil
 from importlib.metadata import entry_points, version
 from types import ModuleType
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from framegate.factory.cli import commands
 
@@ -23,8 +24,25 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
+def _untype_flags(command: Any, context: Any) -> None:
+    """Typer's help would put `<bool>` after each, as if it took a value."""
+    for parameter in command.get_params(context):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for subcommand in getattr(command, "commands", {}).values():
+        _untype_flags(subcommand, context)
+
+
+class _Commands(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _untype_flags(self, ctx)
+        return super().parse_args(ctx, args)
+
+
 def build_app() -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
 
     @app.callback()
     def framegate(

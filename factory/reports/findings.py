@@ -51,10 +51,6 @@ class Finding:
     why_skipped: str = ""
 
     @property
-    def margin(self) -> float:
-        return margin_of(self.closest)
-
-    @property
     def reading(self) -> str:
         return reading_of(self.closest)
 

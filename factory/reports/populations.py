@@ -63,7 +63,10 @@ class PopulationCounts:
         if self.in_clips and self.things:
             notes.append("A thing counts once in each frame of its clip.")
         if any(counts["not_counted"] for counts in self.things.values()):
-            notes.append("Stuff, such as trees, has no instance ids, and is not counted as seen.")
+            notes.append(
+                "Stuff, such as a tree, has no instance id, and is not counted as seen. "
+                "A building is counted only by a sign on its wall."
+            )
         return notes
 
     def lines(self) -> list[str]:

@@ -21,7 +21,7 @@ MAX_PREVIEW_FRAMES = 400
 
 _SHEET_WIDTH_PX = 1920
 _PLAYED_SIDE_PX = 640
-_MOST_PLAYED_PIXELS = 2**28  # an encoder holds every step
+_MOST_PIXELS = 2**28  # a sheet holds every frame, and an encoder every step
 _ENCODINGS: dict[str, dict[str, Any]] = {
     ".webp": {"format": "WEBP", "quality": 85, "method": 2},
     ".gif": {"format": "GIF"},
@@ -43,8 +43,15 @@ class Preview:
     A derived seed changes with every edit, so a config without one of its own is drawn under 0.
     """
 
-    def __init__(self, config: Config, shown: Collection[str], renderer: RendererSource) -> None:
-        self._plugin, self._with_rig = Plugin(renderer), "rig" in shown
+    def __init__(
+        self,
+        config: Config,
+        shown: Collection[str],
+        renderer: RendererSource,
+        *,
+        full_size: bool = False,
+    ) -> None:
+        self._plugin, self._with_rig, self._full_size = Plugin(renderer), "rig" in shown, full_size
         config = self._plugin.configure(config)
         if config.seed_is_derived:
             config = as_config(config, seed=0)
@@ -63,7 +70,8 @@ class Preview:
         self._sensors = 1 + len(config.rig) * self._with_rig
 
     def _size(self, side_px: int) -> Size:
-        return drawing.within(self._config.camera.width, self._config.camera.height, side_px)
+        size = self._config.camera.width, self._config.camera.height
+        return size if self._full_size else drawing.within(*size, side_px)
 
     def _views(
         self, scenes: int, steps: int, size: Size, beat: Beat
@@ -90,21 +98,22 @@ class Preview:
         size, tiles, captions = self._size(_SHEET_WIDTH_PX // max(3, columns)), [], []
         blanks = -self._sensors % columns * self._with_rig
         room = columns * min(8, max(2, 1440 // size[1]))
-        scenes = scenes or max(1, room // (self._sensors + blanks))
-        if scenes * self._sensors > MAX_PREVIEW_FRAMES:
-            most = MAX_PREVIEW_FRAMES // self._sensors
+        scenes = scenes or (1 if self._full_size else max(1, room // (self._sensors + blanks)))
+        most = min(MAX_PREVIEW_FRAMES, _MOST_PIXELS // (size[0] * size[1])) // self._sensors
+        if scenes > most:
             raise InputError(f"--frames must be from 1 to {most}, not {scenes}")
         for own in self._views(scenes, 1, size, beat):
             tiles += [*own.values(), *[drawing.blank(size)] * blanks]
             captions += [*own, *[""] * blanks] * self._with_rig
-        return drawing.png_bytes(drawing.sheet(tiles, captions, columns))
+        is_alone = self._full_size and len(tiles) == 1
+        return drawing.png_bytes(tiles[0] if is_alone else drawing.sheet(tiles, captions, columns))
 
     def play(self, scenes: int | None, suffix: str, beat: Beat) -> bytes:
         """An animation of the first clip of each scene, one after another, at their own rate."""
         clip = self._config.clip
         assert clip is not None
         size, scenes = self._size(_PLAYED_SIDE_PX), scenes or 1
-        most = _MOST_PLAYED_PIXELS // (size[0] * size[1] * self._sensors)
+        most = _MOST_PIXELS // (size[0] * size[1] * self._sensors)
         if scenes * clip.length > most:
             raise InputError(
                 f"{scenes * clip.length:,} steps are over the {most:,} that can be played at this "

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 from toy_runs import COMMAND, TOY, flip_a_bit
 
-from framegate.factory import load_config
+from framegate.factory import load_config, open_release
 from framegate.factory.config.loading import bundled_configs
 from framegate.factory.reports import drawing
 from framegate.renderer import Frame
@@ -142,3 +142,16 @@ def test_an_early_ctrl_c_ends_quietly(tmp_path, module):
     command = [sys.executable, "-c", INTERRUPT_AT_IMPORT + COMMAND[-1], module]
     done = subprocess.run([*command, "generate", "lab", "--out", tmp_path], capture_output=True)
     assert (done.returncode, b"Traceback" in done.stderr) == (130, False)
+
+
+@pytest.mark.parametrize("command", ["", "preview", "export", "bench faults"])
+def test_help_shows_no_value_after_a_flag(cli, command):
+    status, out, _ = cli(*command.split(), "--help")
+    assert (status, "--help" in out, "bool" in out.lower()) == (0, True, False)
+
+
+def test_a_preview_at_full_size_is_the_frame_itself(cli, tmp_path):
+    size = "--set", "camera.width=2000", "--set", "camera.height=30", "--seed", 0
+    assert cli("preview", "lab", *size, "--full-size", "--out", "frame.png")[0] == 0
+    assert cli("generate", "lab", *size, "--frames", 1, "--out", "run")[0] == 0
+    assert np.array_equal(Image.open(tmp_path / "frame.png"), open_release("run")[0].image)

@@ -47,6 +47,6 @@ def test_a_column_of_the_grid_holds_the_worst_of_its_batches():
         grid.add(batch, batch + 1, [exact, Result("ground", "frame", "pass", batch / 100, 1)])
     column = grid.columns[5]
     assert (len(grid.columns), column.first, column.stop) == (40, 10, 12)
-    assert column.findings["ground"].margin == pytest.approx(0.89)
+    assert column.findings["ground"].closest.measured == 0.11
     assert grid.findings["label"].closest.measured == 9
     assert grid.findings["label"].statuses == {"pass": 77, "fail": 3}

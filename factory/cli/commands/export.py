@@ -24,7 +24,7 @@ def export(
             "and rigs also mot, kitti-stereo, kitti-flow or nuscenes."
         ),
     ],
-    out: Annotated[str, typer.Option(metavar="DIR2", help="A new or empty folder, or S3 URL.")],
+    out: Annotated[str, typer.Option(metavar="DIR", help="A new or empty folder, or S3 URL.")],
     where: Annotated[
         list[str] | None,
         typer.Option(

@@ -50,6 +50,9 @@ def preview(
     frames: Annotated[
         int | None, typer.Option(help="How many scenes to draw, or to play one after another.")
     ] = None,
+    full_size: Annotated[
+        bool, typer.Option("--full-size", help="Pixel for pixel; one scene by default.")
+    ] = False,
     seed: terminal.SeedOption = None,
     settings: terminal.SetOption = None,
     labels: Annotated[bool, _switch("labels", "Masks, boxes and keypoints.")] = False,
@@ -77,7 +80,7 @@ def preview(
     switches = {"labels": labels, "flow": flow, "lidar": lidar, "tracks": tracks, "lanes": lanes}
     shown = {name for name, is_on in (switches | {"rig": rig}).items() if is_on}
     with terminal.progress("Drawing", None) as advance:
-        drawn = Preview(loaded, shown, renderer)
+        drawn = Preview(loaded, shown, renderer, full_size=full_size)
         is_played = suffix in _PLAYED
         content = drawn.play(frames, suffix, advance) if is_played else drawn.sheet(frames, advance)
     save(out, content)

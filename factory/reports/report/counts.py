@@ -1,6 +1,6 @@
 """How many objects each split has, by class, size, range and occlusion."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -64,6 +64,9 @@ class ObjectCounts:
                     for split, counts in sorted(by_split.items(), key=lambda item: -item[1].sum())
                 }
         return tables
+
+    def by_class(self) -> Counter[str]:
+        return sum(map(Counter, self.tables().get("Class", {}).values()), Counter[str]())
 
     def charts(self) -> dict[str, Markup]:
         return {

@@ -14,6 +14,11 @@ from framegate.factory.run.plugins import BUILT_IN
 def page_of(summary: Summary) -> str:
     header = summary.release.header
     failed = [f.closest for f in summary.grid.findings.values() if f.closest.status == "fail"]
+    skipped: dict[str, list[str]] = {}
+    for name, finding in summary.grid.findings.items():
+        if finding.why_skipped:
+            where = "" if finding.closest.status == "skipped" else "in some batches, "
+            skipped.setdefault(where + finding.why_skipped, []).append(name)
     return render_page(
         Path(__file__).with_name("report.jinja"),
         summary=summary,
@@ -21,6 +26,7 @@ def page_of(summary: Summary) -> str:
         header=header,
         name=summary.release.folder.name,
         failed=failed,
+        skipped=skipped,
         blamed=" ".join(result.detail for result in failed),
         statements=header.clauses,
         built_in=header.renderer == BUILT_IN,
@@ -41,6 +47,7 @@ def facts_of(summary: Summary) -> dict[str, Any]:
             name: {key: getattr(finding.closest, key) for key in ("status", "measured", "limit")}
             for name, finding in summary.grid.findings.items()
         },
+        "not_checked": sorted(summary.unchecked),
         "objects": summary.counts.tables(),
         "tracks": summary.tracks,
         "populations": vars(summary.populations),

@@ -57,6 +57,7 @@ class Summary:
     refused_frames: int = 0
     refusals: list[Refusal] = field(default_factory=list)
     damage: dict[str, str] = field(default_factory=dict)  # by file
+    unchecked: set[str] = field(default_factory=set)  # outputs that no clause judged
     samples: list[Plate] = field(default_factory=list)
     reels: list[Reel] = field(default_factory=list)
     rig: list[Plate] = field(default_factory=list)  # one frame, from each sensor
@@ -125,6 +126,7 @@ def summary_of(folder: PathOrUrl, advance: Callable[[int], None] = lambda more: 
             else:
                 summary.released_batches += 1
                 summary.withheld += verdict.withheld
+                summary.unchecked.update(verdict.not_checked)
                 for split, count in verdict.splits.items():
                     summary.splits[split] = summary.splits.get(split, 0) + count
             _count(summary, batch, verdict, objects=not is_refused, draws=place % stride == 0)
@@ -149,10 +151,8 @@ def _prepare_draws(summary: Summary) -> None:
 
 
 def _count(summary: Summary, batch: Batch, verdict: Verdict, *, objects: bool, draws: bool) -> None:
-    columns, tables = (
-        [*COLUMNS] * objects,
-        [*summary.draws.draw_tables] if summary.draws and draws else [],
-    )
+    columns = [*COLUMNS] * objects
+    tables = [*summary.draws.draw_tables] if summary.draws and draws else []
     if objects and draws:
         columns, tables = [*columns, *populations.COLUMNS], [*tables, *populations.TABLES]
     tracks: set[int] = set()

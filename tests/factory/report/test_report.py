@@ -56,6 +56,9 @@ class DeepPixel(StreetRenderer):
 def test_chromium_opens_the_report_and_switches_each_overlay(opened, tilted_street):
     page = opened(tilted_street)
     assert page.locator("main > *").first.inner_text().startswith("Passed")
+    headings = page.locator("h2").all_inner_texts()
+    assert headings[1:4] == ["What is in the data", "What was not checked", "Frames"]
+    assert page.locator(".facts dd").first.inner_text().startswith("16: ")
     clauses = {result.clause for result in Release(tilted_street).batch(0).verdict().results}
     assert page.locator("td.cell").count() == 2 * len(clauses)
     plate = page.locator(".plate:has(.keypoints)").first

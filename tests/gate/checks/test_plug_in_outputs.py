@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from framegate.factory import generate, load_config
+from framegate.factory.reports.report.page import page_of
+from framegate.factory.reports.report.summary import summary_of
 from framegate.gate.checks.normals import NORMALS, UNIT_NORMALS
 from framegate.gate.clause import Declared, Evidence
 from framegate.renderer import Seeds, StreetRenderer
@@ -93,3 +95,5 @@ def test_what_no_clause_can_judge_is_listed_in_the_verdict_and_the_datasheet(tmp
         in (tmp_path / "plug-in/README.md").read_text().partition("## Not checked")[2]
     )
     assert built_in["not_checked"] == []
+    page = page_of(summary_of(tmp_path / "plug-in"))
+    assert "normal" in page.partition("judged by nothing")[2].partition("</li>")[0]
