@@ -11,9 +11,7 @@ from framegate.factory.cli import terminal
 if TYPE_CHECKING:
     from framegate.bench.speed.figures import Report
 
-Part = StrEnum(
-    "Part", ["render", "stages", "release", "workers", "scaling", "cameras", "warm", "cold"]
-)
+Part = StrEnum("Part", "render stages release workers scaling cameras clips lidar warm cold")
 
 
 def register(app: typer.Typer) -> None:
@@ -30,7 +28,7 @@ def speed(
     ] = 24,
     json: terminal.JsonOption = False,
 ) -> None:
-    """Time framegate against MuJoCo and moderngl on the same scenes, and cost each stage."""
+    """Time framegate against MuJoCo, moderngl and Embree, on the same scenes."""
     from framegate.bench.speed.race import measure
 
     with terminal.progress("Timing", rounds, "rounds") as advance:

@@ -149,10 +149,8 @@ class ModernGL:
     def _run(self, name: str, shot: Shot, chosen: Array, **uniforms: Any) -> None:
         instances = shot.instances[chosen]
         for is_cut, switch in enumerate(("", " CUT_OUT")):
-            commands, drawn = (
-                self._commands[instances["mesh"], instances["level"], is_cut],
-                self._passes[name + switch],
-            )
+            commands = self._commands[instances["mesh"], instances["level"], is_cut]
+            drawn = self._passes[name + switch]
             commands[:, 4] = chosen
             if len(commands := commands[commands[:, 0] > 0]):
                 self._indirect.write(commands)

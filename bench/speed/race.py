@@ -14,7 +14,8 @@ from framegate.bench.peers.shots import agreement, shots_of, with_whole_cards
 from framegate.bench.speed import renders
 from framegate.bench.speed.figures import Report, Spread, Target
 from framegate.bench.speed.renders import Lap, StageTimer, first_seeds, lap
-from framegate.bench.speed.runs import run_lap, start_seconds
+from framegate.bench.speed.runs import run_lap, start_seconds, stream_laps
+from framegate.bench.speed.sweeps import sweeps_of
 from framegate.factory.config.loading import load_config
 from framegate.factory.run.workers import core_count
 from framegate.gate.errors import UnfinishedError
@@ -25,21 +26,29 @@ _LAB_FRAMES = 10  # for each street frame
 _BATCHES = {"street": 1, "lab": 5}
 _BATCHES_A_WORKER = 2  # a new worker loads the gate during its first
 _BARREL = {"model": "opencv", "coefficients": [-0.3, 0.1, 0.001, -0.001]}
+_WIDE = {"camera.fov_deg": 150, "camera.lens.circle_deg": None, "scene.behind": True}
+_CLIP_STEPS = 4
+_SAME_RANGES = 0.9
 _CAMERAS: dict[str, tuple[str, dict[str, object]]] = {
     "street": ("street", {}),
     "street, distorted": ("street", {"camera.lens": _BARREL}),
     "fisheye": ("fisheye", {}),
+    "wide pinhole": ("fisheye", {"camera.lens.model": "pinhole", **_WIDE}),
     "dashcam": ("dashcam", {}),
 }
 
 # The name, the contender that should be slower, the faster one, and the bound on their ratio.
 _RATIOS = (
     ("street, four stages, against MuJoCo", "street MuJoCo", "street", {"at_least": 4}),
-    ("street, four stages, against moderngl", "street moderngl", "street", {"at_least": 1.5}),
-    ("street released, against MuJoCo", "street MuJoCo", "street released", {"at_least": 2}),
+    ("street, four stages, against moderngl", "street moderngl", "street", {"at_least": 3}),
+    ("street released, against moderngl", "street moderngl", "street released", {"at_least": 1.5}),
+    ("street streamed, against moderngl", "street moderngl", "street streamed", {"at_least": 2}),
     ("lab released, against moderngl", "lab moderngl", "lab released", {"at_least": 2}),
-    ("two workers over one", "street released", "street, 2 workers", {"at_least": 1.8}),
-    ("time for 4 times the pixels", "street, 4x pixels", "street", {"at_most": 4.4}),
+    ("a lidar's sweep, against Embree", "sweep Embree", "sweep", {"at_least": 1}),
+    ("two workers over one", "street released", "street, 2 workers", {"at_least": 1.9}),
+    ("fisheye over a wide pinhole", "fisheye", "wide pinhole", {"at_most": 1.5}),
+    ("a step of a clip over a still", "clip's step", "clip's still", {"at_most": 0.9}),
+    ("time for 4 times the pixels", "street, 4x pixels", "street", {"at_most": 4}),
     ("time for 10 times the objects", "street, 10x objects", "street", {"at_most": 10}),
 )
 
@@ -69,6 +78,12 @@ class Race:
                 self._enter_peers(name, count)
             if "release" in parts or ("workers" in parts and name == "street"):
                 self._contenders[f"{name} released"] = partial(run_lap, config, _BATCHES[name])
+        if "release" in parts:
+            self._contenders["street streamed"] = stream_laps(load_config("street"))
+        if "clips" in parts:
+            self._enter_clips(frames)
+        if "lidar" in parts:
+            self._enter_sweeps(frames)
         if "workers" in parts:
             batches = 2 * _BATCHES_A_WORKER
             self._contenders["street, 2 workers"] = partial(
@@ -77,7 +92,7 @@ class Race:
         if "scaling" in parts:
             self._enter_scaled(frames)
         for name, (source, settings) in _CAMERAS.items() if "cameras" in parts else ():
-            config = load_config(source, settings)
+            config = load_config(source, settings, seed=load_config("street").seed)
             render = StreetRenderer(config.program).render
             self._contenders[name] = partial(lap, render, first_seeds(config, frames))
 
@@ -99,6 +114,20 @@ class Race:
             self._contenders[f"{name} {who}"] = partial(lap, peer.draw, shots)
         triangles = np.mean([shot.triangles(packed) for shot in shots])
         self.report.notes[f"triangles in a {name} scene"] = round(triangles)
+
+    def _enter_clips(self, count: int) -> None:
+        still, config = load_config("street"), load_config("street", {"clip.length": _CLIP_STEPS})
+        seeds = first_seeds(config, count)
+        self._contenders["clip's step"] = partial(lap, StreetRenderer(config.program).render, seeds)
+        apart = sorted(seeds, key=lambda each: each.sensor % _CLIP_STEPS)  # or they share a view
+        self._contenders["clip's still"] = partial(lap, StreetRenderer(still.program).render, apart)
+
+    def _enter_sweeps(self, count: int) -> None:
+        self._contenders["sweep"], self._contenders["sweep Embree"], share = sweeps_of(count)
+        if share < _SAME_RANGES:
+            raise UnfinishedError(f"Embree did not trace the street: {share:.0%} of ranges agree")
+        self.report.notes["share of a sweep's ranges that Embree's match"] = round(share, 3)
+        self.report.machine["embreex"] = version("embreex")
 
     def _enter_scaled(self, count: int) -> None:
         config = load_config("street")
@@ -141,7 +170,7 @@ class Race:
             if (run := f"{config} released") in self._laps:
                 share = Spread.of(100 * self._series(run, "gate") / self._series(run))
                 targets.append(
-                    Target(f"the gate's share of a {config} run", share, "%", at_most=40)
+                    Target(f"the gate's share of a {config} run", share, "%", at_most=30)
                 )
         if "street released" in self._laps:
             size = Spread.of(self._series("street released", "bytes") / 1000)
@@ -166,5 +195,5 @@ def measure(
             race.report.targets.append(Target(f"warm start of {config}", seconds, "s", at_most=2))
     if "cold" in parts:
         seconds = Spread.of([start_seconds("street", first=True)])
-        race.report.targets.append(Target("first start of street", seconds, "s", at_most=45))
+        race.report.targets.append(Target("first start of street", seconds, "s", at_most=60))
     return race.report

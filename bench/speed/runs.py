@@ -3,6 +3,9 @@
 import os
 import subprocess
 import sys
+from collections import deque
+from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -12,6 +15,7 @@ import pyarrow.parquet as pq
 from framegate.bench.speed.renders import Lap
 from framegate.factory.config.loading import Config
 from framegate.factory.run.generating import generate
+from framegate.factory.training.streaming import stream
 from framegate.gate.errors import UnfinishedError
 
 _MAKING = {"render", "digest", "encode", "sync"}  # every other step of a batch is the gate's
@@ -49,6 +53,19 @@ def run_lap(config: Config, batches: int, workers: int = 1) -> Lap:
     return {step: 1000 * spent / frames for step, spent in steps.items()} | {
         "bytes": stored / frames
     }
+
+
+def stream_laps(config: Config) -> Callable[[], Lap]:
+    """Each is the next batch of one stream of all the splits."""
+    frames = iter(stream(config, None, endless=True))
+    next(frames)  # so that the gate is loaded
+
+    def one_batch() -> Lap:
+        started = perf_counter()
+        deque(islice(frames, config.batch_size), maxlen=0)
+        return {"frame": 1000 * (perf_counter() - started) / config.batch_size}
+
+    return one_batch
 
 
 def start_seconds(config: str, *, first: bool = False) -> float:

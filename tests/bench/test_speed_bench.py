@@ -10,6 +10,7 @@ from framegate.bench.peers.shots import agreement, shots_of, with_whole_cards
 from framegate.bench.speed import renders
 from framegate.bench.speed.figures import Spread, Target
 from framegate.bench.speed.runs import run_lap
+from framegate.bench.speed.sweeps import sweeps_of
 from framegate.factory import load_config
 from framegate.renderer import StreetRenderer
 
@@ -45,6 +46,12 @@ def check_peers():
 def test_peers_draw_our_scenes_with_shadows_and_the_check_can_fail():
     pytest.importorskip("moderngl")
     subprocess.run([sys.executable, __file__], check=True)  # MuJoCo picks its GL on import
+
+
+def test_embree_finds_our_lidars_ranges():
+    pytest.importorskip("embreex")
+    sweeps = sweeps_of(3)
+    assert sweeps.agreement > 0.9 and sweeps.embree().keys() == sweeps.ours().keys() == {"frame"}
 
 
 def test_timing_the_stages_leaves_the_renderer_as_it_was():
