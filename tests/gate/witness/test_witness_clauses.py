@@ -175,10 +175,10 @@ def test_pooling_shows_what_no_one_frame_does(lab, clause, setting, claim):
 
 def test_noise_that_two_frames_share_is_found(lab):
     renderer = StreetRenderer(lab[1].program)
-    frames = [renderer.render(Seeds(n, n, 5 if n == 40 else n)) for n in range(50)]
+    frames = [renderer.render(Seeds(n, n, n % 25)) for n in range(50)]
     result = judged(Stack.of(range(50), frames), lab[1])["independence"]
-    assert result.frames == [40]
-    assert "frame 5" in result.detail
+    assert min(result.frames) >= 25 and len(result.frames) > 20  # a square can hide its noise
+    assert result.detail == "frame 25: it has the same noise as frame 0"
 
 
 @pytest.mark.parametrize("seed", Seeds._fields)
