@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 import re
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -174,7 +175,7 @@ def _hash_of(path: Path) -> bytes:
         return hashlib.file_digest(file, xxhash.xxh3_128).digest()
 
 
-_latest: dict[object, "Library"] = {}  # that was loaded, by its files
+_latest = threading.local()  # that was loaded. Threads must not share the witness's trees of one
 
 
 @dataclass(frozen=True, eq=False)
@@ -218,14 +219,14 @@ class Library:
     def load(cls, folder: Path) -> "Library":
         """Raises ValueError if a file is not what its name says.
 
-        The same bytes give the same object as last time, with all that was worked out from it.
+        The same bytes give a thread the same object as last time, so its caches still hold.
         """
         files = sorted(path for path in folder.iterdir() if path.is_file())
         key = tuple((path.name, _hash_of(path)) for path in files)
-        if key not in _latest:
-            _latest.clear()
-            _latest[key] = cls._read(folder)
-        return _latest[key]
+        if getattr(_latest, "key", None) != key:
+            _latest.library, _latest.key = cls._read(folder), key
+        library: Library = _latest.library
+        return library
 
     @classmethod
     def _read(cls, folder: Path) -> Self:

@@ -1,5 +1,6 @@
 import itertools
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -77,3 +78,14 @@ def test_a_levels_error_bounds_its_furthest_point_even_in_the_middle_of_a_face()
     assert 1 <= error_between(square, rim) <= 1.1
     assert 0.3 <= error_between(square, square + (0, 0, 0.3)) <= 0.3301
     assert error_between(square, square[::-1, ::-1].copy()) < 0.005
+
+
+def test_the_same_files_give_one_library_to_a_thread_and_another_to_the_next(tmp_path):
+    build_library(load_config("lab").program).save(tmp_path)
+    first = Library.load(tmp_path)
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(Library.load, tmp_path).result() is not first
+    assert Library.load(tmp_path) is first
+    next(tmp_path.glob("*.npz")).write_bytes(b"")
+    with pytest.raises(ValueError, match="is damaged"):
+        Library.load(tmp_path)
