@@ -13,7 +13,7 @@ from framegate.renderer.data.scene import Scene
 from framegate.renderer.frame import Array, Frame
 from framegate.renderer.labels.flow import flow_to
 from framegate.renderer.labels.stage import LabelStage
-from framegate.renderer.raster.blocked import UNLIT
+from framegate.renderer.raster.blocked import UNLIT, darken_unlit
 from framegate.renderer.raster.shutter import at_instant, other_instants_s
 from framegate.renderer.raster.triangles import Geometry
 from framegate.renderer.raster.view import View
@@ -116,15 +116,12 @@ class CameraStages:
 
     def _capture(self, radiance: Array, view: View, shot: Shot, frame: Frame) -> Array:
         """Give the frame its image and any raw values, and return the exposure."""
-        unlit = view.blocked.kinds == UNLIT
-        if unlit.size:
-            radiance[unlit] = 0
-        light = meter(radiance, unlit) if shot.light is None else shot.light
+        darken_unlit(view.blocked.kinds, radiance)
+        light = meter(radiance, view.blocked.kinds == UNLIT) if shot.light is None else shot.light
         image, exposure = self.sensor(radiance, shot.draws, shot.noise_seed, light)
         if self._raw_output:
             setattr(frame, self._raw_output, image)
             image = self.processor(image, shot.draws[0])
-        if unlit.size:
-            image[unlit] = 0
+        darken_unlit(view.blocked.kinds, image)
         frame.image = image
         return exposure

@@ -18,7 +18,7 @@ from framegate.renderer.numeric.vectors import (
 )
 from framegate.renderer.raster.scanlines import draw_band
 from framegate.renderer.raster.targets import Target, wipe
-from framegate.renderer.raster.tiles import Walk, draw_instance
+from framegate.renderer.raster.tiles import Room, draw_instance
 from framegate.renderer.raster.triangles import Geometry, queue_mesh
 from framegate.renderer.raster.view import View
 from framegate.renderer.spec.constants import NEAR_M, OUTLINE_MOST_PIECES, OUTLINE_STEP
@@ -125,14 +125,14 @@ def count_on_scanlines(
 
 @kernel
 def count_on_tiles(
-    geometry: Geometry, instances: Array, view: View, walk: Walk, target: Target, seen: Array
+    geometry: Geometry, instances: Array, view: View, room: Room, target: Target, seen: Array
 ) -> None:
     """Count every object, and set its box round its silhouette."""
     for number, instance in enumerate(instances):
         if not instance["instance"]:
             continue
         left, top, right, bottom = draw_instance(
-            geometry, instance, view.placed[number], int64(1), view.screen.table, walk, target
+            geometry, instance, view.placed[number], int64(1), view.screen.table, room, target
         )
         row = seen[instance["instance"]]
         box = row["amodal_box"]

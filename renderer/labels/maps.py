@@ -9,18 +9,19 @@ from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import int64, kernel, step
 from framegate.renderer.numeric.vectors import affine, apply, dot, length, vector
 from framegate.renderer.raster.blocked import EGO, OPEN, Blocked
-from framegate.renderer.raster.screen import centre_of, has_table
+from framegate.renderer.raster.screen import SPANS_AHEAD, centre_of, fetch_rays, has_table
 from framegate.renderer.raster.targets import untag
 from framegate.renderer.raster.view import View, at, inverse_depth_of, set_up_face
 
 
 @step
 def _label_blocked(blocked: Blocked, depth_mm: Array, semantic: Array) -> None:
-    for place in np.ndindex(blocked.kinds.shape):
-        if blocked.kinds[place] != OPEN:
-            semantic[place] = EGO_VEHICLE if blocked.kinds[place] == EGO else UNLABELLED
+    for row, kinds in enumerate(blocked.kinds):
+        for column in range(len(kinds)):
+            own = EGO_VEHICLE if kinds[column] == EGO else UNLABELLED
+            semantic[row, column] = semantic[row, column] if kinds[column] == OPEN else own
     for pixel in blocked.ego:
-        depth_mm[divmod(pixel["place"], depth_mm.shape[1])] = 1000.0 * pixel["depth_m"] + 0.5
+        depth_mm.flat[pixel["place"]] = 1000.0 * pixel["depth_m"] + 0.5
 
 
 @kernel
@@ -29,9 +30,11 @@ def label_pixels(
 ) -> None:
     """Fill the maps, and the box and pixel count of `seen[instance id]`."""
     tag, number, label, plane = 0, 0, SKY, (0.0, 0.0, 1.0)
-    for span in view.spans:
+    for i, span in enumerate(view.spans):
         if span["lane"]:
             continue
+        if has_table(view.screen):
+            fetch_rays(view.screen, view.spans[min(i + 2 * SPANS_AHEAD, len(view.spans) - 1)])
         if span["tag"] != tag or (tag and view.screen.rolls):
             tag = int64(span["tag"])
             instance = instances[untag(tag)[0]]

@@ -36,7 +36,7 @@ from framegate.renderer.raster.blocked import EGO, OPEN, UNLIT
 from framegate.renderer.raster.screen import has_table
 from framegate.renderer.raster.shutter import seen_at
 from framegate.renderer.raster.targets import Target, centre_target, pixel_target
-from framegate.renderer.raster.tiles import walk_for
+from framegate.renderer.raster.tiles import blank_room
 from framegate.renderer.raster.triangles import Geometry, in_view
 from framegate.renderer.raster.view import View
 from framegate.renderer.spec.camera import CameraSection
@@ -186,7 +186,7 @@ class ObjectLabels:
         self._visible_min_pixels, self._geometry = visible_min_pixels, geometry
         self._size = camera.width, camera.height
         self._silhouette = centre_target(*self._size)
-        self._walk = walk_for(*self._size)
+        self._room = blank_room()
         added = 3 * OUTLINE_MOST_PIECES * int(geometry.meshes["triangle_count"].max())
         largest = int(geometry.meshes["vertex_count"].max()) + added
         self._points = np.empty((_POINTS_AT_ONCE + _JOINTS + largest, 3))  # little of it is touched
@@ -199,7 +199,7 @@ class ObjectLabels:
         """`seen` has a row for each instance id, with its visible box and pixels."""
         geometry, instances, bends = self._geometry, scene.instances, has_table(view.screen)
         if bends:
-            count_on_tiles(geometry, instances, view, self._walk, self._bent_silhouette, seen)
+            count_on_tiles(geometry, instances, view, self._room, self._bent_silhouette, seen)
         room = _Points(self._points, *np.zeros((2, len(instances) + 1), np.int64))
         done, maps = 0, (distance_mm, view.blocked.kinds)
         while done < len(instances):

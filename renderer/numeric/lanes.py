@@ -1,4 +1,4 @@
-"""Four float64 values that a kernel works on at once.
+"""Four float64 values that a kernel works on at once, or for culling sixteen float32.
 
 The compiler vectorises long loops by itself, but a triangle's spans are a few pixels long. Each
 lane is ordinary IEEE arithmetic, so results do not depend on what the CPU's vector unit offers.
@@ -17,12 +17,13 @@ from numpy.typing import DTypeLike, NDArray
 
 from framegate.renderer.numeric.internals import STEP_OPTIONS, plain_store
 
-LANES = 4
+LANES, WIDE_LANES = 4, 16
 _CACHE_LINE_BYTES = 64
 
 Lanes = Any  # exists in compiled code only; + - * and / take it with another or with a number
 
 _REALS, _BITS = ir.VectorType(ir.DoubleType(), LANES), ir.VectorType(ir.IntType(64), LANES)
+_WIDE_REALS = ir.VectorType(ir.FloatType(), WIDE_LANES)
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = float) -> NDArray[Any]:
@@ -33,43 +34,51 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = float) -> NDArray[A
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__("Lanes")
+    def __init__(self, name: str, each: Any, count: int) -> None:
+        super().__init__(name)
+        self.each, self.count = each, count
 
 
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _REALS)
+        super().__init__(manager, numba_type, _REALS if numba_type == _LANES else _WIDE_REALS)
 
 
 register_model(_LanesType)(_LanesModel)
-_LANES = _LanesType()
+_LANES = _LanesType("Lanes", types.float64, LANES)
+_WIDE = _LanesType("WideLanes", types.float32, WIDE_LANES)
 
 
-def _widened(context: Any, builder: Any, numba_type: Any, value: Any) -> Any:
-    """Lanes as they are, a number in every lane, or the first four floats of an array."""
-    if numba_type == _LANES:
+def _widened(context: Any, builder: Any, numba_type: Any, value: Any, to: Any) -> Any:
+    """Lanes as they are, a number in every lane, or the first floats of an array."""
+    if numba_type == to:
         return value
+    reals = context.get_value_type(to)
     if isinstance(numba_type, types.Array):
         data = context.make_array(numba_type)(context, builder, value).data
-        kind = ir.VectorType(context.get_data_type(numba_type.dtype), LANES)
-        four = builder.load(builder.bitcast(data, kind.as_pointer()), align=1)
-        return four if kind == _REALS else builder.fpext(four, _REALS)
-    value, index = context.cast(builder, value, numba_type, types.float64), ir.IntType(32)
-    first = builder.insert_element(_REALS(ir.Undefined), value, index(0))
-    return _shuffled(builder, first, [0] * LANES)
+        kind = ir.VectorType(context.get_data_type(numba_type.dtype), to.count)
+        loaded = builder.load(builder.bitcast(data, kind.as_pointer()), align=1)
+        return loaded if kind == reals else builder.fpext(loaded, reals)
+    value, index = context.cast(builder, value, numba_type, to.each), ir.IntType(32)
+    first = builder.insert_element(reals(ir.Undefined), value, index(0))
+    return _shuffled(builder, first, [0] * to.count)
 
 
-def _lanewise(build: Callable[..., Any], result: Any = _LANES) -> Any:
-    """A compiled function of a tuple of operands, from one that emits its instructions."""
+def _lanewise(build: Callable[..., Any], result: Any = None) -> Any:
+    """A compiled function of a tuple of operands, from one that emits its instructions.
+
+    Its lanes are wide if its result's or any operand's are.
+    """
 
     def typed(_: Any, operands: Any) -> Any:
+        kind = _WIDE if _WIDE in (result, *operands) else _LANES
+
         def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
             each = (builder.extract_value(values[0], i) for i in range(len(operands)))
             pairs = zip(operands, each, strict=True)
-            return build(builder, *(_widened(context, builder, *pair) for pair in pairs))
+            return build(builder, *(_widened(context, builder, *pair, kind) for pair in pairs))
 
-        return result(operands), emit
+        return (result or kind)(operands), emit
 
     return intrinsic(typed)
 
@@ -135,6 +144,11 @@ def _exceeds(builder: Any, x: Any, limit: Any) -> Any:
     return _any(builder, builder.fcmp_ordered(">", x, limit))
 
 
+def _which_reach(builder: Any, x: Any, limit: Any) -> Any:
+    bits = builder.bitcast(builder.fcmp_ordered(">=", x, limit), ir.IntType(x.type.count))
+    return builder.zext(bits, ir.IntType(64))
+
+
 def _where_above(builder: Any, x: Any, limit: Any, value: Any, other: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", x, limit), value, other)
 
@@ -146,6 +160,7 @@ def _where_within(builder: Any, x: Any, start: Any, stop: Any, value: Any, other
 
 # Each takes one tuple of operands. A NaN among the later operands of an extreme is passed over.
 lanes_of = _lanewise(_gathered)  # one operand as lanes, or a lane from each of four numbers
+wide_lanes_of = _lanewise(_gathered, _WIDE)
 greatest = _lanewise(lambda builder, *values: _extreme(builder, ">", list(values)))
 least = _lanewise(lambda builder, *values: _extreme(builder, "<", list(values)))
 greatest_lane, least_lane = _extreme_lane(">"), _extreme_lane("<")
@@ -153,6 +168,7 @@ ceiling, floor, magnitude = _of_llvm("ceil"), _of_llvm("floor"), _of_llvm("fabs"
 spliced = _lanewise(_spliced)  # value & keep | extra, on the bits
 differ = _lanewise(_differ, types.boolean)  # whether any two lanes of value & mask do
 exceeds = _lanewise(_exceeds, types.boolean)  # whether x > limit in any lane
+which_reach = _lanewise(_which_reach, types.int64)  # a bit for each lane in which x >= limit
 where_above = _lanewise(_where_above)  # value if x > limit else other
 where_within = _lanewise(_where_within)  # value if start <= x < stop else other
 
@@ -200,7 +216,7 @@ def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
         def compiled(a: Any, b: Any) -> Any:
             return apply((a, b))
 
-        return compiled if _LANES in (a, b) else None
+        return compiled if {_LANES, _WIDE} & {a, b} else None
 
     overload(operation, jit_options=STEP_OPTIONS | {"forceinline": True})(choose)
 

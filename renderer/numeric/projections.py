@@ -156,8 +156,9 @@ def _kernels(model: str, formula: _Formula) -> dict[str, Callable[..., None]]:
     """Each model has its own, with the formula inlined."""
 
     def project(k: _Coefficients, points: _Array, places: _Array) -> None:
-        for i in range(len(points)):
-            places[i, 0], places[i, 1] = formula(k, points[i, 0], points[i, 1], points[i, 2])
+        xs, ys, zs = points[0], points[1], points[2]  # by axis, so that the loop vectorises
+        for i in range(len(xs)):
+            places[0, i], places[1, i] = formula(k, xs[i], ys[i], zs[i])
 
     def invert(
         k: _Coefficients, profile: _Profile, places: _Array, room: _Array, rays: _Array
@@ -238,9 +239,9 @@ class Projection:
         self._profile = _Profile(tangents[: steps + 1], mean, 1.05 * radii[steps].max())
 
     def _places(self, points: _Array) -> _Array:
-        places = np.empty((len(points), 2))
-        self._project(self._k, np.array(points, float, order="C"), places)
-        return places
+        places = np.empty((2, len(points)))
+        self._project(self._k, np.array(points.T, float, order="C"), places)
+        return places.T
 
     def places(self, points: _Array) -> _Array:
         places = self._places(points)

@@ -64,3 +64,10 @@ def blocked_in(rays: Array, ego: Ego | None) -> Blocked:
         pixels["place"], pixels["normal"] = places, (0, -1, 0)
     pixels["ray"], kinds.flat[pixels["place"]] = flat[pixels["place"], 0], EGO
     return Blocked(kinds, pixels) if kinds.any() else ALL_OPEN
+
+
+@kernel
+def darken_unlit(kinds: Array, picture: Array) -> None:
+    for row, column in np.ndindex(kinds.shape):
+        if kinds[row, column] == UNLIT:
+            store_vector(picture[row, column], (0.0, 0.0, 0.0))

@@ -22,7 +22,7 @@ CUT_OUT_TEST = np.dtype(
     ]
 )
 # A pixel on its way through the test. `square` is first a place, and then what is there.
-TESTED_PIXEL = np.dtype([(name, "f8", lanes.LANES) for name in ("square", "across", "down")])
+TESTED_PIXEL = np.dtype([(n, "f8", lanes.LANES) for n in ("samples", "square", "across", "down")])
 
 
 def _squares(packed: PackedLibrary, texture: int) -> Array:
@@ -70,22 +70,33 @@ def _texel_before(place: Lanes, side: int) -> tuple[Lanes, Lanes]:
 
 
 @inline
-def find_square(test: np.void, a: Lanes, b: Lanes, c: Lanes) -> tuple[Lanes, Lanes, Lanes]:
-    """Its place among the squares, and how far across and down it the point is.
+def find_squares(test: np.void, a: Lanes, b: Lanes, c: Lanes, pixel: np.void) -> None:
+    """Each sample's place among the squares, and how far across and down its square it is.
 
     `a`, `b` and `c` are in proportion to the corners' weights.
     """
     u, v, side, share = test["texel"][0], test["texel"][1], test["side"], 1.0 / (a + b + c)
     column, across = _texel_before((a * u[0] + b * u[1] + c * u[2]) * share, side)
     row, down = _texel_before((a * v[0] + b * v[1] + c * v[2]) * share, side)
-    return row * side + (column + test["first_square"]), across, down
+    lanes.store(pixel["square"], row * side + (column + test["first_square"]))
+    lanes.store(pixel["across"], across)
+    lanes.store(pixel["down"], down)
 
 
 @inline
-def where_solid(test: np.void, square: Lanes, across: Lanes, down: Lanes, value: Lanes) -> Lanes:
-    """`value`, or 0 in a hole."""
+def fetch_squares(squares: Array, pixels: Array) -> None:
+    """Texels are seldom in cache. Fetched in a loop of their own, many are waited for at once."""
+    for i in range(len(pixels)):
+        square = pixels[i]["square"]
+        lanes.store(square, lanes.gather(squares, lanes.lanes_of((square,))))
+
+
+@inline
+def draw_where_solid(test: np.void, pixel: np.void, four: Array) -> None:
+    square, across = lanes.lanes_of((pixel["square"],)), lanes.lanes_of((pixel["across"],))
     left, right = _bits_of(square, int64(255), int64(24)), _bits_of(square, int64(255), int64(16))
     top = left + (right - left) * across
     left, right = _bits_of(square, int64(255), int64(8)), _bits_of(square, int64(255), int64(0))
-    alpha = top + (left + (right - left) * across - top) * down
-    return lanes.where_above((alpha, test["cutoff"], value, 0.0))
+    alpha = top + (left + (right - left) * across - top) * lanes.lanes_of((pixel["down"],))
+    solid = lanes.where_above((alpha, test["cutoff"], pixel["samples"], 0.0))
+    lanes.store(four, lanes.greatest((four, solid)))

@@ -10,8 +10,8 @@ import numpy as np
 from framegate.renderer.data.lens import Lens
 from framegate.renderer.data.scene import Motion
 from framegate.renderer.frame import Array
-from framegate.renderer.numeric.jit import inline, kernel, step
-from framegate.renderer.numeric.lanes import LANES, aligned_zeros
+from framegate.renderer.numeric.jit import inline, kernel
+from framegate.renderer.numeric.lanes import WIDE_LANES, aligned_zeros
 from framegate.renderer.numeric.vectors import (
     Vector,
     apply,
@@ -26,20 +26,23 @@ from framegate.renderer.numeric.vectors import (
 from framegate.renderer.raster.shutter import turn_in_camera
 from framegate.renderer.spec.constants import SAMPLE_OFFSETS
 
-LEAF_SIDE = 4
-_SLACK = 1e-9  # widens a ball past the rounding of its tests
+MOST_LEVELS = 8  # of nodes, which is enough for rows and columns of 16 bits
 
-# Four tiles, one in each lane. A ball holds the unit rays of each, and its rows are exposed within
-# `spread_s` of `time_s`. A tile with no ray has a radius of minus infinity.
+_SIDE = 4  # a tile is so many smaller tiles, or pixels, each way
+_SLACK = 4e-6  # widens a ball past the rounding of its tests, which are in float32
+
+# One tile, with a part in each lane. A ball holds the unit rays of each part, and a part with no
+# ray has a radius of minus infinity. Its rows are within `spread` of `row`, on a scale from -1 at
+# the top of the picture to 1 at the bottom.
 _NODE = np.dtype(
     [
-        ("centre", "f8", (3, LANES)),
-        *((name, "f8", LANES) for name in ("radius", "time_s", "spread_s")),
-        # A tile is made of another node's, or is a leaf: -1 less the place of its top-left pixel.
-        ("child", "i8", LANES),
+        ("centre", "f4", (3, WIDE_LANES)),
+        ("radius", "f4", WIDE_LANES),
+        ("part", "u4", WIDE_LANES),  # another node; or on the last level, row << 16 | column
+        *((name, "f4", WIDE_LANES) for name in ("row", "spread")),
     ]
 )
-_ABSENT = 2**62
+_ABSENT = 2**32 - 1
 
 
 class RayTable(NamedTuple):
@@ -48,25 +51,39 @@ class RayTable(NamedTuple):
     # (rows, columns, 3, 3): the ray through a pixel's centre, at a depth of 1, and how that changes
     # in a step across and in a step down. They are NaN outside the image circle.
     rays: Array
-    row_times_s: Array
+    row_times_s: Array  # evenly spaced about 0
     nodes: Array  # the root is last
+    levels: int  # of nodes
 
 
-NO_TABLE = RayTable(np.zeros((0, 0, 3, 3)), np.zeros(0), np.zeros(0, _NODE))
+NO_TABLE = RayTable(np.zeros((0, 0, 3, 3)), np.zeros(0), np.zeros(0, _NODE), 0)
 
 
-def _tree(width: int, height: int) -> Array:
-    """Each level joins the tiles of the one before, two by two."""
-    rows, columns = np.mgrid[:height:LEAF_SIDE, :width:LEAF_SIDE]
-    tiles, levels = -1 - (rows * width + columns), list[Array]()
-    while tiles.size > 1 or not levels:
-        even = np.pad(tiles, [(0, side % 2) for side in tiles.shape], constant_values=_ABSENT)
-        fours = even.reshape(len(even) // 2, 2, -1, 2).swapaxes(1, 2)
-        tiles = sum(map(len, levels)) + np.arange(fours.size // LANES).reshape(fours.shape[:2])
-        levels.append(fours.reshape(-1, LANES))
-    nodes = aligned_zeros((sum(map(len, levels)),), _NODE)
-    nodes["child"] = np.concatenate(levels)
-    return nodes
+def _by_tile(parts: Array, beyond: float) -> Array:
+    whole = np.pad(parts, [(0, -side % _SIDE) for side in parts.shape], constant_values=beyond)
+    tiles = whole.reshape(len(whole) // _SIDE, _SIDE, -1, _SIDE).swapaxes(1, 2)
+    return tiles.reshape(*tiles.shape[:2], WIDE_LANES)
+
+
+def _tree(width: int, height: int) -> list[Array]:
+    """Its levels, from the one whose parts are pixels up to the root."""
+    rows, columns = np.indices((height, width))
+    parts, levels = rows << 16 | columns, list[Array]()
+    first = last = (2 * rows - (height - 1)) / max(height - 1, 1)
+    while parts.size > 1 or not levels:
+        parts, first, last = _by_tile(parts, _ABSENT), _by_tile(first, 1), _by_tile(last, -1)
+        nodes = np.zeros(parts.shape[:2], _NODE)
+        nodes["part"], nodes["row"], nodes["spread"] = parts, (first + last) / 2, (last - first) / 2
+        parts = sum(map(len, levels)) + np.arange(nodes.size).reshape(nodes.shape)
+        first, last = first.min(axis=2), last.max(axis=2)
+        levels.append(nodes.ravel())
+    return levels
+
+
+@inline
+def pixel_of(part: int) -> tuple[np.uint64, np.uint64]:
+    """Its row and column."""
+    return np.uint64(part >> 16 & 0xFFFF), np.uint64(part & 0xFFFF)
 
 
 @inline
@@ -109,57 +126,33 @@ def _pixel_ball(pixel: Array) -> tuple[Vector, float]:
     return scaled(centre, unit), share * (1 + 2 * share) + _SLACK
 
 
-@step
-def _enclose(balls: Array, node: np.void, lane: int) -> None:
-    """`balls` has a row of centre and radius for each part of the tile that has rays."""
-    total = (0.0, 0.0, 0.0)
-    for ball in balls:
-        total = plus(total, vector(ball))
-    centre, radius = scaled(total, 1.0 / max(len(balls), 1)), -np.inf
-    for ball in balls:
-        radius = max(radius, length(minus(vector(ball), centre)) + ball[3])
-    store_vector(node["centre"][:, lane], centre)
-    node["radius"][lane] = radius
+@inline
+def _node_ball(node: np.void) -> tuple[Vector, float]:
+    """Round those of its parts."""
+    total, count, radius = (0.0, 0.0, 0.0), 0, -np.inf
+    for lane in range(WIDE_LANES):
+        total = plus(total, vector(node["centre"][:, lane]))
+        count += node["radius"][lane] >= 0
+    centre = scaled(total, 1.0 / max(count, 1))
+    for lane in range(WIDE_LANES):
+        apart = length(minus(vector(node["centre"][:, lane]), centre))
+        radius = max(radius, apart + node["radius"][lane])
+    return centre, radius + _SLACK
 
 
 @kernel
-def _fit_balls(table: RayTable, balls: Array) -> None:
-    width = table.rays.shape[1]
-    for node in table.nodes:
-        for lane, child in enumerate(node["child"]):
-            count = 0
-            if child < 0:
-                top, left = divmod(-1 - child, width)
-                for line in table.rays[top : top + LEAF_SIDE]:
-                    for pixel in line[left : left + LEAF_SIDE]:
-                        centre, balls[count, 3] = _pixel_ball(pixel)
-                        store_vector(balls[count], centre)
-                        count += centre[0] == centre[0]
-            elif child != _ABSENT:
-                for part in range(LANES):
-                    store_vector(balls[count], vector(table.nodes[child]["centre"][:, part]))
-                    balls[count, 3] = table.nodes[child]["radius"][part]
-                    count += balls[count, 3] >= 0
-            _enclose(balls[:count], node, lane)
-
-
-@kernel
-def _fit_times(table: RayTable) -> None:
-    height, width = table.rays.shape[:2]
-    for node in table.nodes:
-        for lane, child in enumerate(node["child"]):
-            first = last = 0.0
-            if child < 0:
-                top = (-1 - child) // width
-                first = table.row_times_s[top]
-                last = table.row_times_s[min(top + LEAF_SIDE, height) - 1]
-            elif child != _ABSENT:
-                inner, first, last = table.nodes[child], np.inf, -np.inf
-                for part in range(LANES):
-                    if inner["child"][part] != _ABSENT:
-                        first = min(first, inner["time_s"][part] - inner["spread_s"][part])
-                        last = max(last, inner["time_s"][part] + inner["spread_s"][part])
-            node["time_s"][lane], node["spread_s"][lane] = (first + last) / 2, abs(last - first) / 2
+def _fit_balls(table: RayTable, of_pixels: int) -> None:
+    """The first `of_pixels` nodes are those whose parts are pixels."""
+    for number, node in enumerate(table.nodes):
+        for lane, part in enumerate(node["part"]):
+            centre, radius = (0.0, 0.0, 0.0), np.nan
+            if part != _ABSENT and number < of_pixels:
+                centre, radius = _pixel_ball(table.rays[pixel_of(part)])
+            elif part != _ABSENT:
+                centre, radius = _node_ball(table.nodes[part])
+            has_rays = radius >= 0 and centre[0] == centre[0]
+            store_vector(node["centre"][:, lane], centre if has_rays else (0.0, 0.0, 0.0))
+            node["radius"][lane] = radius if has_rays else -np.inf
 
 
 class RayTables:
@@ -168,7 +161,9 @@ class RayTables:
     def __init__(self, width: int, height: int) -> None:
         self._columns, self._rows = np.arange(-1, width + 1), np.arange(-1, height + 1)[:, None]
         self._still, self._turned = np.empty((2, height, width, 3, 3))
-        self._nodes, self._balls = _tree(width, height), np.empty((LEAF_SIDE**2 + 1, 4))
+        levels = _tree(width, height)
+        self._sizes = [len(level) for level in levels]
+        self._nodes = np.concatenate(levels, out=aligned_zeros((sum(self._sizes),), _NODE))
         self._lens: object = None
         self._fitted: object = None
 
@@ -188,13 +183,13 @@ class RayTables:
         still = self._still
         angles_deg = motion.turn_deg_per_s * motion.row_times_s
         turns = bool(angles_deg[0])
-        table = RayTable(self._turned if turns else still, motion.row_times_s, self._nodes)
+        rays = self._turned if turns else still
+        table = RayTable(rays, motion.row_times_s, self._nodes, len(self._sizes))
         # Turning about the world's z leaves that axis where it was in the camera's frame.
         key = self._lens, turns and (angles_deg[0], pose[2, :3].tobytes())
         if key != self._fitted:
             if turns:
                 _turn_rays(still, pose, angles_deg, self._turned)
-            _fit_balls(table, self._balls)
+            _fit_balls(table, self._sizes[0])
             self._fitted = key
-        _fit_times(table)
         return table

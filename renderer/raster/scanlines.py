@@ -10,7 +10,7 @@ from framegate.renderer.numeric import lanes
 from framegate.renderer.numeric.jit import inline, int64, step
 from framegate.renderer.numeric.lanes import Lanes
 from framegate.renderer.numeric.vectors import Affine, affine, compose, vector
-from framegate.renderer.raster.cutouts import find_square, where_solid
+from framegate.renderer.raster.cutouts import draw_where_solid, fetch_squares, find_squares
 from framegate.renderer.raster.targets import STRIDE, TAG_MASK, TRIANGLE_BITS, Target, size_of
 from framegate.renderer.raster.triangles import UNHIDDEN_PIXELS, Geometry, in_view, queue_mesh
 
@@ -67,19 +67,21 @@ def _samples_at(cover: _Cover, column: Lanes) -> Lanes:
 
 
 @inline
-def _list_unhidden(stretch: np.void, number: int, pixels: Array, listed: Array, count: int) -> int:
+def _list_unhidden(geometry: Geometry, number: int, pixels: Array, count: int) -> int:
     """Add the columns at which a stretch is nearer than what is drawn to the first `count`."""
+    stretch, listed = geometry.stretches[np.uint64(number)], geometry.unhidden
     cover, x = _cover_of(stretch), lanes.lanes_of((stretch["first"],))
     for column in range(np.uint32(stretch["first"]), np.uint32(stretch["stop"])):
         listed[np.uint64(count), 0], listed[np.uint64(count), 1] = number, column
-        count += lanes.exceeds((_samples_at(cover, x), pixels[column]))
+        samples = _samples_at(cover, x)
+        lanes.store(geometry.tested[np.uint64(count)]["samples"], samples)
+        count += lanes.exceeds((samples, pixels[column]))
         x = x + 1.0
     return count
 
 
 @inline
 def _test_alpha(geometry: Geometry, listed: Array, target: Target, skip: int) -> None:
-    """Texels are seldom in cache. Fetched in a loop of their own, many are waited for at once."""
     across, down = lanes.lanes_of((target.across,)), lanes.lanes_of((target.down,))
     for i in range(len(listed)):
         stretch, pixel = geometry.stretches[listed[i, 0]], geometry.tested[i]
@@ -87,24 +89,12 @@ def _test_alpha(geometry: Geometry, listed: Array, target: Target, skip: int) ->
         x, y = across + listed[i, 1], down + stretch["line"] * target.rows_a_line
         a, b, c = vector(test["edges"][0]), vector(test["edges"][1]), vector(test["edges"][2])
         on_a, on_b = x * a[0] + y * a[1] + a[2], x * b[0] + y * b[1] + b[2]
-        place, u, v = find_square(test, on_a, on_b, x * c[0] + y * c[1] + c[2])
-        lanes.store(pixel["square"], place)
-        lanes.store(pixel["across"], u)
-        lanes.store(pixel["down"], v)
+        find_squares(test, on_a, on_b, x * c[0] + y * c[1] + c[2], pixel)
+    fetch_squares(geometry.squares, geometry.tested[: len(listed)])
     for i in range(len(listed)):
-        square = geometry.tested[i]["square"]
-        lanes.store(square, lanes.gather(geometry.squares, lanes.lanes_of((square,))))
-    for i in range(len(listed)):
-        stretch, pixel = geometry.stretches[listed[i, 0]], geometry.tested[i]
-        solid = where_solid(
-            geometry.tests[np.uint64(stretch["test"])],
-            lanes.lanes_of((pixel["square"],)),
-            lanes.lanes_of((pixel["across"],)),
-            lanes.lanes_of((pixel["down"],)),
-            _samples_at(_cover_of(stretch), lanes.lanes_of((listed[i, 1],))),
-        )
+        stretch = geometry.stretches[listed[i, 0]]
         four = target.samples[np.uint64(stretch["line"] - skip), listed[i, 1]]
-        lanes.store(four, lanes.greatest((four, solid)))
+        draw_where_solid(geometry.tests[np.uint64(stretch["test"])], geometry.tested[i], four)
 
 
 @inline
@@ -116,7 +106,7 @@ def _fill_cut_outs(geometry: Geometry, count: int, target: Target, skip: int) ->
         while filled < count and found < UNHIDDEN_PIXELS:
             stretch = geometry.stretches[np.uint64(filled)]
             pixels = target.samples[np.uint64(stretch["line"] - skip)]
-            found = _list_unhidden(stretch, filled, pixels, geometry.unhidden, found)
+            found = _list_unhidden(geometry, filled, pixels, found)
             filled += 1
         _test_alpha(geometry, geometry.unhidden[:found], target, skip)
 

@@ -13,7 +13,7 @@ from framegate.renderer.data.library import CUT_OUT
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric import lanes
 from framegate.renderer.numeric.jit import inline, int64, kernel, step
-from framegate.renderer.numeric.lanes import LANES, Lanes
+from framegate.renderer.numeric.lanes import LANES, Lanes, aligned_zeros
 from framegate.renderer.numeric.vectors import (
     Vector,
     affine,
@@ -25,165 +25,163 @@ from framegate.renderer.numeric.vectors import (
     minus,
     plus,
     scaled,
+    store_vector,
     vector,
 )
-from framegate.renderer.raster.cutouts import find_square, set_up_test, where_solid
-from framegate.renderer.raster.rays import LEAF_SIDE, RayTable
+from framegate.renderer.raster import culling
+from framegate.renderer.raster.cutouts import (
+    draw_where_solid,
+    fetch_squares,
+    find_squares,
+    set_up_test,
+)
+from framegate.renderer.raster.rays import RayTable, pixel_of
 from framegate.renderer.raster.targets import TAG_MASK, TRIANGLE_BITS, Target
 from framegate.renderer.raster.triangles import Geometry, decal_factor, edge_on
 from framegate.renderer.spec.constants import NEAR_M
 
-_Planes = tuple[Vector, Vector, Vector]
-_Ball = tuple[Vector, float]
 Region = tuple[int, int, int, int]  # left, top, right and bottom
 
 _NOWHERE = (2**30, 2**30, 0, 0)
-_EVERYWHERE = ((0.0, 0.0, 0.0), 1.0)
-_NO_PLANES = ((0.0, 0.0, 0.0), (0.0, 0.0, 0.0), (0.0, 0.0, 0.0))
+_TIE = 1e-300
+
+# One side of a triangle. Its edges are by axis, with one in each of the first three lanes.
+_FACE = np.dtype(
+    [
+        ("edges", "f8", (3, LANES)),  # these three hold for one row
+        ("ties", "f8", LANES),  # a ray in an edge goes to one of two triangles, whose planes oppose
+        ("nearness", "f8", 3),
+        ("tag", "i8"),
+        *((name, "f8", (3, LANES)) for name in ("edges_at_0", "changes")),  # in a second
+        ("normal", "f8", 3),  # over the volume, it gives a ray's nearness
+        ("volume", "f8", 2),  # that it spans with the eye at time 0, and its change in a second
+        ("least_volume", "f8"),  # under this it is seen edge-on, or from its other side
+        ("is_back", "i8"),  # if so its last two corners are exchanged
+    ]
+)
 
 
-class Walk(NamedTuple):
-    """Room to go down the tree."""
+class Room(NamedTuple):
+    """For some faces, on their way to the target."""
 
-    waiting: Array  # nodes
-    leaves: Array
-    margins: Array  # of one node's tiles
-
-
-def walk_for(width: int, height: int) -> Walk:
-    leaves = (width // LEAF_SIDE + 1) * (height // LEAF_SIDE + 1) + LANES
-    return Walk(np.zeros(64, np.int64), np.zeros(leaves, np.int64), np.zeros(LANES))
-
-
-class _Face(NamedTuple):
-    """One side of a triangle. Each pair is a value at time 0, and its change in a second."""
-
-    edges: tuple[_Planes, _Planes]
-    volume: tuple[float, float]  # that it spans with the eye; above 0 while this side shows
-    least_volume: float  # under this it is seen edge-on
-    normal: Vector  # over the volume, it gives a ray's nearness
+    faces: Array
+    walk: culling.Walk
 
 
 class _Drawn(NamedTuple):
+    """What those faces have in common."""
+
     decal_factor: float
-    tag: int
-    is_cut_out: bool
-    back: int  # 1 for the side whose last two corners are exchanged
+    are_cut_outs: bool
+    move: bool
+
+
+def blank_room() -> Room:
+    return Room(aligned_zeros((culling.TRIANGLES_AT_ONCE,), _FACE), culling.blank_walk())
 
 
 @inline
-def _directions(middle: Vector, radius: float) -> _Ball:
-    """A ball round the unit rays that meet a ball in space."""
-    unit = 1.0 / length(middle)
-    sine = radius * unit
-    return (scaled(middle, unit), sine * (1 + 0.5 * sine * sine)) if sine < 0.9 else _EVERYWHERE
+def _at_time(face: np.void, axis: int, time_s: float) -> Lanes:
+    now = lanes.lanes_of((face["edges_at_0"][axis],))
+    now = now + lanes.lanes_of((face["changes"][axis],)) * time_s
+    lanes.store(face["edges"][axis], now)
+    return now
 
 
 @inline
-def _along(plane: Vector, x: Lanes, y: Lanes, z: Lanes) -> Lanes:
+def _set_time(face: np.void, time_s: float) -> None:
+    ties = lanes.lanes_of((0.0,))
+    for axis in range(2, -1, -1):
+        now = _at_time(face, axis, time_s)
+        ties = lanes.where_above((now, 0.0, _TIE, lanes.where_above((0.0, now, 0.0, ties))))
+    lanes.store(face["ties"], ties)
+    volume = face["volume"][0] + time_s * face["volume"][1]
+    share = 1.0 / volume if volume > face["least_volume"] else 0.0
+    store_vector(face["nearness"], scaled(vector(face["normal"]), share))
+
+
+@inline
+def _along(plane: Array, x: Lanes, y: Lanes, z: Lanes) -> Lanes:
     return x * plane[0] + y * plane[1] + z * plane[2]
 
 
 @inline
-def _scaled_edge(edge: Vector, change: Vector, longest_s: float) -> tuple[Vector, Vector, float]:
-    """So that it is never longer than 1, with how long its change then is."""
-    speed = length(change)
-    unit = 1.0 / (length(edge) + longest_s * speed + 1e-300)
-    return scaled(edge, unit), scaled(change, unit), speed * unit
-
-
-@inline
-def _find_leaves(
-    table: RayTable, ball: _Ball, edges: tuple[_Planes, _Planes], most: int, walk: Walk
-) -> int:
-    """List the leaves that touch a ball and lie outside no edge, and stop once there are `most`."""
-    longest_s = abs(table.row_times_s[0])
-    planes = (
-        _scaled_edge(edges[0][0], edges[1][0], longest_s),
-        _scaled_edge(edges[0][1], edges[1][1], longest_s),
-        _scaled_edge(edges[0][2], edges[1][2], longest_s),
-    )
-    walk.waiting[0], waiting, found = len(table.nodes) - 1, 1, 0
-    while waiting and found < most:
-        waiting -= 1
-        node = table.nodes[np.uint64(walk.waiting[np.uint64(waiting)])]
-        x, y = lanes.lanes_of((node["centre"][0],)), lanes.lanes_of((node["centre"][1],))
-        z, radius = lanes.lanes_of((node["centre"][2],)), lanes.lanes_of((node["radius"],))
-        time_s, spread_s = lanes.lanes_of((node["time_s"],)), lanes.lanes_of((node["spread_s"],))
-        dx, dy, dz, reach = x - ball[0][0], y - ball[0][1], z - ball[0][2], radius + ball[1]
-        margin = reach * reach - (dx * dx + dy * dy + dz * dz)
-        for edge, change, speed in planes:
-            above = _along(edge, x, y, z) + time_s * _along(change, x, y, z)
-            margin = lanes.least((margin, above + (radius + spread_s * speed)))
-        lanes.store(walk.margins, margin)
-        for lane in range(LANES):  # a branch here would often be mispredicted
-            child, touches = node["child"][lane], walk.margins[lane] >= 0
-            walk.waiting[np.uint64(waiting)] = walk.leaves[np.uint64(found)] = child
-            waiting, found = waiting + (touches & (child >= 0)), found + (touches & (child < 0))
-    return found
-
-
-@inline
-def _edge_at(face: _Face, number: int, time_s: float) -> tuple[Vector, float]:
-    """A ray that lies in an edge goes to one of the two triangles, which have opposite planes. The
-    second value breaks that tie."""
-    edge = plus(face.edges[0][number], scaled(face.edges[1][number], time_s))
-    x, y, z = edge
-    return edge, 1e-300 * ((x > 0) | (x == 0) & ((y > 0) | (y == 0) & (z > 0)))
-
-
-@inline
 def _fill(
-    face: _Face, drawn: _Drawn, tile: Region, table: RayTable, geometry: Geometry, to: Target
+    faces: Array, drawn: _Drawn, pixels: Array, table: RayTable, geometry: Geometry, to: Target
 ) -> None:
-    factor, tag, is_cut_out, back = drawn
-    keep, extra = np.int64(~TAG_MASK).view(np.float64), np.int64(tag).view(np.float64)
+    """What is not hidden of cut-outs is listed, in the place of `pixels`, and then tested."""
+    keep, unhidden = np.int64(~TAG_MASK).view(np.float64), int64(0)
     dx, dy = lanes.lanes_of((to.across,)), lanes.lanes_of((to.down,))
-    for row in range(np.uint64(tile[1]), np.uint64(tile[3])):
-        time_s = table.row_times_s[row]
-        volume = face.volume[0] + time_s * face.volume[1]
-        if not volume > face.least_volume:
-            continue
-        (a, tie_a), (b, tie_b) = _edge_at(face, 0, time_s), _edge_at(face, 1, time_s)
-        (c, tie_c), nearness = _edge_at(face, 2, time_s), scaled(face.normal, 1.0 / volume)
-        for column in range(np.uint64(tile[0]), np.uint64(tile[2])):
-            four, ray = to.samples[row, column], table.rays[row, column]
-            x = dx * ray[1, 0] + dy * ray[2, 0] + ray[0, 0]
-            y = dx * ray[1, 1] + dy * ray[2, 1] + ray[0, 1]
-            z = dx * ray[1, 2] + dy * ray[2, 2] + ray[0, 2]
-            near = _along(nearness, x, y, z)
-            on_a, on_b, on_c = _along(a, x, y, z), _along(b, x, y, z), _along(c, x, y, z)
-            inside = lanes.least((on_a + tie_a, on_b + tie_b, on_c + tie_c, 1 / NEAR_M - near))
-            sample = lanes.spliced((near * factor, keep, extra))
-            sample = lanes.where_above((inside, 0.0, sample, 0.0))
-            if is_cut_out and lanes.exceeds((sample, four)):
-                second, third = (on_c, on_b) if back else (on_b, on_c)
-                place, across, down = find_square(geometry.tests[0], on_a, second, third)
-                square = lanes.gather(geometry.squares, place)
-                sample = where_solid(geometry.tests[0], square, across, down, sample)
-            lanes.store(four, lanes.greatest((four, sample)))
+    for part in pixels:
+        (row, column), number = pixel_of(part), culling.triangle_of(part)
+        face, four, ray = faces[number], to.samples[row, column], table.rays[row, column]
+        if drawn.move:
+            _set_time(face, table.row_times_s[row])
+        x = dx * ray[1, 0] + dy * ray[2, 0] + ray[0, 0]
+        y = dx * ray[1, 1] + dy * ray[2, 1] + ray[0, 1]
+        z = dx * ray[1, 2] + dy * ray[2, 2] + ray[0, 2]
+        edges, ties, near = face["edges"], face["ties"], _along(face["nearness"], x, y, z)
+        a, b = _along(edges[:, 0], x, y, z), _along(edges[:, 1], x, y, z)
+        c, tag = _along(edges[:, 2], x, y, z), np.int64(face["tag"]).view(np.float64)
+        inside = lanes.least((a + ties[0], b + ties[1], c + ties[2], 1 / NEAR_M - near, near))
+        samples = lanes.spliced((near * drawn.decal_factor, keep, tag))
+        samples = lanes.where_above((inside, 0.0, samples, 0.0))
+        if drawn.are_cut_outs:
+            second, third = (c, b) if face["is_back"] else (b, c)
+            tested, pixels[np.uint64(unhidden)] = geometry.tested[np.uint64(unhidden)], part
+            find_squares(geometry.tests[number], a, second, third, tested)
+            lanes.store(tested["samples"], samples)
+            unhidden += lanes.exceeds((samples, four))
+        else:
+            lanes.store(four, lanes.greatest((four, samples)))
+    fetch_squares(geometry.squares, geometry.tested[:unhidden])
+    for i in range(unhidden):
+        test, four = geometry.tests[culling.triangle_of(pixels[i])], to.samples[pixel_of(pixels[i])]
+        draw_where_solid(test, geometry.tested[i], four)
 
 
 @inline
-def _face(a: Vector, b: Vector, c: Vector, velocity: Vector) -> _Face:
-    """The side from which the corners go anticlockwise."""
-    edges = cross(c, b), cross(a, c), cross(b, a)
-    changes = (
-        cross(velocity, minus(b, c)),
-        cross(velocity, minus(c, a)),
-        cross(velocity, minus(a, b)),
-    )
+def _set_up(
+    face: np.void, bounds: np.void, corners: tuple[Vector, ...], velocity: Vector, last_s: float
+) -> bool:
+    """The side from which the corners go anticlockwise. Returns whether any row can see it."""
+    a, b, c = corners
     normal = cross(minus(c, a), minus(b, a))
-    return _Face(
-        (edges, changes), (dot(normal, a), dot(normal, velocity)), edge_on(a, b, c), normal
-    )
-
-
-@inline
-def _swept(a: Vector, b: Vector, c: Vector, travel_m: float) -> _Ball:
+    volume, growth, least = dot(normal, a), dot(normal, velocity), edge_on(a, b, c)
+    if not volume + abs(last_s * growth) > least:
+        return False
+    face["volume"][0], face["volume"][1], face["least_volume"] = volume, growth, least
+    store_vector(face["normal"], normal)
+    for edge, (p, q) in enumerate(((b, c), (c, a), (a, b))):
+        plane, change = cross(q, p), cross(velocity, minus(p, q))
+        store_vector(face["edges_at_0"][:, edge], plane)
+        store_vector(face["changes"][:, edge], change)
+        culling.bound_by_edge(bounds, edge, plane, scaled(change, last_s))
     middle = scaled(plus(a, plus(b, c)), 1 / 3)
     a, b, c = minus(a, middle), minus(b, middle), minus(c, middle)
-    return _directions(middle, np.sqrt(max(dot(a, a), dot(b, b), dot(c, c))) + travel_m)
+    radius = np.sqrt(max(dot(a, a), dot(b, b), dot(c, c))) + length(velocity) * abs(last_s)
+    culling.bound_by_ball(bounds, middle, radius)
+    return True
+
+
+@inline
+def _fetch(pixels: Array, table: RayTable, target: Target, region: Region) -> Region:
+    """Ask for what filling them reads, and widen a region to hold them."""
+    left, top, right, bottom = region
+    for part in pixels:
+        row, column = pixel_of(part)
+        lanes.prefetch(target.samples[row, column])
+        lanes.prefetch(table.rays[row, column, 0])
+        lanes.prefetch(table.rays[row, column, 2, 2:])
+        left, top = min(left, int64(column)), min(top, int64(row))
+        right, bottom = max(right, int64(column) + 1), max(bottom, int64(row) + 1)
+    return left, top, right, bottom
+
+
+@inline
+def _corner(corners: Array, number: int) -> Vector:
+    corner = corners[np.uint32(number)]
+    return corner["x"], corner["y"], corner["w"]
 
 
 @step
@@ -193,63 +191,58 @@ def draw_instance(
     placed: np.void,
     first_tag: int,
     table: RayTable,
-    walk: Walk,
+    room: Room,
     target: Target,
 ) -> Region:
     """Returns a region that holds all that it drew."""
-    mesh = geometry.meshes[instance["mesh"]]
-    level = instance["level"]
-    to_camera = affine(placed["to_screen"])
-    (height, width), velocity = table.rays.shape[:2], vector(placed["velocity_on_screen"])
-    longest_s, (left, top, right, bottom) = abs(table.row_times_s[0]), _NOWHERE
-    travel_m = length(velocity) * longest_s
+    mesh, level, (faces, walk) = geometry.meshes[instance["mesh"]], instance["level"], room
+    to_camera, velocity = affine(placed["to_screen"]), vector(placed["velocity_on_screen"])
+    last_s = -table.row_times_s[0]
+    travel_m, region = length(velocity) * abs(last_s), _NOWHERE
     middle, reach = box_round(to_camera, vector(mesh["low"]), vector(mesh["high"]))
-    whole = _directions(middle, length(reach) + travel_m)
-    if not _find_leaves(table, whole, (_NO_PLANES, _NO_PLANES), 1, walk):
-        return _NOWHERE
+    start = culling.find_start(table, walk, middle, length(reach) + travel_m)
+    if start[1] < 0:
+        return region
 
     corners, vertices = geometry.corners, geometry.vertices[mesh["first_vertex"][level] :]
     for number in range(mesh["vertex_count"][level]):
         point, corner = apply(to_camera, vector(vertices[number]["position"])), corners[number]
         corner["x"], corner["y"], corner["w"] = point
-    triangles = geometry.triangles[mesh["first_triangle"][level] :]
-    for number in range(mesh["triangle_count"][level]):
-        triangle = triangles[number]
-        if triangle["see_through"] & geometry.leaves_out:
-            continue
-        is_cut_out = triangle["see_through"] & CUT_OUT != 0
-        if is_cut_out:
-            set_up_test(geometry.alphas, vertices, triangle, geometry.tests[0])
-        for back in range(1 + (triangle["two_sided"] != 0)):
-            drawn = _Drawn(decal_factor(mesh), first_tag + number, is_cut_out, back)
-            p = corners[np.uint32(triangle["corners"][0])]
-            q = corners[np.uint32(triangle["corners"][1 + back])]
-            r = corners[np.uint32(triangle["corners"][2 - back])]
-            a, b, c = (p["x"], p["y"], p["w"]), (q["x"], q["y"], q["w"]), (r["x"], r["y"], r["w"])
-            face = _face(a, b, c, velocity)
-            if not face.volume[0] + longest_s * abs(face.volume[1]) > face.least_volume:
-                continue
-            found = _find_leaves(
-                table, _swept(a, b, c, travel_m), face.edges, len(walk.leaves), walk
-            )
-            for leaf in walk.leaves[:found]:
-                y, x = divmod(np.uint32(-1 - leaf), np.uint32(width))
-                tile = (
-                    int64(x),
-                    int64(y),
-                    min(int64(x) + LEAF_SIDE, width),
-                    min(int64(y) + LEAF_SIDE, height),
-                )
-                _fill(face, drawn, tile, table, geometry, target)
-                left, top = min(left, tile[0]), min(top, tile[1])
-                right, bottom = max(right, tile[2]), max(bottom, tile[3])
-    return left, top, right, bottom
+    triangles = geometry.triangles[mesh["first_triangle"][level] :][: mesh["triangle_count"][level]]
+    number = int64(0)
+    while number < len(triangles):
+        count, kind = int64(0), triangles[number]["see_through"]
+        while number < len(triangles) and count + 2 <= len(faces):
+            triangle = triangles[np.uint64(number)]
+            if triangle["see_through"] != kind:
+                break
+            for back in range(
+                0 if kind & geometry.leaves_out else 1 + (triangle["two_sided"] != 0)
+            ):
+                face, own = faces[np.uint64(count)], triangle["corners"]
+                second, third = _corner(corners, own[1 + back]), _corner(corners, own[2 - back])
+                points = _corner(corners, own[0]), second, third
+                if _set_up(face, walk.bounds[np.uint64(count)], points, velocity, last_s):
+                    face["tag"], face["is_back"] = first_tag + number, back
+                    if kind & CUT_OUT:
+                        set_up_test(geometry.alphas, vertices, triangle, geometry.tests[count])
+                    count += 1
+            number += 1
+        for face in faces[:count]:
+            _set_time(face, 0.0)
+        drawn = _Drawn(decal_factor(mesh), kind & CUT_OUT != 0, travel_m != 0)
+        culling.begin(walk, start, count)
+        while count:
+            count = culling.next_pixels(table, walk, start[0], drawn.move)
+            region = _fetch(walk.parts[0, :count], table, target, region)
+            _fill(faces, drawn, walk.parts[0, :count], table, geometry, target)
+    return region
 
 
 @kernel
 def draw_instances(
-    geometry: Geometry, instances: Array, placed: Array, table: RayTable, walk: Walk, target: Target
+    geometry: Geometry, instances: Array, placed: Array, table: RayTable, room: Room, target: Target
 ) -> None:
     for number, instance in enumerate(instances):
         first_tag = (number + 1) << TRIANGLE_BITS
-        draw_instance(geometry, instance, placed[number], first_tag, table, walk, target)
+        draw_instance(geometry, instance, placed[number], first_tag, table, room, target)

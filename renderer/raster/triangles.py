@@ -29,6 +29,7 @@ from framegate.renderer.numeric.vectors import (
 from framegate.renderer.raster.cutouts import CUT_OUT_TEST, TESTED_PIXEL, alphas_of, set_up_test
 from framegate.renderer.raster.targets import Target, size_of
 from framegate.renderer.spec.constants import DECAL_BIAS, NEAR_M
+from framegate.renderer.spec.lens import MAX_SIDE_PX
 
 _Boundary = tuple[float, float, float, float]
 _NO_BOUNDARY = (0.0, 0.0, -np.inf, np.inf)
@@ -39,7 +40,6 @@ _ROUNDING_PX = 1e-9
 _QUEUE_LENGTH = 2**15
 _STRETCHES = 64
 UNHIDDEN_PIXELS = 128  # no stretch is added to so many
-_WIDEST_PX = 2**16
 
 _CORNER = np.dtype(
     [*((name, "f8") for name in ("x", "y", "w", "lift", "column", "row")), ("outside", "i8")]
@@ -86,7 +86,7 @@ def geometry_of(packed: PackedLibrary) -> Geometry:
     corners = np.zeros(packed.meshes["vertex_count"].max(), _CORNER)
     queue = np.zeros(max(packed.meshes["triangle_count"].max(), _QUEUE_LENGTH), _OUTLINE)
     stretches = lanes.aligned_zeros((_STRETCHES,), _STRETCH)
-    unhidden = np.zeros((UNHIDDEN_PIXELS + _WIDEST_PX, 2), np.uint32)
+    unhidden = np.zeros((UNHIDDEN_PIXELS + MAX_SIDE_PX, 2), np.uint32)
     tested = lanes.aligned_zeros((len(unhidden),), TESTED_PIXEL)
     cut_outs = np.zeros(len(queue), CUT_OUT_TEST), unhidden, tested, *alphas_of(packed)
     return Geometry(

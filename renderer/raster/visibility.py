@@ -40,7 +40,7 @@ from framegate.renderer.raster.targets import (
     untag,
     wipe,
 )
-from framegate.renderer.raster.tiles import draw_instances, walk_for
+from framegate.renderer.raster.tiles import blank_room, draw_instances
 from framegate.renderer.raster.triangles import Geometry
 from framegate.renderer.raster.view import LONGEST_SPAN, PLACED, SPAN, View
 from framegate.renderer.spec.camera import CameraSection
@@ -211,7 +211,7 @@ class Visibility:
         spans = (np.zeros(n * pixels, SPAN) for n in (1, LANES - 1, LANES))
         self._lists = _Lists._make([*spans, np.zeros((2, camera.width), np.int64)])
         self._last: dict[object, View] = {}
-        self._camera, self._walk = camera, walk_for(camera.width, camera.height)
+        self._camera, self._room = camera, blank_room()
         self._by_lens: dict[object, tuple[Screen | None, Blocked]] = {}
 
     @cached_property
@@ -262,7 +262,7 @@ class Visibility:
             geometry.meshes, instances, motion.velocities, screen.from_camera, pose, placed
         )
         if has_table(screen):
-            draw_instances(geometry, instances, placed, screen.table, self._walk, target)
+            draw_instances(geometry, instances, placed, screen.table, self._room, target)
         centres, edge_samples = _draw_and_list(
             geometry, instances, screen, pose, target, placed, blocked.kinds, lists
         )
