@@ -4,9 +4,7 @@ from contextlib import suppress
 
 from pydantic import ValidationError
 
-from framegate.factory.assets.importing import restore_assets
 from framegate.factory.config.loading import Config
-from framegate.factory.pictures.loading import restore_pictures
 from framegate.factory.run.generator import other_generator
 from framegate.factory.run.plugins import BUILT_IN, Plugin, RendererSource
 from framegate.factory.run.source import FrameSource
@@ -46,6 +44,10 @@ def why_no_replay(release: Release, renderer: RendererSource) -> str | None:
 def source_for(release: Release, plugin: Plugin) -> FrameSource:
     program = config_of(release).program
     if program.scene.assets or program.look.pictures():
+        # They import much of scipy, which most runs do not need.
+        from framegate.factory.assets.importing import restore_assets
+        from framegate.factory.pictures.loading import restore_pictures
+
         try:
             library = release.library()
             program = restore_pictures(restore_assets(program, library), library)

@@ -51,6 +51,8 @@ def _fill(relief: np.void, rays: Array, poses: Array, depths_mm: Array, heights_
 def _row_poses(evidence: Evidence, rows: int) -> Array:
     """(frames, rows, 3, 4): the camera as each row is exposed."""
     shutters, poses = evidence.shared(motion_of).shutters[:, None], evidence.world_from_camera
+    if not shutters["row_s"].any():
+        return poses[:, None, :3].repeat(rows, axis=1)
     times_s = shutters["row_s"] * (np.arange(rows) - shutters["middle_row"])
     axes = about(2, np.degrees(shutters["turn"] * times_s)) @ poses[:, None, :3, :3]
     eyes = poses[:, None, :3, 3] + own_motion(evidence, poses)[0][:, None] * times_s[..., None]

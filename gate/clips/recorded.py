@@ -88,8 +88,8 @@ class Recorded:
         """Of the tightest way that each may have to take within its reach."""
         return self._world.curvature(self._scene, step.bodies.middle, reach_m)
 
-    def may_turn(self, step: Moment, reach_m: Array) -> Array:
-        is_tight = self.curvature(step, reach_m) >= 1 / constants.TURNING_RADIUS_M[0]
+    def may_turn(self, curvature: Array) -> Array:
+        is_tight = curvature >= 1 / constants.TURNING_RADIUS_M[0]
         return np.asarray(self._turns | (is_tight & ~self.is_person))
 
     def bumps(self, travelled_m: float) -> tuple[float, float]:

@@ -137,10 +137,10 @@ def _dawdling(frame: Recorded, before: Moment, now: Moment, after: Moment) -> Pr
     speeds = abs(np.array([step.velocities for step in (before, now, after)]))
     reach_m = (speeds[1] + ACCELERATION_MPS2) ** 2 / (2 * BRAKING_MPS2) + _WAITS_WITHIN_M
     steady = (np.ptp(speeds, axis=0) < _ROUNDING**2) & (speeds[1] > 0)
-    steady &= ~frame.may_turn(now, reach_m)
+    steady &= ~frame.may_turn(curvature := frame.curvature(now, reach_m))
     slow = np.flatnonzero(steady & (speeds[1] < abs(frame.wanted) - _ROUNDING))
     own, leaders = now.bodies.take(slow), np.flatnonzero(speeds.any(axis=0))
-    ahead_m, curvature = reach_m[slow], frame.curvature(now, reach_m)[slow]
+    ahead_m, curvature = reach_m[slow], curvature[slow]
     middle = own.middle + own.way * np.sign(frame.wanted[slow]) * ahead_m / 2
     aside_m = _SLIP * ahead_m / 4 + curvature * (ahead_m + 2 * own.half[:, 0]) ** 2 / 2
     lane = own._replace(middle=middle, half=own.half + vectors(ahead_m / 2, aside_m, 0))
@@ -157,7 +157,7 @@ def _standstill(frame: Recorded, now: Moment, after: Moment) -> Problems:
     reach_m = _WAITS_WITHIN_M * (1 + np.hypot(*now.bodies.half[:, :2].T) / radius_m)  # as it turns
     near = gap_m(now.bodies, now.bodies) <= reach_m[:, None] + reach_m
     held = (gap_m(now.bodies, _obstacles(frame)) <= reach_m[:, None]).any(axis=1)
-    held |= (near.sum(axis=1) > 1) | frame.may_turn(now, reach_m)
+    held |= (near.sum(axis=1) > 1) | frame.may_turn(frame.curvature(now, reach_m))
     yield "nothing moves, though one has a speed and a clear way", (frame.wanted != 0) & ~held
 
 

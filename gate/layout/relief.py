@@ -84,11 +84,13 @@ def on_map(relief: Array, station: Array, offset: Array) -> tuple[Array, Array]:
 
 def stances(meshes: Array, mesh: Array, is_countable: Array, on_the_map: Array) -> Array:
     """How each thing meets a slope."""
-    own, last = meshes[mesh], meshes[mesh + meshes["has_next_part"][mesh]]
-    foot = own["room_high"][:, 0, :2].astype(float) - own["room_low"][:, 0, :2]
+    label, last = meshes["label"], mesh + meshes["has_next_part"][mesh]
+    foot = (meshes["room_high"][:, 0, :2].astype(float) - meshes["room_low"][:, 0, :2])[mesh]
     is_short = (foot * np.linalg.norm(on_the_map[..., :2], axis=1)).max(axis=1) < UPRIGHT_FOOT_M
-    is_object = is_countable[own["label"]] | is_countable[last["label"]]
-    return np.select([own["layer"] > 0, is_short, is_object], [LIES_FLAT, UPRIGHT, TILTS], SHEARS)
+    is_object = is_countable[label[mesh]] | is_countable[label[last]]
+    return np.select(
+        [meshes["layer"][mesh] > 0, is_short, is_object], [LIES_FLAT, UPRIGHT, TILTS], SHEARS
+    )
 
 
 def leaning(relief: Array, stance: Array, places: Array) -> Array:

@@ -1,12 +1,14 @@
 """The clause on what each object would cover with nothing in front of it. All are counted again."""
 
+import math
+
 import numpy as np
 
 from framegate.gate.checks.rays import StoredRays, bent_rays
 from framegate.gate.clause import DISTANCES, Evidence, FrameClause, Reading, Tolerance
 from framegate.gate.record.posing import posed_of
 from framegate.gate.record.tables import tables_of
-from framegate.gate.witness.geometry import Geometry, camera_from_meshes, geometry_of
+from framegate.gate.witness.geometry import MOST_RAYS, Geometry, camera_from_meshes, geometry_of
 from framegate.gate.witness.lens import centre_ray, lenses_of
 from framegate.gate.witness.motion import in_world, motion_of, row_time
 from framegate.gate.witness.objects import LISTED, matches_of, worst_object
@@ -20,7 +22,7 @@ from framegate.renderer.frame import Array, blank_rows
 from framegate.renderer.numeric.jit import inline, kernel
 from framegate.renderer.spec.constants import NEAR_M
 
-_BLOCK = 4  # pixels a side, whose rays are cast together
+_BLOCK = math.isqrt(MOST_RAYS)  # pixels a side, whose rays are cast together
 _ROUNDING = 1e-6
 _FURTHEST_PX = 1e9
 _INWARDS = np.array([1, 1, -1, -1])

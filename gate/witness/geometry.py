@@ -20,6 +20,7 @@ from framegate.renderer.spec.constants import DECAL_BIAS
 
 # A ray that passes this close to an edge may fall on either side in another algorithm.
 EDGE_M = 1e-6
+MOST_RAYS = 16
 
 _LEAF_TRIANGLES = 8
 _RANGES = ("first_triangle", "triangle_count", "first_vertex")
@@ -50,6 +51,7 @@ class Geometry(NamedTuple):
     top_order: Array  # the instances, in the order of the top trees' leaves
     roots: Array  # of each frame's top tree
     stacks: Array  # room to walk a top tree, and a mesh's
+    ways: Array  # (3, MOST_RAYS): room for the directions of those that are cast together
 
 
 class _Forest:
@@ -62,38 +64,44 @@ class _Forest:
     def _allocate(self, count: int) -> None:
         self.cuts = np.empty(count, CUT)
         self.nodes, self.faces = np.empty(2 * count, NODE), np.empty(count, FACE)
-        self._built = np.zeros(count, bool)  # by first triangle
+        self._roots = np.full(count, -1)  # by first triangle
+        # Trees lie end to end, so that little memory is touched: the library's, and the bent ones.
+        self._free = [0, 2 * self._own]
 
     def extend(self, meshes: Meshes) -> None:
         """To the bent meshes of one stack, whose trees take the place of the last stack's."""
         if meshes is not self._meshes:
-            self._meshes, self._built[self._own :] = meshes, False
-        if len(meshes.triangles) > len(self._built):
+            self._meshes, self._roots[self._own :], self._free[1] = meshes, -1, 2 * self._own
+        if len(meshes.triangles) > len(self._roots):
             self._allocate(2 * len(meshes.triangles))
 
     def roots(self, mesh: Array, level: Array) -> Array:
         rows = self._meshes.rows
         firsts = rows["first_triangle"][mesh, level]
-        for at in np.flatnonzero(~self._built[firsts]):
-            if not self._built[firsts[at]]:
-                self._build(*(rows[name][mesh[at], level[at]] for name in _RANGES))
-        return np.asarray(2 * firsts.astype(np.int64))
+        for at in np.flatnonzero(self._roots[firsts] < 0):
+            if self._roots[firsts[at]] < 0:
+                self._build(*(int(rows[name][mesh[at], level[at]]) for name in _RANGES))
+        return np.asarray(self._roots[firsts])
 
     def _build(self, first: int, count: int, first_vertex: int) -> None:
         triangles = self._meshes.triangles[first : first + count]
         corners = self._meshes.vertices["position"][first_vertex + triangles["corners"]]
-        a, b, c = corners.astype(float).swapaxes(0, 1)
+        a, b, c = corners.swapaxes(0, 1).astype(float, "C")
         low, high = np.minimum(a, np.minimum(b, c)), np.maximum(a, np.maximum(b, c))
         items = items_of(low - 2 * EDGE_M, high + 2 * EDGE_M)
-        nodes = self.nodes[2 * first : 2 * (first + count)]
-        build(items, np.array([0, count]), _LEAF_TRIANGLES, items[:1].copy(), nodes)
-        nodes["first"] += np.where(nodes["count"], first, 2 * first)
+        self._roots[first] = root = self._free[first >= self._own]
+        nodes = self.nodes[root:]
+        nodes = nodes[
+            : build(items, np.array([0, count]), _LEAF_TRIANGLES, items[:1].copy(), nodes)
+        ]
+        nodes["first"] += np.where(nodes["count"], first, root)
+        self._free[first >= self._own] += len(nodes)
         faces, order = self.faces[first : first + count], items["number"]
         faces["corners"], faces["number"] = corners[order], first + order
-        faces["two_sided"], self._built[first] = triangles["two_sided"][order], True
+        faces["two_sided"] = triangles["two_sided"][order]
         faces["see_through"] = triangles["see_through"][order]
-        cut = np.flatnonzero(faces["see_through"] & CUT_OUT)
-        self._cut(first + cut, triangles[order[cut]], first_vertex)
+        if len(cut := np.flatnonzero(faces["see_through"] & CUT_OUT)):
+            self._cut(first + cut, triangles[order[cut]], first_vertex)
 
     def _cut(self, faces: Array, triangles: Array, first_vertex: int) -> None:
         materials, cuts = self._meshes.materials[triangles["material"]], self.cuts
@@ -149,7 +157,9 @@ def geometry_for(evidence: Evidence, level: Array, velocities: Array, longest_s:
     build(items, recorded.starts, 1, items[:1].copy(), top)
     order, stacks = items["number"].copy(), np.zeros((2, DEEPEST + 2), np.int64)
     of_meshes = forest.nodes, forest.faces, forest.cuts, forest.textures.sums
-    return Geometry(*of_meshes, placed, top, order, 2 * recorded.starts, stacks)
+    return Geometry(
+        *of_meshes, placed, top, order, 2 * recorded.starts, stacks, np.zeros((3, MOST_RAYS))
+    )
 
 
 def camera_from_meshes(evidence: Evidence) -> Array:

@@ -67,7 +67,8 @@ def _independence(evidence: Evidence) -> Reading:
         group = sharing[is_noise[sharing]]
         if len(group) < 2:
             continue
-        likeness = np.tril(directions[group] @ directions[group].T, -1)[1:] ** 2
+        cosines = np.einsum("ik,jk->ij", directions[group], directions[group])  # BLAS would spin
+        likeness = np.tril(cosines, -1)[1:] ** 2
         p = _chance(likeness.max(axis=1), directions.shape[1])
         measured[group[1:]] = surprise(p * np.arange(1, len(group)))
         twin[group[1:]] = evidence.stack.numbers[group[likeness.argmax(axis=1)]]

@@ -13,6 +13,7 @@ from framegate.gate.witness.vectors import (
     mapped,
     minus,
     moved,
+    scaled,
     times,
     vector,
 )
@@ -22,6 +23,7 @@ from framegate.renderer.numeric.jit import inline, int64, step
 
 TIE = 2e-6  # two surfaces within this share of one depth may be drawn in either order
 _FURTHEST_DECAL = 1.001  # one so many times as far as a hit cannot win the depth test
+_FEW_RAYS = 4  # more are first tested side by side
 
 # What a ray is cast for. Only the first kind meets glass.
 FOR_SIGHT, BEHIND_GLASS, FOR_SHADOW = range(3)
@@ -71,11 +73,22 @@ def _meet(
     volume = -dot(for_whole, offset)  # above 0 if the origin is in front
     if not (volume > 0 or geometry.faces[np.uint64(face)]["two_sided"]):
         return
-    for_u, for_v, side = cross(second, offset), cross(offset, first), 1.0 if volume > 0 else -1.0
+    side = 1.0 if volume > 0 else -1.0
+    for_u, for_v = scaled(cross(second, offset), side), scaled(cross(offset, first), side)
+    for_whole = scaled(for_whole, side)
     margin = EDGE_M * _size(vector(rays[0]["way_in_mesh"])) * (_size(first) + _size(second))
+    xs, ys, zs, near_it = geometry.ways[0], geometry.ways[1], geometry.ways[2], 0
+    for i in range(
+        len(xs) if len(rays) > _FEW_RAYS else 0
+    ):  # it vectorises, and most faces end here
+        way = xs[i], ys[i], zs[i]
+        u, v, whole = dot(for_u, way), dot(for_v, way), dot(for_whole, way)
+        near_it += (u > -margin) & (v > -margin) & (whole - u - v > -margin)
+    if len(rays) > _FEW_RAYS and not near_it:
+        return
     for ray in rays:
         way = vector(ray["way_in_mesh"])
-        u, v, whole = side * dot(for_u, way), side * dot(for_v, way), side * dot(for_whole, way)
+        u, v, whole = dot(for_u, way), dot(for_v, way), dot(for_whole, way)
         if not (u > -margin) & (v > -margin) & (whole - u - v > -margin):
             continue
         distance = abs(volume) / whole
@@ -126,6 +139,8 @@ def cast_at_instance(
     instance, stack, waiting = geometry.instances[np.uint64(number)], geometry.stacks[1], 1
     for ray in rays:
         keep(ray["way_in_mesh"], times(instance["mesh_from_world"], vector(ray["way"])))
+    for i in range(geometry.ways.shape[1] if len(rays) > _FEW_RAYS else 0):
+        keep(geometry.ways[:, i], vector(rays[min(i, len(rays) - 1)]["way_in_mesh"]))
     origin = moved(origin, -rays[0]["time_s"], vector(instance["velocity"]))
     beam = _beam(mapped(instance["mesh_from_world"], origin), rays["way_in_mesh"])
     stack[0] = instance["root"]

@@ -29,12 +29,15 @@ class Textures(NamedTuple):
 
 @kernel
 def _sum_areas(image: Array, sums: Array) -> None:
+    """Rows are flat."""
     for row in range(len(image)):
-        for column in range(len(image)):
-            for c in range(4):
-                above = sums[row, column + 1, c] - sums[row, column, c]
-                before = sums[row + 1, column, c]
-                sums[row + 1, column + 1, c] = image[row, column, c] + above + before
+        line, above, below = image[row], sums[row], sums[row + 1]
+        red = green = blue = alpha = 0
+        for i in range(0, len(line), 4):
+            red, green = red + line[i], green + line[i + 1]
+            blue, alpha = blue + line[i + 2], alpha + line[i + 3]
+            below[i + 4], below[i + 5] = above[i + 4] + red, above[i + 5] + green
+            below[i + 6], below[i + 7] = above[i + 6] + blue, above[i + 7] + alpha
 
 
 @functools.lru_cache(maxsize=2)
@@ -43,8 +46,8 @@ def textures_of(library: Library) -> Textures:
     first = np.cumsum([0, *(sides + 1) ** 2])
     sums = np.zeros((first[-1], 4), np.int32)
     for at, image in enumerate(library.textures.values()):
-        table = sums[first[at] : first[at + 1]].reshape(sides[at] + 1, -1, 4)
-        _sum_areas(np.ascontiguousarray(image), table)
+        table = sums[first[at] : first[at + 1]].reshape(sides[at] + 1, -1)
+        _sum_areas(np.ascontiguousarray(image).reshape(len(image), -1), table)
     plain, clouds = names.index("plain"), names.index("clouds")
     return Textures(sums, first, sides, plain, clouds)
 

@@ -72,8 +72,12 @@ def _split(items: Array, spare: Array) -> int:
 
 
 @kernel
-def build(items: Array, starts: Array, leaf_size: int, spare: Array, nodes: Array) -> None:
-    """A tree over each range of the items, which it reorders. That from i has its root at 2 i."""
+def build(items: Array, starts: Array, leaf_size: int, spare: Array, nodes: Array) -> int:
+    """A tree over each range of the items, which it reorders. That from i has its root at 2 i.
+
+    Returns where the last one ends.
+    """
+    stop = 0
     for tree in range(len(starts) - 1):
         at, stop = 2 * starts[tree], 2 * starts[tree] + 1
         nodes[at]["first"] = starts[tree]
@@ -93,6 +97,7 @@ def build(items: Array, starts: Array, leaf_size: int, spare: Array, nodes: Arra
                 nodes[stop + 1]["first"], nodes[stop + 1]["count"] = first + below, count - below
                 nodes[stop]["depth"] = nodes[stop + 1]["depth"] = node["depth"] + 1
                 node["first"], node["count"], stop = stop, 0, stop + 2
+    return stop
 
 
 class Beam(NamedTuple):

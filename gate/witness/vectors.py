@@ -39,8 +39,13 @@ def moved(a: Vector, by: float, b: Vector) -> Vector:
 
 
 @inline
+def scaled(a: Vector, by: float) -> Vector:
+    return by * a[0], by * a[1], by * a[2]
+
+
+@inline
 def unit(a: Vector) -> Vector:
-    return moved((0.0, 0.0, 0.0), 1 / np.sqrt(dot(a, a)), a)
+    return scaled(a, 1 / np.sqrt(dot(a, a)))
 
 
 @inline
@@ -51,7 +56,7 @@ def times(matrix: Array, a: Vector) -> Vector:
 
 @inline
 def times_transposed(matrix: Array, a: Vector) -> Vector:
-    first = moved((0.0, 0.0, 0.0), a[0], vector(matrix[0]))
+    first = scaled(vector(matrix[0]), a[0])
     return moved(moved(first, a[1], vector(matrix[1])), a[2], vector(matrix[2]))
 
 

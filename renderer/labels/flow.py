@@ -8,6 +8,7 @@ from framegate.renderer.data.scene import Scene
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline, int64, kernel
 from framegate.renderer.numeric.vectors import (
+    ORIGIN,
     Affine,
     Vector,
     affine,
@@ -35,6 +36,7 @@ from framegate.renderer.spec.constants import (
 
 # An instance at the other step. `bent` is its row in the maps of joints, or -1.
 _THEN = np.dtype([("world_from_mesh", "f8", (3, 4)), ("first_vertex", "i8"), ("bent", "i8")])
+_NO_CORNERS = (ORIGIN, ORIGIN, ORIGIN)
 
 
 @inline
@@ -57,23 +59,27 @@ def _follow(
     turn = compose(
         compose(to_camera, affine(view.world_from_camera)), affine(view.screen.to_camera)
     )
+    tag, (a, b, c), (p, q, r) = int64(0), _NO_CORNERS, _NO_CORNERS
     for span in spans:
-        tag, row = int64(span["tag"]), int64(span["row"])
-        columns = range(int64(span["column"]), int64(span["column"]) + span["length"])
-        if not tag:
+        row = int64(span["row"])
+        columns = range(np.uint64(span["column"]), np.uint64(span["column"] + span["length"]))
+        if not span["tag"]:
             for column in columns:
                 way = rotate(turn, centre_of(view.screen, column, row))
-                store_vector(points[count], scaled(way, SKY_M))
+                store_vector(points[np.uint64(count)], scaled(way, SKY_M))
                 count += 1
             continue
-        then, (a, b, c, _) = instances[untag(tag)[0]], weights_of(view, tag, row)
-        p = _corner(view, tag, int64(0), then, maps, to_camera)
-        q = _corner(view, tag, int64(1), then, maps, to_camera)
-        r = _corner(view, tag, int64(2), then, maps, to_camera)
+        if span["tag"] != tag or view.screen.rolls:
+            tag = int64(span["tag"])
+            then, (a, b, c, _) = instances[untag(tag)[0]], weights_of(view, tag, row)
+            p = _corner(view, tag, int64(0), then, maps, to_camera)
+            q = _corner(view, tag, int64(1), then, maps, to_camera)
+            r = _corner(view, tag, int64(2), then, maps, to_camera)
         for column in columns:
             sample = centre_of(view.screen, column, row)
             u, v, w = at(a, sample), at(b, sample), at(c, sample)
-            store_vector(points[count], mix(p, q, r, scaled((u, v, w), 1.0 / (u + v + w))))
+            point = mix(p, q, r, scaled((u, v, w), 1.0 / (u + v + w)))
+            store_vector(points[np.uint64(count)], point)
             count += 1
 
 
@@ -82,10 +88,10 @@ def _nearness(distance_mm: Array, x: float, y: float) -> float:
     """One over the distance in metres, blended between four pixels, as is exact on a plane."""
     height, width = distance_mm.shape
     x, y, total = min(max(x, 0.0), width - 1.0), min(max(y, 0.0), height - 1.0), 0.0
-    for row in range(int(y), min(int(y) + 2, height)):
-        for column in range(int(x), min(int(x) + 2, width)):
-            if distance_mm[row, column]:
-                total += (1 - abs(x - column)) * (1 - abs(y - row)) / distance_mm[row, column]
+    for corner in range(4):
+        column, row = np.floor(x) + corner % 2, np.floor(y) + corner // 2
+        own = distance_mm[np.uint32(min(row, height - 1.0)), np.uint32(min(column, width - 1.0))]
+        total += (1 - abs(x - column)) * (1 - abs(y - row)) / own if own else 0.0
     return 1000 * total
 
 
@@ -110,12 +116,12 @@ def _fill(
     flow: Array,
     occlusion: Array,
 ) -> None:
-    (pixels, distances_m), count = seen, 0
+    (pixels, distances_m), count = seen, np.uint64(0)
     for span in spans:
-        row = int64(span["row"])
-        for column in range(int64(span["column"]), int64(span["column"]) + span["length"]):
+        row = span["row"]
+        for column in range(np.uint32(span["column"]), np.uint32(span["column"] + span["length"])):
             x, y, distance_m = pixels[count, 0] - column, pixels[count, 1] - row, distances_m[count]
-            kind, count = blocked[row, column] if blocked.size else OPEN, count + 1
+            kind, count = blocked[row, column] if blocked.size else OPEN, count + np.uint64(1)
             if kind == EGO:
                 x = y = 0.0
             elif kind == UNLIT or not (distance_m >= NEAR_M and abs(x) + abs(y) < FLOW_MOST_PX):

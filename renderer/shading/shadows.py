@@ -101,8 +101,18 @@ class ShadowMaps:
         self._lamp_targets = [blank._replace(samples=samples) for samples in of_lamps]
         frames = np.zeros((CASCADES, 3, 4), np.float32)
         self._shadows = Shadows(heights.reshape(-1), texels, lead, frames, of_lamps)
+        self._last: list[bytes] = []
 
     def __call__(self, scene: Scene, look: Look) -> Shadows:
+        """A clip's light meter and its camera ask for the same ones in turn."""
+        bends = scene.record.get("movers", scene.instances[:0])
+        given = scene.instances, bends, scene.camera.world_from_camera, look.lighting, look.lamps
+        if (key := [table.tobytes() for table in given]) != self._last:
+            self._cast(scene, look)
+            self._last = key
+        return self._shadows
+
+    def _cast(self, scene: Scene, look: Look) -> None:
         if look.lighting["shadow_texel_m"][0]:
             _cast(
                 self._geometry,
@@ -119,4 +129,3 @@ class ShadowMaps:
             ]
             at = lamp["at"] + scene.camera.world_from_camera[:3, 3]
             _cast_from_lamp(self._geometry, casting, at, self._lamp_targets[lamp["map"]])
-        return self._shadows

@@ -158,20 +158,23 @@ class SceneSection(Section):
         check_shares(self.all_quotas())
         return self
 
-    def _anchored_on(self, other: str | None) -> Iterator[str]:
-        """The populations that are placed by this one, each followed by those placed by it."""
-        for name in sorted(self.things, key=lambda name: (self.things[name].precedence, name)):
-            place = self.things[name].place
-            if (place.other if place and place.other in self.things else None) == other:
-                yield name
-                yield from self._anchored_on(name)
-
     def populations(self) -> dict[str, Any]:
         """In the order of placing, which does not depend on the order in the file.
 
         A world may list one again, under its name and a remark in brackets.
         """
-        return {name: self.things[name] for name in self._anchored_on(None)}
+        placed_by: dict[str | None, list[str]] = {}
+        for name in sorted(self.things, key=lambda name: (self.things[name].precedence, name)):
+            place = self.things[name].place
+            other = place.other if place and place.other in self.things else None
+            placed_by.setdefault(other, []).append(name)
+
+        def after(other: str | None) -> Iterator[str]:
+            for name in placed_by.get(other, ()):
+                yield name
+                yield from after(name)
+
+        return {name: self.things[name] for name in after(None)}
 
     def groups_of(self, population: str) -> list[int]:
         """Its positions in `populations`, by which a record knows it."""
