@@ -102,8 +102,10 @@ class BatchWork:
         A clause that needs a flawed field fails, and never sees the zeros that stand in for it.
         """
         gate, watch, promised = self.gate, self.watch, self.gate.declared
-        provides = promised.provides - set(self.flaws.problems)
-        usable = replace(promised, provides=provides, stated_assumptions=promised.assumptions)
+        usable = promised  # the same object, so that what the gate derived from it is kept
+        if self.flaws.problems:
+            provides = promised.provides - set(self.flaws.problems)
+            usable = replace(promised, provides=provides, stated_assumptions=promised.assumptions)
         inspection, integrity = Inspection(replace(gate, declared=usable)), Integrity(rows)
         new_knobs = NewKnobs(self.header.form, draw_tables_of(usable))
         repeatable: list[int] = []

@@ -3,14 +3,26 @@
 import numpy as np
 
 from framegate.renderer.frame import Array
+from framegate.renderer.numeric.jit import kernel
 
 
-def _halvings(sums: Array) -> list[Array]:
-    """The rows, then the sums of their pairs, and so on down to one row."""
-    levels = [sums]
-    while len(levels[-1]) > 1:
-        levels.append(levels[-1][::2] + levels[-1][1::2])
-    return levels
+@kernel
+def _fill_column(sums: Array, across: int, spare: Array, copies: Array) -> None:
+    """The copies of one width, from flat rows that are sums of 2^across texels each."""
+    for row in range(len(sums)):
+        for i in range(sums.shape[1]):
+            spare[row, i] = sums[row, i]
+    height, top, shift = len(sums), 0, across
+    while height:
+        for row in range(height):
+            line, out = spare[row], copies[top + row]
+            for i in range(len(line)):
+                out[i] = (line[i] + (1 << shift >> 1)) >> shift
+        top, height, shift = top + height, height // 2, shift + 1
+        for row in range(height):
+            line, upper, lower = spare[row], spare[2 * row], spare[2 * row + 1]
+            for i in range(len(line)):
+                line[i] = upper[i] + lower[i]
 
 
 def rip_map(texture: Array) -> Array:
@@ -20,11 +32,12 @@ def rip_map(texture: Array) -> Array:
     texels is the mean of those that it stands for, rounded once. A road seen at a grazing angle is
     thus blurred along its length and stays sharp across.
     """
-    side = len(texture)
+    side, sums = len(texture), texture.astype(np.uint32, "C")
     copies = np.zeros((2 * side, 2 * side, 4), np.uint8)
-    for across, columns in enumerate(_halvings(texture.swapaxes(0, 1).astype(np.uint32, "C"))):
-        for down, sums in enumerate(_halvings(columns.swapaxes(0, 1).copy())):
-            (height, width, _), shift = sums.shape, across + down
-            place = copies[2 * (side - height) :, 2 * (side - width) :]
-            place[:height, :width] = (sums + (1 << shift) // 2) >> shift
+    for across in range(side.bit_length()):
+        rows, width = sums.reshape(side, -1), side >> across
+        column = np.zeros((2 * side, 4 * width), np.uint8)
+        _fill_column(rows, across, np.empty_like(rows), column)
+        copies[:, 2 * (side - width) :][:, :width] = column.reshape(2 * side, width, 4)
+        sums = sums[:, :-1:2] + sums[:, 1::2]
     return copies.view("<u4").ravel()
