@@ -17,7 +17,6 @@ from framegate.renderer.numeric.lanes import LANES, Lanes, aligned_zeros
 from framegate.renderer.numeric.vectors import (
     Vector,
     affine,
-    apply,
     box_round,
     cross,
     dot,
@@ -37,7 +36,7 @@ from framegate.renderer.raster.cutouts import (
 )
 from framegate.renderer.raster.rays import RayTable, pixel_of
 from framegate.renderer.raster.targets import TAG_MASK, TRIANGLE_BITS, Target
-from framegate.renderer.raster.triangles import Geometry, decal_factor, edge_on
+from framegate.renderer.raster.triangles import Geometry, decal_factor, edge_on, project_corners
 from framegate.renderer.spec.constants import NEAR_M
 
 Region = tuple[int, int, int, int]  # left, top, right and bottom
@@ -180,8 +179,7 @@ def _fetch(pixels: Array, table: RayTable, target: Target, region: Region) -> Re
 
 @inline
 def _corner(corners: Array, number: int) -> Vector:
-    corner = corners[np.uint32(number)]
-    return corner["x"], corner["y"], corner["w"]
+    return vector(corners[np.uint32(number)]["point"])
 
 
 @step
@@ -205,9 +203,7 @@ def draw_instance(
         return region
 
     corners, vertices = geometry.corners, geometry.vertices[mesh["first_vertex"][level] :]
-    for number in range(mesh["vertex_count"][level]):
-        point, corner = apply(to_camera, vector(vertices[number]["position"])), corners[number]
-        corner["x"], corner["y"], corner["w"] = point
+    project_corners(vertices[: mesh["vertex_count"][level]], to_camera, False, corners)
     triangles = geometry.triangles[mesh["first_triangle"][level] :][: mesh["triangle_count"][level]]
     number = int64(0)
     while number < len(triangles):

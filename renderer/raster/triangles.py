@@ -14,10 +14,12 @@ from framegate.renderer.data.packed import PackedLibrary
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric import lanes
 from framegate.renderer.numeric.jit import inline, step
+from framegate.renderer.numeric.lanes import Lanes
 from framegate.renderer.numeric.vectors import (
     Affine,
     Vector,
     apply,
+    axis_of,
     cross,
     dot,
     mix,
@@ -41,8 +43,9 @@ _QUEUE_LENGTH = 2**15
 _STRETCHES = 64
 UNHIDDEN_PIXELS = 128  # no stretch is added to so many
 
+# `point` is x, y, w and lift. `divided` is that over w, and so begins with the column and the row.
 _CORNER = np.dtype(
-    [*((name, "f8") for name in ("x", "y", "w", "lift", "column", "row")), ("outside", "i8")]
+    [*((name, "f8", lanes.LANES) for name in ("point", "divided")), ("outside", "i8")]
 )
 # A triangle on the screen. Those that wait for one band are a chain, which ends at -1.
 _OUTLINE = np.dtype(
@@ -106,6 +109,22 @@ def _project(to_screen: Affine, point: Vector, parallel: bool) -> tuple[float, f
     """Homogeneous x, y and w, and the `lift` for which nearness is lift / w."""
     x, y, z = apply(to_screen, point)
     return (x, y, 1.0, z) if parallel else (x, y, z, 1.0)
+
+
+@inline
+def _column(to_screen: Affine, at: int, parallel: bool) -> Lanes:
+    (x, y, z), constant = axis_of(to_screen, at), 1.0 if at == 3 else 0.0
+    return lanes.lanes_of((x, y, constant if parallel else z, z if parallel else constant))
+
+
+@inline
+def project_corners(vertices: Array, to_screen: Affine, parallel: bool, corners: Array) -> None:
+    """As `_project`, but in lanes. Left to itself, the compiler would gather and scatter."""
+    a, b = _column(to_screen, 0, parallel), _column(to_screen, 1, parallel)
+    c, origin = _column(to_screen, 2, parallel), _column(to_screen, 3, parallel)
+    for number in range(len(vertices)):
+        x, y, z = vector(vertices[number]["position"])
+        lanes.store(corners[number]["point"], a * x + b * y + c * z + origin)
 
 
 @step
@@ -189,11 +208,10 @@ def queue_mesh(
     lowest, highest = lanes.greatest_lane((target.down,)), lanes.least_lane((target.down,))
     corners = geometry.corners
     vertices = geometry.vertices[mesh["first_vertex"][level] :]
-    for number in range(mesh["vertex_count"][level]):
-        x, y, w, lift = _project(to_screen, vector(vertices[number]["position"]), parallel)
-        corner = corners[number]
-        corner["x"], corner["y"], corner["w"], corner["lift"] = x, y, w, lift
-        corner["column"], corner["row"] = x / w, y / w
+    project_corners(vertices[: mesh["vertex_count"][level]], to_screen, parallel, corners)
+    for corner in corners[: mesh["vertex_count"][level]]:
+        x, y, w = vector(corner["point"])
+        lanes.store(corner["divided"], lanes.lanes_of((corner["point"],)) / w)
         corner["outside"] = _outside(x, y, w, width, height)
 
     triangles = geometry.triangles[mesh["first_triangle"][level] :]
@@ -202,26 +220,27 @@ def queue_mesh(
         p = corners[np.uint32(triangle["corners"][0])]
         q = corners[np.uint32(triangle["corners"][1])]
         r = corners[np.uint32(triangle["corners"][2])]
+        rows = p["divided"][1], q["divided"][1], r["divided"][1]
         cut = (p["outside"] | q["outside"] | r["outside"]) & _BEHIND
         unseen = p["outside"] & q["outside"] & r["outside"]
         if target.rows_a_line > 1 and not cut:  # only centres are sampled, and most are missed
-            unseen |= _between_centres(p["column"], q["column"], r["column"])
-            unseen |= _between_centres(p["row"], q["row"], r["row"])
+            unseen |= _between_centres(p["divided"][0], q["divided"][0], r["divided"][0])
+            unseen |= _between_centres(*rows)
         if unseen or triangle["see_through"] & geometry.leaves_out:
             continue
-        a, b, c = (p["x"], p["y"], p["w"]), (q["x"], q["y"], q["w"]), (r["x"], r["y"], r["w"])
+        a, b, c = vector(p["point"]), vector(q["point"]), vector(r["point"])
         volume = _facing(a, b, c, triangle["two_sided"])
         if not volume:
             continue
-        top = -1.0 if cut else min(p["row"], q["row"], r["row"]) - _ROUNDING_PX
-        bottom = float(height) if cut else max(p["row"], q["row"], r["row"]) + _ROUNDING_PX
+        top = -1.0 if cut else min(*rows) - _ROUNDING_PX
+        bottom = float(height) if cut else max(*rows) + _ROUNDING_PX
         top = np.ceil(max((top - lowest) * lines_a_row, 0.0))
         bottom = np.floor(min((bottom - highest) * lines_a_row, len(target.samples) - 1.0))
         if not top <= bottom:
             continue
 
         edges, share = _edges_of(a, b, c, volume), 1.0 / abs(volume)
-        lifts = (p["lift"] * share, q["lift"] * share, r["lift"] * share)
+        lifts = (p["point"][3] * share, q["point"][3] * share, r["point"][3] * share)
         nearness = mix(edges[0], edges[1], edges[2], lifts)
         near = (-nearness[0], -nearness[1], 1 / NEAR_M - nearness[2])
         outline = geometry.queue[np.uint64(queued)]
