@@ -11,7 +11,7 @@ from framegate.factory.cli import terminal
 if TYPE_CHECKING:
     from framegate.bench.speed.figures import Report
 
-Part = StrEnum("Part", "render stages release workers scaling cameras clips lidar warm cold")
+Part = StrEnum("Part", "render stages release workers scaling cameras clips lidar memory warm cold")
 
 
 def register(app: typer.Typer) -> None:

@@ -9,8 +9,9 @@ import numpy as np
 
 from framegate.bench.faults.injection import Sound, Stage, Suite
 from framegate.factory.config.loading import Config
-from framegate.renderer.data import mipmaps
+from framegate.renderer.data import packed
 from framegate.renderer.data.library import Model
+from framegate.renderer.data.mipmaps import rip_map
 from framegate.renderer.data.scene import Scene
 from framegate.renderer.frame import Array
 from framegate.renderer.models import catalogue
@@ -31,10 +32,17 @@ def _building(names: tuple[str, ...], change: Callable[[Model], Model]) -> objec
 @TRUST.replaces("factory")
 def dark_mipmaps(_config: Config) -> object:
     """Each smaller copy of a texture is half as bright as the one before."""
-    halvings = mipmaps._halvings
-    return patch.object(
-        mipmaps, "_halvings", lambda sums: [s >> n for n, s in enumerate(halvings(sums))]
-    )
+
+    def darker(texture: Array) -> Array:
+        side = len(texture)
+        copies = rip_map(texture).view(np.uint8).reshape(2 * side, 2 * side, 4)
+        for halvings in range(1, side.bit_length()):
+            smaller = 2 * (side - (side >> halvings))
+            copies[smaller:] >>= 1
+            copies[:, smaller:] >>= 1
+        return copies.view("<u4").ravel()
+
+    return patch.object(packed, "rip_map", darker)
 
 
 @TRUST.replaces("look")

@@ -13,8 +13,9 @@ import numpy as np
 from framegate.bench.peers.shots import agreement, shots_of, with_whole_cards
 from framegate.bench.speed import renders
 from framegate.bench.speed.figures import Report, Spread, Target
+from framegate.bench.speed.floors import floors_lap, least_work
 from framegate.bench.speed.renders import Lap, StageTimer, first_seeds, lap
-from framegate.bench.speed.runs import run_lap, start_seconds, stream_laps
+from framegate.bench.speed.runs import run_lap, start_seconds, stream_laps, worker_mb
 from framegate.bench.speed.sweeps import sweeps_of
 from framegate.factory.config.loading import load_config
 from framegate.factory.run.workers import core_count
@@ -29,6 +30,8 @@ _BARREL = {"model": "opencv", "coefficients": [-0.3, 0.1, 0.001, -0.001]}
 _WIDE = {"camera.fov_deg": 150, "camera.lens.circle_deg": None, "scene.behind": True}
 _CLIP_STEPS = 4
 _SAME_RANGES = 0.9
+_TEN_TIMES_THE_PIXELS = {"camera.width": 2024, "camera.height": 1138}
+_NINE_MORE_CAMERAS = {f"camera_{n}": {"left_m": n / 20} for n in range(1, 10)}
 _CAMERAS: dict[str, tuple[str, dict[str, object]]] = {
     "street": ("street", {}),
     "street, distorted": ("street", {"camera.lens": _BARREL}),
@@ -48,8 +51,10 @@ _RATIOS = (
     ("two workers over one", "street released", "street, 2 workers", {"at_least": 1.9}),
     ("fisheye over a wide pinhole", "fisheye", "wide pinhole", {"at_most": 1.5}),
     ("a step of a clip over a still", "clip's step", "clip's still", {"at_most": 0.9}),
-    ("time for 4 times the pixels", "street, 4x pixels", "street", {"at_most": 4}),
+    ("time for 10 times the pixels", "street, 10x pixels", "street", {"at_most": 10}),
     ("time for 10 times the objects", "street, 10x objects", "street", {"at_most": 10}),
+    ("time for 10 times the steps", "a clip, 10x steps", "a clip", {"at_most": 10}),
+    ("time for 10 times the cameras", "street, 10x cameras", "street", {"at_most": 10}),
 )
 
 
@@ -74,6 +79,10 @@ class Race:
             if "render" in parts or "stages" in parts:
                 seeds = first_seeds(config, count)
                 self._contenders[f"{name} stages"] = partial(StageTimer(config.program).lap, seeds)
+                if name == "street":  # lab's are under a microsecond
+                    self._contenders["street floor"] = partial(
+                        floors_lap, least_work(config, seeds)
+                    )
             if "render" in parts:
                 self._enter_peers(name, count)
             if "release" in parts or ("workers" in parts and name == "street"):
@@ -132,14 +141,18 @@ class Race:
     def _enter_scaled(self, count: int) -> None:
         config = load_config("street")
         plain, seeds = StreetRenderer(config.program), first_seeds(config, count)
-        size = {"camera.width": 2 * config.camera.width, "camera.height": 2 * config.camera.height}
-        large = StreetRenderer(load_config("street", size).program)
+        large = StreetRenderer(load_config("street", _TEN_TIMES_THE_PIXELS).program)
+        rig = StreetRenderer(load_config("street", {"rig": _NINE_MORE_CAMERAS}).program)
         things = renders.things_placed(plain, seeds)
         crowded = renders.crowded("street", 10 * things, seeds)
         self.report.notes["objects in a street scene"] = round(things)
         self.report.notes["objects in a crowded one"] = round(renders.things_placed(crowded, seeds))
-        for name, renderer in (("", plain), (", 4x pixels", large), (", 10x objects", crowded)):
-            self._contenders[f"street{name}"] = partial(lap, renderer.render, seeds)
+        self._contenders["street"] = partial(lap, plain.render, seeds)
+        for name, renderer in {"pixels": large, "objects": crowded, "cameras": rig}.items():
+            self._contenders[f"street, 10x {name}"] = partial(lap, renderer.render, seeds)
+        for name, steps in {"a clip": _CLIP_STEPS, "a clip, 10x steps": 10 * _CLIP_STEPS}.items():
+            clips = load_config("street", {"clip.length": steps}, frames=steps, seed=config.seed)
+            self._contenders[name] = renders.clip_laps(clips, count // _CLIP_STEPS)
 
     def run_round(self, number: int) -> None:
         """Odd rounds go backwards, so that a drift in the machine's speed favours nobody."""
@@ -155,10 +168,10 @@ class Race:
             if "frame" in laps[0]:
                 report.frame_ms[name] = Spread.of(self._series(name))
             config, _, kind = name.partition(" ")
-            if kind in ("stages", "released") and config in _BATCHES:
+            if kind in ("stages", "released", "floor") and config in _BATCHES:
                 steps = (step for step in laps[0] if step not in ("frame", "bytes"))
                 costs = {step: Spread.of(self._series(name, step)) for step in steps}
-                report.stage_ms.setdefault(config, {}).update(costs)
+                report.stage_ms.setdefault(name if kind == "floor" else config, {}).update(costs)
         for name, slower, faster, bound in _RATIOS:
             if {slower, faster} <= self._laps.keys():
                 ratio = Spread.of(self._series(slower) / self._series(faster))
@@ -193,6 +206,9 @@ def measure(
             start_seconds(config)  # fills the cache
             seconds = Spread.of([start_seconds(config) for _ in range(rounds)])
             race.report.targets.append(Target(f"warm start of {config}", seconds, "s", at_most=2))
+    if "memory" in parts:
+        peak = Spread.of([worker_mb("street", frames, 1920, 1080)])
+        race.report.targets.append(Target("a street worker at 1920x1080", peak, "MB", at_most=1000))
     if "cold" in parts:
         seconds = Spread.of([start_seconds("street", first=True)])
         race.report.targets.append(Target("first start of street", seconds, "s", at_most=60))

@@ -33,6 +33,12 @@ def lap(draw: Callable[[Job], object], jobs: Sequence[Job]) -> Lap:
     return {"frame": 1000 * (process_time() - started) / len(jobs)}
 
 
+def clip_laps(config: Config, clips: int) -> Callable[[], Lap]:
+    """Here a "frame" is a whole clip."""
+    renderer, seeds = StreetRenderer(config.program), first_seeds(config, clips * config.steps)
+    return lambda: {"frame": config.steps * lap(renderer.render, seeds)["frame"]}
+
+
 class StageTimer(StreetRenderer):
     """The clock costs a little, so ratios to peers come from a plain renderer."""
 

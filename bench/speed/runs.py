@@ -1,5 +1,6 @@
 """Whole runs and starts. They are timed by the wall clock, so waiting for the disk counts."""
 
+import json
 import os
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from framegate.factory.training.streaming import stream
 from framegate.gate.errors import UnfinishedError
 
 _MAKING = {"render", "digest", "encode", "sync"}  # every other step of a batch is the gate's
+_GENERATE = [sys.executable, "-c", "from framegate.factory.cli import main; main()", "generate"]
 
 
 def _bytes_beside_images(folder: Path) -> int:
@@ -68,17 +70,29 @@ def stream_laps(config: Config) -> Callable[[], Lap]:
     return one_batch
 
 
-def start_seconds(config: str, *, first: bool = False) -> float:
-    """A new process that releases one frame. A `first` start finds no kernel and no model."""
+def _generate(config: str, *options: str, first: bool = False) -> tuple[float, str, str]:
+    """In a new process. Returns the seconds that it took, and what it printed and logged."""
     with TemporaryDirectory(prefix="framegate-speed-") as folder:
-        program = [sys.executable, "-c", "from framegate.factory.cli import main; main()"]
-        command = [*program, "generate", config, "--frames", "1", "--out", f"{folder}/run"]
+        command = [*_GENERATE, config, *options, "--out", f"{folder}/run"]
         environment = os.environ | ({"FRAMEGATE_CACHE": f"{folder}/cache"} if first else {})
         started = perf_counter()
         done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
         seconds = perf_counter() - started
     if done.returncode:
-        raise UnfinishedError(f"a run of one frame of {config} failed: {done.stderr}")
-    if first and "Compiling" not in done.stderr:
+        raise UnfinishedError(f"a run of {config} failed: {done.stderr}")
+    return seconds, done.stdout, done.stderr
+
+
+def start_seconds(config: str, *, first: bool = False) -> float:
+    """A new process that releases one frame. A `first` start finds no kernel and no model."""
+    seconds, _, logged = _generate(config, "--frames", "1", first=first)
+    if first and "Compiling" not in logged:
         raise UnfinishedError("a first start did not say that it was compiling")
     return seconds
+
+
+def worker_mb(config: str, frames: int, width: int, height: int) -> float:
+    """The most memory that a worker takes to make and gate one batch."""
+    size = "--set", f"camera.width={width}", "--set", f"camera.height={height}"
+    _, printed, _ = _generate(config, "--frames", str(frames), *size, "--workers", "2", "--json")
+    return float(json.loads(printed)["peak_mb"]["worker"])

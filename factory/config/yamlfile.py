@@ -3,7 +3,6 @@
 import difflib
 import functools
 import re
-import threading
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -108,16 +107,17 @@ def read_yaml(path: Path) -> Document:
 
 
 @functools.lru_cache(maxsize=8)
-def _nodes_of(text: bytes | str, _thread: int) -> tuple[YAML, Node]:
-    """Kept, since this is slow and most configs extend the same long one."""
+def _nodes_of(text: bytes | str) -> tuple[Node, Any]:
+    """And the version that it states. Kept, since most configs extend the same long one."""
     yaml = YAML(typ="safe", pure=True)
-    return yaml, yaml.compose(text)
+    return yaml.compose(text), yaml.version
 
 
 def parse_yaml(text: bytes | str, name: str) -> Document:
     """YAML 1.2 with no tags but the core ones, so that reading it can run nothing."""
+    yaml = YAML(typ="safe", pure=True)
     try:
-        yaml, root = _nodes_of(text, threading.get_ident())  # a YAML has state
+        root, yaml.version = _nodes_of(text)
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         begun = error.context_mark

@@ -58,6 +58,10 @@ class Judgement(NamedTuple):
         return np.dstack([self.camera_axes @ BODY_FROM_CAMERA, self.eye])
 
 
+def _no_surface(_scene: Columns, _x: Array, _y: Array) -> Array:
+    raise LookupError("a clip needs `surface_m`, which this world's invariants do not give")
+
+
 class Invariants(NamedTuple):
     """The functions of a module in `worlds/`. Unless it says otherwise, a world is a plane with
     straight ways, and `Columns` are the draws of some scenes or, for clips, of one."""
@@ -66,7 +70,7 @@ class Invariants(NamedTuple):
     judge: Callable[[Proposed], Judgement]
     relief: Callable[[SceneSection, Columns], Array] = lambda *_: np.zeros(1, RELIEF)
     # For clips. The ground's height at x and y, on the flat map:
-    surface_m: Callable[[Columns, Array, Array], Array] = lambda _, x, _y: np.zeros_like(x)
+    surface_m: Callable[[Columns, Array, Array], Array] = _no_surface
     # Of the tightest way that comes within each distance of each place, x + iy:
     curvature: Callable[[Columns, Array, Array], Array] = lambda _, at, _m: np.zeros(len(at))
     # Which things start so that they cannot go straight on, from their maps:

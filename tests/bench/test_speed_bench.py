@@ -9,7 +9,8 @@ import pytest
 from framegate.bench.peers.shots import agreement, shots_of, with_whole_cards
 from framegate.bench.speed import renders
 from framegate.bench.speed.figures import Spread, Target
-from framegate.bench.speed.runs import run_lap
+from framegate.bench.speed.floors import floors_lap, least_work
+from framegate.bench.speed.runs import run_lap, worker_mb
 from framegate.bench.speed.sweeps import sweeps_of
 from framegate.factory import load_config
 from framegate.renderer import StreetRenderer
@@ -69,6 +70,21 @@ def test_a_runs_cost_is_split_between_making_and_the_gate():
     # No step counts twice. Rendering is left out, since the clock starts after the first frame.
     assert sum(lap[step] for step in ("gate", "digest", "encode", "sync")) < lap["frame"]
     assert lap["bytes"] > 0
+
+
+def test_a_floor_counts_what_a_stage_reads_writes_and_works_out():
+    config = load_config("lab")
+    work = least_work(config, renders.first_seeds(config, 3))
+    # Radiance in and an image out; and two blurs of radius 3, on three channels.
+    assert work["sensor"] == pytest.approx([96 * 24 * (12 + 3), 96 * 24 * 3 * 2 * 10])
+    assert work["render"] == pytest.approx(sum(work[stage] for stage in renders.STAGES))
+    floors = floors_lap(work)
+    assert floors["look"] / floors["digest"] == pytest.approx(work["look"][0] / work["digest"][0])
+
+
+@pytest.mark.slow
+def test_a_workers_memory_grows_with_its_frames():
+    assert worker_mb("lab", 2, 1920, 1080) > worker_mb("lab", 2, 96, 24) + 1920 * 1080 * 10 / 1e6
 
 
 def test_a_crowded_street_places_the_objects_asked_for():

@@ -67,3 +67,15 @@ def test_aligned_arrays_start_on_a_cache_line():
     for length in range(1, 40):
         array = lanes.aligned_zeros((length, 3), np.float32)
         assert (array.ctypes.data % 64, array.shape, array.any()) == (0, (length, 3), False)
+
+
+@numba.njit
+def reaching(a, b, limit):
+    x, y = lanes.wide_lanes_of((a,)), lanes.wide_lanes_of((b,))
+    return lanes.which_reach((lanes.least((x * 2.0 - y, y + 1)), limit))
+
+
+def test_wide_lanes_give_a_bit_each():
+    for a, b in np.random.default_rng(0).integers(-4, 5, (100, 2, 16)).astype("f4"):
+        expected = np.minimum(a * 2 - b, b + 1) >= 1
+        assert reaching(a, b, 1.0) == expected @ 2 ** np.arange(16)

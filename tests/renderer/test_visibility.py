@@ -6,8 +6,9 @@ import pytest
 from framegate.factory import load_config
 from framegate.renderer import Seeds, StreetRenderer
 from framegate.renderer.frame import Camera
-from framegate.renderer.raster import targets, triangles, visibility
+from framegate.renderer.raster import rays, targets, triangles, visibility
 from framegate.renderer.raster.targets import untag
+from framegate.renderer.shading import shadows
 from framegate.renderer.shading.points import resolve_edges
 from framegate.renderer.spec.constants import SAMPLE_OFFSETS
 
@@ -118,3 +119,32 @@ def test_a_table_of_a_pinholes_rays_draws_what_scanlines_do(name):
         whole = one.objects["truncation"] == 0
         assert one.objects[whole].tobytes() == other.objects[whole].tobytes()
         assert (one.objects["amodal_pixels"] == other.objects["amodal_pixels"]).all()
+
+
+@pytest.mark.parametrize(("width", "height"), [(1, 1), (4, 4), (5, 17), (257, 3), (70, 65)])
+def test_a_table_of_any_size_loses_no_pixel_to_culling(monkeypatch, width, height):
+    camera = {"width": width, "height": height, "speed_mps": 30, "readout_ms": 30}
+    config = load_config("street", {f"camera.{key}": value for key, value in camera.items()})
+    fit_balls = rays._fit_balls
+
+    def cull_nothing(table, of_pixels):
+        fit_balls(table, of_pixels)
+        table.nodes["radius"] += 10
+
+    seeds = [Seeds(seed, seed, seed) for seed in range(2)]
+    culled = list(map(StreetRenderer(config.program).render, seeds))
+    monkeypatch.setattr(rays, "_fit_balls", cull_nothing)
+    for one, other in zip(culled, map(StreetRenderer(config.program).render, seeds), strict=True):
+        for name in ("image", "depth_mm", "instance", "objects"):
+            assert getattr(one, name).tobytes() == getattr(other, name).tobytes()
+
+
+def test_a_clips_meter_and_camera_share_the_shadows_of_a_step(monkeypatch):
+    settings = {"camera.width": WIDTH, "camera.height": HEIGHT, "clip.length": 3}
+    config = load_config("street", settings | {"look.light.noon.weight": 1000}, frames=3)
+    calls, cast = [], shadows._cast
+    monkeypatch.setattr(shadows, "_cast", lambda *a: calls.append(a) or cast(*a))
+    renderer = StreetRenderer(config.program)
+    for step in range(3):
+        renderer.render(Seeds(1, 2, step))
+    assert len(calls) == 3
