@@ -10,6 +10,7 @@ from framegate.factory.store.maps import add_down, subtract_down
 from framegate.renderer.frame import Array
 
 _UP = 2
+_LEVEL = 3  # ISA-L's lower levels are quicker, but their bytes can depend on the stack's address
 _WINDOW_BITS = 2  # in noise, far matches are chance ones that cost both time and bytes
 _MEMORY = igzip_lib.MEM_LEVEL_EXTRA_LARGE  # longer blocks, and so fewer code tables to build
 _IDAT_CRC = isal_zlib.crc32(b"IDAT")
@@ -42,7 +43,7 @@ def encode(images: Array) -> list[bytes]:
     subtract_down(images.reshape(count, height, 3 * width), lines[:, :, 1:])
     start, files = _start(height, width), []
     for image in lines:
-        deflated = igzip_lib.compress(image, 1, igzip_lib.COMP_ZLIB, _MEMORY, _WINDOW_BITS)
+        deflated = igzip_lib.compress(image, _LEVEL, igzip_lib.COMP_ZLIB, _MEMORY, _WINDOW_BITS)
         before, after = _around(start, deflated)
         files.append(b"".join((before, deflated, after)))
     return files

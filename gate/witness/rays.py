@@ -60,6 +60,17 @@ def _size(a: Vector) -> float:
 
 
 @inline
+def _all_miss(ways: Array, for_u: Vector, for_v: Vector, for_whole: Vector, margin: float) -> bool:
+    """The start of `_meet`'s test, in a loop that vectorises. Most faces end here."""
+    xs, ys, zs, near = ways[0], ways[1], ways[2], 0
+    for i in range(len(xs)):
+        way = xs[i], ys[i], zs[i]
+        u, v, whole = dot(for_u, way), dot(for_v, way), dot(for_whole, way)
+        near += (u > -margin) & (v > -margin) & (whole - u - v > -margin)
+    return not near
+
+
+@inline
 def _meet(
     geometry: Geometry, number: int, face: int, origin: Vector, near: float, rays: Array
 ) -> None:
@@ -77,14 +88,7 @@ def _meet(
     for_u, for_v = scaled(cross(second, offset), side), scaled(cross(offset, first), side)
     for_whole = scaled(for_whole, side)
     margin = EDGE_M * _size(vector(rays[0]["way_in_mesh"])) * (_size(first) + _size(second))
-    xs, ys, zs, near_it = geometry.ways[0], geometry.ways[1], geometry.ways[2], 0
-    for i in range(
-        len(xs) if len(rays) > _FEW_RAYS else 0
-    ):  # it vectorises, and most faces end here
-        way = xs[i], ys[i], zs[i]
-        u, v, whole = dot(for_u, way), dot(for_v, way), dot(for_whole, way)
-        near_it += (u > -margin) & (v > -margin) & (whole - u - v > -margin)
-    if len(rays) > _FEW_RAYS and not near_it:
+    if len(rays) > _FEW_RAYS and _all_miss(geometry.ways, for_u, for_v, for_whole, margin):
         return
     for ray in rays:
         way = vector(ray["way_in_mesh"])

@@ -16,7 +16,8 @@ from framegate.renderer.numeric.vectors import Vector, length, scaled, store_vec
 from framegate.renderer.raster.rays import MOST_LEVELS, RayTable
 
 TRIANGLES_AT_ONCE = 64
-ENOUGH_PARTS = 256  # of a level; no node's are added to so many
+
+_ENOUGH_PARTS = 256  # of a level; no node's are added to so many
 _NODES_AHEAD = 4  # of the one in hand, to the one that is asked for
 _FEW_NODES = 2  # an instance's triangles start from the lowest level at which it is in so few
 
@@ -42,7 +43,7 @@ class Walk(NamedTuple):
 
 
 def blank_walk() -> Walk:
-    parts = np.zeros((MOST_LEVELS + 1, ENOUGH_PARTS + WIDE_LANES), np.int64)
+    parts = np.zeros((MOST_LEVELS + 1, _ENOUGH_PARTS + WIDE_LANES), np.int64)
     return Walk(np.zeros(TRIANGLES_AT_ONCE, _BOUNDS), parts, np.zeros((len(parts), 2), np.int64))
 
 
@@ -70,7 +71,7 @@ def bound_by_edge(bounds: np.void, edge: int, plane: Vector, change: Vector) -> 
 
 
 @inline
-def _along(plane: Array, x: Lanes, y: Lanes, z: Lanes) -> Lanes:
+def along(plane: Array, x: Lanes, y: Lanes, z: Lanes) -> Lanes:
     return x * plane[0] + y * plane[1] + z * plane[2]
 
 
@@ -83,14 +84,11 @@ def _touched(node: np.void, bounds: np.void, moves: int) -> int:
     dx, dy, dz = x - centre[0], y - centre[1], z - centre[2]
     margin = reach * reach - (dx * dx + dy * dy + dz * dz)
     for edge in range(3):
-        above = _along(bounds["edges"][edge], x, y, z) + radius
+        above = along(bounds["edges"][edge], x, y, z) + radius
         if moves:
-            row, spread = (
-                lanes.wide_lanes_of((node["row"],)),
-                lanes.wide_lanes_of((node["spread"],)),
-            )
-            above = above + row * _along(bounds["changes"][edge], x, y, z)
-            above = above + spread * bounds["speeds"][edge]
+            change = along(bounds["changes"][edge], x, y, z)
+            above = above + lanes.wide_lanes_of((node["row"],)) * change
+            above = above + lanes.wide_lanes_of((node["spread"],)) * bounds["speeds"][edge]
         margin = lanes.least((margin, above))
     return int64(lanes.which_reach((margin, 0.0)))
 
@@ -100,7 +98,7 @@ def open_nodes(table: RayTable, walk: Walk, level: int, moves: int) -> int:
     """Fill the level below with parts of this one's next nodes. Returns how many they are."""
     (first, stop), count = walk.waiting[level], int64(0)
     nodes, parts = walk.parts[level], walk.parts[level - 1]
-    while first < stop and count < ENOUGH_PARTS:
+    while first < stop and count < _ENOUGH_PARTS:
         listed, first = nodes[np.uint64(first)], first + 1
         ahead = table.nodes[np.uint32(nodes[np.uint64(min(first + _NODES_AHEAD, stop - 1))])]
         for axis in range(3):
@@ -124,11 +122,8 @@ def find_start(table: RayTable, walk: Walk, middle: Vector, radius: float) -> tu
     for edge in range(3):
         bound_by_edge(walk.bounds[0], edge, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0))
     level, count = table.levels, int64(1)
-    walk.parts[level, 0], walk.waiting[level, 0], walk.waiting[level, 1] = (
-        len(table.nodes) - 1,
-        0,
-        1,
-    )
+    walk.parts[level, 0] = len(table.nodes) - 1
+    walk.waiting[level, 0], walk.waiting[level, 1] = 0, count
     while level > 1:
         below = open_nodes(table, walk, level, int64(0))
         if below > _FEW_NODES:
@@ -139,6 +134,7 @@ def find_start(table: RayTable, walk: Walk, middle: Vector, radius: float) -> tu
 
 @inline
 def begin(walk: Walk, start: tuple[int, int, int], triangles: int) -> None:
+    """Put so many triangles at the nodes that `find_start` gave."""
     (level, one, other), count = start, int64(0)
     for below in range(level):
         walk.waiting[below, 0] = walk.waiting[below, 1]

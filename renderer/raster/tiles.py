@@ -13,7 +13,7 @@ from framegate.renderer.data.library import CUT_OUT
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric import lanes
 from framegate.renderer.numeric.jit import inline, int64, kernel, step
-from framegate.renderer.numeric.lanes import LANES, Lanes, aligned_zeros
+from framegate.renderer.numeric.lanes import LANES, aligned_zeros
 from framegate.renderer.numeric.vectors import (
     Vector,
     affine,
@@ -28,6 +28,7 @@ from framegate.renderer.numeric.vectors import (
     vector,
 )
 from framegate.renderer.raster import culling
+from framegate.renderer.raster.culling import along
 from framegate.renderer.raster.cutouts import (
     draw_where_solid,
     fetch_squares,
@@ -80,28 +81,17 @@ def blank_room() -> Room:
 
 
 @inline
-def _at_time(face: np.void, axis: int, time_s: float) -> Lanes:
-    now = lanes.lanes_of((face["edges_at_0"][axis],))
-    now = now + lanes.lanes_of((face["changes"][axis],)) * time_s
-    lanes.store(face["edges"][axis], now)
-    return now
-
-
-@inline
 def _set_time(face: np.void, time_s: float) -> None:
     ties = lanes.lanes_of((0.0,))
     for axis in range(2, -1, -1):
-        now = _at_time(face, axis, time_s)
+        now = lanes.lanes_of((face["edges_at_0"][axis],))
+        now = now + lanes.lanes_of((face["changes"][axis],)) * time_s
+        lanes.store(face["edges"][axis], now)
         ties = lanes.where_above((now, 0.0, _TIE, lanes.where_above((0.0, now, 0.0, ties))))
     lanes.store(face["ties"], ties)
     volume = face["volume"][0] + time_s * face["volume"][1]
     share = 1.0 / volume if volume > face["least_volume"] else 0.0
     store_vector(face["nearness"], scaled(vector(face["normal"]), share))
-
-
-@inline
-def _along(plane: Array, x: Lanes, y: Lanes, z: Lanes) -> Lanes:
-    return x * plane[0] + y * plane[1] + z * plane[2]
 
 
 @inline
@@ -119,9 +109,9 @@ def _fill(
         x = dx * ray[1, 0] + dy * ray[2, 0] + ray[0, 0]
         y = dx * ray[1, 1] + dy * ray[2, 1] + ray[0, 1]
         z = dx * ray[1, 2] + dy * ray[2, 2] + ray[0, 2]
-        edges, ties, near = face["edges"], face["ties"], _along(face["nearness"], x, y, z)
-        a, b = _along(edges[:, 0], x, y, z), _along(edges[:, 1], x, y, z)
-        c, tag = _along(edges[:, 2], x, y, z), np.int64(face["tag"]).view(np.float64)
+        edges, ties, near = face["edges"], face["ties"], along(face["nearness"], x, y, z)
+        a, b = along(edges[:, 0], x, y, z), along(edges[:, 1], x, y, z)
+        c, tag = along(edges[:, 2], x, y, z), np.int64(face["tag"]).view(np.float64)
         inside = lanes.least((a + ties[0], b + ties[1], c + ties[2], 1 / NEAR_M - near, near))
         samples = lanes.spliced((near * drawn.decal_factor, keep, tag))
         samples = lanes.where_above((inside, 0.0, samples, 0.0))
@@ -212,9 +202,8 @@ def draw_instance(
             triangle = triangles[np.uint64(number)]
             if triangle["see_through"] != kind:
                 break
-            for back in range(
-                0 if kind & geometry.leaves_out else 1 + (triangle["two_sided"] != 0)
-            ):
+            sides = 0 if kind & geometry.leaves_out else 1 + (triangle["two_sided"] != 0)
+            for back in range(sides):
                 face, own = faces[np.uint64(count)], triangle["corners"]
                 second, third = _corner(corners, own[1 + back]), _corner(corners, own[2 - back])
                 points = _corner(corners, own[0]), second, third

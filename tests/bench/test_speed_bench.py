@@ -75,8 +75,8 @@ def test_a_runs_cost_is_split_between_making_and_the_gate():
 def test_a_floor_counts_what_a_stage_reads_writes_and_works_out():
     config = load_config("lab")
     work = least_work(config, renders.first_seeds(config, 3))
-    # Radiance in and an image out; and two blurs of radius 3, on three channels.
-    assert work["sensor"] == pytest.approx([96 * 24 * (12 + 3), 96 * 24 * 3 * 2 * 10])
+    # Radiance in and an image out; and two blurs of radius 2, on three channels.
+    assert work["sensor"] == pytest.approx([96 * 24 * (12 + 3), 96 * 24 * 3 * 2 * 7])
     assert work["render"] == pytest.approx(sum(work[stage] for stage in renders.STAGES))
     floors = floors_lap(work)
     assert floors["look"] / floors["digest"] == pytest.approx(work["look"][0] / work["digest"][0])

@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from threading import Barrier
 
 import numpy as np
 import pyarrow as pa
@@ -53,6 +54,19 @@ def test_pillow_and_the_store_read_the_same_png(size):
     files = png.encode(images)
     np.testing.assert_array_equal([np.array(Image.open(io.BytesIO(f))) for f in files], images)
     np.testing.assert_array_equal(png.decode(list(map(memoryview, files)), *size), images)
+
+
+def test_a_pngs_bytes_do_not_depend_on_where_the_stack_is():
+    """Each thread has its own. At ISA-L's level 1, a few of these images differ between them."""
+    images = np.random.default_rng(0).integers(0, 2, (1500, 1, 24, 3), np.uint8)
+    all_started = Barrier(40)
+
+    def encode(_):
+        all_started.wait()
+        return b"".join(png.encode(images))
+
+    with ThreadPoolExecutor(40) as pool:
+        assert len(set(pool.map(encode, range(40)))) == 1
 
 
 def test_no_changed_byte_of_a_png_goes_unnoticed():
