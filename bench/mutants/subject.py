@@ -3,6 +3,7 @@
 Its arguments are a folder for results, that of the sound copy, and a limit in CPU seconds.
 """
 
+import gc
 import hashlib
 import importlib
 import json
@@ -27,7 +28,7 @@ _UNUSED = (
     "framegate.gate.protocol.canary",
 )  # slow to import
 _QUIET_FRAMES = 32
-_MOST_BYTES = 4 * 2**30
+_MOST_BYTES = 8 * 2**30  # of address space; a renderer reserves far more than it touches
 
 
 def _ingredients(value: Any, seen: set[object]) -> Iterator[bytes]:
@@ -89,6 +90,8 @@ def _borrow_kernels(sound_results: Path) -> None:
 
 def main(results: str, sound_results: str, limit_s: str) -> None:
     folder = Path(results)
+    # The sound copy has this limit too, or one that is too low would pass for every mutant's crash.
+    resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
     if results == sound_results:
         known = {
             name: {"fingerprint": fingerprint(kernel), "cached as": cache_name(kernel)}
@@ -97,7 +100,6 @@ def main(results: str, sound_results: str, limit_s: str) -> None:
         (folder / KERNELS).write_text(json.dumps(known), encoding="utf-8")
     else:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
         resource.setrlimit(resource.RLIMIT_CPU, (int(limit_s), int(limit_s) + 1))
         _borrow_kernels(Path(sound_results))
 
@@ -107,6 +109,7 @@ def main(results: str, sound_results: str, limit_s: str) -> None:
     from framegate.renderer import StreetRenderer
 
     for source in probes_in(Path(sound_results)):
+        gc.collect()  # the last probe's renderers
         config = load_config(source)
         run_with(None, config, folder / source.stem)
         quiet = StreetRenderer(load_config(source, {"sensor.noise": False}).program)
