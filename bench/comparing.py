@@ -11,7 +11,7 @@ from framegate.factory.store.batches import Batch
 from framegate.factory.store.locations import Location
 from framegate.factory.store.release import Release
 from framegate.gate.verdict import Verdict
-from framegate.renderer.frame import Array, Frame
+from framegate.renderer.frame import Array, Frame, Sweep
 
 
 def fired_in(verdicts: Iterable[Verdict]) -> dict[str, int]:
@@ -49,12 +49,22 @@ class Difference(NamedTuple):
     largest: float
 
 
-def _fields(frame: Frame) -> dict[str, Array]:
-    fields = vars(frame) | (frame.camera.matrices() if frame.camera else {})
-    tables = {f"record.{name}": rows for name, rows in (frame.record or {}).items()}
-    for name, rows in ({"objects": fields.pop("objects")} | tables).items():
+def _fields(sensor: Frame | Sweep) -> dict[str, Array]:
+    fields = dict(vars(sensor))
+    tables = {name: fields.pop(name) for name in ("objects", "points") if name in fields}
+    if isinstance(sensor, Frame):
+        fields |= sensor.camera.matrices() if sensor.camera else {}
+        tables |= {f"record.{name}": rows for name, rows in (sensor.record or {}).items()}
+        for name, own in (sensor.rig or {}).items():
+            fields |= {f"rig.{name}.{field}": values for field, values in _fields(own).items()}
+    for name, rows in tables.items():
         fields |= {f"{name}.{column}": rows[column] for column in rows.dtype.names or ()}
     return {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
+
+
+def _unequal(one: Array, other: Array) -> Array:
+    """A NaN, as in flow that leads nowhere, equals another."""
+    return np.asarray((one != other) & ((one == one) | (other == other)))
 
 
 def differences(sound: Sequence[Frame], other: Sequence[Frame]) -> dict[str, Difference]:
@@ -66,7 +76,7 @@ def differences(sound: Sequence[Frame], other: Sequence[Frame]) -> dict[str, Dif
             values[name] += one.size
             if one.shape != theirs[name].shape:
                 found[name].append((0, 0, 0))
-            elif (unequal := one != theirs[name]).any():
+            elif (unequal := _unequal(one, theirs[name])).any():
                 sizes = np.nan_to_num(abs(one[unequal].astype(float) - theirs[name][unequal]))
                 found[name].append((len(sizes), sizes.sum(), sizes.max()))
     summed = {}

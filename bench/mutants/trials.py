@@ -149,7 +149,7 @@ class _Laboratory:
         mutant: list[Frame],
         folder: Path,
     ) -> bool:
-        if list(effect) != ["image"]:
+        if not all(name.endswith("image") for name in effect):
             return other_draws(sound, mutant, sheets(load_config(probe).program))
         quiet = np.load(self.sound / f"{probe.stem}.npy")
         images = (np.array([f.image for f in run[: len(quiet)]], float) for run in (sound, mutant))
