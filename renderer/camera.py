@@ -53,6 +53,7 @@ class CameraStages:
         self.visibility = Visibility(camera, geometry)
         self.shadows = ShadowMaps(program.look.shadow_texels, camera.shadow_lead, geometry)
         self.shading = Shader(camera, packed)
+        self.reflectance = self.shading.reflectance
         self.glass = Glass(camera, geometry, packed)
         self.puddles = Puddles(geometry, packed)
         self.ego = EgoShader(camera)
@@ -72,7 +73,7 @@ class CameraStages:
         shadows = self.shadows(scene, look)
         view, radiance = self._expose(scene, look, shadows, float(drawn["exposure_ms"]))
         if look.lighting["wetness"][0]:
-            self.puddles(scene, view, look, shadows, self.shading.reflectance(view), radiance)
+            self.puddles(scene, view, look, shadows, self.reflectance(view), radiance)
         self.ego(view, scene.record["camera"][0], look, shadows, radiance)
         add_particles(look.lighting[0], shot.step, scene.camera.world_from_camera, radiance)
         frame = self.labels(scene, view)

@@ -19,7 +19,6 @@ from framegate.renderer.raster.triangles import Geometry, geometry_of
 from framegate.renderer.raster.view import View
 from framegate.renderer.raster.visibility import Visibility
 from framegate.renderer.shading.look import Look
-from framegate.renderer.shading.shader import Shader
 from framegate.renderer.shading.shadows import ShadowMaps, Shadows
 
 MODELS = Suite()
@@ -87,7 +86,12 @@ def inverted_normal_map(sound: Sound) -> Stage:
     """A normal map's bumps are drawn as dents."""
     materials = sound.packed.materials.copy()
     materials["normal_scale"] *= -1
-    return Shader(sound.program.camera, sound.packed._replace(materials=materials))
+
+    def shading(view: View, look: Look, shadows: Shadows) -> Array:
+        with patch.object(sound.shading, "_packed", sound.packed._replace(materials=materials)):
+            return sound.shading(view, look, shadows)
+
+    return shading
 
 
 @MODELS.spoils(settings=_BARRIERS)

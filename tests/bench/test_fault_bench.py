@@ -10,6 +10,7 @@ from framegate.bench.faults import grading, report
 from framegate.bench.faults.grading import Grade, bench_config, grade_faults
 from framegate.bench.faults.injection import FaultyRenderer
 from framegate.bench.faults.suites import FAULTS, SUITES, select
+from framegate.factory import load_config
 from framegate.factory.cli.app import build_app
 from framegate.factory.run.seeding import plan_rows
 from framegate.factory.verifying.verification import Verification
@@ -67,6 +68,14 @@ def test_a_fault_changes_only_what_its_recipe_names(clean, name):
     changed = differences(frames, [faulty.render(each) for each in seeds])
     assert all(field.startswith(REACH[name]) for field in changed), list(changed)
     assert any(field.startswith(REACH[name][0]) for field in changed)
+
+
+def test_a_fault_can_replace_the_shading_of_a_wet_street():
+    """`lab` has no vertex colours to drop, so the puddles must be as they were."""
+    config = load_config("lab", {"look.light.day.wetness": 1})
+    faulty, sound = FaultyRenderer(FAULTS["white-vertices"], config), StreetRenderer(config.program)
+    seeds = next(iter(plan_rows(config, 0, 1).seeds()))
+    assert not differences([sound.render(seeds)], [faulty.render(seeds)])
 
 
 @pytest.fixture
