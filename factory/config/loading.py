@@ -1,5 +1,6 @@
 """A config: the program, and how many frames of it to make and how to split them."""
 
+import copy
 import functools
 import math
 import os
@@ -188,6 +189,7 @@ def as_config(
 
 
 def _as_document(key: str, value: Any, place: str) -> Document:
+    value = copy.deepcopy(value)  # later settings are merged into it
     for part in reversed(key.split(".")):
         value = {part: value}
     return _normalised(Document(value, Places({(): place})), Path())

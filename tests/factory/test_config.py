@@ -183,3 +183,10 @@ def test_a_slip_in_a_file_is_placed_and_new_names_that_are_meant_are_taken(write
     assert len(things) == len(inherited) + 5
     in_two_steps = ["scene.things.cars.count=5", "scene.things.cars.model=car"]
     assert load_config("street", in_two_steps).scene.things["cars"].model.names == ("car",)
+
+
+def test_loading_leaves_the_overrides_as_they_were():
+    overrides = {"look.light": {}, "look.light.own.sun": 1}
+    for _ in range(2):
+        assert list(load_config("lab", overrides).look.light) == ["own"]
+    assert overrides == {"look.light": {}, "look.light.own.sun": 1}
