@@ -38,7 +38,8 @@ class _Belief:
         # Twice the step, because undoing a wrong convention also stretches the rounding.
         allowed = 2 * self.declared.precision.depth_error_mm(self.depth_mm) * np.abs(rises)
         slack = 2 * ARITHMETIC_RAD + assumptions.snapped * SNAP_PX / self.camera.lens.focal_px[0]
-        allowed += self.depth_mm * (slack + assumptions.slope) + assumptions.rough_m * 1000
+        allowed += self.depth_mm * (slack + assumptions.slope * self.lengths())
+        allowed += assumptions.rough_m * 1000
         return np.asarray((up[3] * 1000 + self.depth_mm * rises) / allowed)
 
     def fits(self) -> bool:

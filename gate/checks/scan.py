@@ -49,7 +49,6 @@ class _Errors(NamedTuple):
     relative: float
     inverse_per_mm: float
     rough_mm: float
-    slope: float
 
 
 class _Ground(NamedTuple):
@@ -91,7 +90,6 @@ def _scan(evidence: Evidence) -> Scan:
         precision.depth_relative / 2,
         precision.depth_inverse_per_mm / 2,
         assumptions.rough_m * 1000.0,
-        float(assumptions.slope),
     )
     views, slots = views_of(evidence, *shape[1:]), np.full(1 << 16, -1, np.int32)
     depth, semantic, instance = maps
@@ -191,7 +189,7 @@ def _measure_run(
             column += 1
         _count(found.empty, frame, wrong, column, row)
 
-    slack = view.slack + errors.slope + view.slope
+    slack = view.slack + view.slope
     highest, lowest = (stop - 1, first) if view.rise_across > 0 else (first, stop - 1)
     for column in range(first, stop if len(ground.rises) and (kind.ground or kind.sky) else 0):
         highest = column if _rise(line, column) > _rise(line, highest) else highest
@@ -211,7 +209,7 @@ def _measure_run(
     if kind.below_mm == np.inf:
         return
 
-    errors = _Errors(errors[0], errors[1], errors[2], errors.rough_mm + view.rough_mm, errors.slope)
+    errors = _Errors(errors[0], errors[1], errors[2], errors.rough_mm + view.rough_mm)
     worst, worse, above = found.ground[frame].value, 0, kind.above_mm
     if not kind.ground:
         slack, height = slack + SNAP_PX / view.focal_px, height + view.sink_mm

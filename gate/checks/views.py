@@ -138,6 +138,7 @@ def views_of(evidence: Evidence, height: int, width: int) -> Array:
             ARITHMETIC_RAD * longest + assumptions.snapped * SNAP_PX / views["focal_px"]
         )
         _add_relief(evidence, views, longest)
+        views["slope"] += assumptions.slope * longest  # it is for each metre away, not of depth
         # A ray that dips more than `far_dip` meets the ground before it ends, and one that dips
         # more than `near_dip` may meet it too near to be drawn.
         reach_m = (

@@ -27,3 +27,10 @@ def test_each_fault_in_finished_clips_is_refused_with_its_cause_first():
     clean, found = grade_folders(config, list(SPOILERS), 4, workers=1, spoilers=True)
     assert clean.fired == {}
     assert {one.name: one.first for one in found if not one.named} == {}
+
+
+def test_a_road_that_climbs_as_declared_passes_at_the_side_of_the_picture():
+    """There a point is much further away than its depth."""
+    steep = {"camera.yaw_deg": 40, "camera.fov_deg": 90, "scene.grade": 0.15, "scene.climb_at_m": 3}
+    clean, _ = grade_folders(load_config("lab", steep, frames=8), [], 8, workers=1)
+    assert (clean.frames, clean.fired) == (8, {})
