@@ -51,7 +51,7 @@ class Difference(NamedTuple):
 
 def _fields(sensor: Frame | Sweep) -> dict[str, Array]:
     fields = dict(vars(sensor))
-    tables = {name: fields.pop(name) for name in ("objects", "points") if name in fields}
+    tables = {name: fields.pop(name) for name in fields.keys() & {"objects", "points"}}
     if isinstance(sensor, Frame):
         fields |= sensor.camera.matrices() if sensor.camera else {}
         tables |= {f"record.{name}": rows for name, rows in (sensor.record or {}).items()}
