@@ -90,12 +90,12 @@ class _Forest:
         low, high = np.minimum(a, np.minimum(b, c)), np.maximum(a, np.maximum(b, c))
         items = items_of(low - 2 * EDGE_M, high + 2 * EDGE_M)
         self._roots[first] = root = self._free[first >= self._own]
-        nodes = self.nodes[root:]
-        nodes = nodes[
-            : build(items, np.array([0, count]), _LEAF_TRIANGLES, items[:1].copy(), nodes)
-        ]
+        used = build(
+            items, np.array([0, count]), _LEAF_TRIANGLES, items[:1].copy(), self.nodes[root:]
+        )
+        nodes = self.nodes[root : root + used]
         nodes["first"] += np.where(nodes["count"], first, root)
-        self._free[first >= self._own] += len(nodes)
+        self._free[first >= self._own] += used
         faces, order = self.faces[first : first + count], items["number"]
         faces["corners"], faces["number"] = corners[order], first + order
         faces["two_sided"] = triangles["two_sided"][order]

@@ -9,7 +9,7 @@ from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import int64, kernel, step
 from framegate.renderer.numeric.vectors import affine, apply, dot, length, vector
 from framegate.renderer.raster.blocked import EGO, OPEN, Blocked
-from framegate.renderer.raster.screen import SPANS_AHEAD, centre_of, fetch_rays, has_table
+from framegate.renderer.raster.screen import centre_of, has_table
 from framegate.renderer.raster.targets import untag
 from framegate.renderer.raster.view import View, at, inverse_depth_of, set_up_face
 
@@ -30,11 +30,9 @@ def label_pixels(
 ) -> None:
     """Fill the maps, and the box and pixel count of `seen[instance id]`."""
     tag, number, label, plane = 0, 0, SKY, (0.0, 0.0, 1.0)
-    for i, span in enumerate(view.spans):
+    for span in view.spans:
         if span["lane"]:
             continue
-        if has_table(view.screen):
-            fetch_rays(view.screen, view.spans[min(i + 2 * SPANS_AHEAD, len(view.spans) - 1)])
         if span["tag"] != tag or (tag and view.screen.rolls):
             tag = int64(span["tag"])
             instance = instances[untag(tag)[0]]

@@ -12,11 +12,8 @@ import numpy as np
 from framegate.renderer.data.lens import Lens
 from framegate.renderer.frame import Array
 from framegate.renderer.numeric.jit import inline
-from framegate.renderer.numeric.lanes import prefetch
 from framegate.renderer.numeric.vectors import Vector, vector
 from framegate.renderer.raster.rays import NO_TABLE, RayTable
-
-SPANS_AHEAD = 16  # of the one in hand, to the one whose rays are asked for
 
 
 class Screen(NamedTuple):
@@ -42,14 +39,6 @@ def table_screen(table: RayTable, rolls: bool) -> Screen:
 @inline
 def has_table(screen: Screen) -> bool:
     return len(screen.table.rays) > 0
-
-
-@inline
-def fetch_rays(screen: Screen, span: np.void) -> None:
-    """Ask for a span's first rays. Spans come by triangle, so the table is read in no order."""
-    rays = screen.table.rays[span["row"], span["column"] :]
-    prefetch(rays[0, 0])
-    prefetch(rays[0, 2, 2:])
 
 
 @inline

@@ -10,7 +10,7 @@ from framegate.renderer.frame import Array
 from framegate.renderer.numeric import lanes
 from framegate.renderer.numeric.jit import inline, int64, kernel, step
 from framegate.renderer.numeric.vectors import affine, compose
-from framegate.renderer.raster.screen import SPANS_AHEAD, Screen, fetch_rays, has_table, time_of
+from framegate.renderer.raster.screen import Screen, has_table, time_of
 from framegate.renderer.raster.targets import untag
 from framegate.renderer.raster.view import LONGEST_SPAN, View, at
 from framegate.renderer.spec.constants import SAMPLE_OFFSETS
@@ -80,12 +80,9 @@ def blended(points: np.void, i: int) -> np.float32:
 
 
 @step
-def _look_up_rays(screen: Screen, spans: Array, count: int, points: np.void, first: int) -> None:
-    """Of the first `count` spans."""
+def _look_up_rays(screen: Screen, spans: Array, points: np.void, first: int) -> None:
     i = np.uint64(first)
-    for number in range(count):
-        span = spans[number]
-        fetch_rays(screen, spans[min(number + SPANS_AHEAD, len(spans) - 1)])
+    for span in spans:
         across, down = _OFFSETS[span["lane"]]
         for ray in screen.table.rays[span["row"], span["column"] :][: span["length"]]:
             for axis in range(3):
@@ -122,7 +119,7 @@ def add_face(
             lanes.store(points["place"][np.uint64(i) :], place)
             i, column, place = i + lanes.LANES, column + lanes.LANES, place + lanes.LANES
     if has_table(view.screen):
-        _look_up_rays(view.screen, spans[first_span:], listed - first_span, points, first_point)
+        _look_up_rays(view.screen, spans[first_span:listed], points, first_point)
     return listed, count
 
 
