@@ -25,7 +25,7 @@ def faults(
         typer.Option(
             metavar="NAME",
             help="study (default), field, labels, subtle, trust, export, or all of those; "
-            "camera, models, scenarios, clips or rigs.",
+            "streets, camera, models, scenarios, clips or rigs.",
         ),
     ] = None,
     fault: Annotated[

@@ -21,8 +21,8 @@ def mutants(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="draws, rasteriser, shading, sensor, labels, layout, arithmetic, library, models "
-            "or declaration; all by default.",
+            help="draws, rasteriser, shading, sensor, labels, layout, time, arithmetic, library, "
+            "models or declaration; all by default.",
         ),
     ] = None,
     at: Annotated[

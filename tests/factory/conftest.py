@@ -30,3 +30,19 @@ def cluster(tmp_path, monkeypatch):
     for process in started.processes:
         process.kill()
         process.wait()
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """An S3 server, and the environment that leads to it."""
+    from s3_server import Server
+
+    started = Server(tmp_path_factory.mktemp("seaweed"))
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in started.environment.items():
+            patch.setenv(name, value)
+        try:
+            started.start()
+            yield started
+        finally:
+            started.kill()

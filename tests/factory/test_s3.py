@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
-from s3_server import BUCKET, KEY, SECRET, Server, client_environment, objects_under
+from s3_server import BUCKET, KEY, SECRET, client_environment, objects_under
 from toy_runs import TOY, manifest, start_cli, toy, tree
 
 from framegate.factory import export, generate, load_config, open_release, verify
@@ -30,19 +30,6 @@ from framegate.gate.errors import InputError, UnfinishedError
 pytestmark = pytest.mark.slow
 
 KILLS = int(os.environ.get("FRAMEGATE_TEST_KILLS", 1))
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    started = Server(tmp_path_factory.mktemp("seaweed"))
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in started.environment.items():
-            patch.setenv(name, value)
-        try:
-            started.start()
-            yield started
-        finally:
-            started.kill()
 
 
 @pytest.fixture
