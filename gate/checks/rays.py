@@ -1,6 +1,7 @@
 """The ray of every pixel, through each frame's stored lens. The witness checks a sample of them."""
 
 import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,9 @@ import numpy as np
 from framegate.gate.clause import Evidence
 from framegate.renderer.data.lens import Lens, LensModel
 from framegate.renderer.frame import Array
+from framegate.renderer.spec.rig import MAX_SENSORS
+
+_BAND_ROWS = 32  # worked out at once, which keeps the intermediate arrays small
 
 
 class StoredRays(NamedTuple):
@@ -15,24 +19,31 @@ class StoredRays(NamedTuple):
     of_frame: Array  # which table each frame has
 
 
-@functools.lru_cache(maxsize=6)
 def _tables(lenses: tuple[tuple[bytes, LensModel, bytes], ...], height: int, width: int) -> Array:
     tables, (rows, columns) = np.empty((len(lenses), height, width, 3)), np.ogrid[:height, :width]
     for table, key in zip(tables, lenses, strict=True):
-        with np.errstate(all="ignore"):  # a broken camera is for the `camera` clause to name
-            table[:] = Lens.from_key(key).depth_rays(columns, rows)
+        for band in (slice(top, top + _BAND_ROWS) for top in range(0, height, _BAND_ROWS)):
+            with np.errstate(all="ignore"):  # a broken camera is for the `camera` clause to name
+                table[band] = Lens.from_key(key).depth_rays(columns, rows[band])
     return tables
 
 
+@functools.cache
+def _tables_keeping(latest: int) -> Callable[..., Array]:
+    """A table is 50 MB at 1920x1080, and that of a drawn lens is soon of no more use."""
+    return functools.lru_cache(latest)(_tables)
+
+
 def ray_table(lens: Lens, height: int, width: int) -> Array:
-    return np.asarray(_tables((lens.key,), height, width)[0])
+    return np.asarray(_tables_keeping(1 + MAX_SENSORS)((lens.key,), height, width)[0])
 
 
 def stored_rays(evidence: Evidence) -> StoredRays:
     keys = [evidence.camera(position).lens.key for position in range(len(evidence.stack))]
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
     size = next(iter(evidence.stack.maps.values())).shape[1:3]
-    return StoredRays(_tables(tuple(numbers), *size), np.array([numbers[key] for key in keys]))
+    tables = _tables_keeping(1 + len(evidence.main.declared.rig))(tuple(numbers), *size)
+    return StoredRays(tables, np.array([numbers[key] for key in keys]))
 
 
 def bent_rays(evidence: Evidence) -> StoredRays:

@@ -81,11 +81,11 @@ def _tones(sensor: SensorSection, values: dict[str, float]) -> Array:
     return _rounded(points[before] * (TONE_WHITE - part) + points[before + 1] * part, TONE_WHITE)
 
 
-def _sharpened(planes: Array, amount: int) -> Array:
-    padded = np.pad(planes, [(0, 0), (1, 1), (1, 1)], "edge")
-    blurred = padded[:, :-2] + 2 * padded[:, 1:-1] + padded[:, 2:]
-    blurred = blurred[..., :-2] + 2 * blurred[..., 1:-1] + blurred[..., 2:]
-    return np.asarray(planes + _rounded((16 * planes - blurred) * amount, 16 * MATRIX_ONE))
+def _sharpened(plane: Array, amount: int) -> Array:
+    padded = np.pad(plane, 1, "edge")
+    blurred = padded[:-2] + 2 * padded[1:-1] + padded[2:]
+    blurred = blurred[:, :-2] + 2 * blurred[:, 1:-1] + blurred[:, 2:]
+    return np.asarray(plane + _rounded((16 * plane - blurred) * amount, 16 * MATRIX_ONE))
 
 
 def developed(sensor: SensorSection, drawn: np.void, raw: Array) -> Array:
@@ -96,10 +96,11 @@ def developed(sensor: SensorSection, drawn: np.void, raw: Array) -> Array:
         planes = _mixed(
             planes if square == "rgb" else _demosaiced(planes[0], square), drawn, values
         )
-    planes = _tones(sensor, values).take(planes, mode="clip")
-    planes = _sharpened(planes, int(_whole(drawn["sharpening"], MATRIX_ONE)))
+    tones, amount = _tones(sensor, values), int(_whole(drawn["sharpening"], MATRIX_ONE))
     image = np.empty((*raw.shape[:2], 3), np.uint8)
-    image[:] = np.moveaxis(_rounded(planes, 4).clip(0, 255), 0, 2)
+    for channel in range(3):
+        plane = _sharpened(tones.take(planes[channel % len(planes)], mode="clip"), amount)
+        image[..., channel] = _rounded(plane, 4).clip(0, 255)
     if quality := int(_whole(drawn["jpeg_quality"], 1)):
         Image.fromarray(image).save(file := io.BytesIO(), "JPEG", quality=quality, subsampling=2)
         return np.array(Image.open(file))

@@ -37,6 +37,7 @@ from framegate.renderer.spec.constants import (
 # An instance at the other step. `bent` is its row in the maps of joints, or -1.
 _THEN = np.dtype([("world_from_mesh", "f8", (3, 4)), ("first_vertex", "i8"), ("bent", "i8")])
 _NO_CORNERS = (ORIGIN, ORIGIN, ORIGIN)
+_PIXELS_AT_ONCE = 2**15  # so that their points stay in cache
 
 
 @inline
@@ -135,6 +136,11 @@ def _fill(
                 occlusion[row, column] = VISIBLE if kind == EGO else _occlusion(*landing)
 
 
+def _in_parts(spans: Array) -> list[Array]:
+    parts = np.cumsum(spans["length"], dtype=np.int64) // _PIXELS_AT_ONCE
+    return np.split(spans, 1 + np.flatnonzero(np.diff(parts)))
+
+
 def flow_to(
     meshes: Array, scene: Scene, view: View, then: Scene, distance_mm: Array | None
 ) -> tuple[Array, Array]:
@@ -148,16 +154,18 @@ def flow_to(
         scene.instances["mesh"], scene.instances["level"]
     ]
     instances["bent"][bends.instances] = np.arange(len(bends.instances))
-    spans = view.spans[view.spans["lane"] == 0]
-    starts = np.append(0, np.cumsum(spans["length"], dtype=np.int64))
-    points = np.empty((starts[-1], 3))
-    _follow(view, spans, instances, bends.maps, then.camera.world_from_camera, points)
-    velocities = np.vstack([then.motion.velocities, np.zeros(3)])[untag(spans["tag"])[0]]
-    pixels, distances_m = seen_at(then, points, velocities, starts)
-
-    size = len(scene.motion.row_times_s), starts[-1] // len(scene.motion.row_times_s)
+    centres = view.spans[view.spans["lane"] == 0]
+    pixel_count, height = int(centres["length"].sum()), len(scene.motion.row_times_s)
+    size = height, pixel_count // height
     flow, occlusion = np.empty((*size, 2), np.float32), np.full(size, NO_STEP, np.uint8)
     distance_mm = np.zeros((0, 0), np.uint32) if distance_mm is None else distance_mm
-    seen = np.ascontiguousarray(pixels), np.ascontiguousarray(distances_m)
-    _fill(spans, seen, view.blocked.kinds, distance_mm, flow, occlusion)
+    velocities = np.vstack([then.motion.velocities, np.zeros(3)])
+
+    for spans in _in_parts(centres):
+        starts = np.append(0, np.cumsum(spans["length"], dtype=np.int64))
+        points = np.empty((starts[-1], 3))
+        _follow(view, spans, instances, bends.maps, then.camera.world_from_camera, points)
+        pixels, distances_m = seen_at(then, points, velocities[untag(spans["tag"])[0]], starts)
+        seen = np.ascontiguousarray(pixels), np.ascontiguousarray(distances_m)
+        _fill(spans, seen, view.blocked.kinds, distance_mm, flow, occlusion)
     return flow, occlusion

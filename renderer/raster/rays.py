@@ -29,6 +29,7 @@ from framegate.renderer.spec.constants import SAMPLE_OFFSETS
 MOST_LEVELS = 8  # of nodes, which is enough for rows and columns of 16 bits
 
 _SIDE = 4  # a tile is so many smaller tiles, or pixels, each way
+_BAND_ROWS = 64  # of rays are worked out at once, which keeps the intermediate arrays small
 _SLACK = 4e-6  # widens a ball past the rounding of its tests, which are in float32
 
 # One tile, with a part in each lane. A ball holds the unit rays of each part, and a part with no
@@ -170,7 +171,9 @@ class RayTables:
     def still(self, lens: Lens) -> Array:
         """`RayTable.rays`, each in the camera's frame at its own row's instant."""
         if lens.key != self._lens:
-            _fill_rays(lens.depth_rays(self._columns, self._rows), self._still)
+            for top in range(0, len(self._still), _BAND_ROWS):
+                padded = lens.depth_rays(self._columns, self._rows[top : top + _BAND_ROWS + 2])
+                _fill_rays(padded, self._still[top : top + _BAND_ROWS])
             self._lens = lens.key
         return self._still
 
