@@ -165,7 +165,8 @@ def flow_to(
         starts = np.append(0, np.cumsum(spans["length"], dtype=np.int64))
         points = np.empty((starts[-1], 3))
         _follow(view, spans, instances, bends.maps, then.camera.world_from_camera, points)
-        pixels, distances_m = seen_at(then, points, velocities[untag(spans["tag"])[0]], starts)
+        instance, _ = untag(spans["tag"])  # type: ignore[arg-type]
+        pixels, distances_m = seen_at(then, points, velocities[instance], starts)
         seen = np.ascontiguousarray(pixels), np.ascontiguousarray(distances_m)
         _fill(spans, seen, view.blocked.kinds, distance_mm, flow, occlusion)
     return flow, occlusion

@@ -10,6 +10,7 @@ from framegate.bench.faults import grading, report
 from framegate.bench.faults.grading import Grade, bench_config, grade_faults
 from framegate.bench.faults.injection import FaultyRenderer
 from framegate.bench.faults.suites import FAULTS, SUITES, select
+from framegate.bench.mutants.mutations import STAGES
 from framegate.factory import load_config
 from framegate.factory.cli.app import build_app
 from framegate.factory.run.seeding import plan_rows
@@ -296,3 +297,9 @@ def test_an_image_that_is_left_in_two_splits_is_refused():
     faults = select([], ["kept-repeats"])
     control, (grade,) = grade_faults(bench_config("lab-naive", faults), faults, 1)
     assert (control.caught, list(grade.fired), grade.touched > 0) == (False, ["dup"], True)
+
+
+@pytest.mark.parametrize(("command", "names"), [("faults", SUITES), ("mutants", STAGES)])
+def test_the_help_names_every_choice(command, names):
+    shown = CliRunner().invoke(build_app(), ["bench", command, "--help"]).output
+    assert [name for name in names if name not in shown] == []

@@ -17,7 +17,7 @@ TablePath = Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV or Parqu
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Inputs = Annotated[list[str], typer.Option(metavar="COLUMN...", help="What the model may use.")]
 # An option takes one value, so the rest of `--inputs a b c` arrives as arguments.
-MoreInputs = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")]
+MoreInputs = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="COLUMN")]
 
 
 class Knots(StrEnum):
