@@ -172,7 +172,9 @@ _ALL = (
         "opengl-normals", _mapped("normal", lambda normal: normal * [1, -1, -1]), r"\(x, -y, -z\)"
     ),
     Spoiler("same-eyes", _each(_same_eyes), "from the same place"),
-    Spoiler("half-baseline", _each(_half_baseline), "baseline of (about )?2 times"),
+    Spoiler(
+        "half-baseline", _each(_half_baseline), r"baseline of (about )?(2|2\.0\d*|1\.9\d*) times"
+    ),
     Spoiler("late-lidar", _late_lidar, "one step late"),
     Spoiler("renumbered-ids", _renumbered, "its track switches"),
 )
