@@ -21,10 +21,10 @@ class StoredRays(NamedTuple):
 
 def _tables(lenses: tuple[tuple[bytes, LensModel, bytes], ...], height: int, width: int) -> Array:
     tables, (rows, columns) = np.empty((len(lenses), height, width, 3)), np.ogrid[:height, :width]
-    for table, key in zip(tables, lenses, strict=True):
+    for table, lens in zip(tables, map(Lens.from_key, lenses), strict=True):
         for band in (slice(top, top + _BAND_ROWS) for top in range(0, height, _BAND_ROWS)):
             with np.errstate(all="ignore"):  # a broken camera is for the `camera` clause to name
-                table[band] = Lens.from_key(key).depth_rays(columns, rows[band])
+                table[band] = lens.depth_rays(columns, rows[band])
     return tables
 
 

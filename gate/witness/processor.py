@@ -97,10 +97,9 @@ def developed(sensor: SensorSection, drawn: np.void, raw: Array) -> Array:
             planes if square == "rgb" else _demosaiced(planes[0], square), drawn, values
         )
     tones, amount = _tones(sensor, values), int(_whole(drawn["sharpening"], MATRIX_ONE))
+    sharp = (_sharpened(tones.take(plane, mode="clip"), amount) for plane in planes)
     image = np.empty((*raw.shape[:2], 3), np.uint8)
-    for channel in range(3):
-        plane = _sharpened(tones.take(planes[channel % len(planes)], mode="clip"), amount)
-        image[..., channel] = _rounded(plane, 4).clip(0, 255)
+    image[:] = np.dstack([_rounded(plane, 4).clip(0, 255).astype(np.uint8) for plane in sharp])
     if quality := int(_whole(drawn["jpeg_quality"], 1)):
         Image.fromarray(image).save(file := io.BytesIO(), "JPEG", quality=quality, subsampling=2)
         return np.array(Image.open(file))
