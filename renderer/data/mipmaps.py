@@ -25,6 +25,13 @@ def _fill_column(sums: Array, across: int, spare: Array, copies: Array) -> None:
                 line[i] = upper[i] + lower[i]
 
 
+@kernel
+def _halve_across(sums: Array, halved: Array) -> None:
+    for texel in range(len(halved)):
+        for channel in range(4):
+            halved[texel, channel] = sums[2 * texel, channel] + sums[2 * texel + 1, channel]
+
+
 def rip_map(texture: Array) -> Array:
     """A texture of side n, halved along each axis separately, in a square of side 2 n.
 
@@ -32,12 +39,13 @@ def rip_map(texture: Array) -> Array:
     texels is the mean of those that it stands for, rounded once. A road seen at a grazing angle is
     thus blurred along its length and stays sharp across.
     """
-    side, sums = len(texture), texture.astype(np.uint32, "C")
-    copies = np.zeros((2 * side, 2 * side, 4), np.uint8)
+    side, sums = len(texture), texture.astype(np.uint32, "C").reshape(-1, 4)
+    copies = np.zeros((2 * side, 2 * side), "<u4")
     for across in range(side.bit_length()):
         rows, width = sums.reshape(side, -1), side >> across
         column = np.zeros((2 * side, 4 * width), np.uint8)
         _fill_column(rows, across, np.empty_like(rows), column)
-        copies[:, 2 * (side - width) :][:, :width] = column.reshape(2 * side, width, 4)
-        sums = sums[:, :-1:2] + sums[:, 1::2]
-    return copies.view("<u4").ravel()
+        copies[:, 2 * (side - width) :][:, :width] = column.view("<u4")
+        _halve_across(sums, halved := np.empty((len(sums) // 2, 4), np.uint32))
+        sums = halved
+    return copies.ravel()
