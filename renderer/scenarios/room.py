@@ -9,6 +9,7 @@ from framegate.renderer.data.scene import Scene
 from framegate.renderer.data.stack import Rows
 from framegate.renderer.record import first_tries
 from framegate.renderer.scenarios.pilot import ScenarioError, percent
+from framegate.renderer.spec.distributions import ROAD_TYPES
 from framegate.renderer.spec.scene import SceneSection
 from framegate.renderer.worlds import layout
 
@@ -33,12 +34,28 @@ _OBSTACLES = {
 }
 
 
+def _drawable_models(section: SceneSection) -> dict[str, set[str]]:
+    """By population, those that it can ask for on the types of road that the scene can have."""
+    drawn = getattr(section, "road_type", None)
+    road_types = [ROAD_TYPES.index(name) for name in drawn.names] if drawn else [0]
+    return {
+        name: {
+            model
+            for road_type in road_types
+            if population.count.on(road_type).high
+            for model in population.model.on(road_type).names
+        }
+        for name, population in section.things.items()
+    }
+
+
 class _Trials:
     """Counts, by population and model."""
 
     def __init__(self, section: SceneSection) -> None:
         self._section, self._models = section, section.model_names()
         self._names = [name.split()[0] for name in section.populations()]
+        self._awaited = _drawable_models(section).items()
         self.asked: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.placed: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._obstacles: defaultdict[tuple[str, str], Counter[int]] = defaultdict(Counter)
@@ -62,11 +79,7 @@ class _Trials:
         """Whether more scenes would tell nothing: all was placed, or was tried often enough."""
         if self.scenes < _SCENES[0] and self.tries < _TRIES[0]:
             return False
-        all_placed = all(
-            self.placed[name].keys() == set(population.model.names)
-            for name, population in self._section.things.items()
-            if population.count.high
-        )
+        all_placed = all(self.placed[name].keys() >= models for name, models in self._awaited)
         return all_placed or self.scenes >= _SCENES[1] or self.tries >= _TRIES[1]
 
     def why(self, name: str, *models: str) -> str:

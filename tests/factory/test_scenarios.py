@@ -1,6 +1,7 @@
 """What a config asks for is in the stored frames, or the run is refused before it begins."""
 
 import json
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from framegate.gate.record.requirements import QUOTAS
 from framegate.renderer import Seeds, StreetRenderer
 from framegate.renderer.classes import PERSON
 from framegate.renderer.scenarios.pilot import ScenarioError
+from framegate.renderer.scenarios.room import check_room
 from framegate.renderer.scenarios.search import stratified
 
 ASKED = {
@@ -128,6 +130,20 @@ def test_one_that_sets_its_tries_may_find_no_room(caplog, tmp_path):
     config = load_config("lab", {"scene.pavement_width_m": 2, "scene.things.x": buses}, frames=4)
     assert generate(config, tmp_path / "run").passed
     assert "things.x: never fits" in caplog.text
+
+
+@pytest.mark.parametrize("road_types", [{"town": 1}, {"town": 30, "country": 1}])
+def test_trial_scenes_wait_only_for_what_the_types_of_road_can_hold(road_types):
+    buses = {"model": "bus", "count": {"by_road_type": {"country": 4, "other": 0}}}
+    scene = {"road_type": {"choice": road_types}, "pavement_width_m": 2, "things": {"x": buses}}
+    renderer = StreetRenderer(load_config("lab", {"scene": scene}).program)
+    scene_of = Mock(wraps=renderer.scene)
+    if "country" in road_types:
+        with pytest.raises(ScenarioError, match="never fits"):
+            check_room(renderer.program.scene, scene_of)
+    else:
+        assert check_room(renderer.program.scene, scene_of) == []
+        assert scene_of.call_count == 50
 
 
 def test_a_crowd_and_a_model_that_never_fits_are_only_warned_of(caplog, tmp_path):
