@@ -48,7 +48,7 @@ class UnseenObjects:
                 if (path := f"{LIBRARY}/{digest}.npz") not in self._release.header.library:
                     raise ValueError(f"the header does not list the model {name}")
                 content = (self._release.folder / path).read_bytes()
-                tables.append(meshes := read_arrays(io.BytesIO(content))[0].copy())
+                tables.append(meshes := read_arrays(io.BytesIO(content), 1)[0].copy())
                 meshes["label"] = index["labels"].get(name, meshes["label"])
             return np.concatenate(tables)
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:

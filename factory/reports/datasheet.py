@@ -1,5 +1,6 @@
 """The files that describe a sealed release to people and to other tools."""
 
+import functools
 import hashlib
 import io
 import json
@@ -7,7 +8,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, Template
 from ruamel.yaml import YAML
 
 from framegate.factory.protocol.history import amendments_of
@@ -51,6 +52,14 @@ def _card(seal: Seal) -> str:
     return "\n".join(["---", *lines, "---", "", ""])
 
 
+@functools.cache
+def _template() -> Template:
+    environment = Environment(
+        finalize=_as_text, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
+    )
+    return environment.from_string(Path(__file__).with_suffix(".md.jinja").read_text("utf-8"))
+
+
 def _body(release: Release, seal: Seal) -> str:
     header, book = release.header, LabBook(release)
     findings: dict[str, Finding] = {}
@@ -59,12 +68,8 @@ def _body(release: Release, seal: Seal) -> str:
         verdict = book.standing(release.batch(span.first).verdict())
         add_results(findings, verdict.results)
         unchecked.update(verdict.not_checked)
-    environment = Environment(
-        finalize=_as_text, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
-    )
-    template = environment.from_string(Path(__file__).with_suffix(".md.jinja").read_text("utf-8"))
     config = header.config | {"frames": seal.frames, "licence": seal.licence}
-    return template.render(
+    return _template().render(
         header=header,
         seal=seal,
         spec=header.form,

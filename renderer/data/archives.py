@@ -32,11 +32,13 @@ def write_arrays(arrays: Sequence[Array]) -> bytes:
     return buffer.getvalue()
 
 
-def read_arrays(path: Path | io.BytesIO) -> list[Array]:
+def read_arrays(path: Path | io.BytesIO, count: int | None = None) -> list[Array]:
+    """The first `count` of them, or all."""
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MAX_FILE_BYTES:
                 raise ValueError(f"it unpacks to over {_MAX_FILE_BYTES:,} bytes")
-            return [np.lib.format.read_array(archive.open(member)) for member in archive.infolist()]
+            members = archive.infolist()[:count]
+            return [np.lib.format.read_array(archive.open(member)) for member in members]
     except (ValueError, EOFError, MemoryError, TypeError, zipfile.BadZipFile, zlib.error) as error:
         raise ValueError(f"{path} is damaged: {error}") from error
