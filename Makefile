@@ -3,6 +3,10 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 # Tests open exports with these. Their own requirements would bring numpy 1 and a second OpenCV.
 CONSUMERS := cityscapesScripts nuscenes-devkit trackeval
+PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
+
+# Many tests start a new Python, which would compile all of the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow test-aarch64 test-versions test-detectron2 lint docs catalogue
 
@@ -13,10 +17,10 @@ demo: .venv/product
 	@echo "The release is out/street and the contact sheet out/street.png. Now open out/street.html"
 
 test: .venv/tools
-	$(BIN)/pytest -q -n auto -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test-slow: .venv/tools
-	$(BIN)/pytest -q -n auto -m "slow and not detectron2"
+	$(PYTEST) -m "slow and not detectron2"
 
 # These three are too long for CI.
 test-aarch64:

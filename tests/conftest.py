@@ -2,6 +2,14 @@ import os
 from pathlib import Path
 
 import pytest
+from threadpoolctl import threadpool_limits
+
+# With an empty cache, one worker runs these while the next compiles. Only the last renders.
+FIRST = ("/assets/", "test_amendments.py", "/studies/", "test_catalogue.py", "test_knobs.py")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: [part not in item.nodeid for part in FIRST])
 
 
 @pytest.hookimpl(wrapper=True)
@@ -15,6 +23,13 @@ def pytest_runtest_makereport():
     ):
         report.outcome, report.longrepr = "failed", f"CI may not skip: {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_blas_thread():
+    """Each core has a process of tests, so a second thread would only wait for its turn."""
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 @pytest.fixture(scope="session")

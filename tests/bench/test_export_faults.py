@@ -23,6 +23,7 @@ def test_reading_back_flags_every_step_of_a_drive_that_an_exporter_fault_spoils(
     assert trial.flagged and trial.flagged == once_for_all.get(fault.name, trial.touched)
 
 
+@pytest.mark.slow
 def test_the_fault_bench_has_an_export_suite():
     arguments = "bench faults --suite export --frames 20 --workers 1 --json"
     result = CliRunner().invoke(build_app(), arguments.split(), catch_exceptions=False)

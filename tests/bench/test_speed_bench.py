@@ -44,6 +44,7 @@ def check_peers():
             )
 
 
+@pytest.mark.slow
 def test_peers_draw_our_scenes_with_shadows_and_the_check_can_fail():
     pytest.importorskip("moderngl")
     subprocess.run([sys.executable, __file__], check=True)  # MuJoCo picks its GL on import

@@ -1,3 +1,5 @@
+import pytest
+
 from framegate.bench.learning.swaps import SWAPS, as_text, exams_with_swaps
 from framegate.factory import generate, load_config
 from framegate.factory.exam.sets import ExamSet
@@ -5,6 +7,7 @@ from framegate.factory.run.source import ignore_progress
 from framegate.gate.exam.settings import ExamSettings
 
 
+@pytest.mark.slow
 def test_a_wholly_naive_program_trains_a_worse_detector(tmp_path):
     generate("lab-target", tmp_path / "target", frames=300, workers=1)
     programs = load_config("lab", frames=300), load_config("lab-naive")

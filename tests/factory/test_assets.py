@@ -58,6 +58,7 @@ def test_a_release_replays_without_the_files_and_knows_when_they_change(tmp_path
     assert verify(tmp_path / "out", replay="all").passed
 
 
+@pytest.mark.slow
 def test_a_dense_model_gets_coarser_levels(tmp_path):
     trimesh.creation.icosphere(6).export(tmp_path / "ball.glb")
     model = load_config(config_for(tmp_path, "ball.glb")).scene.assets["mine"].content.model

@@ -84,6 +84,7 @@ def test_calibrate_camera_gives_the_lens_back(board):
     check(*cv2.calibrateCamera(*corners_seen(board, lens, 25))[:3], k1=-0.28)
 
 
+@pytest.mark.slow
 def test_fisheye_calibrate_gives_the_lens_back(board):
     lens = {"model": "fisheye", "coefficients": [0.05, -0.01, 0.002, 0]}
     flags = cv2.CALIB_RECOMPUTE_EXTRINSIC | cv2.CALIB_FIX_SKEW

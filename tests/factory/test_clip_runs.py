@@ -1,6 +1,8 @@
 """A run of clips keeps each clip whole, however it is batched or extended."""
 
 import numpy as np
+import pytest
+from simple_streets import SPARSE_AND_PLAIN
 from toy_runs import manifest
 
 from framegate.factory import generate, load_config, open_release
@@ -10,8 +12,10 @@ from framegate.renderer import StreetRenderer
 SMALL = {"camera.width": 64, "camera.height": 36, "rig.lidar.lidar.firings": 32, "clip.length": 4}
 
 
+@pytest.mark.slow
 def test_frames_and_batches_round_up_to_whole_clips_and_each_lies_in_one_split(tmp_path):
-    settings = SMALL | {"batch_size": 6, "splits": {"train": 0.5, "val": 0.5}}
+    settings = {"scene": SPARSE_AND_PLAIN} | SMALL
+    settings |= {"batch_size": 6, "splits": {"train": 0.5, "val": 0.5}}
     for folder, frames in ("run", 5), ("run", 21), ("whole", 24):
         config = load_config("drive", settings, frames=frames, seed=3)
         assert generate(config, tmp_path / folder, workers=1).passed

@@ -66,6 +66,7 @@ def crashes_of(run, folder):
     return copies
 
 
+@pytest.mark.slow
 def test_a_crash_anywhere_in_a_run(tmp_path):
     def run(folder):
         toy(folder, {"batch_size": 4}, frames=8)
@@ -131,7 +132,7 @@ def test_all_that_is_renamed_is_synced_before_and_its_new_folder_after(tmp_path)
     def watch(name, arguments):
         if name == "fsync":
             synced.add(os.fstat(arguments[0]).st_ino)
-        elif name == "replace":
+        elif name == "replace" and Path(arguments[1]).is_relative_to(tmp_path):  # not the cache
             assert due <= synced
             source, target = map(Path, arguments)
             assert {path.stat().st_ino for path in [source, *source.glob("*")]} <= synced
@@ -152,6 +153,7 @@ def lives(folder, count):
     return {"renderer.marker": str(folder / "lives")}
 
 
+@pytest.mark.slow
 def test_workers_give_the_same_files_though_one_is_killed(tmp_path):
     settings = lives(tmp_path, 1)
     toy(tmp_path / "two", settings, renderer="toys:Dying", workers=2)

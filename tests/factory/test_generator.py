@@ -22,6 +22,7 @@ SETTINGS = {
     "street": {"labels.normals": True, "labels.range_map": True},
     "drive": {"clip.length": 4},
 }
+SLOW = ("dashcam", "drive", "hidden-child", "kitti")
 
 
 def made_by(name, folder):
@@ -49,7 +50,10 @@ def changes_in(name, folder):
     return sorted([key for key in pinned if made.get(key) != pinned[key]] + new)
 
 
-@pytest.mark.parametrize("name", bundled_configs())
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in bundled_configs()],
+)
 def test_a_bundled_config_gives_other_bits_only_under_another_version(name, tmp_path):
     assert changes_in(name, tmp_path) == [], "raise GENERATOR, and say so in CHANGELOG.md"
 

@@ -27,6 +27,7 @@ SMALL = {
     },
     "fisheye": {"width": 128, "height": 96},
 }
+CAMERAS = [pytest.param("dashcam", marks=pytest.mark.slow), "fisheye"]
 
 
 def small(name, frames=12, **settings):
@@ -38,7 +39,7 @@ def results_of(folder):
     return {r.clause: r.status for r in open_release(folder).release.batch(0).verdict().results}
 
 
-@pytest.fixture(scope="module", params=SMALL)
+@pytest.fixture(scope="module", params=CAMERAS)
 def release(request, tmp_path_factory):
     return generate(small(request.param), tmp_path_factory.mktemp("own") / "run", workers=1).folder
 
@@ -91,18 +92,20 @@ class Unapplied(WithoutARecord):
         )
 
 
-@pytest.mark.parametrize("name", SMALL)
+@pytest.mark.parametrize("name", CAMERAS)
 def test_a_plug_in_may_distort_and_compress_what_the_config_declares(name, tmp_path):
     assert generate(small(name), tmp_path, workers=1, renderer=WithoutARecord).passed
     assert {results_of(tmp_path)[c] for c in ("camera", "ground", "horizon", "circle")} == {"pass"}
 
 
+@pytest.mark.slow
 def test_a_plug_in_that_leaves_out_the_declared_lens_is_refused(tmp_path):
     config = small("dashcam", 3, **{"camera.ego": None} | LEVEL)
     with pytest.raises(RefusedError, match="ground failed on frames 0, 1, 2"):
         generate(config, tmp_path, workers=1, renderer=Unapplied)
 
 
+@pytest.mark.slow
 def test_only_a_frame_whose_noise_the_processor_removes_may_repeat(tmp_path):
     def excused(folder, **sensor):
         config = load_config(

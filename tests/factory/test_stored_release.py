@@ -120,6 +120,7 @@ for number, folder in enumerate(map(Path, sys.argv[1:])):
 """
 
 
+@pytest.mark.slow
 def test_a_later_catalogue_changes_nothing_that_is_read_drawn_or_exported(tmp_path):
     """Two later versions use the stored releases and one of today's. Only one has the edits."""
     config = load_config("lab", {"labels.normals": True}, frames=12)

@@ -125,7 +125,9 @@ def test_every_knob_changes_pixels_or_labels(base, path, knob):
         values = [
             limits["low"] + share * (limits["high"] - limits["low"]) for share in (0, 0.1, 0.35)
         ]
-    assert len({seen(with_value(base, path, knob, value)) for value in values}) > 1
+    frames = (seen(with_value(base, path, knob, value)) for value in reversed(values))
+    first = next(frames)
+    assert any(other != first for other in frames)
 
 
 def test_the_street_draws_every_model():

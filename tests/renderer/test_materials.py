@@ -166,7 +166,7 @@ def everything():
     return card(shape, glass, 0.6, colours=colours)
 
 
-@pytest.mark.parametrize("base", ["street", "dashcam"])
+@pytest.mark.parametrize("base", ["street", pytest.param("dashcam", marks=pytest.mark.slow)])
 def test_the_gate_agrees_on_every_kind_of_material(tmp_path, monkeypatch, base):
     things = {"count": 12, "model": "mine", "zone": "road", "along_m": {"uniform": [3, 20]}}
     things |= {"heading_deg": {"uniform": [-180, 180]}, "girth": {"uniform": [0.5, 1.2]}}

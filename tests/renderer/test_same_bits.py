@@ -80,6 +80,7 @@ print(drawn["variant"], bool(_draw.stats.cache_hits))
 """
 
 
+@pytest.mark.slow
 def test_editing_a_callee_in_another_file_takes_effect_with_a_warm_cache(tmp_path):
     source = tmp_path / "framegate" / "renderer"
     shutil.copytree(Path(jit.__file__).parents[1], source)

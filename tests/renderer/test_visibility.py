@@ -121,7 +121,10 @@ def test_a_table_of_a_pinholes_rays_draws_what_scanlines_do(name):
         assert (one.objects["amodal_pixels"] == other.objects["amodal_pixels"]).all()
 
 
-@pytest.mark.parametrize(("width", "height"), [(1, 1), (4, 4), (5, 17), (257, 3), (70, 65)])
+@pytest.mark.parametrize(
+    ("width", "height"),
+    [(1, 1), (4, 4), (5, 17), (257, 3), pytest.param(70, 65, marks=pytest.mark.slow)],
+)
 def test_a_table_of_any_size_loses_no_pixel_to_culling(monkeypatch, width, height):
     camera = {"width": width, "height": height, "speed_mps": 30, "readout_ms": 30}
     config = load_config("street", {f"camera.{key}": value for key, value in camera.items()})

@@ -76,6 +76,7 @@ def test_the_command_writes_its_files_and_changes_nothing(
     assert (status, tree(tmp_path)) == (2, before)
 
 
+@pytest.mark.slow
 def test_workers_do_not_change_the_verdict(check, layout, tmp_path, frames):
     for number in range(4, 54):
         write_frame(tmp_path, BUILT_IN_CLASSES, frames[number % 3], number, "train", number)

@@ -38,11 +38,24 @@ def refused(refused_once, tmp_path):
     return shutil.copytree(refused_once, tmp_path / "run")
 
 
+@pytest.fixture(scope="module")
+def sealed_once(refused_once):
+    folder = shutil.copytree(refused_once, refused_once.with_name("sealed"))
+    amend(folder, {"ground": 20})
+    assert coarse(folder).passed
+    return folder
+
+
 @pytest.fixture
-def sealed(refused):
-    amend(refused, {"ground": 20})
-    assert coarse(refused).passed
-    return refused
+def sealed(sealed_once, tmp_path):
+    return shutil.copytree(sealed_once, tmp_path / "run")
+
+
+@pytest.fixture(scope="module")
+def amended_twice(sealed_once):
+    folder = shutil.copytree(sealed_once, sealed_once.with_name("twice"))
+    amend(folder, {"horizon": 0.1})
+    return folder
 
 
 def test_every_run_records_its_protocol(refused):
@@ -122,10 +135,9 @@ def test_a_tighter_tolerance_withdraws_the_seal_until_it_is_loosened_again(seale
     assert coarse(sealed).passed
 
 
-def test_a_sealed_run_stays_sealed_and_lists_its_new_entry(sealed):
-    amend(sealed, {"horizon": 0.1})
-    assert "labbook/amendment-0002.json" in Release(sealed).seal.files
-    assert verify(sealed, renderer=Coarse).passed
+def test_a_sealed_run_stays_sealed_and_lists_its_new_entry(amended_twice):
+    assert "labbook/amendment-0002.json" in Release(amended_twice).seal.files
+    assert verify(amended_twice, renderer=Coarse).passed
 
 
 def test_generate_finishes_an_amendment_that_was_cut_short(refused, monkeypatch):
@@ -163,8 +175,8 @@ def test_a_plug_in_is_never_imported_on_a_headers_word(refused):
 
 
 @pytest.mark.parametrize("tampering", ["edit", "edit and rehash", "drop first", "drop last"])
-def test_a_tampered_lab_book_is_refused(sealed, tampering, monkeypatch, capsys):
-    amend(sealed, {"horizon": 0.1})
+def test_a_tampered_lab_book_is_refused(amended_twice, tampering, tmp_path, monkeypatch, capsys):
+    sealed = shutil.copytree(amended_twice, tmp_path / "run")
     first, last = sorted(sealed.glob("labbook/*"))
     entry = json.loads(first.read_text())
     entry["rejudged"] = []

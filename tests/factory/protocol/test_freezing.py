@@ -38,6 +38,7 @@ def canary_of(outcome):
     return [r for verdict in outcome.verdicts() for r in verdict.results if r.clause == "canary"]
 
 
+@pytest.mark.slow
 def test_the_canary_waits_for_its_frames_however_the_run_is_cut(protocol):
     assert [result.status for result in canary_of(run(protocol, frames=70))] == ["skipped"]
     in_parts = canary_of(run(protocol, frames=250, batch_size=60))

@@ -53,6 +53,7 @@ class DeepPixel(StreetRenderer):
         return frame
 
 
+@pytest.mark.slow
 def test_chromium_opens_the_report_and_switches_each_overlay(opened, tilted_street):
     page = opened(tilted_street)
     assert page.locator("main > *").first.inner_text().startswith("Passed")

@@ -34,8 +34,9 @@ def rendered(name="lab", overrides=(), frames=300, siblings=1):
     return Stack.of(range(frames), made), declared
 
 
-def judged(stack, declared):
-    inspection = Inspection(Gate(clauses_for(declared), declared))
+def judged(stack, declared, only=None):
+    clauses = [clause for clause in clauses_for(declared) if only in (None, clause.name)]
+    inspection = Inspection(Gate(clauses, declared))
     inspection.add(stack)
     return {result.clause: result for result in inspection.finish(0, len(stack)).results}
 
@@ -149,7 +150,7 @@ SPOILERS = [
 def test_a_spoiled_stack_fails_the_clause_with_a_reason(lab, clause, spoil):
     stack = copy.deepcopy(lab[0])
     spoil(stack)
-    result = judged(stack, lab[1])[clause]
+    result = judged(stack, lab[1], clause)[clause]
     assert result.status == "fail"
     assert result.detail
     assert "could not be judged" not in result.detail
@@ -170,7 +171,7 @@ def test_pooling_shows_what_no_one_frame_does(lab, clause, setting, claim):
     stack, _ = rendered(overrides=[setting])
     if claim:
         column(stack, "sensor", claim[0]).fill(claim[1])
-    assert judged(stack, lab[1])[clause].status == "fail"
+    assert judged(stack, lab[1], clause)[clause].status == "fail"
 
 
 def test_noise_that_two_frames_share_is_found(lab):
