@@ -36,7 +36,9 @@ def cluster(tmp_path, monkeypatch):
 def server(tmp_path_factory):
     """An S3 server, and the environment that leads to it."""
     from s3_server import Server
+    from s3fs import S3FileSystem
 
+    S3FileSystem.clear_instance_cache()  # a kept client would go to another module's server
     started = Server(tmp_path_factory.mktemp("seaweed"))
     with pytest.MonkeyPatch.context() as patch:
         for name, value in started.environment.items():

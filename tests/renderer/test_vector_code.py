@@ -38,7 +38,7 @@ def record(library):
         found[function.name] = len(re.findall("^vector.body", str(function), re.MULTILINE))
 
 codegen.CPUCodeLibrary.finalize = record
-StreetRenderer(Program()).render(Seeds(1, 2, 3))
+StreetRenderer(Program(scene={"detail": "plain", "things": {}})).render(Seeds(1, 2, 3))
 print(json.dumps(found))
 """
 
