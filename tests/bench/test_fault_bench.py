@@ -293,6 +293,7 @@ def test_the_gate_catches_every_fault_of_a_suite(busy_lab, suite, frames):
     assert [grade.name for grade in grades if not (grade.touched and grade.caught)] == []
 
 
+@pytest.mark.slow
 def test_an_image_that_is_left_in_two_splits_is_refused():
     faults = select([], ["kept-repeats"])
     control, (grade,) = grade_faults(bench_config("lab-naive", faults), faults, 1)

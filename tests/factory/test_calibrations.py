@@ -304,6 +304,7 @@ def test_another_size_keeps_every_direction_at_its_place_in_the_picture(tmp_path
     np.testing.assert_allclose(*shares, atol=1e-12)
 
 
+@pytest.mark.slow
 def test_a_run_keeps_the_values_and_needs_the_files_no_more(tmp_path):
     (own := tmp_path / "own").mkdir()
     write_with_opencv(own / "front.xml", K=K, D=D, **VGA)

@@ -118,6 +118,7 @@ def test_a_box_is_drawn_on_its_pixels_and_nonsense_draws_too():
     assert drawing.overlay(frame, (32, 24), layers, [(-5, 10**9)]).size == (32, 24)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["report run --out a.html", "show run 0 --out a.png"])
 def test_a_disk_that_fills_leaves_the_file_that_was_there(cli, tmp_path, command):
     cli("generate", "lab", "--out", "run", "--frames", 3)

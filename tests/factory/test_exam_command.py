@@ -134,6 +134,7 @@ def test_an_export_of_the_training_scenes_in_another_light_is_refused(releases, 
         exam(releases / "lab", unseen)
 
 
+@pytest.mark.slow
 def test_an_export_without_scene_seeds_is_traced_by_its_summary(releases, lab_target, tmp_path):
     export([lab_target, releases / "lab"], "coco", tmp_path / "coco")
     path = tmp_path / "coco/annotations/instances_train.json"

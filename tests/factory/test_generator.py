@@ -22,7 +22,7 @@ SETTINGS = {
     "street": {"labels.normals": True, "labels.range_map": True},
     "drive": {"clip.length": 4},
 }
-SLOW = ("dashcam", "drive", "hidden-child", "kitti")
+SLOW = ("dashcam", "drive", "fisheye", "hidden-child", "kitti")
 
 
 def made_by(name, folder):

@@ -28,6 +28,7 @@ def splits_by_image(folder):
     return found
 
 
+@pytest.mark.slow
 def test_lab_naive_generates_with_no_image_in_two_splits(cli, tmp_path):
     status, out, _ = cli("generate", "lab-naive", "--out", "run", "--workers", 1, "--json")
     outcome = json.loads(out)

@@ -147,6 +147,7 @@ def test_a_partial_export_records_what_it_leaves_out(tmp_path):
     assert sorted(int(path.stem) for path in tmp_path.glob("out/images/*/*")) == list(range(20))
 
 
+@pytest.mark.slow
 def test_a_partial_export_follows_the_amendments(tmp_path):
     run = toy(tmp_path / "run", renderer=WrongOnce, keep_going=True).folder
     for name, tolerance, frames in ("looser", 20, 50), ("tighter", 1.5, 30):

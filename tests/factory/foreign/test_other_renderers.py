@@ -70,6 +70,7 @@ def test_shift_has_people_with_no_box(check, shift):
     assert "33 person pixels at (969, 399) are in no box" in found.failed["label"]
 
 
+@pytest.mark.slow
 def test_the_mujoco_example_makes_a_release_whose_frames_pass_as_a_folder(check, tmp_path):
     pytest.importorskip("mujoco")
     command = "from framegate.factory.cli import main; main()"

@@ -183,6 +183,7 @@ def test_clips_play_and_their_overlays_switch(small_drive, opened):
     assert page.locator("#rig ~ .switchable").first.locator("figure").count() == 3
 
 
+@pytest.mark.slow
 def test_a_track_counts_once_in_its_clip(small_drive):
     seen = [
         (number // 3, instance)

@@ -226,6 +226,7 @@ def test_every_amodal_count_is_made_again():
     assert len(judged(stack, declared)["amodal"].frames) == 40
 
 
+@pytest.mark.slow
 def test_the_steps_of_a_clip_share_its_look_and_count_once(lab):
     maps = {"labels.normals": True, "labels.range_map": True}
     config = load_config("lab", maps | {"clip.length": 15, "siblings": 2}, frames=300)
