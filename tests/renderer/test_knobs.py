@@ -125,9 +125,7 @@ def test_every_knob_changes_pixels_or_labels(base, path, knob):
         values = [
             limits["low"] + share * (limits["high"] - limits["low"]) for share in (0, 0.1, 0.35)
         ]
-    frames = (seen(with_value(base, path, knob, value)) for value in reversed(values))
-    first = next(frames)
-    assert any(other != first for other in frames)
+    assert len({seen(with_value(base, path, knob, value)) for value in values}) > 1
 
 
 def test_the_street_draws_every_model():
