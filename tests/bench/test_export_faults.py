@@ -9,6 +9,7 @@ from framegate.factory.cli.app import build_app
 OF_STILLS = ("dropped-class", "swapped-size", "rounded-seed", "yolo-corner", "kitti-axes")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", EXPORT_FAULTS[: len(OF_STILLS)], ids=lambda fault: fault.name)
 def test_reading_back_flags_exactly_the_frames_that_an_exporter_fault_touches(tilted_street, fault):
     trial = try_export(tilted_street, fault.format, fault)

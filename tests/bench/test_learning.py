@@ -27,6 +27,7 @@ def test_an_edge_profile_ignores_exposure():
         assert edge_profile(exposure * image) == pytest.approx([0, 0.5**0.5, 0.5**0.5, 0])
 
 
+@pytest.mark.slow
 def test_false_alarms_are_counted_against_the_baseline():
     baseline = np.random.default_rng(0).normal(0.9, 0.005, 30).tolist()
     found = count_false_alarms(baseline, [0.9] * 36 + [0.7, 0.7, 0.7, 0.9, 0.892, 0.892])

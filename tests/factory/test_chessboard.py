@@ -79,6 +79,7 @@ def check(error_px, matrix, coefficients, k1):
     assert coefficients.flat[0] == pytest.approx(k1, abs=0.005)
 
 
+@pytest.mark.slow
 def test_calibrate_camera_gives_the_lens_back(board):
     lens = {"model": "opencv", "coefficients": [-0.28, 0.09, 0.001, -0.002, 0]}
     check(*cv2.calibrateCamera(*corners_seen(board, lens, 25))[:3], k1=-0.28)

@@ -39,6 +39,7 @@ class WithoutRecord(StreetRenderer):
         self.provides = program.provides() - {"record"}
 
 
+@pytest.mark.slow
 def test_a_plug_ins_clips_pass_and_say_what_was_not_checked(tmp_path):
     config = load_config("drive", SMALL | {"camera.width": 160, "camera.height": 90}, frames=4)
     assert generate(config, tmp_path, workers=1, renderer=WithoutRecord).passed

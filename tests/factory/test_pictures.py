@@ -106,6 +106,7 @@ def test_the_shared_panoramas_read_as_opencv_reads_them(test_data):
         np.testing.assert_array_equal(read_sky(path), due)
 
 
+@pytest.mark.slow
 def test_a_release_passes_replays_without_the_files_and_knows_when_they_change(tmp_path):
     (tmp_path / "in").mkdir()
     quarters(tmp_path / "in/road.png")

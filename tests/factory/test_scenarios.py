@@ -214,6 +214,7 @@ class Heedless(Unrecorded):
         super().__init__(program.model_copy(update={"scene": load_config("lab").scene}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("share", "clause"), [(1, "requirements"), (0.9, "quotas")])
 def test_a_plug_in_without_a_record_is_held_to_the_requirements(tmp_path, share, clause):
     config = load_config("lab", {"scene.require.a": {"label": "person", "share": share}}, frames=80)

@@ -104,6 +104,7 @@ def cast_every_ray(frame, renderer):
     return depth, label, ids
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "lens"),
     [

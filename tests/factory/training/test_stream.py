@@ -94,6 +94,7 @@ def test_ranks_share_the_frames_with_no_repeat(monkeypatch):
     assert numbers(toys(frames=130, start=25)) == shards[2]
 
 
+@pytest.mark.slow
 def test_a_saved_position_resumes_at_the_next_frame():
     frames, again = toys(shuffle=True), toys(shuffle=True)
     whole = numbers(frames)
